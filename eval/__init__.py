@@ -1,0 +1,1 @@
+"""Matches, Elo ladders, the GTP engine and game analysis."""

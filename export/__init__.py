@@ -1,0 +1,1 @@
+"""ONNX export, the static site and board pictures."""

@@ -1,0 +1,3 @@
+from ytrain.cli import main
+
+main()

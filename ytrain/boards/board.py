@@ -1,0 +1,68 @@
+"""The geometry that every family of board shares."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from jaxtyping import Float, Int16, UInt8
+
+from ytrain.errors import YtrainError
+
+Family = Literal["triangle", "bent", "mudcrack", "hex", "file"]
+
+MAX_CELLS = 1024
+ALL_SIDES = 0b111
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Board:
+    """Fixed geometry. Spare neighbour slots come last in a row and hold -1."""
+
+    name: str  # what `make_board` takes to make it again, as in "mudcrack:120:7"
+    family: Family
+    neighbours: Int16[np.ndarray, "cell slot"]
+    sides: UInt8[np.ndarray, "colour cell"]  # three bits; a corner has two set
+    points: Float[np.ndarray, "cell 2"]  # for drawing only; y grows downwards
+    cell_names: tuple[str, ...]
+    shape: tuple[int, int] | None = None  # columns and rows, where cells have grid names
+
+    @property
+    def num_cells(self) -> int:
+        return len(self.neighbours)
+
+    def cell(self, name: str) -> int:
+        """The index of the cell with this name, in either case."""
+        try:
+            return self._cells[name.strip().lower()]
+        except KeyError:
+            raise YtrainError(f"{self.name} has no cell {name!r}") from None
+
+    def swapped(self, cell: int) -> int | None:
+        """Where Black's first stone stands once White has taken it; None on oblong Hex."""
+        if self.family != "hex" or self.shape is None:
+            return cell
+        columns, rows = self.shape
+        return cell % columns * columns + cell // columns if columns == rows else None
+
+    @cached_property
+    def _cells(self) -> dict[str, int]:
+        return {name: cell for cell, name in enumerate(self.cell_names)}
+
+    def __repr__(self) -> str:
+        return f"<Board {self.name}, {self.num_cells} cells>"
+
+
+def pad_neighbours(rows: Sequence[Iterable[int]]) -> Int16[np.ndarray, "cell slot"]:
+    lists = [sorted(row) for row in rows]
+    slots = max(map(len, lists))
+    return np.array([row + [-1] * (slots - len(row)) for row in lists], np.int16)
+
+
+def y_sides(num_cells: int, arcs: Sequence[Iterable[int]]) -> UInt8[np.ndarray, "colour cell"]:
+    """Side bits for Y, where both colours have the same three sides."""
+    sides = np.zeros((2, num_cells), np.uint8)
+    for side, arc in enumerate(arcs):
+        sides[:, list(arc)] |= 1 << side
+    return sides

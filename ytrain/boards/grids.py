@@ -1,0 +1,45 @@
+"""Boards of regular hexagons: the triangle and Hex. Cells are numbered row by row."""
+
+import numpy as np
+
+from ytrain.boards.board import Board, Family, pad_neighbours, y_sides
+
+_STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1))
+
+
+def grid_name(x: int, y: int) -> str:
+    """A letter for x, with `aa` after `z`, and a number for y."""
+    letters = chr(97 + x) if x < 26 else chr(96 + x // 26) + chr(97 + x % 26)
+    return f"{letters}{y + 1}"
+
+
+def triangle(side: int) -> Board:
+    places = [(x, y) for y in range(side) for x in range(side - y)]
+    x, y = np.array(places).T
+    arcs = [np.flatnonzero(on) for on in (y == 0, x + y == side - 1, x == 0)]
+    return _grid(f"triangle:{side}", "triangle", places, y_sides(len(places), arcs), (side, side))
+
+
+def hex_board(columns: int, rows: int) -> Board:
+    """Hex as Y: one of a player's edges has one side bit, and the opposite edge the other two."""
+    places = [(x, y) for y in range(rows) for x in range(columns)]
+    x, y = np.array(places).T
+    sides = np.array([(y == 0) | (y == rows - 1) * 6, (x == 0) | (x == columns - 1) * 6], np.uint8)
+    name = f"hex:{columns}" if columns == rows else f"hex:{columns}x{rows}"
+    return _grid(name, "hex", places, sides, (columns, rows))
+
+
+def _grid(
+    name: str,
+    family: Family,
+    places: list[tuple[int, int]],
+    sides: np.ndarray,
+    shape: tuple[int, int],
+) -> Board:
+    cells = {place: cell for cell, place in enumerate(places)}
+    rows = [
+        [cells[x + dx, y + dy] for dx, dy in _STEPS if (x + dx, y + dy) in cells] for x, y in places
+    ]
+    points = np.array([(x + y / 2, y * 3**0.5 / 2) for x, y in places])
+    names = tuple(grid_name(x, y) for x, y in places)
+    return Board(name, family, pad_neighbours(rows), sides, points, names, shape)

@@ -1,0 +1,70 @@
+"""The `ytrain` command: a table of names that imports only the one asked for."""
+
+import os
+import sys
+from importlib import import_module
+
+from ytrain import __version__
+from ytrain.errors import YtrainError
+
+# Each names the folder whose cli.py has a function of the command's name.
+COMMANDS = {
+    "train": ("selfplay", "Train a model by self-play, or resume a run"),
+    "match": ("eval", "Play two players against each other and estimate the Elo gap"),
+    "ladder": ("eval", "Rate a run's checkpoints and other players together"),
+    "gtp": ("eval", "Be a GTP engine, for HexGui and the like"),
+    "analyse": ("eval", "Review a game record"),
+    "export": ("export", "Write a model as ONNX, or as a static site"),
+    "board": ("export", "Write a board as JSON, SVG or PDF"),
+    "play": ("play", "Serve the play page"),
+}
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:9}{about}" for name, (_, about) in COMMANDS.items())
+    return (
+        f"usage: ytrain COMMAND [key=value ...]\n\n{rows}\n\n"
+        "`ytrain COMMAND --help` lists a command's options."
+    )
+
+
+def _command_help(name: str) -> str:
+    """The command's config file is its reference, so the help cannot drift from the defaults."""
+    from importlib.resources import files
+
+    lines = files("ytrain.conf").joinpath(f"{name}.yaml").read_text("utf-8").splitlines()
+    return (
+        f"usage: ytrain {name} [key=value ...] [--config FILE.yaml]\n\n{COMMANDS[name][1]}.\n"
+        "Options, with their defaults:\n\n" + "\n".join(f"  {line}".rstrip() for line in lines)
+    )
+
+
+def _dispatch(arguments: list[str]) -> None:
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help", "help"):
+        print(_usage())
+    elif name == "--version":
+        print(f"ytrain {__version__}")
+    elif name not in COMMANDS:
+        raise YtrainError(f"unknown command {name!r}; the commands are {', '.join(COMMANDS)}")
+    elif "-h" in rest or "--help" in rest:
+        print(_command_help(name))
+    else:
+        getattr(import_module(f"ytrain.{COMMANDS[name][0]}.cli"), name)(rest)
+
+
+def main() -> None:
+    try:
+        _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except YtrainError as error:
+        sys.exit(f"ytrain: {error}")
+    except BrokenPipeError:
+        # The reader has gone; without this, Python complains again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"ytrain: {where}{error.strerror or error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

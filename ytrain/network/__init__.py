@@ -1,0 +1,1 @@
+"""Ginny: the Flax network, and the ways to run it."""

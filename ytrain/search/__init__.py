@@ -1,0 +1,1 @@
+"""Tree search: Gumbel for self-play, PUCT with proofs for play."""

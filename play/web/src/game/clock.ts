@@ -1,0 +1,56 @@
+/** The game clock, as values: no timer runs here. Times are in seconds. */
+
+import { YtrainError } from "../errors";
+import type { Colour } from "../rules";
+
+/** `3 | 2`: three minutes each, plus two seconds after every move. */
+export interface TimeControl {
+  readonly minutes: number;
+  readonly increment: number;
+}
+
+export interface Clock {
+  /** Each colour's time, as it stood at `since`. */
+  readonly left: readonly [number, number];
+  readonly running: Colour | null;
+  /** A reading of `now()`. */
+  readonly since: number;
+}
+
+const MAX_MINUTES = 180;
+const MAX_INCREMENT = 180;
+/** What Ginny keeps in hand, for a slow last batch and for passing the move to the page. */
+const RESERVE = 1;
+
+export function now(): number {
+  return performance.now() / 1000;
+}
+
+/** Reads `3 | 2`, `3+2` or `3`; an empty text or `none` is no clock. */
+export function parseControl(text: string): TimeControl | null {
+  if (/^(none|off|)$/i.test(text.trim())) return null;
+  // In an address, the + of 3+2 arrives as a space.
+  const match = /^(\d*\.?\d+)(?:\s*[|+ ]\s*(\d+))?$/.exec(text.trim().slice(0, 40));
+  const [minutes, increment] = [Number(match?.[1]), Number(match?.at(2) ?? 0)];
+  if (minutes > 0 && minutes <= MAX_MINUTES && increment <= MAX_INCREMENT) {
+    return { minutes, increment };
+  }
+  throw new YtrainError(
+    `a clock is written like 3 | 2: up to ${MAX_MINUTES} minutes,` +
+      ` then up to ${MAX_INCREMENT} seconds a move`,
+  );
+}
+
+export function formatControl(control: TimeControl | null): string {
+  return control ? `${control.minutes} | ${control.increment}` : "";
+}
+
+export function timeLeft(clock: Clock, colour: Colour): number {
+  const spent = clock.running === colour ? now() - clock.since : 0;
+  return Math.max(0, clock.left[colour] - spent);
+}
+
+/** A tenth of the remaining time plus the increment, but never so much as to risk the flag. */
+export function thinkingTime(left: number, increment: number): number {
+  return Math.max(0, Math.min(left / 10 + increment, (left - RESERVE) / 2));
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  base: "./", // relative addresses, so the page works under any path
+  worker: { format: "es" },
+  build: {
+    outDir: "../static",
+    emptyOutDir: true,
+    assetsInlineLimit: 0, // the content security policy allows no data: addresses
+    modulePreload: { polyfill: false },
+    rolldownOptions: { input: ["index.html", "how-to-play.html", "how-mudcrack-works.html"] },
+  },
+});

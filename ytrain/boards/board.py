@@ -1,5 +1,6 @@
 """The geometry that every family of board shares."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from jaxtyping import Float, Int16, UInt8
 from ytrain.errors import YtrainError
 
 Family = Literal["triangle", "bent", "mudcrack", "hex", "file"]
+Arcs = tuple[tuple[int, ...], ...]
+Points = Float[np.ndarray, "point 2"]
 
 MAX_CELLS = 1024
 ALL_SIDES = 0b111
@@ -27,17 +30,31 @@ class Board:
     points: Float[np.ndarray, "cell 2"]  # for drawing only; y grows downwards
     cell_names: tuple[str, ...]
     shape: tuple[int, int] | None = None  # columns and rows, where cells have grid names
+    # Each side's cells, clockwise from the top left; an arc ends where the next begins.
+    # Hex has four: Black's are the first and third.
+    arcs: Arcs = ()
+    outlines: tuple[Points, ...] | None = None  # clockwise; None where stones sit on intersections
 
     @property
     def num_cells(self) -> int:
         return len(self.neighbours)
+
+    @cached_property
+    def adjacent(self) -> list[list[int]]:
+        """Each cell's neighbours, without the spare slots."""
+        return [[cell for cell in row if cell >= 0] for row in self.neighbours.tolist()]
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the game played on this board, whatever its name or drawing."""
+        return hashlib.sha256(repr((self.adjacent, self.sides.tolist())).encode()).hexdigest()[:16]
 
     def cell(self, name: str) -> int:
         """The index of the cell with this name, in either case."""
         try:
             return self._cells[name.strip().lower()]
         except KeyError:
-            raise YtrainError(f"{self.name} has no cell {name!r}") from None
+            raise YtrainError(f"{self.name} has no cell {name[:40]!r}") from None
 
     def swapped(self, cell: int) -> int | None:
         """Where Black's first stone stands once White has taken it; None on oblong Hex."""
@@ -60,9 +77,28 @@ def pad_neighbours(rows: Sequence[Iterable[int]]) -> Int16[np.ndarray, "cell slo
     return np.array([row + [-1] * (slots - len(row)) for row in lists], np.int16)
 
 
-def y_sides(num_cells: int, arcs: Sequence[Iterable[int]]) -> UInt8[np.ndarray, "colour cell"]:
+def y_sides(num_cells: int, arcs: Arcs) -> UInt8[np.ndarray, "colour cell"]:
     """Side bits for Y, where both colours have the same three sides."""
     sides = np.zeros((2, num_cells), np.uint8)
     for side, arc in enumerate(arcs):
         sides[:, list(arc)] |= 1 << side
     return sides
+
+
+def split_rim(rim: Sequence[int], lengths: Sequence[int]) -> Arcs:
+    """A cycle of cells, cut into arcs that are so many steps long."""
+    closed, ends = [*rim, rim[0]], np.cumsum(lengths)
+    return tuple(tuple(closed[end - n : end + 1]) for n, end in zip(lengths, ends, strict=True))
+
+
+def numbered_board(
+    name: str,
+    family: Family,
+    neighbours: Int16[np.ndarray, "cell slot"],
+    arcs: Arcs,
+    points: Points,
+    outlines: tuple[Points, ...] | None = None,
+) -> Board:
+    """A Y board whose cells are named by their index."""
+    sides, names = y_sides(len(points), arcs), tuple(map(str, range(len(points))))
+    return Board(name, family, neighbours, sides, points, names, None, arcs, outlines)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ytrain.boards.board import Board, Family, pad_neighbours, y_sides
+from ytrain.boards.board import Arcs, Board, Family, pad_neighbours, y_sides
 
 _STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1))
+_TURNS = np.radians(np.arange(-90, 270, 60))
+_HEXAGON = np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1) / 3**0.5
 
 
 def grid_name(x: int, y: int) -> str:
@@ -16,8 +18,9 @@ def grid_name(x: int, y: int) -> str:
 def triangle(side: int) -> Board:
     places = [(x, y) for y in range(side) for x in range(side - y)]
     x, y = np.array(places).T
-    arcs = [np.flatnonzero(on) for on in (y == 0, x + y == side - 1, x == 0)]
-    return _grid(f"triangle:{side}", "triangle", places, y_sides(len(places), arcs), (side, side))
+    arcs = (_arc(y == 0), _arc(x + y == side - 1), _arc(x == 0)[::-1])
+    sides = y_sides(len(places), arcs)
+    return _grid(f"triangle:{side}", "triangle", places, sides, arcs, (side, side))
 
 
 def hex_board(columns: int, rows: int) -> Board:
@@ -26,7 +29,12 @@ def hex_board(columns: int, rows: int) -> Board:
     x, y = np.array(places).T
     sides = np.array([(y == 0) | (y == rows - 1) * 6, (x == 0) | (x == columns - 1) * 6], np.uint8)
     name = f"hex:{columns}" if columns == rows else f"hex:{columns}x{rows}"
-    return _grid(name, "hex", places, sides, (columns, rows))
+    arcs = (_arc(y == 0), _arc(x == columns - 1), _arc(y == rows - 1)[::-1], _arc(x == 0)[::-1])
+    return _grid(name, "hex", places, sides, arcs, (columns, rows))
+
+
+def _arc(on_side: np.ndarray) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(on_side).tolist())
 
 
 def _grid(
@@ -34,6 +42,7 @@ def _grid(
     family: Family,
     places: list[tuple[int, int]],
     sides: np.ndarray,
+    arcs: Arcs,
     shape: tuple[int, int],
 ) -> Board:
     cells = {place: cell for cell, place in enumerate(places)}
@@ -42,4 +51,5 @@ def _grid(
     ]
     points = np.array([(x + y / 2, y * 3**0.5 / 2) for x, y in places])
     names = tuple(grid_name(x, y) for x, y in places)
-    return Board(name, family, pad_neighbours(rows), sides, points, names, shape)
+    outlines = tuple(points[:, None] + _HEXAGON)
+    return Board(name, family, pad_neighbours(rows), sides, points, names, shape, arcs, outlines)

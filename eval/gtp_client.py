@@ -1,0 +1,197 @@
+"""An outside GTP engine as a player."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ytrain.eval.baselines import OneAtATime
+from ytrain.eval.gtp_process import EngineFault, GtpProcess
+from ytrain.eval.hexgui import hexgui_names
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
+from ytrain.rules import COLOUR_NAMES, SWAP, Position
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How to start an engine and talk to it. docs/gtp.md describes each field."""
+
+    command: str
+    families: tuple[Literal["triangle", "bent", "mudcrack", "hex", "file"], ...] = ()
+    board: tuple[str, ...] = ("boardsize {columns} {rows}",)
+    setup: tuple[str, ...] = ()
+    simulations: tuple[str, ...] = ()
+    seconds: tuple[str, ...] = ()
+    allow_swap: tuple[str, ...] = ()
+    swap_move: str | None = None
+    first_colour: Literal["black", "white"] = "black"
+    cells: Literal["ytrain", "hexgui"] = "ytrain"
+    timeout: float = 60.0
+
+
+class Concession(Exception):
+    """The player to move has lost without moving: by resigning, or by a `fault`."""
+
+    def __init__(self, fault: str | None = None) -> None:
+        self.fault = fault
+
+
+class EnginePlayer(OneAtATime):
+    """Starts its engine when first asked to move, and again after every fault."""
+
+    def __init__(
+        self,
+        name: str,
+        dialect: Dialect,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._name, self._dialect = name, dialect
+        self._timeout = dialect.timeout + (seconds or 0)
+        self._values = {"simulations": simulations, "seconds": seconds, "seed": seed % 2**31}
+        self._greeting = dialect.setup
+        for unit in ("simulations", "seconds"):
+            if self._values[unit] is not None:
+                if not getattr(dialect, unit) and f"{{{unit}}}" not in dialect.command:
+                    raise YtrainError(f"engines.{name}.{unit} must say how to set that budget")
+                self._greeting += getattr(dialect, unit)
+        if not 0 < dialect.timeout <= 86_400:
+            raise YtrainError(f"engines.{name}.timeout must be above 0 and at most a day")
+        self._process: GtpProcess | None = None
+        self._board: Board | None = None
+        self._told: list[tuple[str, str]] = []  # the moves on the engine's board
+
+    def identity(self) -> str:
+        """The settings, and the contents of each file that the command names."""
+        words = [_digest(word) for word in self._command()]
+        settings = dataclasses.asdict(dataclasses.replace(self._dialect, command="", timeout=0))
+        described = json.dumps([words, settings, self._values]).encode()
+        return f"engine/{hashlib.sha256(described).hexdigest()[:32]}"
+
+    def check(self, board: Board) -> None:
+        """Refuse at once an engine that would forfeit every game on this board."""
+        families = self._dialect.families
+        if families and board.family not in families:
+            raise YtrainError(f"{self._name} plays on {', '.join(families)}, not {board.name}")
+        try:
+            self._set_up(board)
+        except EngineFault as fault:
+            raise YtrainError(f"the engine {self._name} {fault}") from None
+        finally:
+            self.close()
+
+    def choose(self, position: Position, seconds: float | None = None) -> int:
+        try:
+            return self._choose(position)
+        except EngineFault as fault:
+            self.close(politely=False)
+            raise Concession(str(fault)) from None
+
+    def close(self, politely: bool = True) -> None:
+        if self._process is not None:
+            self._process.close(politely)
+        self._process = self._board = None
+
+    def _choose(self, position: Position) -> int:
+        names, moves, colour = self._view(position)
+        if self._board is not position.board or moves[: len(self._told)] != self._told:
+            self._set_up(position.board)
+        for mover, name in moves[len(self._told) :]:
+            self._ask(f"play {mover} {name}")
+        if position.pie and len(position.moves) <= 3:
+            allowed = int(position.can_swap or not position.moves)
+            for template in self._dialect.allow_swap:
+                self._ask(self._fill(template, allowed=allowed))
+        reply = self._ask(f"genmove {colour}").lower()
+        if reply == "resign":
+            self._board = None  # some engines take the game to be over
+            raise Concession
+        if reply in ("swap", "swap-pieces", "swap-sides") and position.can_swap:
+            self._board = None
+            return SWAP
+        if reply not in names or names.index(reply) not in position.legal:
+            raise EngineFault(f"played the illegal move {reply[:40]!r}")
+        self._told = [*moves, (colour, reply)]
+        return names.index(reply)
+
+    def _view(self, position: Position) -> tuple[list[str], list[tuple[str, str]], str]:
+        """The game in the engine's terms: each cell's name, the moves, and the colour to move.
+
+        An engine without a swap move sees the stone stay as it was, and the players change colours.
+        That is the same game, on Hex once the board is transposed.
+        """
+        board, moves = position.board, list(position.moves)
+        names = list(hexgui_names(board) if self._dialect.cells == "hexgui" else board.cell_names)
+        if SWAP in moves and self._dialect.swap_move is None:
+            mirror = [board.swapped(cell) or 0 for cell in range(board.num_cells)]
+            names, moves = [names[cell] for cell in mirror], [mirror[moves[0]], *moves[2:]]
+        first = COLOUR_NAMES.index(self._dialect.first_colour)
+        colours = [COLOUR_NAMES[(first + turn) % 2] for turn in range(len(moves) + 1)]
+        texts = [str(self._dialect.swap_move) if move == SWAP else names[move] for move in moves]
+        return names, list(zip(colours, texts, strict=False)), colours[-1]
+
+    def _set_up(self, board: Board) -> None:
+        shape = dict(zip(("columns", "rows"), board.shape or (), strict=False))
+        commands = [*self._dialect.board, "clear_board", *self._greeting]
+        if board.shape is None and any(re.search("{(columns|rows)}", line) for line in commands):
+            raise YtrainError(f"{self._name} needs a board with columns and rows, not {board.name}")
+        if (
+            board.shape
+            and len(set(board.shape)) > 1
+            and not re.search("{(rows|board)}", str(commands))
+        ):
+            raise YtrainError(f"{self._name} cannot be told of the oblong board {board.name}")
+        if self._process is None:
+            try:
+                self._process = GtpProcess(self._command())
+            except OSError as error:
+                raise YtrainError(f"cannot start {self._name}: {error.strerror}") from None
+        for template in commands:
+            self._ask(self._fill(template, board=board.name, **shape))
+        for template in self._dialect.allow_swap:
+            self._ask(self._fill(template, allowed=0))
+        self._board, self._told = board, []
+
+    def _ask(self, command: str) -> str:
+        assert self._process is not None
+        return self._process.ask(command, self._timeout)
+
+    def _command(self) -> list[str]:
+        line = os.path.expanduser(self._dialect.command)
+        try:
+            words = [line] if shutil.which(line) else shlex.split(line, posix=os.name == "posix")
+        except ValueError as error:
+            raise YtrainError(f"cannot read engines.{self._name}.command: {error}") from None
+        program = shutil.which(words[0]) if words else None
+        if program is None:
+            raise YtrainError(
+                f"cannot find the program {(words or [''])[0]!r};"
+                f" give its path as engines.{self._name}.command="
+            )
+        return [program, *map(self._fill, words[1:])]
+
+    def _fill(self, template: str, **values: object) -> str:
+        known = {**self._values, **values}
+
+        def value(match: re.Match[str]) -> str:
+            if known.get(match[1]) is None:
+                raise YtrainError(f"engines.{self._name}: {match[0]} has no value in {template!r}")
+            return " ".join(str(known[match[1]]).splitlines())
+
+        return re.sub(r"\{([a-z]+)\}", value, template)
+
+
+def _digest(word: str) -> str:
+    if not os.path.isfile(word):
+        return word
+    with Path(word).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

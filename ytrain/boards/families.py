@@ -33,6 +33,12 @@ def is_builtin(name: str) -> bool:
     return not looks_like_path and not Path(name[:200]).is_file()
 
 
+def is_seedless(name: str) -> bool:
+    """Whether `name` gives another Mudcrack board each time."""
+    match = _NAME.fullmatch(name.strip().lower())
+    return match is not None and match[1] == "mudcrack" and match[4] is None
+
+
 def builtin_board(name: str, rng: np.random.Generator | None = None) -> Board:
     """As `make_board`, but never opens a file: for names that come from records or the network."""
     match = _NAME.fullmatch(name.strip().lower())

@@ -1,5 +1,7 @@
 """Boards of regular hexagons: the triangle and Hex. Cells are numbered row by row."""
 
+import re
+
 import numpy as np
 
 from ytrain.boards.board import Arcs, Board, Family, pad_neighbours, y_sides
@@ -13,6 +15,14 @@ def grid_name(x: int, y: int) -> str:
     """A letter for x, with `aa` after `z`, and a number for y."""
     letters = chr(97 + x) if x < 26 else chr(96 + x // 26) + chr(97 + x % 26)
     return f"{letters}{y + 1}"
+
+
+def grid_place(name: str) -> tuple[int, int] | None:
+    """The x and y of a name that `grid_name` could have made."""
+    if not (match := re.fullmatch("([a-z]?)([a-z])([1-9][0-9]?)", name)):
+        return None
+    high = ord(match[1]) - 96 if match[1] else 0
+    return 26 * high + ord(match[2]) - 97, int(match[3]) - 1
 
 
 def triangle(side: int) -> Board:

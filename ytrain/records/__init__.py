@@ -1,1 +1,7 @@
-"""Game records."""
+"""Game records: SGF, Little Golem's dialect of it, and hexworld links."""
+
+from ytrain.records.reader import parse_record, read_record
+from ytrain.records.record import Move, Record
+from ytrain.records.sgf_writer import game_sgf
+
+__all__ = ["Move", "Record", "game_sgf", "parse_record", "read_record"]

@@ -1,0 +1,142 @@
+"""A game as a record tells it, which is looser than the rules.
+
+Records pass, move out of turn, add and remove stones, and play on after a win. After any of those
+the position counts as a fresh set-up, so that its `moves` can always be replayed by the rules.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
+from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, WHITE, Position
+
+Ending = Literal["resign", "time", "forfeit"]
+
+MAX_STEPS = 2_500  # moves and set-ups in a main line
+
+
+@dataclass(frozen=True)
+class Move:
+    colour: int
+    name: str  # a cell's name, "swap-pieces", "swap-sides" or "pass"
+    before: Position  # with this move's colour to move
+    after: Position
+
+
+@dataclass(frozen=True)
+class Record:
+    """The main line of one game."""
+
+    moves: tuple[Move, ...]
+    position: Position  # at the end
+    black: str = ""  # the players' names
+    white: str = ""
+    winner: int | None = None
+    ending: Ending | None = None  # how the game ended, if off the board and if the record says
+
+    @property
+    def board(self) -> Board:
+        return self.position.board
+
+
+def check_same_board(own: Board, given: Board | None) -> None:
+    if given is not None and given.digest != own.digest:
+        raise YtrainError(f"the game was played on {own.name}, not on {given.name}")
+
+
+class Replay:
+    """Builds a `Record`, one step at a time."""
+
+    def __init__(self, board: Board, *, pie: bool) -> None:
+        self.position = Position.start(board, pie=pie)
+        self._moves: list[Move] = []
+        self._steps = 0
+        self._result: tuple[int, Ending | None] | None = None
+
+    @contextmanager
+    def naming_move(self, colour: int, text: str) -> Iterator[None]:
+        """Errors inside say which move is at fault."""
+        number = len(self._moves) + 1
+        try:
+            yield
+        except YtrainError as error:
+            shown = "".join(filter(str.isprintable, text[:20]))
+            raise YtrainError(
+                f"move {number} ({COLOUR_NAMES[colour]} {shown}) is illegal: {error}"
+            ) from None
+
+    def set_up(self, changes: Sequence[tuple[int, int]], to_move: int | None) -> None:
+        """Put a colour, or EMPTY, on each of some cells."""
+        stones = self.position.stones.copy()
+        for cell, colour in changes:
+            stones[cell] = colour
+        to_move = self.position.to_move if to_move is None else to_move
+        if to_move != self.position.to_move or (stones != self.position.stones).any():
+            self._count_step()
+            self.position = self._arranged(stones, to_move)
+
+    def place(self, colour: int, cell: int) -> None:
+        before = self._turn(colour)
+        if before.winner is None:
+            after = before.play(cell)
+        else:
+            after = replace(before, winner=None).play(cell)
+            after = replace(after, winner=before.winner, moves=(), pie=False)
+        self._add(before.board.cell_names[cell], before, after)
+
+    def swap_pieces(self, colour: int) -> None:
+        before, first = self._turn(colour), self._stone_to_swap(colour)
+        if (cell := before.board.swapped(first)) is None:
+            raise YtrainError("pieces cannot be swapped on an oblong board")
+        stones = np.full_like(before.stones, EMPTY)
+        stones[cell] = colour
+        after = before.play(SWAP) if before.can_swap else self._arranged(stones, 1 - colour)
+        self._add("swap-pieces", before, after)
+
+    def swap_sides(self, colour: int) -> None:
+        self._stone_to_swap(colour)
+        before = self._turn(colour)
+        self._add("swap-sides", before, replace(before, moves=(), pie=False))
+
+    def skip(self, colour: int) -> None:
+        before = self._turn(colour)
+        self._add("pass", before, replace(before, to_move=1 - colour, moves=(), pie=False))
+
+    def end(self, winner: int, ending: Ending | None) -> None:
+        """Note a result. The first one stands, and a win on the board outranks it."""
+        self._result = self._result or (winner, ending)
+
+    def record(self, black: str = "", white: str = "") -> Record:
+        on_board = self.position.winner
+        winner, ending = self._result if self._result and on_board is None else (on_board, None)
+        return Record(tuple(self._moves), self.position, black, white, winner, ending)
+
+    def _turn(self, colour: int) -> Position:
+        if colour == self.position.to_move:
+            return self.position
+        return replace(self.position, to_move=colour, moves=(), pie=False)
+
+    def _stone_to_swap(self, colour: int) -> int:
+        taken = np.flatnonzero(self.position.stones != EMPTY)
+        if len(self._moves) > 1 or len(taken) != 1 or self.position.stones[taken[0]] == colour:
+            raise YtrainError("a swap can only answer the first stone")
+        return int(taken[0])
+
+    def _arranged(self, stones: np.ndarray, to_move: int) -> Position:
+        black, white = (np.flatnonzero(stones == colour).tolist() for colour in (BLACK, WHITE))
+        return Position.setup(self.position.board, black, white, to_move)
+
+    def _add(self, name: str, before: Position, after: Position) -> None:
+        self._count_step()
+        self._moves.append(Move(before.to_move, name, before, after))
+        self.position = after
+
+    def _count_step(self) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise YtrainError(f"the main line is over the limit of {MAX_STEPS:,} moves and set-ups")

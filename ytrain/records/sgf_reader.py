@@ -1,0 +1,106 @@
+"""From the nodes of an SGF main line to a record."""
+
+import re
+from typing import NamedTuple
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
+from ytrain.records.record import Ending, Record, Replay
+from ytrain.records.sgf_board import Cells, cells_of_game
+from ytrain.records.sgf_syntax import Node
+from ytrain.rules import BLACK, EMPTY, WHITE
+
+MAX_SET_UP = 10_000  # cells that one game's set-up properties may name
+
+_SWAPS = ("swap", "swap-pieces", "swap-sides")
+_COLOURS = {"b": BLACK, "1": BLACK, "w": WHITE, "2": WHITE}
+_ENDINGS: dict[str, Ending] = {"r": "resign", "t": "time", "f": "forfeit"}
+
+
+class _Tagged(NamedTuple):
+    colour: int
+    text: str
+
+
+def read_game(nodes: list[Node], given: Board | None) -> Record:
+    # Game information belongs in the root, but is met in later nodes too. The first value stands.
+    root = {name: _plain(values[0]) for node in reversed(nodes) for name, values in node.items()}
+    moves = [move for node in nodes for move in _moves(node, flip=False)]
+    little_golem = _is_little_golem(root, moves)
+    cells = cells_of_game(root, given, little_golem)
+    swapped = any(move.text in _SWAPS for move in moves)
+    replay = Replay(cells.board, pie=swapped or little_golem or root.get("RU", "").lower() == "pie")
+
+    played = set_up = 0
+    for node in nodes:
+        if not node.keys().isdisjoint(("AB", "AW", "AE", "PL")):
+            changes = _changes(node, cells, MAX_SET_UP - set_up)
+            set_up += len(changes)
+            replay.set_up(changes, _to_move(node))
+        for move in _moves(node, flip=little_golem):
+            played += 1
+            moves_again = played < len(moves) and moves[played].colour == moves[played - 1].colour
+            with replay.naming_move(*move):
+                _play(replay, cells, move, moves_again)
+    if result := re.match(r"(b|w)(?:lack|hite)?(?:\+(.?)|$)", root.get("RE", "").lower()):
+        replay.end(_COLOURS[result[1]], _ENDINGS.get(result[2]))
+    return replay.record(root.get("PB", "")[:100], root.get("PW", "")[:100])
+
+
+def _plain(value: str) -> str:
+    """One line, with no control codes that could reach a terminal."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value).strip()
+
+
+def _moves(node: Node, flip: bool) -> list[_Tagged]:
+    return [
+        _Tagged(_COLOURS[name.lower()] ^ flip, value.strip().lower())
+        for name, values in node.items()
+        if name in ("B", "W")
+        for value in values
+    ]
+
+
+def _is_little_golem(root: dict[str, str], moves: list[_Tagged]) -> bool:
+    """Little Golem tags the first mover W, though it is Black, and writes cells as two letters."""
+    if not moves or moves[0].colour != WHITE:
+        return False
+    from_site = "GM" not in root and "littlegolem" in root.get("SO", "").lower()
+    return from_site or re.fullmatch("[a-z]{2}", moves[0].text) is not None
+
+
+def _changes(node: Node, cells: Cells, allowance: int) -> list[tuple[int, int]]:
+    changes: list[tuple[int, int]] = []
+    for name, colour in (("AE", EMPTY), ("AB", BLACK), ("AW", WHITE)):
+        for value in node.get(name, ()):
+            try:
+                changes += [(cell, colour) for cell in cells.many(value)]
+            except YtrainError as error:
+                raise YtrainError(f"bad set-up in {name}: {error}") from None
+            if len(changes) > allowance:
+                raise YtrainError(f"the set-up is over the limit of {MAX_SET_UP:,} stones")
+    return changes
+
+
+def _to_move(node: Node) -> int | None:
+    if "PL" not in node:
+        return None
+    value = _plain(node["PL"][0])
+    if value[:1].lower() not in _COLOURS:
+        raise YtrainError(f"PL[{value[:20]}] names neither B nor W")
+    return _COLOURS[value[0].lower()]
+
+
+def _play(replay: Replay, cells: Cells, move: _Tagged, moves_again: bool) -> None:
+    colour, text = move
+    # Older programs wrote the other two words for swap-sides; only the next mover tells.
+    if text == "swap-sides" or (text in _SWAPS and moves_again):
+        replay.swap_sides(colour)
+    elif text in _SWAPS:
+        replay.swap_pieces(colour)
+    elif text in ("pass", ""):
+        replay.skip(colour)
+    elif text in ("resign", "forfeit"):
+        replay.end(1 - colour, _ENDINGS[text[0]])
+    else:
+        replay.place(colour, cells.one(text))

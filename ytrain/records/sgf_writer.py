@@ -1,0 +1,79 @@
+"""Write a game as SGF."""
+
+import json
+
+import numpy as np
+
+from ytrain import __version__
+from ytrain.boards import Board, board_to_json
+from ytrain.records.record import Ending
+from ytrain.records.sgf_board import VERSION
+from ytrain.records.sgf_syntax import escape
+from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, Position
+
+_MOVES_PER_LINE = 10
+
+
+def game_sgf(
+    position: Position,
+    *,
+    black: str = "",
+    white: str = "",
+    winner: int | None = None,
+    ending: Ending | None = None,
+    clock: tuple[float, float] | None = None,
+) -> str:
+    """The game that led to `position`. Several such texts, joined, make an SGF collection.
+
+    `black` and `white` are the players' names. `winner` and `ending` are for a game that ended
+    off the board. `clock` is each player's time and the increment, in seconds.
+    """
+    if position.winner is not None:
+        winner, ending = position.winner, None
+    header = {
+        "FF": "4",
+        "CA": "UTF-8",
+        "AP": f"ytrain:{__version__}",
+        **_board_properties(position.board),
+        "RU": "pie" if position.pie else "",
+        "PB": black,
+        "PW": white,
+        "TM": f"{clock[0]:g}" if clock else "",
+        "OT": f"fischer {clock[1]:g}" if clock and clock[1] else "",
+        "RE": "" if winner is None else f"{'BW'[winner]}+{(ending or '').capitalize()}",
+    }
+    lines = ["(;" + "".join(f"{name}[{escape(text)}]" for name, text in header.items() if text)]
+    first = (position.to_move + len(position.moves)) % 2
+    if set_up := _set_up(position, first):
+        lines.append(set_up)
+    nodes = [
+        f";{'BW'[(first + index) % 2]}[{position.move_name(move)}]"
+        for index, move in enumerate(position.moves)
+    ]
+    for start in range(0, len(nodes), _MOVES_PER_LINE):
+        lines.append("".join(nodes[start : start + _MOVES_PER_LINE]))
+    return "\n".join(lines) + ")\n"
+
+
+def _board_properties(board: Board) -> dict[str, str]:
+    columns, rows = board.shape or ("", "")
+    if board.family == "hex":
+        return {"GM": "11", "SZ": str(columns) if columns == rows else f"{columns}:{rows}"}
+    properties = {"GM": "y", "SZ": str(columns), "YV": str(VERSION)}
+    if board.family == "file":
+        return properties | {"YD": json.dumps(board_to_json(board), separators=(",", ":"))}
+    return properties | {"YB": board.name}
+
+
+def _set_up(position: Position, first: int) -> str:
+    """A node for the stones that stood before the first move, if the game needs one."""
+    if SWAP in position.moves:  # only a game from the empty board has a swap
+        return ""
+    stones, names = position.stones.copy(), position.board.cell_names
+    stones[list(position.moves)] = EMPTY
+    added = "".join(
+        name + "".join(f"[{names[cell]}]" for cell in np.flatnonzero(stones == colour))
+        for name, colour in (("AB", BLACK), ("AW", WHITE))
+        if (stones == colour).any()
+    )
+    return f";{added}PL[{'BW'[first]}]" if added or first == WHITE else ""

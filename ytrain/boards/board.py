@@ -67,6 +67,11 @@ class Board:
     def _cells(self) -> dict[str, int]:
         return {name: cell for cell, name in enumerate(self.cell_names)}
 
+    def _repr_svg_(self) -> str:
+        from ytrain.boards.picture import board_svg
+
+        return board_svg(self)
+
     def __repr__(self) -> str:
         return f"<Board {self.name}, {self.num_cells} cells>"
 

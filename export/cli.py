@@ -1,0 +1,75 @@
+"""The `export` and `board` commands."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ytrain.boards import Board, board_to_json, make_board
+from ytrain.boards.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
+from ytrain.errors import YtrainError
+from ytrain.files import write_atomic
+from ytrain.hydra_options import load_options
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    model: str
+    out: str
+    format: Literal["onnx", "site"]
+    json: bool
+    seed: int | None
+
+
+@dataclass(frozen=True)
+class BoardOptions:
+    board: str
+    out: str
+    paper: Paper
+    labels: bool
+    json: bool
+    seed: int | None
+
+
+def export(arguments: list[str]) -> None:
+    options = load_options("export", ExportOptions, arguments)
+    from ytrain.export.onnx_file import export_onnx
+    from ytrain.export.site import export_site
+    from ytrain.model import load_model
+
+    write = export_onnx if options.format == "onnx" else export_site
+    path = write(load_model(options.model), Path(options.out).expanduser())
+    result = {"model": options.model, "format": options.format, "path": str(path)}
+    print(json.dumps(result) if options.json else f"Wrote {path}")
+
+
+def board(arguments: list[str]) -> None:
+    options = load_options("board", BoardOptions, arguments)
+    kind = Path(options.out).suffix.lower()
+    if kind not in (".json", ".svg", ".pdf"):
+        raise YtrainError(f"out must end in .json, .svg or .pdf, not {options.out!r}")
+    if options.seed is not None and options.seed < 0:
+        raise YtrainError(f"seed must be 0 or more, not {options.seed}")
+    made = make_board(options.board, np.random.default_rng(options.seed))
+    if kind == ".json":
+        write_atomic(options.out, _json_text(made))
+    else:
+        sheet = fit_to_paper(made, options.paper, options.labels)
+        write_atomic(options.out, sheet_svg(sheet) if kind == ".svg" else sheet_pdf(sheet))
+    result = {"board": made.name, "cells": made.num_cells, "path": options.out}
+    said = f"Wrote {made.name}, with {made.num_cells:,} cells, to {options.out}"
+    print(json.dumps(result) if options.json else said)
+
+
+def _json_text(made: Board) -> str:
+    """One line for each cell or side, which suits editing by hand."""
+
+    def spread(value: object) -> str:
+        if not isinstance(value, list):
+            return json.dumps(value)
+        return "[\n" + ",\n".join(f"    {json.dumps(row)}" for row in value) + "\n  ]"
+
+    entries = (f'  "{key}": {spread(value)}' for key, value in board_to_json(made).items())
+    return "{\n" + ",\n".join(entries) + "\n}\n"

@@ -1,0 +1,76 @@
+"""The play page with a model beside it, as a set of files for any static host."""
+
+import json
+from pathlib import Path
+
+from ytrain.errors import YtrainError
+from ytrain.export.onnx_file import onnx_bytes
+from ytrain.files import make_folder, write_atomic
+from ytrain.model import Model
+
+# The export and play folders are siblings both in a checkout and in an installed package.
+_PLAY = Path(__file__).resolve().parents[1] / "play"
+PAGE = _PLAY / "static"
+INDEX = "index.html"
+MODEL = "model.onnx"
+
+# Lists the files that an export wrote, which the next one may therefore replace or remove.
+_LISTING = ".ytrain-site.json"
+_LISTING_VERSION = 1
+
+
+def site_files(model: Model) -> dict[str, bytes]:
+    """Every file of the site, by its relative URL."""
+    if not (PAGE / INDEX).is_file():
+        source = _PLAY / "web"
+        step = (
+            f"run `npm ci && npm run build` in {source}"
+            if source.is_dir()
+            else "install ytrain again with pip's --force-reinstall --no-deps --no-cache-dir"
+        )
+        raise YtrainError(
+            f"the play page is not built: install Node.js 20.19 or newer with npm, then {step}"
+        )
+    paths = (path for path in PAGE.rglob("*") if path.is_file())
+    files = {path.relative_to(PAGE).as_posix(): path.read_bytes() for path in paths}
+    return files | {MODEL: onnx_bytes(model)}
+
+
+def export_site(model: Model, folder: str | Path) -> Path:
+    """Write the site over any earlier export, and no other file. Returns its index.html."""
+    files = site_files(model)
+    folder = make_folder(folder)
+    earlier = _read_listing(folder)
+    for name in sorted(files.keys() - earlier - {MODEL}):
+        path = folder / name
+        if path.exists() and not (path.is_file() and path.read_bytes() == files[name]):
+            raise YtrainError(
+                f"{path} is not from an earlier export: move it, or choose another out="
+            )
+    # In this order, an export that stops half way leaves a working site and can be repeated.
+    _write_listing(folder, earlier | files.keys())
+    for name in sorted(files, key=lambda name: name.endswith(".html")):
+        write_atomic(folder / name, files[name])
+    for name in earlier - files.keys():
+        if (folder / name).resolve().is_relative_to(folder.resolve()):
+            (folder / name).unlink(missing_ok=True)
+    _write_listing(folder, set(files))
+    return folder / INDEX
+
+
+def _read_listing(folder: Path) -> set[str]:
+    path = folder / _LISTING
+    if not path.exists():
+        return set()
+    try:
+        listing = json.loads(path.read_bytes())
+        if listing["version"] > _LISTING_VERSION:
+            raise YtrainError(f"a newer ytrain exported {folder}: upgrade, or choose another out=")
+        return set(map(str, listing["files"]))
+    except (ValueError, KeyError, TypeError):
+        raise YtrainError(f"{path} is damaged: choose another out=") from None
+
+
+def _write_listing(folder: Path, names: set[str]) -> None:
+    listing = {"version": _LISTING_VERSION, "files": sorted(names)}
+    write_atomic(folder / _LISTING, json.dumps(listing, indent=1) + "\n")

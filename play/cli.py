@@ -1,0 +1,63 @@
+"""`ytrain play`: serve the play page and online games."""
+
+import contextlib
+import json
+import logging
+import os
+import sys
+import threading
+import webbrowser
+from dataclasses import dataclass
+from pathlib import Path
+
+from ytrain.export.site import site_files
+from ytrain.hydra_options import load_options
+from ytrain.model import load_model
+from ytrain.play.addresses import Addresses, addresses_of, listen
+from ytrain.play.server import make_app, make_server
+from ytrain.play.store import Store, default_path
+
+
+@dataclass(frozen=True)
+class PlayOptions:
+    model: str
+    host: str
+    port: int
+    open: bool
+    url: str | None
+    database: str | None
+    seed: int | None
+    json: bool
+
+
+def play(arguments: list[str]) -> None:
+    options = load_options("play", PlayOptions, arguments)
+    logging.basicConfig(format="ytrain: %(message)s")
+    with listen(options.host, options.port) as listener:
+        addresses = addresses_of(listener, options.url)
+        files = site_files(load_model(options.model))
+        store = Store(
+            Path(options.database or default_path(listener.getsockname()[1])).expanduser()
+        )
+        if options.database:
+            store.open()  # a bad path is better reported now than at the first game
+        app = make_app(files, addresses, store, options.seed)
+        result = {"url": addresses.own, "shared": addresses.shared}
+        print(json.dumps(result) if options.json else _welcome(addresses), flush=True)
+        if options.open and _has_screen():
+            threading.Thread(target=webbrowser.open, args=[addresses.own], daemon=True).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            make_server(app).run([listener])
+
+
+def _welcome(addresses: Addresses) -> str:
+    friend = "Only this computer can reach it. To let a friend on your network in, add host=0.0.0.0"
+    if addresses.shared:
+        friend = f"A friend can reach it at {' or '.join(addresses.shared)}"
+    return f"Play at {addresses.own}\n{friend}\nCtrl-C stops the server."
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would take the terminal over with a text browser."""
+    signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(os.environ.get(name) for name in signs)

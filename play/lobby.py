@@ -1,0 +1,51 @@
+"""The live list of offered games."""
+
+import asyncio
+from typing import Any
+
+from ytrain.play.messages import encode
+from ytrain.play.room import Room
+from ytrain.play.visitor import Visitor
+
+_GATHER = 0.1  # seconds; a rush of changes goes out as one list
+
+
+class Lobby:
+    def __init__(self) -> None:
+        self.offers: dict[str, dict[str, Any]] = {}
+        self._readers: set[Visitor] = set()
+        self._due = False
+
+    def enter(self, visitor: Visitor) -> None:
+        self._readers.add(visitor)
+        visitor.send(self._list())
+
+    def leave(self, visitor: Visitor) -> None:
+        self._readers.discard(visitor)
+
+    def review(self, room: Room) -> None:
+        """List or unlist a room after a change. Those whose game has begun stop reading."""
+        game, before = room.game, self.offers.get(room.game.id)
+        if not game.waiting:
+            self._readers -= room.colours.keys()
+        if room.on_offer:
+            self.offers[game.id] = game.terms() | {
+                "name": next(seat.name for seat in game.seats if seat),
+                "board": game.board if isinstance(game.board, str) else "file",
+                "cells": game.position.board.num_cells,
+                "colour": game.seats.index(None),
+            }
+        else:
+            self.offers.pop(game.id, None)
+        if self.offers.get(game.id) != before and not self._due:
+            self._due = True
+            asyncio.get_running_loop().call_later(_GATHER, self._publish)
+
+    def _publish(self) -> None:
+        self._due = False
+        text = self._list()
+        for reader in self._readers:
+            reader.send(text)
+
+    def _list(self) -> str:
+        return encode("offers", offers=list(self.offers.values()))

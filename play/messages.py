@@ -1,0 +1,95 @@
+"""What a client may say to the server, and how the server says no."""
+
+import json
+import re
+import unicodedata
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from ytrain.play import limits
+
+PROTOCOL = 1
+
+_TAG = re.compile(r"<[a-z/!?]", re.IGNORECASE)
+# Control characters, and those that would reverse the text around a name.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Refusal(Exception):
+    """A request that changed nothing. `code` is for programs, and the message for people."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    def reply(self) -> str:
+        return encode("refused", code=self.code, message=str(self))
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Control(_Strict):
+    minutes: float = Field(gt=0, le=limits.CLOCK_MINUTES)
+    increment: float = Field(ge=0, le=limits.CLOCK_INCREMENT)  # seconds
+
+
+class _Seated(_Strict):
+    # The client makes the token, so a seat is not lost with the reply that granted it.
+    token: str = Field(pattern=r"^[A-Za-z0-9_-]{32,128}$")
+    name: str = ""
+
+
+class Create(_Seated):
+    type: Literal["create"]
+    board: str | dict[str, Any]
+    control: Control | None = None
+    colour: Literal["black", "white", "random"] = "random"
+    listed: bool = False
+
+
+class Join(_Seated):
+    type: Literal["join"]
+    game: str = Field(max_length=64)
+
+
+class Move(_Strict):
+    type: Literal["move"]
+    ply: int  # how many moves came before, so that a repeat cannot be played on a later turn
+    move: int = Field(ge=-1, lt=2**15)
+
+
+class Signal(_Strict):
+    type: Literal["lobby", "withdraw", "resign", "rematch", "decline", "ping"]
+
+
+Message = Create | Join | Move | Signal
+_MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
+
+
+def decode(text: str | None) -> Message:
+    if text is None:
+        raise Refusal("malformed", "a message must be JSON text, not binary")
+    if len(text.encode()) > limits.MESSAGE_BYTES:
+        raise Refusal("too_large", f"a message may have at most {limits.MESSAGE_BYTES:,} bytes")
+    try:
+        return _MESSAGE.validate_json(text)
+    except ValidationError as error:
+        problem = error.errors(include_url=False, include_input=False)[0]
+        field = ".".join(map(str, problem["loc"][1:])) or "the message"
+        raise Refusal("malformed", f"cannot read {field[:60]}: {problem['msg'][:200]}") from None
+
+
+def encode(kind: str, **fields: Any) -> str:
+    return json.dumps({"type": kind, **fields}, separators=(",", ":"))
+
+
+def clean_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if len(name) > limits.NAME_CHARACTERS:
+        raise Refusal("bad_name", f"a name may have at most {limits.NAME_CHARACTERS} characters")
+    if _TAG.search(name) or _UNPRINTABLE.search(name):
+        raise Refusal("bad_name", "a name must be plain text, without markup or control characters")
+    return name or "Anonymous"

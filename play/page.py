@@ -1,0 +1,83 @@
+"""Serve the site's files from memory: compressed, cached, and under a content security policy."""
+
+import asyncio
+import gzip
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+from ytrain.export.site import INDEX
+
+_POLICY = (
+    "default-src 'self'",
+    "script-src 'self' 'wasm-unsafe-eval'",
+    "img-src 'self' data: blob:",
+    "object-src 'none'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Referrer-Policy": "no-referrer",  # the address may hold an invitation
+    "X-Content-Type-Options": "nosniff",
+}
+# The system's own table is not used, as on Windows it can call a script text/plain.
+_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".mjs": "text/javascript",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain",
+    ".wasm": "application/wasm",
+}
+# Tells the page, without a request, that it did not come from a static host.
+_SERVER_MARK = b'<meta name="ytrain-server">'
+_ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
+
+
+class _File:
+    def __init__(self, name: str, content: bytes) -> None:
+        self.content = content
+        self.type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+        self.tag = f'"{hashlib.sha256(content).hexdigest()[:24]}"'
+        # Vite puts a hash of the content into each name under assets/.
+        lasting = name.startswith("assets/")
+        self.caching = "public, max-age=31536000, immutable" if lasting else "no-cache"
+        self._compressed: bytes | None = None
+        self._compressing = asyncio.Lock()
+
+    async def compressed(self) -> bytes:
+        async with self._compressing:
+            if self._compressed is None:  # in a thread, or games would wait for the WASM runtime
+                self._compressed = await asyncio.to_thread(gzip.compress, self.content, 5)
+        return self._compressed
+
+
+class Page:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        marked = files[INDEX].replace(b"</head>", _SERVER_MARK + b"</head>", 1)
+        self._files = {name: _File(name, data) for name, data in {**files, INDEX: marked}.items()}
+
+    async def respond(self, request: Request) -> Response:
+        file = self._files.get(request.path_params["name"] or INDEX)
+        if file is None:
+            return PlainTextResponse("Not found", 404, _HEADERS)
+        headers = _HEADERS | {
+            "Cache-Control": file.caching,
+            "ETag": f"W/{file.tag}",  # weak, as it stands for both encodings
+            "Vary": "Accept-Encoding",
+        }
+        if file.tag in request.headers.get("if-none-match", ""):
+            return Response(None, 304, headers)
+        if _ACCEPTS_GZIP.search(request.headers.get("accept-encoding", "")):
+            headers["Content-Encoding"] = "gzip"
+            return Response(await file.compressed(), 200, headers, file.type)
+        return Response(file.content, 200, headers, file.type)

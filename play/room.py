@@ -1,0 +1,70 @@
+"""A game that somebody is looking at, and who they are."""
+
+import asyncio
+import contextlib
+
+from ytrain.play.game import Game
+from ytrain.play.messages import Refusal, encode
+from ytrain.play.store import Store
+from ytrain.play.visitor import Visitor
+from ytrain.rules import BLACK, WHITE
+
+
+class Room:
+    def __init__(self, game: Game, store: Store) -> None:
+        self.game = game
+        self.colours: dict[Visitor, int | None] = {}  # None for a watcher
+        self._store = store
+        self._flag: asyncio.TimerHandle | None = None
+
+    @property
+    def watchers(self) -> int:
+        return sum(colour is None for colour in self.colours.values())
+
+    @property
+    def on_offer(self) -> bool:
+        return self.game.listed and self.game.waiting and bool(self.colours)
+
+    def admit(self, visitor: Visitor, colour: int | None) -> None:
+        self.colours[visitor] = colour
+        game = self.game
+        terms = game.terms() | {"board": game.board, "listed": game.listed}
+        visitor.send(encode("joined", colour=colour, **terms))
+        self.publish()
+
+    def release(self, visitor: Visitor) -> None:
+        del self.colours[visitor]
+        self.publish()
+
+    def commit(self, game: Game, *others: Game) -> None:
+        """Nobody hears of a change, and memory does not hold it, until it is stored."""
+        self._store.save(game, *others)
+        self.game = game
+
+    def publish(self) -> None:
+        """Send everyone the whole state, and set the alarm for the running clock."""
+        now, held = self._store.now(), self._store.held()
+        present = [colour in self.colours.values() for colour in (BLACK, WHITE)]
+        view = self.game.view(now) | {"present": present, "watchers": self.watchers}
+        text = encode("state", held=round(held, 3), **view)
+        for visitor in self.colours:
+            visitor.send(text)
+        self._set_alarm()
+
+    def check_flag(self, now: float) -> None:
+        if (game := self.game.at(now)) is not self.game:
+            self.game = game
+            with contextlib.suppress(Refusal):  # the stored clock implies this outcome anyway
+                self._store.save(game)
+            self.publish()
+
+    def _set_alarm(self) -> None:
+        if self._flag:
+            self._flag.cancel()
+        if self.colours and self.game.running is not None:
+            wait = self.game.deadline - self._store.now() + self._store.held()
+            self._flag = asyncio.get_running_loop().call_later(wait, self._ring)
+
+    def _ring(self) -> None:
+        self.check_flag(self._store.now())
+        self._set_alarm()  # a timer may fire a moment early

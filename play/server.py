@@ -1,0 +1,84 @@
+"""The web application, and running it."""
+
+import asyncio
+import contextlib
+import itertools
+import sys
+from collections.abc import AsyncIterator, Mapping
+from urllib.parse import unquote, urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.responses import RedirectResponse
+from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
+
+from ytrain.play import limits
+from ytrain.play.addresses import Addresses
+from ytrain.play.hall import Hall
+from ytrain.play.messages import Refusal
+from ytrain.play.page import Page
+from ytrain.play.sockets import Door
+from ytrain.play.store import Store
+
+_EXPIRY_INTERVAL = 300  # seconds
+_PING_INTERVAL = 15  # seconds; a silent connection, and so its offer, goes within twice this
+
+
+def make_app(
+    files: Mapping[str, bytes], addresses: Addresses, store: Store, seed: int | None
+) -> Starlette:
+    hall = Hall(store, seed)
+    routes: list[BaseRoute] = [
+        WebSocketRoute("/ws", Door(hall, addresses).connect),
+        Route("/{name:path}", Page(files).respond),
+    ]
+    # Some proxies strip their path prefix and some pass it on, so answer to both.
+    if prefix := unquote(urlsplit(addresses.proxy or "").path).rstrip("/"):
+        to_folder = Route(prefix, lambda asked: RedirectResponse(f"{prefix}/?{asked.url.query}"))
+        routes = [to_folder, Mount(prefix, routes=routes), *routes]
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        chores = asyncio.create_task(_keep_house(hall, store))
+        yield
+        chores.cancel()
+        store.close()
+
+    return Starlette(routes=routes, lifespan=lifespan)
+
+
+def make_server(app: Starlette) -> uvicorn.Server:
+    _allow_open_files(limits.CONNECTIONS + 1000)
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=2,
+        ws="websockets-sansio",
+        ws_max_size=limits.FRAME_BYTES,
+        ws_per_message_deflate=False,  # messages are tiny, and a compressor's memory is not
+        ws_ping_interval=_PING_INTERVAL,
+        ws_ping_timeout=_PING_INTERVAL,
+    )
+    return uvicorn.Server(config)
+
+
+async def _keep_house(hall: Hall, store: Store) -> None:
+    for second in itertools.count():
+        with contextlib.suppress(Refusal):  # the store has logged why
+            if second % _EXPIRY_INTERVAL == 0:
+                hall.expire()
+            store.beat()
+        await asyncio.sleep(1)
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual allowance, 1,024 on Linux and 256 on macOS, is below our limit on connections."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,76 @@
+"""The WebSocket endpoint: who may connect, and a connection's life from hello to close."""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+
+from starlette import status
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from ytrain.play import limits
+from ytrain.play.addresses import Addresses, is_loopback
+from ytrain.play.hall import Hall
+from ytrain.play.messages import PROTOCOL, Refusal, decode, encode
+from ytrain.play.visitor import Visitor
+
+log = logging.getLogger(__name__)
+
+
+class Door:
+    def __init__(self, hall: Hall, addresses: Addresses) -> None:
+        self._hall = hall
+        self._addresses = addresses
+        self._inside: Counter[str] = Counter()
+
+    async def connect(self, socket: WebSocket) -> None:
+        if not self._addresses.allows(socket.headers):
+            origin = socket.headers["origin"][:200]
+            log.warning("refused a page from %r; if that is your proxy, give it as url=", origin)
+            return await socket.close()  # before the handshake, this answers 403
+        address = socket.client.host if socket.client else ""
+        with contextlib.suppress(WebSocketDisconnect):
+            await socket.accept()
+            if crowded := self._crowded(address):
+                return await socket.close(status.WS_1013_TRY_AGAIN_LATER, crowded)
+            self._inside[address] += 1
+            try:
+                await self._attend(socket, Visitor(address))
+            finally:
+                self._inside -= Counter([address])
+
+    def _crowded(self, address: str) -> str | None:
+        if self._inside.total() >= limits.CONNECTIONS:
+            return f"the server is at its limit of {limits.CONNECTIONS:,} connections"
+        if self._inside[address] >= limits.CONNECTIONS_PER_ADDRESS and not is_loopback(address):
+            return f"your address is at its limit of {limits.CONNECTIONS_PER_ADDRESS} connections"
+        return None
+
+    async def _attend(self, socket: WebSocket, visitor: Visitor) -> None:
+        # A page opened on loopback cannot know by itself what address to put in an invitation.
+        shared = self._addresses.shared[0] if self._addresses.shared else None
+        own = is_loopback(visitor.address)
+        visitor.send(encode("hello", protocol=PROTOCOL, url=shared if own else None))
+        reading = asyncio.create_task(self._read(socket, visitor))
+        delivering = asyncio.create_task(visitor.deliver(socket))
+        try:
+            await asyncio.wait([reading, visitor.dropped], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            reading.cancel()
+            delivering.cancel()
+            self._hall.leave(visitor)
+        if reading.done():
+            reading.result()  # a fault of ours must reach the log
+        else:
+            with contextlib.suppress(TimeoutError, RuntimeError):
+                closing = socket.close(status.WS_1008_POLICY_VIOLATION, visitor.dropped.result())
+                await asyncio.wait_for(closing, 5)
+
+    async def _read(self, socket: WebSocket, visitor: Visitor) -> None:
+        while (event := await socket.receive())["type"] == "websocket.receive":
+            try:
+                visitor.spend(1)
+                await self._hall.handle(visitor, decode(event.get("text")))
+            except Refusal as refusal:
+                visitor.send(refusal.reply())
+            await asyncio.sleep(0)  # a backlog of messages must not keep others waiting

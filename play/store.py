@@ -1,0 +1,191 @@
+"""Online games in SQLite, and the server time that their clocks follow."""
+
+import json
+import logging
+import math
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ytrain.errors import YtrainError
+from ytrain.files import make_folder
+from ytrain.play import limits
+from ytrain.play.game import Game, Outcome, Seat
+from ytrain.play.game_boards import board_of
+from ytrain.play.messages import Control, Refusal
+from ytrain.rules import Position
+
+VERSION = 1
+RESTART_GRACE = 5.0  # seconds for which clocks stand still after a start, as players reconnect
+
+_APPLICATION = int.from_bytes(b"ytrn")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE games (
+    id TEXT PRIMARY KEY,
+    address TEXT,           -- of its creator; NULL once the game is over
+    saved REAL NOT NULL,    -- server time
+    deadline REAL,          -- server time; NULL while no clock runs
+    expires REAL NOT NULL,  -- Unix time
+    game TEXT NOT NULL      -- JSON
+);
+CREATE INDEX open_games ON games (address) WHERE address IS NOT NULL;
+CREATE TABLE server (time REAL NOT NULL);
+INSERT INTO server VALUES (0);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_SAVE = """
+INSERT INTO games VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id)
+DO UPDATE SET address = ?2, saved = ?3, deadline = ?4, expires = ?5, game = ?6
+"""
+_EXPIRE = """
+DELETE FROM games WHERE expires <= ? OR id IN
+(SELECT id FROM games WHERE address IS NULL ORDER BY expires DESC LIMIT -1 OFFSET ?) RETURNING id
+"""
+_PLAIN_FIELDS = ("id", "board", "listed", "since", "rematch", "sequel")
+
+log = logging.getLogger(__name__)
+
+
+def default_path(port: int) -> Path:
+    """Invitations name a port, so each port has its own games and servers need not share."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state")
+    return state / "ytrain" / f"games-{port}.sqlite"
+
+
+class Store:
+    """The file is made by the first `open` or `save`, so local play leaves nothing behind."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._database: sqlite3.Connection | None = None
+        self._start_time = 0.0
+        self._start = time.monotonic()
+        self._last_deadline = -math.inf
+        if os.path.exists(path):
+            self.open()
+
+    def open(self) -> sqlite3.Connection:
+        if self._database is None:
+            self._database = database = _connect(self._path)
+            ((beat,),) = database.execute("SELECT time FROM server")
+            ((saved, deadline),) = database.execute("SELECT max(saved), max(deadline) FROM games")
+            self._start_time = max(beat, saved or 0.0)
+            if deadline is not None and deadline > self._start_time:
+                self._start, self._last_deadline = time.monotonic() + RESTART_GRACE, deadline
+        return self._database
+
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+
+    def now(self) -> float:
+        """Server time: the seconds for which a server has run on this file."""
+        return self._start_time + max(0.0, time.monotonic() - self._start)
+
+    def held(self) -> float:
+        """The seconds until server time starts to pass."""
+        return max(0.0, self._start - time.monotonic())
+
+    def beat(self) -> None:
+        """Note the time while any clock runs, so that a crash refunds only the last moment."""
+        if (now := self.now()) <= self._last_deadline + 2:
+            with self._transaction() as database:
+                database.execute("UPDATE server SET time = ?", [now])
+
+    def save(self, *games: Game, keep: float | None = None) -> None:
+        """All or none. `keep` replaces the usual seconds until expiry."""
+        with self._transaction() as database:
+            for game in games:
+                address = None if game.outcome else game.address
+                deadline = None if game.running is None else game.deadline
+                life = keep or (limits.KEEP_WAITING if game.waiting else limits.KEEP_STARTED)
+                row = (game.id, address, self.now(), deadline, time.time() + life, _dump(game))
+                database.execute(_SAVE, row)
+                self._last_deadline = max(self._last_deadline, deadline or -math.inf)
+
+    def load(self, game_id: str) -> tuple[str, str | None] | None:
+        """The arguments of `restore`, which is slow enough to deserve a thread."""
+        rows = self._rows("SELECT game, address FROM games WHERE id = ?", game_id)
+        return rows[0] if rows else None
+
+    def delete(self, game_id: str) -> None:
+        self._rows("DELETE FROM games WHERE id = ?", game_id)
+
+    def expire(self) -> list[str]:
+        """Delete old games, and return their ids."""
+        return [row[0] for row in self._rows(_EXPIRE, time.time(), limits.FINISHED_GAMES)]
+
+    def open_games(self, address: str) -> tuple[int, int]:
+        """How many games are unfinished: in all, and of those started from this address."""
+        query = """SELECT count(*), total(address = ?) FROM games
+            WHERE address IS NOT NULL AND (deadline IS NULL OR deadline > ?)"""
+        ((everyone, own),) = self._rows(query, address, self.now()) or [(0, 0)]
+        return everyone, int(own)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        if self._database is None:
+            return []
+        with self._transaction() as database:
+            return database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self.open() as database:
+                yield database
+        except (sqlite3.Error, YtrainError) as error:
+            log.error("cannot store games in %s: %s", self._path, error)
+            raise Refusal("storage", "the server cannot store games just now") from None
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    make_folder(path.parent)
+    try:
+        database = sqlite3.connect(path, timeout=1)
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")  # one server to a file
+        ((tables,),) = database.execute("SELECT count(*) FROM sqlite_master")
+        ((application,),) = database.execute("PRAGMA application_id")
+        ((version,),) = database.execute("PRAGMA user_version")
+        if tables and application != _APPLICATION:
+            raise YtrainError(f"{path} is another program's database: choose another database=")
+        if version > VERSION:
+            raise YtrainError(f"a newer ytrain wrote {path}: upgrade, or choose another database=")
+        # A commit then reaches the operating system, which outlives us, but awaits no disk.
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
+        if not tables:
+            database.executescript(_SCHEMA)
+        if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it is damaged")
+    except sqlite3.Error as error:
+        cause = "another server is using it" if "locked" in str(error) else error
+        raise YtrainError(f"cannot open {path}: {cause}; choose another database=") from None
+    return database
+
+
+def _dump(game: Game) -> str:
+    fields = {name: getattr(game, name) for name in (*_PLAIN_FIELDS, "seats", "spent", "outcome")}
+    control = game.control and game.control.model_dump()
+    return json.dumps(fields | {"control": control, "moves": game.position.moves})
+
+
+def restore(text: str, address: str | None) -> Game:
+    fields = json.loads(text)
+    start = Position.start(board_of(fields["board"]), pie=True)
+    return Game(
+        position=reduce(Position.play, fields["moves"], start),
+        control=fields["control"] and Control(**fields["control"]),
+        seats=tuple(seat and Seat(*seat) for seat in fields["seats"]),
+        address=address or "",
+        spent=tuple(fields["spent"]),
+        outcome=fields["outcome"] and Outcome(*fields["outcome"]),
+        **{name: fields[name] for name in _PLAIN_FIELDS},
+    )

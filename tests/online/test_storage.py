@@ -1,0 +1,133 @@
+import contextlib
+import sqlite3
+import time
+
+import pytest
+from online_clients import play, running
+
+from ytrain import BLACK, SWAP, WHITE, YtrainError
+from ytrain.play import limits, server, store
+from ytrain.play.store import Store
+
+
+def test_nothing_is_written_until_a_game_is_made(tmp_path, url, visit):
+    reader = visit(url)
+    reader.send("lobby")
+    reader.expect("offers")
+    assert reader.refused("join", game="none", token=reader.token) == "no_game"
+
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_finished_game_and_its_rematch_request_outlive_the_server(tmp_path, visit):
+    with running(tmp_path / "games") as url:
+        black, white = visit(url), visit(url)
+        game = black.create("mudcrack:20", control={"minutes": 3, "increment": 2})
+        white.join(game)
+        play(black, white, 0, SWAP, 4, 5)
+        black.send("resign")
+        black.send("rematch")
+        before = black.state()
+
+    with running(tmp_path / "games") as url:
+        back = visit(url, white.token)
+        assert back.join(game) == WHITE
+        assert back.latest["joined"] == white.latest["joined"]
+        assert back.state() == before | {"present": [False, True]}
+
+
+def test_a_flag_falls_while_nobody_is_connected(url, visit):
+    black, white = visit(url), visit(url)
+    game = black.create(control={"minutes": 0.005, "increment": 0})
+    white.join(game)
+    play(black, white, 0, 4)
+    black.socket.close()
+    white.socket.close()
+    time.sleep(0.35)
+
+    back = visit(url, black.token)
+    back.join(game)
+
+    assert back.state()["outcome"] == {"winner": WHITE, "by": "time"}
+
+
+def test_a_move_that_cannot_be_stored_is_refused_and_can_be_repeated(table, monkeypatch):
+    black, white, _ = table
+    with monkeypatch.context() as broken:
+        broken.setattr(store, "_SAVE", "INSERT INTO nowhere VALUES (?, ?, ?, ?, ?, ?)")
+        assert black.refused("move", ply=0, move=0) == "storage"
+
+    assert white.state()["moves"] == []
+    assert play(black, white, 0)["moves"] == [0]
+
+
+def test_a_folder_that_cannot_be_made_refuses_games(tmp_path, visit):
+    (tmp_path / "file").touch()
+    with running(tmp_path / "file" / "games") as url:
+        owner = visit(url)
+
+        assert owner.refused("create", token=owner.token, board="bent:3") == "storage"
+
+
+def test_old_games_expire_and_others_stay(url, visit, table, monkeypatch):
+    monkeypatch.setattr(limits, "KEEP_WAITING", 0.001)
+    monkeypatch.setattr(server, "_EXPIRY_INTERVAL", 1)
+    owner = visit(url)
+    game = owner.create()
+
+    assert "expired" in owner.expect("closed")["message"]
+    assert owner.refused("join", game=game, token=owner.token) == "no_game"
+    assert play(*table[:2], 0)["moves"] == [0]
+
+
+def test_only_the_newest_finished_games_are_kept(url, visit, monkeypatch):
+    monkeypatch.setattr(limits, "FINISHED_GAMES", 1)
+    monkeypatch.setattr(server, "_EXPIRY_INTERVAL", 1)
+    owners = visit(url), visit(url)
+    for owner in owners:
+        game = owner.create()
+        visit(url).join(game)
+        owner.send("resign")
+        owner.state()
+
+    owners[0].expect("closed")
+    assert owners[1].join(game) == BLACK
+
+
+def write_text(path):
+    path.write_text("These are my notes, not a database. " * 40)
+
+
+def write_other_database(path):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE recipes (name)")
+
+
+def write_newer_version(path):
+    with contextlib.closing(Store(path).open()) as database:
+        database.execute(f"PRAGMA user_version = {store.VERSION + 1}")
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (write_text, "not a database"),
+        (write_other_database, "another program's"),
+        (write_newer_version, "a newer ytrain"),
+    ],
+)
+def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path, write, cause):
+    path = tmp_path / "games"
+    write(path)
+    before = path.read_bytes()
+
+    with pytest.raises(YtrainError, match=cause):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+def test_two_servers_cannot_share_a_file(tmp_path):
+    Store(tmp_path / "games").open().close()
+
+    with contextlib.closing(Store(tmp_path / "games")), pytest.raises(YtrainError, match="another"):
+        Store(tmp_path / "games")

@@ -1,0 +1,90 @@
+/** What can be done at an online game: invite, withdraw, resign, play again, save, leave. */
+
+import { COLOUR_NAMES, COLOURS, opponent } from "../rules";
+import type { OnlineHost } from "../scene";
+import { html, setText } from "../view/dom";
+import { button } from "./controls";
+import { Invitation } from "./invitation";
+import type { Signal } from "./protocol";
+import type { Session } from "./session";
+import { isWaiting, type Table } from "./table";
+
+export class GamePanel {
+  readonly element = html("div", { class: "stack" });
+  private readonly summary = html("p", { "aria-live": "polite" });
+  private readonly company = html("p", { class: "muted" });
+  private readonly invitation: Invitation;
+  /** Each button, and when it is shown. */
+  private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
+
+  constructor(
+    private readonly session: Session,
+    host: OnlineHost,
+  ) {
+    this.invitation = new Invitation((message) => host.notify(message));
+    const signal = (label: string, type: Signal, style?: string): HTMLButtonElement =>
+      button(label, () => session.signal(type), style);
+    const secondSeat = (): void => session.joinAsSecondPlayer(session.game ?? "");
+    const toSequel = (): void => session.join(session.table?.state.sequel ?? "");
+    const leave = button("Leave", () => session.leave());
+    const save = button("Save record", () => host.saveRecord());
+    this.buttons = [
+      [signal("Withdraw", "withdraw"), isWaiting],
+      [button("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
+      [signal("Resign", "resign", "resign"), isPlaying],
+      [signal("Rematch", "rematch", "primary"), (t) => rematchStage(t) === "open"],
+      [signal("Cancel rematch", "decline"), (t) => rematchStage(t) === "asked"],
+      [signal("Accept rematch", "rematch", "primary"), (t) => rematchStage(t) === "offered"],
+      [signal("Decline", "decline"), (t) => rematchStage(t) === "offered"],
+      [button("Go to the rematch", toSequel, "primary"), (t) => t.state.sequel !== null],
+      [save, (t) => t.state.outcome !== null],
+      [leave, (t) => !session.connected || !(isWaiting(t) || isPlaying(t))],
+    ];
+    const actions = html("div", { class: "actions" }, ...this.buttons.map(([element]) => element));
+    this.element.append(this.summary, this.company, this.invitation.element, actions);
+  }
+
+  update(): void {
+    const { table, sharedUrl } = this.session;
+    this.element.hidden = !table;
+    if (!table) return;
+    setText(this.summary, summaryOf(table));
+    setText(this.company, companyOf(table));
+    const waiting = isWaiting(table);
+    this.invitation.element.hidden = waiting && table.joined.listed;
+    this.invitation.update(table.joined.game, sharedUrl, waiting);
+    for (const [element, shown] of this.buttons) element.hidden = !shown(table);
+  }
+}
+
+function isPlaying(table: Table): boolean {
+  return table.joined.colour !== null && !isWaiting(table) && !table.state.outcome;
+}
+
+function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {
+  if (joined.colour === null || !state.outcome || state.sequel) return null;
+  if (state.rematch === null) return "open";
+  return state.rematch === joined.colour ? "asked" : "offered";
+}
+
+function summaryOf(table: Table): string {
+  const { joined, state } = table;
+  if (joined.colour === null) return "Both seats are taken, so you are watching.";
+  if (isWaiting(table)) {
+    return joined.listed
+      ? "Your offer is listed for as long as this page is open."
+      : "Send this link to a friend. Whoever opens it first plays you.";
+  }
+  const other = state.names[opponent(joined.colour)] ?? "";
+  const stage = rematchStage(table);
+  if (stage === "asked") return `You have asked ${other} for a rematch.`;
+  if (stage === "offered") return `${other} asks for a rematch.`;
+  if (!state.outcome) return `You play ${COLOUR_NAMES[joined.colour]} against ${other}.`;
+  return state.outcome.winner === joined.colour ? `You beat ${other}.` : `${other} beat you.`;
+}
+
+function companyOf({ state }: Table): string {
+  const away = COLOURS.filter((colour) => state.names[colour] !== null && !state.present[colour]);
+  const notes = away.map((colour) => `${state.names[colour] ?? ""} is not connected.`);
+  return [...notes, ...(state.watchers ? [`${state.watchers} watching.`] : [])].join(" ");
+}

@@ -1,0 +1,50 @@
+/** The link to a game, and copying it. */
+
+import { html } from "../view/dom";
+import { button } from "./controls";
+
+const LOOPBACK = /^(localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
+
+export class Invitation {
+  private readonly link = html("input", { readonly: "", "aria-label": "Link to this game" });
+  private readonly warning = html(
+    "p",
+    { class: "muted" },
+    "This link works only on this computer. For a friend on your network, start the server as ",
+    html("code", {}, "ytrain play host=0.0.0.0"),
+  );
+  readonly element = html(
+    "div",
+    { class: "stack" },
+    html(
+      "div",
+      { class: "invitation" },
+      this.link,
+      button("Copy", () => void this.copy()),
+    ),
+    this.warning,
+  );
+
+  constructor(private readonly notify: (message: string) => void) {
+    this.link.addEventListener("focus", () => this.link.select());
+  }
+
+  update(game: string, sharedUrl: string | null, waiting: boolean): void {
+    const local = LOOPBACK.test(location.hostname);
+    const address = new URL("./", (local && sharedUrl) || location.href);
+    address.searchParams.set("game", game);
+    if (this.link.value !== address.href) this.link.value = address.href;
+    this.warning.hidden = !(waiting && LOOPBACK.test(address.hostname));
+  }
+
+  private async copy(): Promise<void> {
+    try {
+      await navigator.clipboard.writeText(this.link.value);
+      this.notify("Link copied");
+    } catch {
+      this.link.select();
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- the only way on plain HTTP
+      this.notify(document.execCommand("copy") ? "Link copied" : "Copy the selected link");
+    }
+  }
+}

@@ -1,0 +1,96 @@
+/** Starting a game, and the games that others have offered. */
+
+import { COLOUR_NAMES } from "../rules";
+import type { OnlineHost } from "../scene";
+import { html, setText } from "../view/dom";
+import { button, termsText } from "./controls";
+import { type ColourChoice, describeBoard, type Offer } from "./protocol";
+import type { Session } from "./session";
+import { isWaiting } from "./table";
+
+export class LobbyPanel {
+  private readonly colour = html(
+    "select",
+    {},
+    html("option", { value: "random" }, "Either"),
+    ...COLOUR_NAMES.map((name) => html("option", { value: name.toLowerCase() }, name)),
+  );
+  private readonly terms = html("p", { class: "muted" });
+  private readonly resume = button("Return to your game", () => {
+    const { game } = this.session.identity.saved;
+    if (game) this.session.join(game, this.name.value);
+  });
+  private readonly start = html(
+    "div",
+    { class: "stack" },
+    html("label", { class: "field" }, html("span", {}, "Your colour"), this.colour),
+    html(
+      "div",
+      { class: "row" },
+      button("Play a friend", () => this.create(false), "primary"),
+      button("Offer a game", () => this.create(true)),
+    ),
+    this.terms,
+    this.resume,
+  );
+  private readonly list = html("ul", { class: "offers", "aria-label": "Games on offer" });
+  private readonly none = html("p", { class: "muted" }, "Nobody else is offering a game just now.");
+  /** Rows are kept between updates, so that a change elsewhere in the list spoils no click. */
+  private readonly rows = new Map<string, HTMLElement>();
+  readonly element = html(
+    "div",
+    { class: "stack" },
+    this.start,
+    html("h3", {}, "Games on offer"),
+    this.list,
+    this.none,
+  );
+
+  constructor(
+    private readonly session: Session,
+    private readonly host: OnlineHost,
+    private readonly name: HTMLInputElement,
+  ) {
+    // The board and clock are chosen on another tab.
+    new IntersectionObserver(() => this.showTerms()).observe(this.start);
+  }
+
+  update(): void {
+    const { game, table, offers, identity } = this.session;
+    this.element.hidden = table ? !(isWaiting(table) && table.joined.listed) : game !== null;
+    this.start.hidden = table !== null;
+    this.resume.hidden = !identity.saved.game;
+    const others = new Map(
+      offers.filter((offer) => offer.game !== game).map((offer) => [JSON.stringify(offer), offer]),
+    );
+    for (const [key, row] of this.rows) {
+      if (others.has(key)) continue;
+      row.remove();
+      this.rows.delete(key);
+    }
+    for (const [key, offer] of others) {
+      if (!this.rows.has(key)) this.rows.set(key, this.list.appendChild(this.row(offer)));
+    }
+    this.list.hidden = others.size === 0;
+    this.none.hidden = others.size > 0;
+  }
+
+  private showTerms(): void {
+    const { board, control } = this.host.terms();
+    const name = board.family === "file" ? "file" : board.name;
+    setText(this.terms, `${termsText(name, board.points.length, control)}, as on the Game tab.`);
+  }
+
+  private create(listed: boolean): void {
+    const { board, control } = this.host.terms();
+    const colour = this.colour.value as ColourChoice;
+    this.session.create({ board: describeBoard(board), control, colour, listed }, this.name.value);
+  }
+
+  private row({ game, name, board, cells, control, colour }: Offer): HTMLElement {
+    const take = button("", () => this.session.join(game, this.name.value));
+    const terms = `${termsText(board, cells, control)} · you play ${COLOUR_NAMES[colour]}`;
+    take.append(html("bdi", {}, name), html("span", { class: "muted" }, terms));
+    return html("li", {}, take);
+  }
+}

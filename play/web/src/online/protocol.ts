@@ -1,0 +1,89 @@
+/** The messages between page and server; docs/online.md describes them. */
+
+import { type Arcs, type Board, numberedBoard } from "../boards/board";
+import { makeBoard } from "../boards/index";
+import type { Point } from "../boards/plane";
+import type { TimeControl } from "../game/clock";
+import type { Colour } from "../rules";
+import type { Outcome } from "../scene";
+
+export const PROTOCOL = 1;
+
+interface BoardFile {
+  readonly name: string;
+  readonly neighbours: Board["neighbours"];
+  readonly sides: Arcs;
+  readonly points: readonly Point[];
+  readonly outlines?: Board["outlines"];
+}
+
+export type ColourChoice = "random" | "black" | "white";
+
+export interface Terms {
+  readonly board: string | BoardFile;
+  readonly control: TimeControl | null;
+  readonly colour: ColourChoice;
+  readonly listed: boolean;
+}
+
+export type Signal = "lobby" | "withdraw" | "resign" | "rematch" | "decline" | "ping";
+
+export type Request =
+  | ({ type: "create"; token: string; name: string } & Terms)
+  | { type: "join"; token: string; name: string; game: string }
+  | { type: "move"; ply: number; move: number }
+  | { type: Signal };
+
+export interface Offer {
+  readonly game: string;
+  readonly name: string;
+  /** A built-in board's name, or "file". */
+  readonly board: string;
+  readonly cells: number;
+  readonly control: TimeControl | null;
+  /** The free seat. */
+  readonly colour: Colour;
+}
+
+export interface Joined extends Omit<Terms, "colour"> {
+  readonly game: string;
+  /** Null for a watcher. */
+  readonly colour: Colour | null;
+}
+
+export interface State {
+  readonly game: string;
+  /** Null for a free seat. */
+  readonly names: readonly [string | null, string | null];
+  readonly present: readonly [boolean, boolean];
+  readonly watchers: number;
+  readonly moves: readonly number[];
+  readonly clock: { left: [number, number]; running: Colour | null } | null;
+  /** The seconds for which the clock will yet stand still, after a restart of the server. */
+  readonly held: number;
+  readonly outcome: Outcome | null;
+  /** Who has asked for a rematch, and its game once both have. */
+  readonly rematch: Colour | null;
+  readonly sequel: string | null;
+}
+
+export type Reply =
+  | { type: "hello"; protocol: number; url: string | null }
+  | { type: "offers"; offers: Offer[] }
+  | ({ type: "joined" } & Joined)
+  | ({ type: "state" } & State)
+  | { type: "closed"; message: string }
+  | { type: "refused"; code: string; message: string }
+  | { type: "pong" };
+
+export function describeBoard(board: Board): Terms["board"] {
+  const { name, family, neighbours, arcs, points, outlines } = board;
+  return family === "file" ? { name, neighbours, sides: arcs, points, outlines } : name;
+}
+
+/** The server has checked the board, and completed its drawing. */
+export function describedBoard(described: Terms["board"]): Board {
+  if (typeof described === "string") return makeBoard(described);
+  const { name, neighbours, sides, points, outlines } = described;
+  return numberedBoard({ name, family: "file", arcs: sides, points, outlines }, neighbours);
+}

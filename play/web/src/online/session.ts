@@ -1,0 +1,142 @@
+/** The page's side of the protocol. The server decides everything; this keeps up with it. */
+
+import { Connection } from "./connection";
+import { Identity } from "./identity";
+import type { Joined, Offer, Reply, Signal, State, Terms } from "./protocol";
+import { PROTOCOL } from "./protocol";
+import { isWaiting, type Table, tableAt } from "./table";
+
+export class Session {
+  connected = false;
+  /** What last went wrong, until the user's next step. */
+  problem = "";
+  /** The server's address for other computers, if this page is on the server's own. */
+  sharedUrl: string | null = null;
+  offers: readonly Offer[] = [];
+  table: Table | null = null;
+  readonly identity = new Identity();
+
+  private readonly connection = new Connection({
+    receive: (reply) => this.receive(reply),
+    lost: (reason) => this.lose(reason),
+  });
+  private joined: Joined | null = null;
+  /** Saved only once the server accepts it, so that a bad name never bars the way back. */
+  private triedName = "";
+
+  /** `game` is the one to join at every connection. */
+  constructor(
+    public game: string | null,
+    private readonly changed: () => void,
+  ) {}
+
+  create(terms: Terms, name: string): void {
+    this.connection.send({ type: "create", ...this.introduce(name), ...terms });
+  }
+
+  join(game: string, name = this.identity.saved.name): void {
+    this.connection.send({ type: "join", ...this.introduce(name), game });
+  }
+
+  /** Takes the free seat of our own game, as another person would. */
+  joinAsSecondPlayer(game: string): void {
+    this.identity.split();
+    this.join(game);
+  }
+
+  move(move: number): void {
+    if (!this.table) return;
+    this.connection.send({ type: "move", ply: this.table.position.moves.length, move });
+    this.table = { ...this.table, sent: move };
+    this.problem = "";
+    this.changed();
+  }
+
+  signal(type: Signal): void {
+    this.problem = "";
+    this.connection.send({ type });
+  }
+
+  leave(): void {
+    this.game = this.table = this.joined = null;
+    this.signal("lobby");
+    this.changed();
+  }
+
+  private introduce(name: string): { token: string; name: string } {
+    this.problem = "";
+    this.triedName = name;
+    return { token: this.identity.saved.token, name };
+  }
+
+  private receive(reply: Reply): void {
+    switch (reply.type) {
+      case "hello":
+        this.greet(reply.protocol, reply.url);
+        break;
+      case "offers":
+        this.offers = reply.offers;
+        break;
+      case "joined":
+        this.joined = reply;
+        this.game = reply.game;
+        this.identity.update({ name: this.triedName });
+        return; // the state follows at once
+      case "state":
+        if (this.joined?.game === reply.game) this.follow(this.joined, reply);
+        break;
+      case "closed":
+        this.abandon(reply.message);
+        break;
+      case "refused":
+        this.takeBack();
+        if (reply.code === "no_game") this.abandon(reply.message);
+        else if (reply.code !== "seat_taken") this.problem = reply.message; // the panel says that
+        break;
+      case "pong":
+        return;
+    }
+    this.changed();
+  }
+
+  private greet(protocol: number, url: string | null): void {
+    if (protocol !== PROTOCOL) {
+      this.connection.close();
+      this.problem = "the server has been upgraded: reload the page";
+      return;
+    }
+    this.connected = true;
+    this.sharedUrl = url;
+    this.signal("lobby");
+    if (this.game !== null) this.join(this.game);
+  }
+
+  private follow(joined: Joined, state: State): void {
+    const before = this.table?.state;
+    this.table = tableAt(joined, state, this.table);
+    if (joined.colour !== null) {
+      const lasting = !state.outcome && !(joined.listed && isWaiting(this.table));
+      this.identity.update({ game: lasting ? state.game : null });
+    }
+    // A rematch is followed as it is agreed. An old game's link still shows the old game.
+    if (state.sequel && before?.game === state.game && !before.sequel) this.join(state.sequel);
+  }
+
+  private abandon(reason: string): void {
+    if ([null, this.identity.saved.game].includes(this.game)) this.identity.update({ game: null });
+    this.leave();
+    this.problem = reason;
+  }
+
+  private lose(reason: string): void {
+    this.connected = false;
+    this.offers = [];
+    this.problem = reason || "the server cannot be reached; trying again";
+    this.takeBack();
+    this.changed();
+  }
+
+  private takeBack(): void {
+    if (this.table) this.table = { ...this.table, sent: null };
+  }
+}

@@ -1,0 +1,55 @@
+/** The online game that this page is at, and the scene that shows it. */
+
+import { now } from "../game/clock";
+import { BLACK, type Colour, play, type Position, startPosition, WHITE } from "../rules";
+import type { Scene } from "../scene";
+import { describedBoard, type Joined, type State } from "./protocol";
+
+export interface Table {
+  readonly joined: Joined;
+  readonly state: State;
+  readonly position: Position;
+  /** When the state's clock starts to run, as a reading of `now()`. */
+  readonly since: number;
+  /** A move of ours that is shown at once, though the server has yet to confirm it. */
+  readonly sent: number | null;
+}
+
+/** The table as the server now has it. Only the moves that are new since `before` are played. */
+export function tableAt(joined: Joined, state: State, before: Table | null): Table {
+  const same = before?.joined.game === joined.game ? before : null;
+  // After a power cut, a server can know fewer moves than it once sent.
+  const known = same?.position.moves.every((move, ply) => move === state.moves[ply]) ? same : null;
+  const start = known?.position ?? startPosition(describedBoard(joined.board), true);
+  const position = state.moves.slice(start.moves.length).reduce(play, start);
+  const sent = known && position === start && !state.outcome ? known.sent : null;
+  return { joined, state, position, since: now() + state.held, sent };
+}
+
+export function isWaiting({ state }: Table): boolean {
+  return state.names.includes(null);
+}
+
+/** `onMove` is null while there is no connection. */
+export function sceneOf(table: Table, onMove: ((move: number) => void) | null): Scene {
+  const { joined, state, position, since, sent } = table;
+  const name = (colour: Colour): string =>
+    (state.names[colour] ?? "…") + (colour === joined.colour ? " (you)" : "");
+  const live = !isWaiting(table) && !state.outcome;
+  const ourTurn = live && sent === null && position.toMove === joined.colour;
+  return {
+    position: sent === null ? position : play(position, sent),
+    names: [name(BLACK), name(WHITE)],
+    clock: state.clock && { ...state.clock, since, ...(now() < since && { running: null }) },
+    outcome: state.outcome,
+    status: statusOf(table, onMove !== null),
+    onMove: ourTurn && onMove ? onMove : undefined,
+  };
+}
+
+function statusOf(table: Table, connected: boolean): string | undefined {
+  if (table.state.outcome) return undefined;
+  if (!connected) return "Connection lost. Reconnecting…";
+  if (!isWaiting(table)) return undefined;
+  return table.joined.listed ? "Waiting for an opponent" : "Waiting for your friend";
+}

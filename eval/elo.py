@@ -27,6 +27,19 @@ def score_of(elo: float) -> float:
     return 0.5 + 0.5 * math.tanh(elo / ELO_PER_LOGIT / 2)
 
 
+def rounded(elo: float) -> float | None:
+    """For JSON, which has no infinity."""
+    return round(elo, 1) + 0.0 if math.isfinite(elo) else None
+
+
+def describe_elo(elo: float, low: float, high: float) -> str:
+    if high == math.inf:
+        return f"Elo above {round(low):+} (a clean sweep)"
+    if low == -math.inf:
+        return f"Elo below {round(high):+} (a clean sweep)"
+    return f"Elo {round(elo):+} (95%: {round(low):+} to {round(high):+})"
+
+
 class Tally(NamedTuple):
     """How many pairs a player lost, split and won. The index is the player's wins in a pair."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from ytrain.eval.entrants import Entrant
@@ -23,6 +23,15 @@ class Game:
     forfeit: str | None = None  # what the loser did wrong
 
 
+class Forfeit(NamedTuple):
+    player: str
+    pair: int  # counted from 1
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.player} forfeits a game of pair {self.pair}: it {self.reason}"
+
+
 @dataclass(frozen=True)
 class Pair:
     """Two games from one opening. Player `a` is Black in the first and White in the second."""
@@ -33,6 +42,17 @@ class Pair:
     @property
     def wins(self) -> int:
         return (self.games[0].winner == BLACK) + (self.games[1].winner == WHITE)
+
+    def seated(self, a: str, b: str) -> list[tuple[Game, tuple[str, str]]]:
+        """Each game with the names of its Black and White."""
+        return [(self.games[0], (a, b)), (self.games[1], (b, a))]
+
+    def forfeits(self, a: str, b: str) -> list[Forfeit]:
+        return [
+            Forfeit(names[1 - game.winner], self.number + 1, game.forfeit)
+            for game, names in self.seated(a, b)
+            if game.forfeit
+        ]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import re
 import shlex
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from ytrain.eval.baselines import OneAtATime
@@ -30,7 +29,6 @@ class Dialect:
     setup: tuple[str, ...] = ()
     simulations: tuple[str, ...] = ()
     seconds: tuple[str, ...] = ()
-    allow_swap: tuple[str, ...] = ()
     swap_move: str | None = None
     first_colour: Literal["black", "white"] = "black"
     cells: Literal["ytrain", "hexgui"] = "ytrain"
@@ -67,7 +65,7 @@ class EnginePlayer(OneAtATime):
         if not 0 < dialect.timeout <= 86_400:
             raise YtrainError(f"engines.{name}.timeout must be above 0 and at most a day")
         self._process: GtpProcess | None = None
-        self._board: Board | None = None
+        self._rules: tuple[Board, bool] | None = None  # the engine's board, and its pie rule
         self._told: list[tuple[str, str]] = []  # the moves on the engine's board
 
     def identity(self) -> str:
@@ -79,11 +77,15 @@ class EnginePlayer(OneAtATime):
 
     def check(self, board: Board) -> None:
         """Refuse at once an engine that would forfeit every game on this board."""
-        families = self._dialect.families
+        families, sizing = self._dialect.families, " ".join(self._dialect.board)
         if families and board.family not in families:
             raise YtrainError(f"{self._name} plays on {', '.join(families)}, not {board.name}")
+        if board.shape is None and re.search("{(columns|rows)}", sizing):
+            raise YtrainError(f"{self._name} needs a board with columns and rows, not {board.name}")
+        if len(set(board.shape or ())) > 1 and not re.search("{(rows|board)}", sizing):
+            raise YtrainError(f"{self._name} cannot be told of the oblong board {board.name}")
         try:
-            self._set_up(board)
+            self._set_up(board, pie=False)
         except EngineFault as fault:
             raise YtrainError(f"the engine {self._name} {fault}") from None
         finally:
@@ -99,24 +101,22 @@ class EnginePlayer(OneAtATime):
     def close(self, politely: bool = True) -> None:
         if self._process is not None:
             self._process.close(politely)
-        self._process = self._board = None
+        self._process = self._rules = None
 
     def _choose(self, position: Position) -> int:
         names, moves, colour = self._view(position)
-        if self._board is not position.board or moves[: len(self._told)] != self._told:
-            self._set_up(position.board)
+        # Where the swap is hidden from the engine, it must not be offered a second one.
+        pie = position.pie and (SWAP not in position.moves or self._dialect.swap_move is not None)
+        if self._rules != (position.board, pie) or moves[: len(self._told)] != self._told:
+            self._set_up(position.board, pie)
         for mover, name in moves[len(self._told) :]:
             self._ask(f"play {mover} {name}")
-        if position.pie and len(position.moves) <= 3:
-            allowed = int(position.can_swap or not position.moves)
-            for template in self._dialect.allow_swap:
-                self._ask(self._fill(template, allowed=allowed))
         reply = self._ask(f"genmove {colour}").lower()
         if reply == "resign":
-            self._board = None  # some engines take the game to be over
+            self._rules = None  # some engines take the game to be over
             raise Concession
         if reply in ("swap", "swap-pieces", "swap-sides") and position.can_swap:
-            self._board = None
+            self._rules = None
             return SWAP
         if reply not in names or names.index(reply) not in position.legal:
             raise EngineFault(f"played the illegal move {reply[:40]!r}")
@@ -139,27 +139,17 @@ class EnginePlayer(OneAtATime):
         texts = [str(self._dialect.swap_move) if move == SWAP else names[move] for move in moves]
         return names, list(zip(colours, texts, strict=False)), colours[-1]
 
-    def _set_up(self, board: Board) -> None:
+    def _set_up(self, board: Board, pie: bool) -> None:
+        templates = [*self._dialect.board, "clear_board", *self._greeting]
         shape = dict(zip(("columns", "rows"), board.shape or (), strict=False))
-        commands = [*self._dialect.board, "clear_board", *self._greeting]
-        if board.shape is None and any(re.search("{(columns|rows)}", line) for line in commands):
-            raise YtrainError(f"{self._name} needs a board with columns and rows, not {board.name}")
-        if (
-            board.shape
-            and len(set(board.shape)) > 1
-            and not re.search("{(rows|board)}", str(commands))
-        ):
-            raise YtrainError(f"{self._name} cannot be told of the oblong board {board.name}")
         if self._process is None:
             try:
                 self._process = GtpProcess(self._command())
             except OSError as error:
                 raise YtrainError(f"cannot start {self._name}: {error.strerror}") from None
-        for template in commands:
-            self._ask(self._fill(template, board=board.name, **shape))
-        for template in self._dialect.allow_swap:
-            self._ask(self._fill(template, allowed=0))
-        self._board, self._told = board, []
+        for template in templates:
+            self._ask(self._fill(template, board=board.name, swap=int(pie), **shape))
+        self._rules, self._told = (board, pie), []
 
     def _ask(self, command: str) -> str:
         assert self._process is not None
@@ -191,7 +181,9 @@ class EnginePlayer(OneAtATime):
 
 
 def _digest(word: str) -> str:
-    if not os.path.isfile(word):
+    """A word of a command, with a file's contents in place of its path, also after `key=`."""
+    key, _, path = ("", "", word) if os.path.isfile(word) else word.partition("=")
+    if not os.path.isfile(path):
         return word
-    with Path(word).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with open(path, "rb") as file:
+        return key + hashlib.file_digest(file, "sha256").hexdigest()

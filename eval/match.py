@@ -1,20 +1,19 @@
 """A match between two players, in pairs of games with the colours exchanged."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from ytrain.eval.arena import batches_of, check_engines, open_arena
-from ytrain.eval.elo import Sprt, Tally
+from ytrain.eval.elo import Sprt, Tally, describe_elo, rounded
 from ytrain.eval.entrants import Entrant, adopt, parse_player
-from ytrain.eval.games import Game, Pair
+from ytrain.eval.games import Forfeit, Pair
 from ytrain.eval.gtp_client import Dialect
 from ytrain.eval.openings import Kind, Openings
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
-from ytrain.rules import BLACK, WHITE
+from ytrain.rules import BLACK
 
 if TYPE_CHECKING:
     from ytrain.players import Player
@@ -32,7 +31,7 @@ class Match:
     sprt: Sprt | None = None
     tally: Tally = field(default_factory=Tally)
     black_wins: int = 0
-    forfeits: list[dict[str, Any]] = field(default_factory=list)
+    forfeits: list[Forfeit] = field(default_factory=list)
     _games_seen: set[int] = field(default_factory=set, repr=False)
 
     @property
@@ -61,12 +60,10 @@ class Match:
 
     def add(self, pair: Pair) -> None:
         self.tally = Tally(*(n + (wins == pair.wins) for wins, n in enumerate(self.tally)))
-        for game, names in seatings(pair, self.a, self.b):
+        self.forfeits += pair.forfeits(self.a, self.b)
+        for game in pair.games:
             self.black_wins += game.winner == BLACK
             self._games_seen.add(hash((game.end.board.name, game.end.moves)))
-            if game.forfeit:
-                fault = {"player": names[1 - game.winner], "reason": game.forfeit}
-                self.forfeits.append({**fault, "pair": pair.number + 1})
 
     def as_dict(self) -> dict[str, Any]:
         """Plain JSON, where an infinite end is null."""
@@ -81,7 +78,7 @@ class Match:
             **{f"pairs_{outcome}": count for outcome, count in self.tally._asdict().items()},
             "black_wins": self.black_wins,
             "distinct_games": self.distinct_games,
-            "forfeits": self.forfeits,
+            "forfeits": [forfeit._asdict() for forfeit in self.forfeits],
         }
         if self.sprt:
             ratio = round(self.sprt.log_ratio(self.tally), 3)
@@ -92,33 +89,6 @@ class Match:
     def __repr__(self) -> str:
         score = f"{self.a} won {self.wins} of {self.games} games against {self.b} on {self.board}"
         return f"{score}: {describe_elo(self.elo, *self.tally.interval())}" if self.games else score
-
-
-def seatings(pair: Pair, a: str, b: str) -> Iterator[tuple[Game, tuple[str, str]]]:
-    """Each game with the names of its Black and White."""
-    yield pair.games[BLACK], (a, b)
-    yield pair.games[WHITE], (b, a)
-
-
-def rounded(elo: float) -> float | None:
-    return round(elo, 1) + 0.0 if math.isfinite(elo) else None
-
-
-def describe_elo(elo: float, low: float, high: float) -> str:
-    if high == math.inf:
-        return f"Elo above {round(low):+} (a clean sweep)"
-    if low == -math.inf:
-        return f"Elo below {round(high):+} (a clean sweep)"
-    return f"Elo {round(elo):+} (95%: {round(low):+} to {round(high):+})"
-
-
-def check_settings(pairs: int, openings: str, seed: int) -> None:
-    if not 1 <= pairs <= MAX_PAIRS:
-        raise YtrainError(f"pairs must be from 1 to {MAX_PAIRS:,}, not {pairs}")
-    if openings not in get_args(Kind):
-        raise YtrainError(f"openings must be one of {', '.join(get_args(Kind))}, not {openings!r}")
-    if seed < 0:
-        raise YtrainError(f"seed must be 0 or more, not {seed}")
 
 
 def play_match(
@@ -136,7 +106,8 @@ def play_match(
     on_pair: Callable[[Match, Pair], None] | None = None,
 ) -> Match:
     """Play `a` against `b`. Each is a player, or its name as in "ginny:64" or "rollout:1000"."""
-    check_settings(pairs, openings, seed)
+    if not 1 <= pairs <= MAX_PAIRS:
+        raise YtrainError(f"pairs must be from 1 to {MAX_PAIRS:,}, not {pairs}")
     starts = Openings.on(board, openings, swap, seed)
     first, second = _enter(a, engines), _enter(b, engines)
     check_engines((first, second), starts)

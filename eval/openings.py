@@ -5,12 +5,13 @@ any model. Stored ladders rely on that: a change to the openings must raise `VER
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from ytrain.eval.rave import RaveSearch
 
 from ytrain.boards import Board, make_board
+from ytrain.errors import YtrainError
 from ytrain.rules import Position
 
 Kind = Literal["balanced", "random", "none"]
@@ -35,6 +36,10 @@ class Openings:
         cls, board: Board | str, kind: Kind = "balanced", swap: bool = False, seed: int = 0
     ) -> "Openings":
         """A board file is read here and now, so workers need not have it."""
+        if kind not in get_args(Kind):
+            raise YtrainError(f"openings must be one of {', '.join(get_args(Kind))}, not {kind!r}")
+        if not 0 <= seed < 2**63:
+            raise YtrainError(f"seed must be from 0 to 2**63 - 1, not {seed}")
         if isinstance(board, str):
             made = make_board(board, np.random.default_rng(0))
             fresh = made.family == "mudcrack" and board.count(":") == 1

@@ -1,0 +1,25 @@
+# Outside GTP engines for `match` and `ladder`. docs/gtp.md describes each field.
+engines:
+  morat:
+    command: morat-y
+    families: [triangle]
+    first_colour: white
+    board: ["boardsize {columns}"]
+    simulations: ["time -m 100 -g 0 -i {simulations}"]
+    seconds: ["time -m {seconds} -g 0 -f 0"]
+    timeout: 120
+  morat-hex:
+    command: morat-hex
+    families: [hex]
+    first_colour: white
+    board: ["boardsize {columns}"]
+    simulations: ["time -m 100 -g 0 -i {simulations}"]
+    seconds: ["time -m {seconds} -g 0 -f 0"]
+    timeout: 120
+  mohex:
+    command: mohex --quiet --use-logfile=false --seed={seed}
+    families: [hex]
+    setup: ["param_game allow_swap {swap}", "param_mohex num_threads 1"]
+    simulations: ["param_mohex max_games {simulations}", "param_mohex max_time 100"]
+    seconds: ["param_mohex max_time {seconds}"]
+    timeout: 120

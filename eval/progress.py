@@ -1,0 +1,51 @@
+"""Progress of a match or a ladder, on standard error."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+class Display:
+    """A bar on a terminal; elsewhere, a plain line now and then."""
+
+    def __init__(self, bar: Progress) -> None:
+        self._bar, self._task = bar, bar.add_task("", total=None)
+        self._last_line = time.monotonic()
+
+    def update(self, pairs: int, total: int, text: str) -> None:
+        self._bar.update(self._task, completed=pairs, total=total, description=text)
+        if self._bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            self.note(f"{pairs}/{total} pairs: {text}")
+
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def display() -> Iterator[Display]:
+    """Also makes SIGTERM act as Ctrl-C, so that engines are stopped and results are reported."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    bar = Progress(
+        BarColumn(20),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=2,
+        disable=not sys.stderr.isatty(),
+    )
+    if bar.disable:  # some versions of rich print a blank line on stopping
+        yield Display(bar)
+        return
+    with bar:
+        yield Display(bar)

@@ -1,0 +1,143 @@
+/**
+ * A game as a record tells it, which is looser than the rules.
+ *
+ * Records pass, move out of turn, add and remove stones, and play on after a win. After any of
+ * those the position counts as a fresh set-up, so that the moves can be replayed by the rules.
+ */
+
+import { type Board, swapped } from "../boards/board";
+import { YtrainError } from "../errors";
+import {
+  BLACK,
+  canSwap,
+  cellsOf,
+  type Colour,
+  COLOUR_NAMES,
+  EMPTY,
+  opponent,
+  play,
+  type Position,
+  setupPosition,
+  startPosition,
+  SWAP,
+  WHITE,
+} from "../rules";
+import { plain, thousands, withContext } from "./text";
+
+export type Ending = "connection" | "time" | "resignation" | "forfeit";
+/** A cell, and what a set-up puts on it. */
+export type Change = readonly [cell: number, content: Colour | typeof EMPTY];
+
+export interface GameRecord {
+  readonly start: Position;
+  readonly moves: readonly number[];
+  readonly names: readonly [black: string, white: string];
+  /** `by` is null where a record names only the winner. */
+  readonly result: { readonly winner: Colour; readonly by: Ending | null } | null;
+}
+
+const MAX_STEPS = 2_500; // moves and set-ups in a main line
+
+export function checkSameBoard(own: Board, given: Board | undefined): void {
+  const game = ({ neighbours, sides }: Board): string => JSON.stringify([neighbours, sides]);
+  if (given && game(given) !== game(own)) {
+    throw new YtrainError(`the game was played on ${own.name}, not on ${given.name}`);
+  }
+}
+
+/** Builds a `GameRecord`, one step at a time. */
+export class Replay {
+  position: Position;
+  private start: Position;
+  private played = 0;
+  private steps = 0;
+  private result: GameRecord["result"] = null;
+
+  constructor(board: Board, pie: boolean) {
+    this.start = this.position = startPosition(board, pie);
+  }
+
+  /** Errors inside `action` say which move is at fault. */
+  namingMove(colour: Colour, text: string, action: () => void): void {
+    const move = `${COLOUR_NAMES[colour].toLowerCase()} ${plain(text.slice(0, 20))}`;
+    withContext(`move ${this.played + 1} (${move}) is illegal`, action);
+  }
+
+  setUp(changes: readonly Change[], toMove: Colour = this.position.toMove): void {
+    const before = this.position;
+    const stones = before.stones.slice();
+    for (const [cell, content] of changes) stones[cell] = content;
+    if (toMove !== before.toMove || stones.some((stone, cell) => stone !== before.stones[cell])) {
+      this.countStep();
+      this.restart({ ...before, stones, toMove });
+    }
+  }
+
+  place(colour: Colour, cell: number): void {
+    this.move(colour);
+    const wonBefore = this.position.winner !== null;
+    this.position = play({ ...this.position, winner: null }, cell);
+    if (wonBefore) this.restart(this.position);
+  }
+
+  swapPieces(colour: Colour): void {
+    const cell = swapped(this.position.board, this.stoneToSwap(colour));
+    if (cell === null) throw new YtrainError("pieces cannot be swapped on an oblong board");
+    this.move(colour);
+    if (canSwap(this.position)) {
+      this.position = play(this.position, SWAP);
+    } else {
+      const stones = this.position.stones.map((_, at) => (at === cell ? colour : EMPTY));
+      this.restart({ ...this.position, stones, toMove: opponent(colour) });
+    }
+  }
+
+  swapSides(colour: Colour): void {
+    this.stoneToSwap(colour);
+    this.move(colour);
+    this.restart(this.position);
+  }
+
+  skip(colour: Colour): void {
+    this.move(colour);
+    this.restart({ ...this.position, toMove: opponent(colour) });
+  }
+
+  /** Note a result. The first one stands, and a win on the board outranks it. */
+  end(winner: Colour, by: Ending | null): void {
+    this.result ??= { winner, by };
+  }
+
+  record(black = "", white = ""): GameRecord {
+    const { moves, winner } = this.position;
+    const result = winner === null ? this.result : { winner, by: "connection" as const };
+    return { start: this.start, moves, names: [black, white], result };
+  }
+
+  /** Count a move, and give `colour` the turn for it. */
+  private move(colour: Colour): void {
+    this.countStep();
+    this.played += 1;
+    if (colour !== this.position.toMove) this.restart({ ...this.position, toMove: colour });
+  }
+
+  private restart(like: Position): void {
+    const [black, white] = [cellsOf(like, BLACK), cellsOf(like, WHITE)];
+    this.start = this.position = setupPosition(like.board, black, white, like.toMove);
+  }
+
+  private stoneToSwap(colour: Colour): number {
+    const theirs = cellsOf(this.position, opponent(colour));
+    if (this.played > 1 || theirs.length !== 1 || cellsOf(this.position, colour).length > 0) {
+      throw new YtrainError("a swap can only answer the first stone");
+    }
+    return theirs[0];
+  }
+
+  private countStep(): void {
+    if (++this.steps > MAX_STEPS) {
+      const limit = thousands(MAX_STEPS);
+      throw new YtrainError(`the main line is over the limit of ${limit} moves and set-ups`);
+    }
+  }
+}

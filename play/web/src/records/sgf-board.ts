@@ -1,0 +1,98 @@
+/** Which board an SGF game was played on, and how it names the cells. */
+
+import { makeBoard } from "../boards";
+import { type Board, cellNamed, range } from "../boards/board";
+import { gridName } from "../boards/grids";
+import { YtrainError } from "../errors";
+import { parseBoard } from "./board-file";
+import { checkSameBoard } from "./record";
+import { withContext } from "./text";
+
+/** Of our own properties: YV holds it, YB a board's name, and YD a board file. */
+export const VERSION = "1";
+
+/** Each property's first value in the main line. */
+export type Root = Partial<Record<string, string>>;
+
+/** A board, with one program's names for its cells. */
+export interface Cells {
+  readonly board: Board;
+  readonly naming: "plain" | "hexgui-y" | "little-golem";
+}
+
+export function oneCell({ board, naming }: Cells, text: string): number {
+  const name = text.trim().toLowerCase();
+  if (naming === "little-golem" && /^[a-z]{2}$/.test(name)) {
+    return cellNamed(board, `${name[0]}${name.charCodeAt(1) - 96}`);
+  }
+  const place = naming === "hexgui-y" && gridPlace(name);
+  if (!place) return cellNamed(board, name.slice(0, 40));
+  const [x, y] = place;
+  if (x > y || y >= board.arcs[0].length) {
+    throw new YtrainError(`HexGui's ${board.name} has no cell '${name}'`);
+  }
+  return cellNamed(board, gridName(x, y - x));
+}
+
+/** The cells of one set-up value, which may be a rectangle such as a1:c2. */
+export function manyCells(cells: Cells, text: string): number[] {
+  const { board, naming } = cells;
+  const colon = text.indexOf(":");
+  if (colon < 0) return text.trim() ? [oneCell(cells, text)] : [];
+  const [first, last] = [text.slice(0, colon), text.slice(colon + 1)].map((end) =>
+    gridPlace(board.cellNames[oneCell(cells, end)]),
+  );
+  if (naming === "hexgui-y" || !first || !last) {
+    throw new YtrainError(`${board.name} has no rectangle '${text.slice(0, 40)}'`);
+  }
+  const [xs, ys] = first.map((end, axis) =>
+    range(Math.abs(end - last[axis]) + 1).map((step) => Math.min(end, last[axis]) + step),
+  );
+  return ys.flatMap((y) => xs.map((x) => cellNamed(board, gridName(x, y))));
+}
+
+function gridPlace(name: string): [x: number, y: number] | null {
+  const match = /^([a-z]?)([a-z])([1-9]\d?)$/.exec(name);
+  if (!match) return null;
+  const high = match[1] ? match[1].charCodeAt(0) - 96 : 0;
+  return [26 * high + match[2].charCodeAt(0) - 97, Number(match[3]) - 1];
+}
+
+export function cellsOfGame(root: Root, given: Board | undefined, littleGolem: boolean): Cells {
+  const game = root.GM?.toLowerCase() ?? "";
+  if (!["", "11", "hex", "y"].includes(game)) {
+    throw new YtrainError(`GM[${game.slice(0, 20)}] is neither Hex, GM[11], nor Y, GM[y]`);
+  }
+  if (root.YV !== undefined && root.YV !== VERSION) {
+    throw new YtrainError(`YV[${root.YV.slice(0, 20)}] is a newer version than this ytrain reads`);
+  }
+  const own = ownBoard(root);
+  if (own) {
+    checkSameBoard(own, given);
+    return { board: own, naming: "plain" };
+  }
+  if (given && !given.shape) return { board: given, naming: "plain" };
+
+  const hexguiY = given?.family === "triangle" && game !== "y";
+  const size = root.SZ?.replace(/\s/g, "") ?? "";
+  if (size && !/^\d{1,9}(:\d{1,9})?$/.test(size)) {
+    throw new YtrainError(`SZ[${size.slice(0, 20)}] is not a board size`);
+  }
+  const sides = (size || "11").split(":");
+  const name = game === "y" || hexguiY ? `triangle:${sides[0]}` : `hex:${sides.join("x")}`;
+  const board = given && !size ? given : makeBoard(name);
+  checkSameBoard(board, given);
+  if (hexguiY && (game === "11" || /^hexgui/i.test(root.AP ?? ""))) {
+    return { board, naming: "hexgui-y" };
+  }
+  return { board, naming: littleGolem ? "little-golem" : "plain" };
+}
+
+function ownBoard({ YB: name, YD: file }: Root): Board | null {
+  if (file !== undefined) return withContext("bad board in the record", () => parseBoard(file));
+  if (name === undefined) return null;
+  if (/^mudcrack:-?\d+$/i.test(name)) {
+    throw new YtrainError("the record's Mudcrack board has no seed");
+  }
+  return makeBoard(name);
+}

@@ -1,0 +1,95 @@
+/** From the nodes of an SGF main line to a record. */
+
+import type { Board } from "../boards/board";
+import { YtrainError } from "../errors";
+import { BLACK, type Colour, EMPTY, opponent, WHITE } from "../rules";
+import { type Change, type Ending, type GameRecord, Replay } from "./record";
+import { type Cells, cellsOfGame, manyCells, oneCell, type Root } from "./sgf-board";
+import type { SgfNode } from "./sgf-syntax";
+import { plain, thousands, withContext } from "./text";
+
+const MAX_SET_UP = 10_000; // cells that one game's set-up properties may name
+
+const SWAPS = ["swap", "swap-pieces", "swap-sides"];
+const SET_UPS = [["AE", EMPTY], ["AB", BLACK], ["AW", WHITE]] as const; // prettier-ignore
+const ENDINGS: Partial<Record<string, Ending>> = { r: "resignation", t: "time", f: "forfeit" };
+
+interface Tagged {
+  readonly colour: Colour;
+  readonly text: string;
+}
+
+export function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameRecord {
+  // Game information belongs in the root, but is met in later nodes too. The first value stands.
+  const root: Root = {};
+  for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);
+  const moves = nodes.flatMap((node) => movesOf(node, false));
+  const littleGolem = isLittleGolem(root, moves);
+  const cells = cellsOfGame(root, given, littleGolem);
+  const swapped = moves.some(({ text }) => SWAPS.includes(text));
+  const replay = new Replay(cells.board, swapped || littleGolem || /^pie$/i.test(root.RU ?? ""));
+
+  let [played, setUp] = [0, 0];
+  for (const node of nodes) {
+    if (["AB", "AW", "AE", "PL"].some((name) => node.has(name))) {
+      const changes = changesOf(node, cells, MAX_SET_UP - setUp);
+      setUp += changes.length;
+      replay.setUp(changes, toMoveOf(node));
+    }
+    for (const move of movesOf(node, littleGolem)) {
+      const movesAgain = moves[played].colour === moves.at(++played)?.colour;
+      replay.namingMove(move.colour, move.text, () => {
+        playTagged(replay, cells, move, movesAgain);
+      });
+    }
+  }
+  const result = /^(b|w)(?:lack|hite)?(?:\+(.?)|$)/.exec(root.RE?.toLowerCase() ?? "");
+  if (result) replay.end(result[1] === "b" ? BLACK : WHITE, ENDINGS[result[2]] ?? null);
+  return replay.record(root.PB?.slice(0, 100), root.PW?.slice(0, 100));
+}
+
+function movesOf(node: SgfNode, flip: boolean): Tagged[] {
+  return [...node].flatMap(([name, values]) => {
+    if (name !== "B" && name !== "W") return [];
+    const colour = (name === "B") === flip ? WHITE : BLACK;
+    return values.map((value): Tagged => ({ colour, text: value.trim().toLowerCase() }));
+  });
+}
+
+/** Little Golem tags the first mover W, though it is Black, and writes cells as two letters. */
+function isLittleGolem(root: Root, moves: readonly Tagged[]): boolean {
+  if (moves.at(0)?.colour !== WHITE) return false;
+  const fromSite = root.GM === undefined && /littlegolem/i.test(root.SO ?? "");
+  return fromSite || /^[a-z]{2}$/.test(moves[0].text);
+}
+
+function changesOf(node: SgfNode, cells: Cells, allowance: number): Change[] {
+  const changes: Change[] = [];
+  for (const [name, content] of SET_UPS) {
+    for (const value of node.get(name) ?? []) {
+      const named = withContext(`bad set-up in ${name}`, () => manyCells(cells, value));
+      if (changes.push(...named.map((cell): Change => [cell, content])) > allowance) {
+        throw new YtrainError(`the set-up is over the limit of ${thousands(MAX_SET_UP)} stones`);
+      }
+    }
+  }
+  return changes;
+}
+
+function toMoveOf(node: SgfNode): Colour | undefined {
+  const value = node.get("PL")?.map(plain)[0];
+  if (value === undefined) return undefined;
+  if (/^[bw12]/i.test(value)) return /^[b1]/i.test(value) ? BLACK : WHITE;
+  throw new YtrainError(`PL[${value.slice(0, 20)}] names neither B nor W`);
+}
+
+function playTagged(replay: Replay, cells: Cells, move: Tagged, movesAgain: boolean): void {
+  const { colour, text } = move;
+  // Older programs wrote the other two words for swap-sides; only the next mover tells.
+  if (text === "swap-sides" || (SWAPS.includes(text) && movesAgain)) replay.swapSides(colour);
+  else if (SWAPS.includes(text)) replay.swapPieces(colour);
+  else if (text === "pass" || text === "") replay.skip(colour);
+  else if (text === "resign") replay.end(opponent(colour), "resignation");
+  else if (text === "forfeit") replay.end(opponent(colour), "forfeit");
+  else replay.place(colour, oneCell(cells, text));
+}

@@ -1,0 +1,36 @@
+/** Text as it arrives in records, and as it goes into messages. */
+
+import { YtrainError } from "../errors";
+
+/** Text with plain newlines, from any encoding that an editor is likely to have saved. */
+export function decode(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  let encoding = "utf-8";
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0)) encoding = "utf-16be";
+  let text;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    text = new TextDecoder("windows-1252").decode(bytes);
+  }
+  return text.replace(/\r\n?/g, "\n");
+}
+
+/** One line, with no control codes. */
+export function plain(value: string): string {
+  return value.replace(/[\s\p{Cc}]+/gu, " ").trim();
+}
+
+export function thousands(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+/** Run `action`, and put `context` before the message of any refusal. */
+export function withContext<Result>(context: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof YtrainError ? new YtrainError(`${context}: ${error.message}`) : error;
+  }
+}

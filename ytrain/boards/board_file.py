@@ -85,8 +85,10 @@ def board_from_json(data: Any, name: str | None = None) -> Board:
     if data.get("points") is None:
         return numbered_board(name, "file", padded, arcs, planar_layout(padded, arcs))
     points = _points(data["points"], '"points"')
-    if len(points) != count or len(np.unique(points, axis=0)) != count:
-        raise YtrainError(f'"points" must give {count} different points, one for each cell')
+    if len(points) != count or not np.ptp(points, axis=0).all():
+        raise YtrainError(
+            f'"points" must give {count} points, one for each cell, spread in x and y'
+        )
     return numbered_board(name, "file", padded, arcs, points, _outlines(data, count))
 
 

@@ -33,8 +33,11 @@ export function parseBoard(text: string): Board {
   if (sides.length !== 3) throw new YtrainError(`a Y board has 3 sides, not ${sides.length}`);
   const arcs = checkedArcs(neighbours, sides);
   const points = pointsOf(data.points, '"points"');
-  if (points.length !== count || new Set(points.map(String)).size !== count) {
-    throw new YtrainError(`"points" must give ${count} different points, one for each cell`);
+  const flat = points[0].some((first, axis) => points.every((point) => point[axis] === first));
+  if (points.length !== count || flat) {
+    throw new YtrainError(
+      `"points" must give ${count} points, one for each cell, spread in x and y`,
+    );
   }
   const outlines = data.outlines
     ? lists(data, "outlines").map((outline, cell) => pointsOf(outline, `outline ${cell}`))

@@ -1,0 +1,117 @@
+"""The page's reader and writer against the library's."""
+
+import json
+
+import numpy as np
+from record_cases import READ, REFUSED, RESULTS
+from sample_boards import random_game, stacked, wheel
+from typescript import run_typescript
+
+from ytrain.boards import board_from_json, board_to_json, make_board
+from ytrain.errors import YtrainError
+from ytrain.records import game_sgf, parse_record, read_record
+from ytrain.rules import WHITE, Position
+
+# Reads each input, then gives the position at its end and the page's own SGF of it.
+PAGE = """
+import { makeBoard } from "@/boards";
+import { YtrainError } from "@/errors";
+import { readRecord, writeSgf } from "@/records";
+import { replay } from "@/rules";
+
+export default (inputs: [string | number[], string | null][]) =>
+  inputs.map(([input, board]) => {
+    try {
+      const content = typeof input === "string" ? input : Uint8Array.from(input);
+      const record = readRecord(content, board ? makeBoard(board) : undefined);
+      const { stones, toMove, moves, pie } = replay(record.start, record.moves).at(-1);
+      return { state: [stones, toMove, moves, pie], sgf: writeSgf(record) };
+    } catch (error) {
+      if (error instanceof YtrainError) return { error: error.message };
+      throw error;
+    }
+  });
+"""
+
+
+def state(position):
+    return [position.stones.tolist(), position.to_move, list(position.moves), position.pie]
+
+
+def assert_agrees(answer, record):
+    again = parse_record(answer["sgf"])
+
+    assert answer["state"] == state(again.position) == state(record.position)
+    assert (again.board.digest, again.board.arcs) == (record.board.digest, record.board.arcs)
+    for field in ("black", "white", "winner", "ending"):
+        assert getattr(again, field) == getattr(record, field)
+
+
+def compare(cases):
+    """Both read each case alike, or both refuse it. Returns the page's refusals."""
+    refusals = []
+    for (text, board), answer in zip(cases, run_typescript(PAGE, cases), strict=True):
+        try:
+            record = parse_record(text, board and make_board(board))
+        except YtrainError:
+            assert "error" in answer, text[:200]
+            refusals.append(answer["error"])
+        else:
+            assert "error" not in answer, text[:200]
+            assert_agrees(answer, record)
+    return refusals
+
+
+def test_games_round_trip_between_python_and_the_page():
+    names = ["triangle:6", "triangle:30", "bent:5", "hex:6", "hex:4x7", "mudcrack:40:9"]
+    files = [wheel(12), stacked(25, 1), board_to_json(make_board("mudcrack:20:1"))]
+    texts = []
+    for board in [*map(make_board, names), *map(board_from_json, files)]:
+        starts = [None] * 4 + [Position.setup(board, [0], [1, 2], WHITE)]
+        for seed, start in enumerate(starts):
+            position = random_game(board, seed, start)
+            texts.append(game_sgf(position, black="a]\\ é", white="<b>", winner=1, ending="resign"))
+
+    assert compare([(text, None) for text in texts]) == []
+
+
+def test_the_page_reads_every_quirk_and_refuses_with_the_same_causes():
+    good = [case[:2] for case in READ.values()] + [(case[0], None) for case in RESULTS]
+    refusals = compare(good + [case[:2] for case in REFUSED.values()])
+
+    for message, (_, _, cause) in zip(refusals, REFUSED.values(), strict=True):
+        assert cause in message
+
+
+def test_the_page_and_python_agree_on_damaged_records_and_boards():
+    rng, cases = np.random.default_rng(0), []
+    texts = [case[0] for case in READ.values() if len(case[0]) < 200]
+    for _ in range(1000):
+        text = texts[rng.integers(len(texts))]
+        at, insert = rng.integers(len(text)), rng.choice(list("()[];\\:,#BWAZ abs019\n"))
+        cases.append((text[:at] + insert + text[at + rng.integers(3) :], None))
+    for _ in range(300):
+        data = json.loads(json.dumps(board_to_json(make_board("bent:3"))))
+        rows, (a, c, d) = data["neighbours"], rng.choice(9, 3, replace=False).tolist()
+        rows[rows[a].pop(rng.integers(len(rows[a])))].remove(a)
+        rows[c], rows[d] = [*rows[c], d], [*rows[d], c]
+        cases.append(("(;GM[y]YD[" + json.dumps(data).replace("]", "\\]") + "])", None))
+
+    assert 500 < len(compare(cases)) < 1200
+
+
+def test_the_page_reads_a_file_however_it_was_saved():
+    text = "\r\n(;SZ[5]PB[Renée]\r\n;B[a2])"
+    encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+    for answer in run_typescript(PAGE, [(list(text.encode(name)), None) for name in encodings]):
+        assert_agrees(answer, parse_record(text))
+
+
+def test_the_page_reads_the_public_records(public_data):
+    paths = sorted(public_data.glob("*/*.*sgf"))
+    answers = run_typescript(PAGE, [(list(path.read_bytes()), None) for path in paths])
+
+    assert paths
+    for path, answer in zip(paths, answers, strict=True):
+        assert_agrees(answer, read_record(path))

@@ -38,17 +38,27 @@ def load_options(command: str, schema: type[Options], arguments: Sequence[str]) 
 
 
 def resolve(
-    command: str, schema: type, arguments: Sequence[str], saved: Mapping[str, Any] | None = None
+    command: str,
+    schema: type,
+    arguments: Sequence[str],
+    saved: Mapping[str, Any] | None = None,
+    inherited: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """The options as nested dicts. `saved` takes the place of the defaults, but for named groups."""
+    """The options as nested dicts.
+
+    `saved` lies over the defaults, unless the arguments choose another preset. `inherited` lies
+    over any preset. Both yield to a group that the arguments name.
+    """
     layers, pairs = _split(arguments)
     named = {key: text.lower() for key, text in pairs if _is_group(key)}
     for layer in layers:
         for key in [key for key in layer if _is_group(key) and isinstance(layer[key], str)]:
             named.setdefault(key, layer.pop(key).lower())
     values = _compose(command, named)
-    if saved is not None and named.get("preset", saved.get("preset")) == saved.get("preset"):
-        _merge(values, {key: value for key, value in saved.items() if key not in named})
+    if saved and named.get("preset") not in (None, saved.get("preset")):
+        saved = None
+    for layer in (saved or {}, inherited or {}):
+        _merge(values, {key: layer[key] for key in layer if key not in named})
     for layer in layers:
         _merge(values, layer)
     for key, text in pairs:

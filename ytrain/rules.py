@@ -109,6 +109,11 @@ class Position:
     def move_name(self, move: int) -> str:
         return "swap-pieces" if move == SWAP else self.board.cell_names[move]
 
+    def _repr_svg_(self) -> str:
+        from ytrain.boards.picture import position_svg
+
+        return position_svg(self)
+
     def __repr__(self) -> str:
         state = f"{COLOUR_NAMES[self.to_move]} to move"
         if self.winner is not None:

@@ -1,0 +1,89 @@
+# Add --multirun to sweep: `ytrain train --multirun seed=1,2` trains in RUN/seed=1 and RUN/seed=2.
+defaults:
+  - _self_
+  - preset: default  # smoke, default, long, cluster or transfer; a preset changes values below
+  - network: null    # small, medium or large
+  - boards: null     # triangles, hex or no_mudcrack
+
+run: runs/${preset}  # the run directory; one that exists is resumed, with its saved options
+minutes: 10          # the run's total training time
+steps: null          # stop at this step, if it comes sooner
+cluster: local       # local (an embedded Ray), inline (one process, reproducible) or a Ray address
+init: null           # a MODEL to start from; it sets the network, and its schedules carry on
+seed: 0
+json: false          # print one JSON result
+log_steps: 25        # steps for each row of metrics.jsonl
+
+network:
+  width: 32  # a multiple of 16
+  depth: 8
+  features: [groups, distance, two_distance, bridges, templates]
+
+boards:
+  triangle: 0.4  # each family's share of the games
+  bent: 0.2
+  mudcrack: 0.2
+  hex: 0.2
+  min_cells: 15
+  start_cells: 37      # the largest board grows from this...
+  max_cells: 130       # ...to this...
+  growth_steps: 6000   # ...over this many steps
+  skew: 0.0            # 0 draws sizes evenly on a log scale; below 0 favours small boards
+  named: []            # BOARDs to play besides, such as your own files...
+  named_share: 0.5     # ...and their share of the games, if there are any
+
+search:
+  simulations: 16
+  candidates: 8      # moves considered at the root
+  value_scale: 0.1   # how far a move's value shifts the policy target
+  least_spread: 0.2  # values closer together than this shift it less
+
+selfplay:
+  games: 16              # played at once by each actor
+  scattered_share: 0.25  # games that start from several random stones, instead of one
+  decided: 0.95          # a game is cut short once both players' values pass this...
+  played_out_share: 0.1  # ...except for this share of games
+  value_horizon: 6       # moves over which later search values blend into the value target
+  engine: auto           # kernel (CPU), flax (JAX), or auto: flax on a GPU
+
+replay:
+  reuse: 3.0             # times that a position is trained on, on average
+  min_positions: 2000    # before learning starts
+  max_positions: 100000
+  share: 0.25            # of all positions so far, that the window holds
+  max_age: 2000          # drop a game whose weights are more steps old than this
+
+learner:
+  batch: 128           # positions
+  rate: 0.008
+  warmup_steps: 30
+  halving_steps: 6000  # the rate has halved by this step, and falls as the step's square root
+  weight_decay: 0.03
+  average_steps: 200   # the model is an average of the weights over about this many steps
+  losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}
+  device: cpu          # or gpu
+  engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: flax on a GPU
+  threads: null        # for the kernel; null takes a share of the cores
+  gpu_memory: 0.4      # its share of each GPU's memory
+
+actors:
+  count: null        # null follows the cluster's resources
+  moves: 256         # in one task
+  publish_steps: 10  # steps between sending them new weights
+
+saving:
+  minutes: 1             # between checkpoints
+  checkpoints: 3         # kept
+  snapshot_minutes: 1    # between the models kept for ladders, and readings of strength
+  games: 20              # the newest self-play games, saved as SGF with each of those
+
+strength:
+  opponent: rollout:1000
+  board: triangle:11
+  simulations: 0  # the raw policy, which takes longest to outgrow the opponent
+  pairs: 10       # 0 turns the readings off
+
+wandb:
+  mode: offline  # online or disabled
+  project: ytrain
+  entity: null

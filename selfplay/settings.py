@@ -1,0 +1,50 @@
+"""Work out a run's options from the command, the run's own saved config and its first model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ytrain.errors import YtrainError
+from ytrain.hydra_options import build, resolve
+from ytrain.model import load_model
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.run_directory import RunDirectory
+
+_FIXED_FOR_A_RUN = ("network.width", "network.depth", "network.features", "seed", "init")
+
+
+def read_settings(arguments: Sequence[str]) -> TrainConfig:
+    """A run that exists supplies the defaults, so `run=DIR` alone resumes it as it was."""
+    first = resolve("train", TrainConfig, arguments)
+    run = RunDirectory(build(str, first["run"], "run"))
+    saved = run.saved_config()
+    inherited = {key: saved[key] for key in ("seed", "init") if key in saved} if saved else {}
+    if saved and saved.get("init"):
+        inherited["network"] = saved["network"]
+    elif not saved and first["init"]:  # a model brings its architecture, whatever the preset says
+        inherited["network"] = asdict(load_model(str(first["init"])).architecture)
+    values = resolve("train", TrainConfig, arguments, saved, inherited)
+    config: TrainConfig = build(TrainConfig, {**values, "run": first["run"]})
+    if saved:
+        _require_same(config, saved, f"the run {run.path}")
+    elif config.init:
+        _require_same(config, inherited, f"the model {config.init}")
+    return config
+
+
+def _require_same(config: TrainConfig, stored: dict[str, Any], owner: str) -> None:
+    for key in _FIXED_FOR_A_RUN:
+        *group, name = key.split(".")
+        holder, values = (config.network, stored["network"]) if group else (config, stored)
+        wanted = getattr(holder, name)
+        had = values.get(name, wanted)
+        if _shown(had) != _shown(wanted):
+            raise YtrainError(
+                f"{key}={_shown(wanted)} does not fit {owner}, which has {key}={_shown(had)}"
+            )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(value)}]"
+    return "null" if value is None else str(value)

@@ -1,0 +1,52 @@
+"""Many positions, on any mix of boards, packed end to end with no padding between them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Int8, Int16, Int64, UInt8
+
+from ytrain.rules import Position
+
+
+class Batch(NamedTuple):
+    """Position `p` owns the rows `starts[p]:starts[p + 1]`, and numbers its cells from 0."""
+
+    starts: Int64[np.ndarray, " position+1"]
+    neighbours: Int16[np.ndarray, "cell slot"]  # spare slots come last and hold -1
+    sides: UInt8[np.ndarray, "colour cell"]
+    stones: Int8[np.ndarray, " cell"]
+    to_move: Int8[np.ndarray, " position"]
+    wanted: Bool[np.ndarray, " position"]  # the others may be skipped
+
+    def cells(self, position: int) -> slice:
+        return slice(self.starts[position], self.starts[position + 1])
+
+
+def pack_arrays(
+    neighbours: Sequence[np.ndarray],
+    sides: Sequence[np.ndarray],
+    stones: Sequence[np.ndarray],
+    to_move: Sequence[int],
+) -> Batch:
+    starts = np.cumsum([0, *map(len, stones)])
+    packed = np.full((starts[-1], max(rows.shape[1] for rows in neighbours)), -1, np.int16)
+    for start, rows in zip(starts.tolist(), neighbours, strict=False):
+        packed[start : start + len(rows), : rows.shape[1]] = rows
+    return Batch(
+        starts,
+        packed,
+        np.ascontiguousarray(np.concatenate(sides, axis=1)),
+        np.concatenate(stones),
+        np.array(to_move, np.int8),
+        np.ones(len(stones), bool),
+    )
+
+
+def pack(positions: Sequence[Position]) -> Batch:
+    return pack_arrays(
+        [position.board.neighbours for position in positions],
+        [position.board.sides for position in positions],
+        [position.stones for position in positions],
+        [position.to_move for position in positions],
+    )

@@ -1,0 +1,84 @@
+"""The shape of a network, and the shapes of its weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ytrain.errors import YtrainError
+from ytrain.features import FEATURE_SETS, num_features
+
+Weights = dict[str, np.ndarray]
+
+LANES = 16  # the CPU kernel works on this many channels at once
+MESSAGE_SCALE = 0.25  # keeps a sum over about six neighbours near unit size
+NORM_EPSILON = 1e-6
+
+# The outputs for each cell. Only the policy is used in play; the others help training.
+POLICY, REPLY, OWNER = range(3)
+CELL_OUTPUTS = 3
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int
+    depth: int
+    features: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if self.width % LANES or not LANES <= self.width <= 1024:
+            raise YtrainError(
+                f"network.width must be a multiple of {LANES} up to 1024, not {self.width}"
+            )
+        if not 1 <= self.depth <= 128:
+            raise YtrainError(f"network.depth must be from 1 to 128, not {self.depth}")
+        for name in self.features:
+            if name not in FEATURE_SETS:
+                known = ", ".join(FEATURE_SETS)
+                raise YtrainError(f"network.features has no set {name!r}; the sets are {known}")
+        # Columns come in one order however the sets are listed.
+        ordered = tuple(name for name in FEATURE_SETS if name in self.features)
+        object.__setattr__(self, "features", ordered)
+
+    @property
+    def group_channels(self) -> int:
+        """How many channels of a message a stone sends on behalf of its whole group."""
+        return max(1, self.width // (2 * LANES)) * LANES
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The blocks' weights are stacked, which lets the optimiser treat them in one operation."""
+        width, depth = self.width, self.depth
+        return {
+            "embed": (num_features(self.features), width),
+            "embed_bias": (width,),
+            "message": (depth, width, 2 * width),
+            "message_bias": (depth, width),
+            "context": (depth, 2 * width, width),
+            "update": (depth, width, width),
+            "head": (width, width),
+            "head_bias": (width,),
+            "cell_out": (width, CELL_OUTPUTS),
+            "value": (2 * width, width),
+            "value_bias": (width,),
+            "value_out": (width,),
+        }
+
+    @property
+    def flops_per_cell(self) -> int:
+        """Multiplications and additions in the matrix products that every cell passes through."""
+        per_cell = ("embed", "message", "update", "head", "cell_out")
+        return 2 * sum(int(np.prod(self.shapes[name])) for name in per_cell)
+
+    def initial_scale(self, name: str) -> float:
+        """The standard deviation of a weight before training."""
+        if name.endswith("bias"):
+            return 0.0
+        shape = self.shapes[name]
+        gains = {"update": self.depth**-0.5, "context": 0.2, "cell_out": 0.05, "value_out": 0.05}
+        return gains.get(name, 1.0) / shape[max(len(shape) - 2, 0)] ** 0.5
+
+    def initial_weights(self, rng: np.random.Generator) -> Weights:
+        return {
+            name: rng.normal(0, self.initial_scale(name), shape).astype(np.float32)
+            for name, shape in self.shapes.items()
+        }

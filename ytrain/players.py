@@ -1,0 +1,176 @@
+"""Ginny as a player."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy.special import softmax
+
+from ytrain.batch import pack
+from ytrain.boards import make_board
+from ytrain.errors import YtrainError
+from ytrain.model import Model, load_model
+from ytrain.network.evaluator import evaluate
+from ytrain.network.kernel import KernelEvaluator
+from ytrain.rules import SWAP, Position
+from ytrain.search.choice import hasten, main_line, move_scores, pick
+from ytrain.search.opening import fair_opening
+from ytrain.search.tree import Tree, evaluate_roots, grow
+
+MAX_SIMULATIONS = 10_000_000
+SKILL_TEMPERATURES = (1.0, 0.85, 0.7, 0.55, 0.45, 0.35, 0.25, 0.17, 0.1, 0.03)
+
+
+class Player(Protocol):
+    def choose(self, position: Position, seconds: float | None = None) -> int:
+        """A cell, or SWAP."""
+
+    def choose_many(self, positions: Sequence[Position]) -> list[int]:
+        """A move in each of several games."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What a search found. Win rates are those of the player about to move."""
+
+    move: int  # a cell, or SWAP
+    win_rate: float
+    policy: Float[np.ndarray, " cell"]  # the search's priors
+    visits: Int[np.ndarray, " cell"]
+    win_rates: Float[np.ndarray, " cell"]  # after each move; nan where it was not tried
+    line: tuple[int, ...]  # the expected play, starting with `move`
+    simulations: int
+    proven: bool
+
+
+class Ginny:
+    """A model and a search budget. It keeps its trees from one call to the next.
+
+    `simulations=0` plays the raw policy. `seconds` caps the time for a move. A `temperature`
+    above 0 makes the choice random; 1 is about in proportion to the search's visits.
+    """
+
+    def __init__(
+        self,
+        model: Model | str | Path = "ginny",
+        simulations: int = 256,
+        *,
+        seconds: float | None = None,
+        temperature: float = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        if not 0 <= simulations <= MAX_SIMULATIONS:
+            raise YtrainError(f"simulations must be from 0 to {MAX_SIMULATIONS:,}")
+        if not (temperature >= 0 and (seconds is None or seconds >= 0)):
+            raise YtrainError("seconds and temperature must not be negative")
+        self.model = model if isinstance(model, Model) else load_model(model)
+        self.simulations, self.seconds, self.temperature = simulations, seconds, temperature
+        self._evaluator = KernelEvaluator(self.model.architecture, self.model.weights)
+        self._rng = np.random.default_rng(seed)
+        self._trees: list[Tree] = []
+        # Load the compiled code now, off any game's clock.
+        start = Position.start(make_board("triangle:4"))
+        self._search([start], 2, math.inf)
+        self._trees.pop().advance(start)
+
+    @classmethod
+    def skill(
+        cls, level: int, model: Model | str | Path = "ginny", *, seed: int | None = None
+    ) -> "Ginny":
+        """The play page's player of this skill, from 1 to 10."""
+        if level not in range(1, 11):
+            raise YtrainError(f"skill must be from 1 to 10, not {level}")
+        return cls(
+            model,
+            0 if level == 1 else 4 << level,
+            seconds=0.5 * 60 ** ((level - 5) / 5),  # half a second at 5, half a minute at 10
+            temperature=SKILL_TEMPERATURES[level - 1],
+            seed=seed,
+        )
+
+    def choose(self, position: Position, seconds: float | None = None) -> int:
+        """A cell, or SWAP. `seconds` takes the place of the player's own time limit."""
+        return self.analyse(position, seconds).move
+
+    def choose_many(self, positions: Sequence[Position]) -> list[int]:
+        """A move in each of several games, searched together unless each has a time limit."""
+        if self.seconds is None and not any(map(_opens_under_pie_rule, positions)):
+            self._search(positions, self.simulations, math.inf)
+            return [self._decide(tree) for tree in self._trees]
+        moves, spare, grown = [], self._trees, []
+        for position in positions:
+            self._trees = spare
+            moves.append(self.choose(position))
+            grown += self._trees
+        self._trees = grown
+        return moves
+
+    def analyse(self, position: Position, seconds: float | None = None) -> Analysis:
+        seconds = self.seconds if seconds is None else seconds
+        deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        if _opens_under_pie_rule(position):
+            self._search([position], 0, deadline)
+            move, value, done = fair_opening(
+                self._evaluator, position, self.simulations, deadline, self._rng
+            )
+            tree, line = self._trees[0], (move,)
+        else:
+            (done,) = self._search([position], self.simulations, deadline)
+            tree = self._trees[0]
+            move, value = self._decide(tree), tree.root["value"]
+            value, line = (-value, (SWAP,)) if move == SWAP else (value, main_line(tree, move))
+        children = tree.nodes[tree.children()]
+        visits = np.zeros(position.board.num_cells, int)
+        win_rates = np.full(len(visits), np.nan)
+        visits[children["move"]] = children["visits"]
+        win_rates[children["move"]] = (1 - children["value"]) / 2
+        win_rate, proven = float(1 + value) / 2, bool(tree.root["proof"])
+        return Analysis(move, win_rate, tree.root_priors(), visits, win_rates, line, done, proven)
+
+    def evaluate(self, positions: Sequence[Position]) -> list[tuple[np.ndarray, float]]:
+        """With no search: each position's policy over its cells, and the mover's win rate."""
+        if not positions:
+            return []
+        _require_undecided(positions)
+        batch = pack(positions)
+        logits, values, _ = evaluate(self._evaluator, batch)
+        return [
+            (softmax(logits[batch.cells(row)]), float(1 + value) / 2)
+            for row, value in enumerate(values)
+        ]
+
+    def _search(
+        self, positions: Sequence[Position], simulations: int, deadline: float
+    ) -> list[int]:
+        _require_undecided(positions)
+        self._trees = [self._tree_for(position) for position in positions]
+        evaluate_roots(self._evaluator, self._trees)
+        for tree in self._trees:
+            hasten(tree)
+        return grow(self._evaluator, self._trees, simulations, deadline) if positions else []
+
+    def _tree_for(self, position: Position) -> Tree:
+        for index, tree in enumerate(self._trees):
+            if tree.advance(position):
+                return self._trees.pop(index)
+        return Tree(position)
+
+    def _decide(self, tree: Tree) -> int:
+        # Taking the stone puts Black in White's present place, so it turns the value around.
+        if tree.position.can_swap and tree.root["value"] < 0:
+            return SWAP
+        return pick(move_scores(tree), self.temperature, self._rng)
+
+
+def _opens_under_pie_rule(position: Position) -> bool:
+    return position.pie and not position.moves and position.play(0).can_swap
+
+
+def _require_undecided(positions: Sequence[Position]) -> None:
+    if any(position.winner is not None for position in positions):
+        raise YtrainError("the game is over, so there is no move to choose")

@@ -1,0 +1,38 @@
+"""Black's first move under the pie rule: the one that leaves the game nearest to even."""
+
+import time
+
+import numpy as np
+
+from ytrain.network.evaluator import Evaluator
+from ytrain.rules import Position
+from ytrain.search.tree import MAX_LEAVES, Tree, evaluate_roots, grow
+
+FEWEST_CANDIDATES = 24  # even with no search, since the policy points at the strongest move
+FINALISTS = 4
+
+
+def fair_opening(
+    evaluator: Evaluator,
+    start: Position,
+    simulations: int,
+    deadline: float,
+    rng: np.random.Generator,
+) -> tuple[int, float, int]:
+    """The cell, Black's value once White has chosen the better side, and the simulations spent.
+
+    Half the budget goes on a glance at random cells, and the rest on searching the fairest.
+    """
+    cells = rng.permutation(start.board.num_cells)[: max(FEWEST_CANDIDATES, simulations // 2)]
+    trees: list[Tree] = []
+    while len(trees) < len(cells) and (not trees or time.monotonic() < deadline):
+        trees += [Tree(start.play(cell)) for cell in cells[len(trees) : len(trees) + MAX_LEAVES]]
+        evaluate_roots(evaluator, trees)
+    finalists = sorted(trees, key=_imbalance)[:FINALISTS]
+    done = grow(evaluator, finalists, max(simulations - len(trees), 0) // FINALISTS, deadline)
+    best = min(finalists, key=_imbalance)
+    return best.position.moves[0], -_imbalance(best), len(trees) + sum(done)
+
+
+def _imbalance(tree: Tree) -> float:
+    return float(abs(tree.root["value"]))

@@ -10,6 +10,7 @@ import webbrowser
 from dataclasses import dataclass
 from pathlib import Path
 
+from ytrain.errors import YtrainError
 from ytrain.export.site import site_files
 from ytrain.hydra_options import load_options
 from ytrain.model import load_model
@@ -32,6 +33,8 @@ class PlayOptions:
 
 def play(arguments: list[str]) -> None:
     options = load_options("play", PlayOptions, arguments)
+    if options.seed is not None and options.seed < 0:
+        raise YtrainError(f"seed must be 0 or more, not {options.seed}")
     logging.basicConfig(format="ytrain: %(message)s")
     with listen(options.host, options.port) as listener:
         addresses = addresses_of(listener, options.url)

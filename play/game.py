@@ -108,7 +108,8 @@ class Game:
         }
 
     def terms(self) -> dict[str, Any]:
-        return {"game": self.id, "control": self.control and self.control.model_dump()}
+        control = self.control and self.control.model_dump()
+        return {"game": self.id, "control": control, "pie": self.position.pie}
 
     def _left(self, colour: int, now: float) -> float:
         allowed = self.control.minutes * 60 if self.control else 0.0

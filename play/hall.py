@@ -64,7 +64,7 @@ class Hall:
         self._require_space(visitor)
         if message.listed and len(self._lobby.offers) >= limits.OFFERS:
             raise Refusal("full", f"the lobby is at its limit of {limits.OFFERS} offers")
-        start = Position.start(board, pie=True)
+        start = Position.start(board, pie=message.pie)
         game = Game(
             described, start, message.control, (None, None), message.listed, visitor.address
         )
@@ -136,7 +136,7 @@ class Hall:
             described, board = await asyncio.to_thread(settle, unseeded(game.board), self._rng)
         if room.game is game:  # or it was declined, or agreed in another tab, in the meantime
             self._require_space(visitor)
-            start = Position.start(board, pie=True)
+            start = Position.start(board, pie=game.position.pie)
             sequel = Game(described, start, game.control, game.seats[::-1], False, visitor.address)
             room.commit(replace(game, rematch=None, sequel=sequel.id), sequel)
 

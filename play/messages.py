@@ -47,6 +47,7 @@ class Create(_Seated):
     board: str | dict[str, Any]
     control: Control | None = None
     colour: Literal["black", "white", "random"] = "random"
+    pie: bool = True
     listed: bool = False
 
 

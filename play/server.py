@@ -48,7 +48,7 @@ def make_app(
 
 
 def make_server(app: Starlette) -> uvicorn.Server:
-    _allow_open_files(limits.CONNECTIONS + 1000)
+    allow_open_files(limits.CONNECTIONS + 1000)
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -73,7 +73,7 @@ async def _keep_house(hall: Hall, store: Store) -> None:
         await asyncio.sleep(1)
 
 
-def _allow_open_files(count: int) -> None:
+def allow_open_files(count: int) -> None:
     """The usual allowance, 1,024 on Linux and 256 on macOS, is below our limit on connections."""
     if sys.platform != "win32":
         import resource

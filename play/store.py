@@ -49,7 +49,7 @@ _EXPIRE = """
 DELETE FROM games WHERE expires <= ? OR id IN
 (SELECT id FROM games WHERE address IS NULL ORDER BY expires DESC LIMIT -1 OFFSET ?) RETURNING id
 """
-_PLAIN_FIELDS = ("id", "board", "listed", "since", "rematch", "sequel")
+_PLAIN_FIELDS = ("board", "listed", "since", "rematch", "sequel")
 
 log = logging.getLogger(__name__)
 
@@ -173,14 +173,14 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 def _dump(game: Game) -> str:
     fields = {name: getattr(game, name) for name in (*_PLAIN_FIELDS, "seats", "spent", "outcome")}
-    control = game.control and game.control.model_dump()
-    return json.dumps(fields | {"control": control, "moves": game.position.moves})
+    return json.dumps(fields | game.terms() | {"moves": game.position.moves})
 
 
 def restore(text: str, address: str | None) -> Game:
     fields = json.loads(text)
-    start = Position.start(board_of(fields["board"]), pie=True)
+    start = Position.start(board_of(fields["board"]), pie=fields["pie"])
     return Game(
+        id=fields["game"],
         position=reduce(Position.play, fields["moves"], start),
         control=fields["control"] and Control(**fields["control"]),
         seats=tuple(seat and Seat(*seat) for seat in fields["seats"]),

@@ -1,11 +1,13 @@
-"""A server in a thread, and clients that speak its protocol."""
+"""Servers in a thread or a process, and clients that speak their protocol."""
 
 import contextlib
 import json
 import queue
 import secrets
+import subprocess
 import threading
 
+from commands import YTRAIN
 from websockets.sync.client import connect
 
 from ytrain.play.addresses import addresses_of, listen
@@ -35,6 +37,17 @@ def running(database, files=SMALL_SITE, proxy=None):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextlib.contextmanager
+def play_process(*arguments, command=YTRAIN, **options):
+    """`ytrain play` and its URL. It ends by `kill -9`, unless the test has ended it."""
+    arguments = [command, "play", "port=0", "open=false", "json=true", *arguments]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process, json.loads(process.stdout.readline())["url"]
+        finally:
+            process.kill()
 
 
 def open_socket(url, **options):

@@ -25,6 +25,14 @@ def test_the_swapped_stone_counts_for_white(table):
     assert state["outcome"] == {"winner": WHITE, "by": "connection"}
 
 
+def test_a_game_can_be_played_without_the_pie_rule(url, visit):
+    black, white = visit(url), visit(url)
+    white.join(black.create(pie=False))
+    play(black, white, 0)
+
+    assert white.refused("move", ply=1, move=SWAP) == "illegal_move"
+
+
 def test_a_player_may_resign_out_of_turn(table):
     black, white, _ = table
 

@@ -22,7 +22,7 @@ def test_an_offer_is_listed_with_its_terms_and_an_invitation_is_not(url, visit, 
 
     reader.send("lobby")
 
-    terms = {"board": "bent:9", "cells": 93, "control": CONTROL, "colour": WHITE}
+    terms = {"board": "bent:9", "cells": 93, "control": CONTROL, "pie": True, "colour": WHITE}
     assert reader.expect("offers")["offers"] == [{"game": game, "name": "Ann", **terms}]
 
 

@@ -1,7 +1,8 @@
 /** Small parts that the lobby and the game's panel share. */
 
-import { formatControl, type TimeControl } from "../game/clock";
+import { formatControl } from "../game/clock";
 import { html } from "../view/dom";
+import type { Offer } from "./protocol";
 
 export function button(label: string, action: () => void, style = ""): HTMLButtonElement {
   const element = html("button", { type: "button", class: style }, label);
@@ -13,15 +14,20 @@ export function sentence(message: string): string {
   return message && `${message[0].toUpperCase()}${message.slice(1)}.`;
 }
 
-/** As in "Bent, 93 points · 3 | 2". `board` is a built-in board's name, or "file". */
-export function termsText(board: string, cells: number, control: TimeControl | null): string {
-  const [family, size] = board.split(":");
+/** As in "Bent, 93 points · 3 | 2". */
+export function termsText({
+  board,
+  cells,
+  control,
+  pie,
+}: Omit<Offer, "game" | "name" | "colour">): string {
+  const [family, size = ""] = board.split(":");
   const titles: Partial<Record<string, string>> = {
     bent: `Bent, ${cells} points`,
     triangle: `Triangle, side ${size}`,
-    hex: `Hex ${board.includes("x", 4) ? size.replace("x", "×") : `${size}×${size}`}`,
+    hex: `Hex ${size.includes("x") ? size.replace("x", "×") : `${size}×${size}`}`,
     mudcrack: `Mudcrack, ${cells} cells`,
   };
   const title = titles[family] ?? `Custom board, ${cells} cells`;
-  return `${title} · ${formatControl(control) || "no clock"}`;
+  return `${title} · ${formatControl(control) || "no clock"}${pie ? "" : " · no pie rule"}`;
 }

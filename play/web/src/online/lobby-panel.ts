@@ -76,20 +76,22 @@ export class LobbyPanel {
   }
 
   private showTerms(): void {
-    const { board, control } = this.host.terms();
+    const { board, ...rules } = this.host.terms();
     const name = board.family === "file" ? "file" : board.name;
-    setText(this.terms, `${termsText(name, board.points.length, control)}, as on the Game tab.`);
+    const terms = termsText({ ...rules, board: name, cells: board.points.length });
+    setText(this.terms, `${terms}, as on the Game tab.`);
   }
 
   private create(listed: boolean): void {
-    const { board, control } = this.host.terms();
+    const { board, ...rules } = this.host.terms();
     const colour = this.colour.value as ColourChoice;
-    this.session.create({ board: describeBoard(board), control, colour, listed }, this.name.value);
+    this.session.create({ ...rules, board: describeBoard(board), colour, listed }, this.name.value);
   }
 
-  private row({ game, name, board, cells, control, colour }: Offer): HTMLElement {
+  private row(offer: Offer): HTMLElement {
+    const { game, name, colour } = offer;
     const take = button("", () => this.session.join(game, this.name.value));
-    const terms = `${termsText(board, cells, control)} · you play ${COLOUR_NAMES[colour]}`;
+    const terms = `${termsText(offer)} · you play ${COLOUR_NAMES[colour]}`;
     take.append(html("bdi", {}, name), html("span", { class: "muted" }, terms));
     return html("li", {}, take);
   }

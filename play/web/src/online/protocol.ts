@@ -1,27 +1,21 @@
 /** The messages between page and server; docs/online.md describes them. */
 
-import { type Arcs, type Board, numberedBoard } from "../boards/board";
+import type { Board } from "../boards/board";
 import { makeBoard } from "../boards/index";
-import type { Point } from "../boards/plane";
 import type { TimeControl } from "../game/clock";
+import { boardText, parseBoard } from "../records/board-file";
 import type { Colour } from "../rules";
 import type { Outcome } from "../scene";
 
 export const PROTOCOL = 1;
 
-interface BoardFile {
-  readonly name: string;
-  readonly neighbours: Board["neighbours"];
-  readonly sides: Arcs;
-  readonly points: readonly Point[];
-  readonly outlines?: Board["outlines"];
-}
-
 export type ColourChoice = "random" | "black" | "white";
 
 export interface Terms {
-  readonly board: string | BoardFile;
+  /** A built-in board's name, or a board file's contents. */
+  readonly board: string | object;
   readonly control: TimeControl | null;
+  readonly pie: boolean;
   readonly colour: ColourChoice;
   readonly listed: boolean;
 }
@@ -41,6 +35,7 @@ export interface Offer {
   readonly board: string;
   readonly cells: number;
   readonly control: TimeControl | null;
+  readonly pie: boolean;
   /** The free seat. */
   readonly colour: Colour;
 }
@@ -77,13 +72,9 @@ export type Reply =
   | { type: "pong" };
 
 export function describeBoard(board: Board): Terms["board"] {
-  const { name, family, neighbours, arcs, points, outlines } = board;
-  return family === "file" ? { name, neighbours, sides: arcs, points, outlines } : name;
+  return board.family === "file" ? (JSON.parse(boardText(board)) as object) : board.name;
 }
 
-/** The server has checked the board, and completed its drawing. */
-export function describedBoard(described: Terms["board"]): Board {
-  if (typeof described === "string") return makeBoard(described);
-  const { name, neighbours, sides, points, outlines } = described;
-  return numberedBoard({ name, family: "file", arcs: sides, points, outlines }, neighbours);
+export function describedBoard(board: Terms["board"]): Board {
+  return typeof board === "string" ? makeBoard(board) : parseBoard(JSON.stringify(board));
 }

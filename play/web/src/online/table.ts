@@ -1,7 +1,7 @@
 /** The online game that this page is at, and the scene that shows it. */
 
 import { now } from "../game/clock";
-import { BLACK, type Colour, play, type Position, startPosition, WHITE } from "../rules";
+import { BLACK, play, type Position, startPosition, WHITE } from "../rules";
 import type { Scene } from "../scene";
 import { describedBoard, type Joined, type State } from "./protocol";
 
@@ -20,7 +20,7 @@ export function tableAt(joined: Joined, state: State, before: Table | null): Tab
   const same = before?.joined.game === joined.game ? before : null;
   // After a power cut, a server can know fewer moves than it once sent.
   const known = same?.position.moves.every((move, ply) => move === state.moves[ply]) ? same : null;
-  const start = known?.position ?? startPosition(describedBoard(joined.board), true);
+  const start = known?.position ?? startPosition(describedBoard(joined.board), joined.pie);
   const position = state.moves.slice(start.moves.length).reduce(play, start);
   const sent = known && position === start && !state.outcome ? known.sent : null;
   return { joined, state, position, since: now() + state.held, sent };
@@ -33,13 +33,12 @@ export function isWaiting({ state }: Table): boolean {
 /** `onMove` is null while there is no connection. */
 export function sceneOf(table: Table, onMove: ((move: number) => void) | null): Scene {
   const { joined, state, position, since, sent } = table;
-  const name = (colour: Colour): string =>
-    (state.names[colour] ?? "…") + (colour === joined.colour ? " (you)" : "");
   const live = !isWaiting(table) && !state.outcome;
   const ourTurn = live && sent === null && position.toMove === joined.colour;
   return {
     position: sent === null ? position : play(position, sent),
-    names: [name(BLACK), name(WHITE)],
+    names: [state.names[BLACK] ?? "…", state.names[WHITE] ?? "…"],
+    you: joined.colour ?? undefined,
     clock: state.clock && { ...state.clock, since, ...(now() < since && { running: null }) },
     outcome: state.outcome,
     status: statusOf(table, onMove !== null),

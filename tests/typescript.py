@@ -26,11 +26,12 @@ console.log(JSON.stringify(result, (_, value) => (ArrayBuffer.isView(value) ? [.
 def require(present, what):
     """A missing tool skips the test on a developer's machine, but must not pass unseen in CI."""
     if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+        needed = os.environ.get("CI") or os.environ.get("YTRAIN_REQUIRE_PAGE")
+        (pytest.fail if needed else pytest.skip)(f"this test needs {what}")
 
 
 def run_typescript(source, data=None):
-    """What the default export of `source` returns for `data`. In imports, "@/" is the page's src/."""
+    """What the default export of `source` returns for `data`. "@/" is the page's src/."""
     require(shutil.which("node") and (WEB / "node_modules").is_dir(), "`npm ci` in play/web")
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "module.ts")

@@ -6,7 +6,8 @@ import type { Colour, Position } from "./rules";
 
 export interface Outcome {
   readonly winner: Colour;
-  readonly by: "connection" | "time" | "resignation";
+  /** Null where an opened record names only the winner. */
+  readonly by: "connection" | "time" | "resignation" | "forfeit" | null;
 }
 
 /** All that the board, the clocks and the status line need. */
@@ -14,6 +15,8 @@ export interface Scene {
   readonly position: Position;
   /** Black's and White's; shown as text. */
   readonly names: readonly [string, string];
+  /** In an online game, the seat of the person at this screen. */
+  readonly you?: Colour;
   /** The page counts a running clock down by itself, but never calls the flag. */
   readonly clock: Clock | null;
   readonly outcome: Outcome | null;
@@ -27,8 +30,8 @@ export interface Scene {
 export interface OnlineHost {
   /** The empty body of the Online tab. */
   readonly panel: HTMLElement;
-  /** The board and clock now chosen. A Mudcrack board's name carries its seed. */
-  terms(): { board: Board; control: TimeControl | null };
+  /** The board, clock and pie rule now chosen. A Mudcrack board's name carries its seed. */
+  terms(): { board: Board; control: TimeControl | null; pie: boolean };
   /** Pauses the local game, turns undo and the aids off, and shows this scene. */
   show(scene: Scene): void;
   /** Returns to the local game. */

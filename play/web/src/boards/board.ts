@@ -1,9 +1,10 @@
 /** The geometry that every family of board shares; mirrors ytrain/boards/board.py. */
 
 import { YtrainError } from "../errors";
+import type { Point } from "./plane";
 
 export type Family = "triangle" | "bent" | "mudcrack" | "hex" | "file";
-export type Point = readonly [x: number, y: number];
+export type Arcs = readonly (readonly number[])[];
 
 export const ALL_SIDES = 0b111;
 
@@ -21,6 +22,8 @@ export interface Board {
   readonly cellNames: readonly string[];
   /** Columns and rows, where cells have grid names. */
   readonly shape?: readonly [columns: number, rows: number];
+  /** Each side's cells, clockwise from the top left. Hex has four: Black's are the first and third. */
+  readonly arcs: Arcs;
   /** Each cell's polygon, where stones stand in cells and not on intersections. */
   readonly outlines?: readonly (readonly Point[])[];
 }
@@ -40,12 +43,32 @@ export function swapped(board: Board, cell: number): number | null {
 }
 
 /** Side bits for Y, where both colours have the same three sides. */
-export function ySides(numCells: number, arcs: readonly (readonly number[])[]): Board["sides"] {
+export function ySides(numCells: number, arcs: Arcs): Board["sides"] {
   const bits = new Uint8Array(numCells);
   arcs.forEach((arc, side) => {
     for (const cell of arc) bits[cell] |= 1 << side;
   });
   return [bits, bits];
+}
+
+/** A cycle of cells, cut into arcs that are so many steps long. */
+export function splitRim(rim: readonly number[], lengths: readonly number[]): Arcs {
+  const closed = [...rim, rim[0]];
+  let start = 0;
+  return lengths.map((length) => closed.slice(start, (start += length) + 1));
+}
+
+/** A Y board whose cells are named by their index. */
+export function numberedBoard(
+  parts: Pick<Board, "name" | "family" | "arcs" | "points" | "outlines">,
+  neighbours: readonly Iterable<number>[],
+): Board {
+  return {
+    ...parts,
+    neighbours: neighbours.map((row) => [...row].sort((a, b) => a - b)),
+    sides: ySides(neighbours.length, parts.arcs),
+    cellNames: range(neighbours.length).map(String),
+  };
 }
 
 export function range(length: number): number[] {

@@ -1,12 +1,10 @@
 /** Boards of regular hexagons: the triangle and Hex. Cells are numbered row by row. */
 
-import { type Board, type Point, range, ySides } from "./board";
+import { type Board, range, ySides } from "./board";
+import { heading, plus, type Point, ROOT3, times } from "./plane";
 
 const STEPS = [[0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1]]; // prettier-ignore
-const HEXAGON = range(6).map((corner): Point => {
-  const angle = (corner * Math.PI) / 3;
-  return [Math.sin(angle) / Math.sqrt(3), -Math.cos(angle) / Math.sqrt(3)];
-});
+const HEXAGON = range(6).map((turn) => times(heading(((turn - 1.5) * Math.PI) / 3), 1 / ROOT3));
 
 /** A letter for x, with `aa` after `z`, and a number for y. */
 export function gridName(x: number, y: number): string {
@@ -16,19 +14,17 @@ export function gridName(x: number, y: number): string {
 
 export function triangle(side: number): Board {
   const places = range(side).flatMap((y) => range(side - y).map((x): Point => [x, y]));
-  const where = (on: (x: number, y: number) => boolean): number[] =>
-    range(places.length).filter((cell) => on(...places[cell]));
   const arcs = [
-    where((_, y) => y === 0),
-    where((x, y) => x + y === side - 1),
-    where((x) => x === 0),
+    cellsWhere(places, ([, y]) => y === 0),
+    cellsWhere(places, ([x, y]) => x + y === side - 1),
+    cellsWhere(places, ([x]) => x === 0).reverse(),
   ];
-  const sides = ySides(places.length, arcs);
   return {
     name: `triangle:${side}`,
     family: "triangle",
-    sides,
+    sides: ySides(places.length, arcs),
     shape: [side, side],
+    arcs,
     ...grid(places),
   };
 }
@@ -43,19 +39,29 @@ export function hexBoard(columns: number, rows: number): Board {
     family: "hex",
     sides: [edges(1, rows), edges(0, columns)],
     shape: [columns, rows],
+    arcs: [
+      cellsWhere(places, ([, y]) => y === 0),
+      cellsWhere(places, ([x]) => x === columns - 1),
+      cellsWhere(places, ([, y]) => y === rows - 1).reverse(),
+      cellsWhere(places, ([x]) => x === 0).reverse(),
+    ],
     ...grid(places),
   };
 }
 
+function cellsWhere(places: Point[], holds: (place: Point) => boolean): number[] {
+  return range(places.length).filter((cell) => holds(places[cell]));
+}
+
 function grid(places: Point[]): Pick<Board, "neighbours" | "points" | "cellNames" | "outlines"> {
   const cells = new Map(places.map(([x, y], cell) => [`${x},${y}`, cell]));
-  const points = places.map(([x, y]): Point => [x + y / 2, (y * Math.sqrt(3)) / 2]);
+  const points = places.map(([x, y]): Point => [x + y / 2, (y * ROOT3) / 2]);
   return {
     neighbours: places.map(([x, y]) =>
       STEPS.flatMap(([dx, dy]) => cells.get(`${x + dx},${y + dy}`) ?? []),
     ),
     points,
     cellNames: places.map(([x, y]) => gridName(x, y)),
-    outlines: points.map(([x, y]) => HEXAGON.map(([dx, dy]): Point => [x + dx, y + dy])),
+    outlines: points.map((point) => HEXAGON.map((corner) => plus(point, corner))),
   };
 }

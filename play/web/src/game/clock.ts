@@ -9,9 +9,12 @@ export interface TimeControl {
   readonly increment: number;
 }
 
+/** Black's seconds and White's. */
+export type Times = readonly [number, number];
+
 export interface Clock {
   /** Each colour's time, as it stood at `since`. */
-  readonly left: readonly [number, number];
+  readonly left: Times;
   readonly running: Colour | null;
   /** A reading of `now()`. */
   readonly since: number;
@@ -19,8 +22,9 @@ export interface Clock {
 
 const MAX_MINUTES = 180;
 const MAX_INCREMENT = 180;
-/** What Ginny keeps in hand, for a slow last batch and for passing the move to the page. */
+/** What Ginny keeps in hand: a margin, and enough to fill the board on instinct. */
 const RESERVE = 1;
+const RESERVE_PER_CELL = 0.015;
 
 export function now(): number {
   return performance.now() / 1000;
@@ -51,6 +55,14 @@ export function timeLeft(clock: Clock, colour: Colour): number {
 }
 
 /** A tenth of the remaining time plus the increment, but never so much as to risk the flag. */
-export function thinkingTime(left: number, increment: number): number {
-  return Math.max(0, Math.min(left / 10 + increment, (left - RESERVE) / 2));
+export function thinkingTime(left: number, increment: number, emptyCells: number): number {
+  const spare = left - RESERVE - (increment ? 0 : RESERVE_PER_CELL * emptyCells);
+  return Math.max(0, Math.min(left / 10 + increment, 0.9 * spare));
+}
+
+/** Minutes and seconds, with tenths when fewer than ten seconds are left. */
+export function formatTime(seconds: number): string {
+  if (seconds < 10) return `0:0${(Math.floor(seconds * 10) / 10).toFixed(1)}`;
+  const whole = Math.floor(seconds);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }

@@ -39,3 +39,15 @@ function fill<Kind extends Element>(
   element.append(...children);
   return element;
 }
+
+export function button(id: string, onClick: () => void): HTMLButtonElement {
+  const element = byId(id, HTMLButtonElement);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+export function input(id: string, onChange: (element: HTMLInputElement) => void): HTMLInputElement {
+  const element = byId(id, HTMLInputElement);
+  element.addEventListener(element.type === "range" ? "input" : "change", () => onChange(element));
+  return element;
+}

@@ -1,0 +1,98 @@
+/** A local game as a value. Each function returns the game after one change. */
+
+import { makeBoard } from "../boards";
+import type { Board } from "../boards/board";
+import { BLACK, canSwap, type Colour, play, type Position, startPosition } from "../rules";
+import type { Outcome } from "../scene";
+import type { TimeControl, Times } from "./clock";
+
+export const MAX_SKILL = 10;
+
+export interface Player {
+  readonly ai: boolean;
+  /** Kept for a human too, so that it is there when the seat goes back to Ginny. */
+  readonly skill: number;
+  /** From a record that was opened. */
+  readonly name?: string;
+}
+export type Players = readonly [Player, Player];
+
+export interface Game {
+  /** From the start to now. */
+  readonly positions: readonly Position[];
+  readonly players: Players;
+  readonly control: TimeControl | null;
+  /** The clocks as each position arose, for undo. */
+  readonly times: readonly Times[];
+  readonly left: Times;
+  /** Set when the game ended off the board. */
+  readonly ending: Outcome | null;
+}
+
+export function gameOf(
+  positions: readonly Position[],
+  players: Players,
+  control: TimeControl | null,
+): Game {
+  const left: Times = control ? [60 * control.minutes, 60 * control.minutes] : [0, 0];
+  return { positions, players, control, times: positions.map(() => left), left, ending: null };
+}
+
+/** The same terms from an empty board. A Mudcrack board is made afresh unless one is given. */
+export function newGame(game: Game, board = freshBoard(game), pie = game.positions[0].pie): Game {
+  const [black, white] = game.players.map(({ ai, skill }) => ({ ai, skill }));
+  return gameOf([startPosition(board, pie)], [black, white], game.control);
+}
+
+export function current({ positions }: Game): Position {
+  return positions[positions.length - 1];
+}
+
+export function outcomeOf(game: Game): Outcome | null {
+  const { winner } = current(game);
+  return winner === null ? game.ending : { winner, by: "connection" };
+}
+
+/** Whose time is charged: nobody's before the first stone, or while White weighs the swap. */
+export function onTheClock(game: Game): Colour | null {
+  const position = current(game);
+  const free = position.moves.length === 0 || canSwap(position);
+  return game.control && !free && !outcomeOf(game) ? position.toMove : null;
+}
+
+export function withMove(game: Game, move: number): Game {
+  const charged = onTheClock(game);
+  const left =
+    charged === null ? game.left : added(game.left, charged, game.control?.increment ?? 0);
+  const positions = [...game.positions, play(current(game), move)];
+  return { ...game, positions, times: [...game.times, left], left };
+}
+
+export function added([black, white]: Times, colour: Colour, seconds: number): Times {
+  return colour === BLACK
+    ? [Math.max(0, black + seconds), white]
+    : [black, Math.max(0, white + seconds)];
+}
+
+/** The game as it stood when `positions[index]` arose, clocks included. */
+export function rewound(game: Game, index: number): Game {
+  const [positions, times] = [game.positions.slice(0, index + 1), game.times.slice(0, index + 1)];
+  return { ...game, positions, times, left: times[index], ending: null };
+}
+
+/** The game before a human's last move; null if there is nothing to take back. */
+export function undone(game: Game): Game | null {
+  const { positions, players, ending } = game;
+  const index = positions.slice(0, -1).findLastIndex(({ toMove }) => !players[toMove].ai);
+  if (index >= 0) return rewound(game, index);
+  return ending && rewound(game, positions.length - 1);
+}
+
+export function playerName({ ai, skill, name }: Player): string {
+  return ai ? `Ginny, skill ${skill}` : name || "Human";
+}
+
+function freshBoard(game: Game): Board {
+  const { board } = current(game);
+  return board.family === "mudcrack" ? makeBoard(`mudcrack:${board.points.length}`) : board;
+}

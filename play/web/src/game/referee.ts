@@ -1,0 +1,104 @@
+/** Runs a local game in real time: it keeps the clock, calls the flag and asks Ginny to move. */
+
+import type { Engine } from "../engine/client";
+import { legalCells, opponent } from "../rules";
+import { type Clock, now, thinkingTime, timeLeft } from "./clock";
+import { added, current, type Game, onTheClock, outcomeOf, withMove } from "./game";
+
+/** Without a clock, Ginny's move takes at least this long, so that the eye can follow. */
+const PACE_MS = 220;
+
+export class Referee {
+  private engine: Engine | null = null;
+  private paused = false;
+  private running: Clock["running"] = null;
+  private since = now();
+  /** Aborted at every change, so that nothing begun for an earlier state can land on this one. */
+  private turn = new AbortController();
+
+  constructor(
+    private state: Game,
+    private readonly onChange: () => void,
+    private readonly onEngineFailure: (error: unknown) => void,
+  ) {}
+
+  /** The game at this instant, with the running clock charged. */
+  get game(): Game {
+    const { state, running, since } = this;
+    return running === null ? state : { ...state, left: added(state.left, running, since - now()) };
+  }
+
+  get clock(): Clock | null {
+    const { state, running, since } = this;
+    return state.control && { left: state.left, running, since };
+  }
+
+  get ginnyToMove(): boolean {
+    return !outcomeOf(this.state) && this.state.players[current(this.state).toMove].ai;
+  }
+
+  set(game: Game): void {
+    this.turn.abort();
+    this.turn = new AbortController();
+    this.state = game;
+    const waiting = this.paused || (this.ginnyToMove && !this.engine);
+    [this.running, this.since] = [waiting ? null : onTheClock(game), now()];
+    if (!waiting && this.engine && this.ginnyToMove) {
+      void this.askGinny(this.engine, this.turn.signal);
+    } else {
+      this.watchFlag(this.turn.signal);
+    }
+    this.onChange();
+  }
+
+  /** A human's move. */
+  move(move: number): void {
+    if (!this.callFlag()) this.set(withMove(this.game, move));
+  }
+
+  setEngine(engine: Engine | null): void {
+    this.engine = engine;
+    this.set(this.game);
+  }
+
+  setPaused(paused: boolean): void {
+    this.paused = paused;
+    this.set(this.game);
+  }
+
+  private async askGinny(engine: Engine, signal: AbortSignal): Promise<void> {
+    const { control, left, players } = this.state;
+    const position = current(this.state);
+    const { toMove } = position;
+    const seconds = control
+      ? thinkingTime(left[toMove], control.increment, legalCells(position).length)
+      : undefined;
+    const pace = control ? null : new Promise((resolve) => setTimeout(resolve, PACE_MS));
+    try {
+      const { move } = await engine.think(position, players[toMove].skill, seconds, signal);
+      await pace;
+      if (!signal.aborted) this.set(withMove(this.game, move));
+    } catch (error) {
+      if (!signal.aborted) this.onEngineFailure(error);
+    }
+  }
+
+  private watchFlag(signal: AbortSignal): void {
+    const { clock, running } = this;
+    if (!clock || running === null) return;
+    const timer = setTimeout(
+      () => {
+        if (!this.callFlag()) this.watchFlag(signal);
+      },
+      Math.ceil(1000 * timeLeft(clock, running)),
+    );
+    signal.addEventListener("abort", () => clearTimeout(timer));
+  }
+
+  private callFlag(): boolean {
+    const { game, running } = this;
+    if (running === null || game.left[running] > 0) return false;
+    this.set({ ...game, ending: { winner: opponent(running), by: "time" } });
+    return true;
+  }
+}

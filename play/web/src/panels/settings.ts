@@ -1,0 +1,115 @@
+/** The Game tab: board, players, clock and pie rule. */
+
+import { type BuiltinFamily, makeBoard, SIZES } from "../boards";
+import { type Board, range } from "../boards/board";
+import { SKILLS } from "../engine/client";
+import { messageOf } from "../errors";
+import { formatControl, parseControl } from "../game/clock";
+import { current, gameOf, newGame, type Player } from "../game/game";
+import { type Colour, COLOURS, startPosition } from "../rules";
+import type { Table } from "../table";
+import { BoardView } from "../view/board-view";
+import { byId, html, input, setText } from "../view/dom";
+import { notify } from "../view/notice";
+
+const FAMILIES: Record<BuiltinFamily, { usual: number; icon: string }> = {
+  bent: { usual: 9, icon: "bent:4" },
+  triangle: { usual: 11, icon: "triangle:4" },
+  hex: { usual: 11, icon: "hex:3" },
+  mudcrack: { usual: 120, icon: "mudcrack:12:1" },
+};
+const MUDCRACK_SIZES = [9, 20, 30, 45, 60, 90, 120, 160, 200, 300, 450, 685, 1000];
+
+export function mountSettings(table: Table): void {
+  const settings = byId("settings", HTMLFieldSetElement);
+  mountBoardChoice(table);
+  for (const colour of COLOURS) mountPlayer(table, colour);
+  mountClockChoice(table);
+  const pie = input("pie", ({ checked }) =>
+    table.replace(newGame(table.game, current(table.game).board, checked)),
+  );
+  table.listen(() => {
+    settings.disabled = table.remote !== null;
+    pie.checked = current(table.game).pie;
+  });
+}
+
+function mountBoardChoice(table: Table): void {
+  const choose = (name: string): void => table.replace(newGame(table.game, makeBoard(name)));
+  const radios = Object.entries(FAMILIES).map(([family, { usual, icon }]) => {
+    const radio = input(`family-${family}`, () => choose(`${family}:${usual}`));
+    radio.after(new BoardView(startPosition(makeBoard(icon)), false).element);
+    return radio;
+  });
+  const size = byId("size", HTMLSelectElement);
+  size.addEventListener("change", () => choose(size.value));
+
+  let listed: Board | undefined;
+  table.listen(() => {
+    const { board } = current(table.game);
+    if (board === listed) return;
+    listed = board;
+    for (const radio of radios) radio.checked = radio.value === board.family;
+    const name = board.family === "mudcrack" ? `mudcrack:${board.points.length}` : board.name;
+    const options = new Map(board.family === "file" ? [] : sizesOf(board.family));
+    if (!options.has(name)) options.set(name, `${board.points.length} cells`);
+    size.replaceChildren(...[...options].map(([value, label]) => html("option", { value }, label)));
+    size.value = name;
+  });
+}
+
+function sizesOf(family: BuiltinFamily): [name: string, label: string][] {
+  if (family === "mudcrack") return MUDCRACK_SIZES.map((n) => [`mudcrack:${n}`, `${n} cells`]);
+  const label = (side: number): string => {
+    if (family === "hex") return `${side} × ${side}`;
+    if (family === "triangle") return `Side ${side}, ${(side * (side + 1)) / 2} cells`;
+    const [core, rings] = [Math.floor(side / 2), Math.floor((side - 1) / 2)];
+    const points = ((core + 1) * (core + 2) + 3 * rings * (2 * core + rings + 1)) / 2;
+    return `Side ${side}, ${points} points`;
+  };
+  const { least, most } = SIZES[family];
+  return range(most + 1)
+    .slice(least)
+    .map((side) => [`${family}:${side}`, label(side)]);
+}
+
+function mountPlayer(table: Table, colour: Colour): void {
+  const seat = ["black", "white"][colour];
+  const edit = (change: Partial<Player>): void => {
+    const { game } = table;
+    const [black, white] = game.players.with(colour, { ...game.players[colour], ...change });
+    table.referee.set({ ...game, players: [black, white] });
+  };
+  const human = input(`${seat}-human`, () => edit({ ai: false }));
+  const ai = input(`${seat}-ai`, () => edit({ ai: true }));
+  const slider = input(`${seat}-skill`, ({ valueAsNumber }) => edit({ skill: valueAsNumber }));
+  const label = byId(`${seat}-skill-text`, HTMLElement);
+  table.listen(() => {
+    const player = table.game.players[colour];
+    [human.checked, ai.checked, slider.disabled] = [!player.ai, player.ai, !player.ai];
+    slider.valueAsNumber = player.skill;
+    const { simulations } = SKILLS[player.skill - 1];
+    const looks = simulations ? `${simulations.toLocaleString("en")} positions` : "instinct";
+    setText(label, `Skill ${player.skill}: ${looks}`);
+  });
+}
+
+function mountClockChoice(table: Table): void {
+  const choose = (text: string): void => {
+    const { positions, players, ending } = table.game;
+    try {
+      table.change({ ...gameOf(positions, players, parseControl(text)), ending });
+    } catch (error) {
+      notify(`The clock was not changed: ${messageOf(error)}`);
+    }
+    field.value = formatControl(table.game.control);
+  };
+  const field = input("clock-control", ({ value }) => choose(value));
+  const presets = [...byId("clock-presets", HTMLElement).querySelectorAll("input")];
+  for (const preset of presets) preset.addEventListener("change", () => choose(preset.value));
+  table.listen(() => {
+    const text = formatControl(table.game.control);
+    if (document.activeElement !== field) field.value = text;
+    for (const preset of presets) preset.checked = preset.value === text;
+  });
+}

@@ -1,0 +1,54 @@
+/** The board itself: shows the scene and the aids, and passes moves on. */
+
+import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../rules";
+import type { Table } from "../table";
+import { BoardInput } from "../view/board-input";
+import { BoardView } from "../view/board-view";
+import { button, byId, setText } from "../view/dom";
+import { pictureOf } from "../view/picture";
+
+export function mountStage(table: Table): void {
+  const frame = byId("board", HTMLElement);
+  const [pointed, spoken] = [byId("pointed", HTMLElement), byId("spoken", HTMLElement)];
+  const view = new BoardView(pictureOf(table.scene.position));
+  frame.append(view.element);
+
+  const input = new BoardInput(frame, view, (cell, byKeys) => {
+    const { board, stones } = table.scene.position;
+    setText(pointed, cell === null ? "" : board.cellNames[cell]);
+    if (cell !== null && byKeys) {
+      setText(spoken, `${board.cellNames[cell]}, ${COLOUR_NAMES.at(stones[cell]) ?? "empty"}`);
+    }
+  });
+  button("zoom-out", () => input.zoomOut());
+
+  let told: Position | undefined;
+  table.listen(() => {
+    const { position, onMove } = table.scene;
+    const advice = table.remote ? undefined : table.coach.advice(position);
+    const offered = onMove && canSwap(position) ? position.moves[0] : undefined;
+    const advised = advice?.move === SWAP ? position.moves[0] : advice?.move;
+    view.show({
+      ...pictureOf(position),
+      offered,
+      hint: table.hinting ? advised : undefined,
+      heat: table.switches.heat ? advice?.shares : undefined,
+    });
+    input.update(
+      onMove && {
+        colour: position.toMove,
+        allows: (cell) => position.stones[cell] === EMPTY || cell === offered,
+        choose: (cell) => onMove(cell === offered ? SWAP : cell),
+      },
+    );
+    if (position !== told) setText(spoken, lastMoveText(position));
+    told = position;
+  });
+}
+
+function lastMoveText({ board, moves, toMove }: Position): string {
+  const move = moves.at(-1);
+  if (move === undefined) return "";
+  const what = move === SWAP ? "took the first stone" : `played ${board.cellNames[move]}`;
+  return `${COLOUR_NAMES[opponent(toMove)]} ${what}`;
+}

@@ -1,0 +1,174 @@
+/** Draws a position and the marks on it. It knows no rules, and takes no input. */
+
+import "../styles/board.css";
+
+import type { Board } from "../boards/board";
+import type { Point } from "../boards/plane";
+import { type Colour, EMPTY } from "../rules";
+import { svg } from "./dom";
+import { drawGround, type Ground } from "./ground";
+import { Layout, linePath, pointText } from "./layout";
+
+const STONE_CLASSES = ["black", "white"];
+
+export interface Picture {
+  readonly board: Board;
+  readonly stones: Int8Array;
+  readonly last?: number;
+  /** The stone that White has just taken under the pie rule. */
+  readonly pi?: number;
+  /** The stone that White may take. */
+  readonly offered?: number;
+  readonly win?: { readonly group: readonly number[]; readonly paths: readonly number[][] };
+  readonly hint?: number;
+  /** Each cell's share of Ginny's choices. */
+  readonly heat?: ArrayLike<number>;
+}
+
+export class BoardView {
+  readonly element = svg("svg", { class: "board", "aria-hidden": "true" });
+  layout: Layout;
+  private ground: Ground;
+  private readonly layers = {
+    heat: svg("g", { class: "heat" }),
+    stones: svg("g"),
+    chain: svg("g", { class: "chain" }),
+    marks: svg("g"),
+    pointer: svg("g"),
+  };
+  private readonly stones = new Map<number, SVGGElement>();
+
+  constructor(
+    picture: Picture,
+    private readonly coordinates = true,
+  ) {
+    defineGradients();
+    [this.layout, this.ground] = this.drawBoard(picture.board);
+    this.show(picture);
+  }
+
+  show(picture: Picture): void {
+    if (picture.board !== this.layout.board)
+      [this.layout, this.ground] = this.drawBoard(picture.board);
+    this.drawStones(picture);
+    this.drawChain(picture.win?.paths ?? []);
+    this.drawHeat(picture.heat ?? []);
+    this.drawMarks(picture);
+  }
+
+  /** Previews a move with a faint stone, and rings the keyboard's cell. */
+  point(cell: number | null, ghost: Colour | null, ring: boolean): void {
+    const classes = [ghost === null ? "" : `ghost ${STONE_CLASSES[ghost]}`, ring ? "cursor" : ""];
+    this.layers.pointer.replaceChildren(
+      ...(cell === null ? [] : classes.filter(Boolean).map((name) => this.shape(cell, name))),
+    );
+  }
+
+  /** Screen pixels to one unit of the picture, zoom included. */
+  get scale(): number {
+    const { width, height } = this.element.getBoundingClientRect();
+    return Math.min(width / this.ground.viewBox[2], height / this.ground.viewBox[3]);
+  }
+
+  cellAtScreen([clientX, clientY]: Point): number | null {
+    const box = this.element.getBoundingClientRect();
+    const [x, y, width, height] = this.ground.viewBox;
+    return this.layout.cellAt([
+      x + width / 2 + (clientX - box.x - box.width / 2) / this.scale,
+      y + height / 2 + (clientY - box.y - box.height / 2) / this.scale,
+    ]);
+  }
+
+  private drawBoard(board: Board): [Layout, Ground] {
+    const layout = new Layout(board);
+    const ground = drawGround(layout, this.coordinates);
+    this.stones.clear();
+    for (const layer of Object.values(this.layers)) layer.replaceChildren();
+    this.element.setAttribute("viewBox", ground.viewBox.join(" "));
+    this.element.dataset.board = board.name;
+    this.element.replaceChildren(ground.element, ...Object.values(this.layers));
+    return [layout, ground];
+  }
+
+  /** Stones that stay keep their elements, so that only a new one is animated. */
+  private drawStones({ stones, win }: Picture): void {
+    const winners = new Set(win?.group);
+    stones.forEach((content, cell) => {
+      let stone = this.stones.get(cell);
+      if (content === EMPTY) {
+        stone?.remove();
+        this.stones.delete(cell);
+        return;
+      }
+      if (!stone) {
+        const d = this.layout.stonePath(cell);
+        stone = this.at(
+          cell,
+          "",
+          svg("path", { class: "shadow", d }),
+          svg("path", { class: "body", d }),
+        );
+        this.stones.set(cell, this.layers.stones.appendChild(stone));
+      }
+      const part = win ? (winners.has(cell) ? " winning" : " faded") : "";
+      stone.setAttribute("class", `stone ${STONE_CLASSES[content]}${part}`);
+    });
+  }
+
+  private drawChain(paths: readonly number[][]): void {
+    const { chain } = this.layers;
+    if (chain.dataset.paths === paths.join(";") && chain.hasChildNodes()) return;
+    chain.dataset.paths = paths.join(";");
+    const lines = paths.map((path) => linePath(path.map((cell) => this.layout.points[cell])));
+    chain.replaceChildren(...lines.map((d) => svg("path", { d, pathLength: 1 })));
+  }
+
+  private drawHeat(heat: ArrayLike<number>): void {
+    const shares = Array.from(heat);
+    const most = Math.max(...shares);
+    const spots = shares.flatMap((share, cell) => {
+      const strength = Math.sqrt(share / most);
+      if (!(strength > 0.08)) return [];
+      const spot = svg("path", { d: this.layout.stonePath(cell), opacity: 0.85 * strength });
+      const label = share < 0.045 ? [] : [svg("text", {}, String(Math.round(100 * share)))];
+      return this.at(cell, "spot", spot, ...label);
+    });
+    this.layers.heat.replaceChildren(...spots);
+  }
+
+  private drawMarks({ stones, last, pi, offered, hint }: Picture): void {
+    const marks: SVGGElement[] = [];
+    if (pi !== undefined) {
+      marks.push(this.at(pi, "pi", svg("text", {}, "π")));
+    } else if (last !== undefined) {
+      const ring = svg("circle", { r: 0.4 * this.layout.radii[last] });
+      marks.push(this.at(last, `last on-${STONE_CLASSES[stones[last]]}`, ring));
+    }
+    if (offered !== undefined) marks.push(this.shape(offered, "offered"));
+    if (hint !== undefined) marks.push(this.shape(hint, "hint"));
+    this.layers.marks.replaceChildren(...marks);
+  }
+
+  private shape(cell: number, name: string): SVGGElement {
+    return this.at(cell, name, svg("path", { d: this.layout.stonePath(cell) }));
+  }
+
+  private at(cell: number, name: string, ...children: SVGElement[]): SVGGElement {
+    const transform = `translate(${pointText(this.layout.points[cell])})`;
+    return svg("g", { class: name, "data-cell": cell, transform }, ...children);
+  }
+}
+
+/** The stones' shading, which every board on the page shares. Its colours are in the CSS. */
+function defineGradients(): void {
+  if (document.getElementById("gradients")) return;
+  const gradients = STONE_CLASSES.map((name) =>
+    svg(
+      "radialGradient",
+      { id: `${name}-stone`, cx: 0.36, cy: 0.3, r: 0.75 },
+      svg("stop", { offset: 0 }),
+      svg("stop", { offset: 1 }),
+    ),
+  );
+  document.body.append(svg("svg", { id: "gradients", "aria-hidden": "true" }, ...gradients));
+}

@@ -1,0 +1,33 @@
+/** Where the keyboard's cursor goes on a board of any shape. */
+
+import type { Board } from "../boards/board";
+import { cross, distance, dot, mean, minus, plus, type Point, times } from "../boards/plane";
+
+export const ARROWS: Partial<Record<string, Point>> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+export function centralCell({ points }: Board): number {
+  const centre = mean(points);
+  const distances = points.map((point) => distance(point, centre));
+  return distances.indexOf(Math.min(...distances));
+}
+
+/**
+ * The neighbour in this direction that lies nearest to the line through `from`, the cell where the
+ * run of presses began. Keeping to that line stops Up from drifting sideways across hexagons.
+ */
+export function stepCursor(board: Board, cell: number, direction: Point, from: number): number {
+  const { points, neighbours } = board;
+  const ahead = neighbours[cell].filter((other) => {
+    const link = minus(points[other], points[cell]);
+    return dot(link, direction) > 0.3 * Math.hypot(...link);
+  });
+  // On a tie, going back must retrace going forth: lean to the same hand of each direction.
+  const line = plus(points[from], times([direction[1], -direction[0]], 1e-6));
+  const stray = (other: number): number => Math.abs(cross(direction, minus(points[other], line)));
+  return ahead.sort((a, b) => stray(a) - stray(b)).at(0) ?? cell;
+}

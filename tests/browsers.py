@@ -1,0 +1,106 @@
+"""Chromium on the play page. Test modules import the fixtures by name."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from commands import YTRAIN
+from playwright.sync_api import expect, sync_playwright
+from tiny import tiny_model
+from typescript import WEB, require
+
+_OFFLINE_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+# The drawing has one subpath for each cell, in order: its outline, or its dot.
+_CELL_CENTRE = """cell => {
+  const path = document.querySelector("#board .dots") ?? document.querySelector("#board .grid");
+  const corners = path.getAttribute("d").split("M")[cell + 1].split("L").map(p => p.split(" "));
+  const mean = axis => corners.reduce((sum, p) => sum + parseFloat(p[axis]), 0) / corners.length;
+  const { x, y } = new DOMPoint(mean(0), mean(1)).matrixTransform(path.getScreenCTM());
+  return [x, y];
+}"""
+
+expect.set_options(timeout=30_000)  # CI shares two cores between everything
+
+
+def require_page():
+    require((WEB.parent / "static" / "index.html").is_file(), "`npm run build` in play/web")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Closed after each module, as Playwright holds the thread's event loop while it is open."""
+    require_page()
+    path = os.environ.get("YTRAIN_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), "")
+    require(path, "Chromium, on PATH or in YTRAIN_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_OFFLINE_FLAGS)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address in a new context. An uncaught error or a blocked resource fails the test."""
+    contexts, errors = [], []
+
+    def note_policy(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_one(url, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("console", note_policy)
+        page.goto(url)
+        return page
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@contextmanager
+def serving(*arguments, **options):
+    """The address of a `ytrain play` that runs until the block ends."""
+    require_page()
+    command = [YTRAIN, "play", "port=0", "open=false", "json=true", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The address of a server whose Ginny has small, random weights."""
+    folder = tmp_path_factory.mktemp("site")
+    tiny_model().save(folder / "tiny.safetensors")
+    with serving("model=tiny.safetensors", cwd=folder) as url:
+        yield url
+
+
+def cell_centre(page, cell):
+    return page.evaluate(_CELL_CENTRE, int(cell))
+
+
+def click_cell(page, cell):
+    page.mouse.click(*cell_centre(page, cell))
+
+
+def stones(page):
+    """{cell: "black" or "white"}, as drawn."""
+    script = "all => all.map(stone => [Number(stone.dataset.cell), stone.classList[1]])"
+    return dict(page.locator("#board .stone").evaluate_all(script))

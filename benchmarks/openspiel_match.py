@@ -14,13 +14,13 @@ from functools import partial
 from typing import Any
 
 import pyspiel
+
+from ytrain.errors import YtrainError
 from ytrain.eval.baselines import OneAtATime
 from ytrain.eval.entrants import Entrant, parse_player
 from ytrain.eval.match import play_match
 from ytrain.eval.match_command import summary
 from ytrain.eval.progress import display
-
-from ytrain.errors import YtrainError
 from ytrain.rules import Position
 
 thinking: dict[str, list[float]] = defaultdict(list)

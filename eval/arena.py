@@ -27,10 +27,12 @@ def open_arena(cluster: str) -> Iterator[Arena]:
     if cluster.lower() == "inline":
         yield Arena()
         return
-    from ytrain.eval.ray_arena import RayArena
     from ytrain.ray_cluster import connect
 
-    with connect(cluster):
+    with connect("local" if cluster.lower() == "local" else cluster):
+        # Ray reads its settings on import, so it must not be imported before it is connected.
+        from ytrain.eval.ray_arena import RayArena
+
         yield RayArena()
 
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from ytrain.eval.rave import MAX_SIMULATIONS, RaveSearch
 
 from ytrain.errors import YtrainError
+from ytrain.eval.rave import MAX_SIMULATIONS, RaveSearch
 from ytrain.rules import SWAP, Position
 
 _PIE_CANDIDATES = 8

@@ -3,19 +3,18 @@
 An entrant is a recipe for a player. It holds weights, not paths, so it can go to another machine.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ytrain.errors import YtrainError
 from ytrain.eval import rave
 from ytrain.eval.baselines import RandomPlayer, RolloutPlayer
 from ytrain.eval.gtp_client import Dialect, EnginePlayer
-
-from ytrain.errors import YtrainError
 
 if TYPE_CHECKING:
     from ytrain.model import Model
@@ -35,8 +34,8 @@ class Entrant:
     identity: str  # the same for the same weights and settings, whatever their path
     make: Callable[..., "Player"]  # takes `seed=`
     batched: bool = True  # false where a clock or an outside engine needs one game at a time
-    engine: EnginePlayer | None = None
-    training: Mapping[str, Any] = field(default_factory=dict)
+    engine: EnginePlayer | None = None  # for trying an outside engine before any game
+    training: Mapping[str, Any] = field(default_factory=dict)  # where it is a point in a run
 
     @contextmanager
     def seated(self, seed: int) -> Iterator["Player"]:
@@ -70,10 +69,12 @@ def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Ent
     if word == "skill" and count is not None:
         return _skill(count)
     if word in engines:
-        make = partial(EnginePlayer, word, engines[word], count, seconds)
+        # An embedded Ray's workers have a home folder of their own.
+        dialect = replace(engines[word], command=os.path.expanduser(engines[word].command))
+        make = partial(EnginePlayer, word, dialect, count, seconds)
         engine = make()
         return Entrant(text.lower(), engine.identity(), make, batched=False, engine=engine)
-    path_like = Path(head).expanduser().exists() or re.search(r"[/\\]|\.safetensors$", head)
+    path_like = os.path.exists(os.path.expanduser(head)) or re.search(r"[/\\]|\.safetensors$", head)
     if not head or not (word == "ginny" or path_like):
         raise YtrainError(f"cannot read the player {text!r}; write {_FORMS}")
 
@@ -93,7 +94,7 @@ def model_entrant(
     budget = _budget(simulations, seconds)
     make = partial(Ginny, model, MAX_SIMULATIONS if seconds else simulations, seconds=seconds)
     identity = f"model/{model.digest}/{budget}"
-    return Entrant(f"{name}:{budget}", identity, make, not seconds, training=model.training)
+    return Entrant(f"{name}:{budget}", identity, make, not seconds)
 
 
 def adopt(player: "Player") -> Entrant:
@@ -113,11 +114,12 @@ def _rollout(simulations: int | None, seconds: float | None) -> Entrant:
 
 
 def _skill(level: int) -> Entrant:
-    from ytrain.model import load_model
     from ytrain.players import Ginny
 
-    model = load_model()
-    make = partial(Ginny.skill, level, model)
-    make()  # refuses a level that does not exist
+    player = Ginny.skill(level)
+    settings = f"{player.simulations}/{player.seconds:.3g}s/{player.temperature:g}"
+    identity = f"model/{player.model.digest}/{settings}"
     # A skill level caps its thinking time, which games in one batch would have to share.
-    return Entrant(f"skill:{level}", f"skill/{model.digest}/{level}", make, batched=False)
+    return Entrant(
+        f"skill:{level}", identity, partial(Ginny.skill, level, player.model), batched=False
+    )

@@ -4,9 +4,8 @@ import itertools
 import os
 from pathlib import Path
 
-from ytrain.eval.games import Game
-
 from ytrain.errors import YtrainError
+from ytrain.eval.games import Game
 from ytrain.files import make_folder, write_atomic
 from ytrain.records import game_sgf
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
 from ytrain.eval.entrants import Entrant
 from ytrain.eval.gtp_client import Concession
 from ytrain.eval.openings import Openings
-
 from ytrain.rules import BLACK, WHITE, Position
 
 if TYPE_CHECKING:

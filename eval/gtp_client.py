@@ -10,12 +10,11 @@ import shutil
 from dataclasses import dataclass
 from typing import Literal
 
-from ytrain.eval.baselines import OneAtATime
-from ytrain.eval.gtp_process import EngineFault, GtpProcess
-from ytrain.eval.hexgui import hexgui_names
-
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
+from ytrain.eval.baselines import OneAtATime
+from ytrain.eval.gtp_process import EngineFault, GtpProcess
+from ytrain.eval.hexgui import Cells, cell_names
 from ytrain.rules import COLOUR_NAMES, SWAP, Position
 
 
@@ -31,7 +30,7 @@ class Dialect:
     seconds: tuple[str, ...] = ()
     swap_move: str | None = None
     first_colour: Literal["black", "white"] = "black"
-    cells: Literal["ytrain", "hexgui"] = "ytrain"
+    cells: Cells = "ytrain"
     timeout: float = 60.0
 
 
@@ -130,7 +129,7 @@ class EnginePlayer(OneAtATime):
         That is the same game, on Hex once the board is transposed.
         """
         board, moves = position.board, list(position.moves)
-        names = list(hexgui_names(board) if self._dialect.cells == "hexgui" else board.cell_names)
+        names = list(cell_names(board, self._dialect.cells))
         if SWAP in moves and self._dialect.swap_move is None:
             mirror = [board.swapped(cell) or 0 for cell in range(board.num_cells)]
             names, moves = [names[cell] for cell in mirror], [mirror[moves[0]], *moves[2:]]
@@ -156,7 +155,7 @@ class EnginePlayer(OneAtATime):
         return self._process.ask(command, self._timeout)
 
     def _command(self) -> list[str]:
-        line = os.path.expanduser(self._dialect.command)
+        line = self._dialect.command
         try:
             words = [line] if shutil.which(line) else shlex.split(line, posix=os.name == "posix")
         except ValueError as error:
@@ -177,7 +176,7 @@ class EnginePlayer(OneAtATime):
                 raise YtrainError(f"engines.{self._name}: {match[0]} has no value in {template!r}")
             return " ".join(str(known[match[1]]).splitlines())
 
-        return re.sub(r"\{([a-z]+)\}", value, template)
+        return re.sub(r"\{(board|columns|rows|swap|simulations|seconds|seed)\}", value, template)
 
 
 def _digest(word: str) -> str:

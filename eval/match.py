@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
 from ytrain.eval.arena import batches_of, check_engines, open_arena
 from ytrain.eval.elo import Sprt, Tally, describe_elo, rounded
 from ytrain.eval.entrants import Entrant, adopt, parse_player
 from ytrain.eval.games import Forfeit, Pair
 from ytrain.eval.gtp_client import Dialect
 from ytrain.eval.openings import Kind, Openings
-
-from ytrain.boards import Board
-from ytrain.errors import YtrainError
 from ytrain.rules import BLACK
 
 if TYPE_CHECKING:

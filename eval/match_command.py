@@ -10,7 +10,6 @@ from ytrain.eval.gtp_client import Dialect
 from ytrain.eval.match import Match, play_match
 from ytrain.eval.openings import Kind
 from ytrain.eval.progress import display
-
 from ytrain.hydra_options import load_options
 
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from ytrain.eval.rave import RaveSearch
 
 from ytrain.boards import Board, make_board
+from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError
+from ytrain.eval.rave import RaveSearch
 from ytrain.rules import Position
 
 Kind = Literal["balanced", "random", "none"]
@@ -42,8 +43,7 @@ class Openings:
             raise YtrainError(f"seed must be from 0 to 2**63 - 1, not {seed}")
         if isinstance(board, str):
             made = make_board(board, np.random.default_rng(0))
-            fresh = made.family == "mudcrack" and board.count(":") == 1
-            board = made.name.rpartition(":")[0] if fresh else made
+            board = made.name.rpartition(":")[0] if is_seedless(board) else made
         return cls(board, kind, swap, seed)
 
     @property

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 import ray
-from ytrain.eval.arena import Arena
-from ytrain.eval.games import Batch, Pair, play_batch
 
 from ytrain.errors import YtrainError, first_line
+from ytrain.eval.arena import Arena
+from ytrain.eval.games import Batch, Pair, play_batch
 
 _RETRIES = 3  # after the loss of a worker or a node
 _QUEUED_PER_CORE = 4  # results are taken in order, so others need work while one batch is slow

@@ -1,0 +1,89 @@
+"""Check intervals and the SPRT on simulated players whose strength is known.
+
+python benchmarks/intervals.py
+"""
+
+import argparse
+
+import numpy as np
+from scipy.stats import multinomial
+
+from ytrain.eval.bradley_terry import fit
+from ytrain.eval.elo import Sprt, Tally
+from ytrain.eval.pairings import next_pairings
+
+
+def pair_chances(gap: float, lopsided: float) -> list[float]:
+    """The chances to lose, split and win a pair, for a player that is `gap` Elo stronger.
+
+    Openings lean to either colour as far as the expected score allows, times `lopsided`.
+    """
+    score = 1 / (1 + 10 ** (-gap / 400))
+    lean = lopsided * min(score, 1 - score)
+    won, lost = score**2 - lean**2, (1 - score) ** 2 - lean**2
+    return [lost, 1 - lost - won, won]
+
+
+def match_coverage(gap: float, lopsided: float, pairs: int) -> float:
+    """Exact: the total chance of every result whose interval holds the truth."""
+    results = [(a, b, pairs - a - b) for a in range(pairs + 1) for b in range(pairs + 1 - a)]
+    chances = multinomial.pmf(results, pairs, pair_chances(gap, lopsided))
+    ends = [(Tally(*r).interval(), p) for r, p in zip(results, chances, strict=True) if p > 1e-7]
+    return sum(p for (low, high), p in ends if low <= gap <= high)
+
+
+def sprt_run(sprt: Sprt, gap: float, lopsided: float, step: int, rng: np.random.Generator) -> Tally:
+    counts, chances = np.zeros(3, int), pair_chances(gap, lopsided)
+    while True:
+        counts += rng.multinomial(step, chances)
+        if sprt.accepted(tally := Tally(*counts.tolist())):
+            return tally
+
+
+def ladder_hits(
+    truth: np.ndarray, anchor: int, lopsided: float, pairs: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """One ladder with the real choice of pairings: which intervals held, and the errors."""
+    tallies = np.zeros((len(truth), len(truth), 3), int)
+    while pairings := next_pairings(tallies, anchor, pairs):
+        ((a, b, count),) = pairings
+        result = rng.multinomial(count, pair_chances(truth[a] - truth[b], lopsided))
+        tallies[a, b] += result
+        tallies[b, a] += result[::-1]
+    fitted, gaps = fit(tallies, anchor), truth - truth[anchor]
+    hits = (fitted.low <= gaps) & (gaps <= fitted.high)
+    return np.delete(hits, anchor), np.delete(fitted.elo - gaps, anchor)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tests", type=int, default=2000, help="SPRTs for each row")
+    parser.add_argument("--ladders", type=int, default=400, help="ladders for each row")
+    options = parser.parse_args()
+    rng, sprt = np.random.default_rng(0), Sprt()
+
+    for lopsided in (0.0, 0.7):
+        print(f"Openings {lopsided:.0%} lopsided")
+        for pairs in (20, 50, 200):
+            rates = [f"{match_coverage(gap, lopsided, pairs):.1%}" for gap in (0, 100, 300)]
+            print(f"  match of {pairs} pairs, gaps of 0, 100, 300: coverage {', '.join(rates)}")
+        for step in (1, 8):
+            for truth, wrong in ((sprt.elo0, "elo1"), (sprt.elo1, "elo0")):
+                runs = [sprt_run(sprt, truth, lopsided, step, rng) for _ in range(options.tests)]
+                errors = np.mean([sprt.accepted(run) == wrong for run in runs])
+                mean = np.mean([run.pairs for run in runs])
+                print(f"  SPRT every {step}, gap {truth:g}: {errors:.1%} wrong, {mean:.0f} pairs")
+        run_like = np.array([-700, -300, -50, 0, 100, 200, 260, 300, 320, 330], float)
+        for name, field, anchor in (("run", run_like, 3), ("chain", 200.0 * np.arange(6), 0)):
+            ladders = [
+                ladder_hits(field, anchor, lopsided, 60, rng) for _ in range(options.ladders)
+            ]
+            hits, misses = np.array(ladders).swapaxes(0, 1)
+            error = np.sqrt(np.nanmean(misses**2))
+            print(
+                f"  ladder, {name} of {len(field)}: coverage {hits.mean():.1%}, {error:.0f} Elo RMS"
+            )
+
+
+if __name__ == "__main__":
+    main()

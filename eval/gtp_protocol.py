@@ -1,0 +1,61 @@
+"""The framing of GTP 2: lines in, replies out."""
+
+import queue
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+MAX_LINE_BYTES = 4096
+_READ_AHEAD = 1000  # lines
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ufeff]")
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    command: str
+    argument_text: str
+    too_long: bool = False
+
+    def reply(self, success: bool, text: str) -> str:
+        """A blank line would end the reply early. HexGui needs the space even with no text."""
+        body = re.sub(r"\n\s*\n", "\n", text.rstrip())
+        return f"{'=' if success else '?'}{self.id} {body}\n\n"
+
+
+class Requests:
+    """Reads ahead in a thread, so that `# interrupt` is seen during a search."""
+
+    def __init__(self, source: IO[bytes]) -> None:
+        self._queue: queue.Queue[Request | None] = queue.Queue(_READ_AHEAD)
+        self._taken = self._interrupted_through = 0
+        threading.Thread(target=self._read, args=(source,), daemon=True).start()
+
+    def __iter__(self) -> Iterator[Request]:
+        while request := self._queue.get():
+            self._taken += 1
+            yield request
+
+    def interrupted(self) -> bool:
+        """Whether an interrupt has come since the request now being answered."""
+        return self._interrupted_through >= self._taken
+
+    def _read(self, source: IO[bytes]) -> None:
+        count = 0
+        try:
+            while line := source.readline(MAX_LINE_BYTES):
+                rest, too_long = line, False
+                while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
+                    rest, too_long = source.readline(MAX_LINE_BYTES), True
+                text, _, comment = _CONTROL.sub("", line.decode(errors="ignore")).partition("#")
+                parts = re.fullmatch(r"(?:([0-9]+)(?:\s+|$))?(\S*)\s*(.*)", text.strip())
+                if parts and parts[0]:
+                    count += 1
+                    too_long = too_long and not comment
+                    self._queue.put(Request(parts[1] or "", parts[2].lower(), parts[3], too_long))
+                elif comment.strip() == "interrupt":
+                    self._interrupted_through = count
+        finally:
+            self._queue.put(None)

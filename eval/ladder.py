@@ -1,0 +1,130 @@
+"""A ladder: many players rated together on each board, from games that are stored."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
+from ytrain.eval.arena import Arena, batches_of, check_engines, open_arena
+from ytrain.eval.entrants import Entrant
+from ytrain.eval.games import Batch, Pair
+from ytrain.eval.gtp_client import Dialect
+from ytrain.eval.ladder_field import assemble, run_entrants
+from ytrain.eval.ladder_report import Ladder
+from ytrain.eval.ladder_store import Store, open_store
+from ytrain.eval.openings import Kind, Openings
+from ytrain.eval.pairings import budget, next_pairings
+from ytrain.eval.standings import Standings
+
+MAX_PAIRS = 100_000
+_ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
+
+OnBatch = Callable[[Batch, list[Pair], int, int], None]  # also the pairs so far, and in all
+
+
+def play_ladder(
+    run: str | Path | None = None,
+    players: Sequence[str] = (),
+    board: str | Board | Sequence[str | Board] = "triangle:9",
+    *,
+    anchor: str | None = None,
+    out: str | Path | None = None,
+    sims: int = 16,
+    snapshots: int = 12,
+    pairs: int = 60,
+    minutes: float | None = None,
+    openings: Kind = "balanced",
+    swap: bool = False,
+    seed: int = 0,
+    cluster: str = "inline",
+    engines: Mapping[str, Dialect] | None = None,
+    on_batch: OnBatch | None = None,
+) -> Ladder:
+    """Rate a run's models and other players, named as in "ginny:64" or "rollout:1000".
+
+    With `out`, games and reports are kept in that folder, and only missing games are played.
+    """
+    if not 0 <= pairs <= MAX_PAIRS:
+        raise YtrainError(f"pairs must be from 0 to {MAX_PAIRS:,}, not {pairs}")
+    if minutes is not None and minutes <= 0:
+        raise YtrainError(f"minutes must be above 0, not {minutes:g}")
+    boards = [board] if isinstance(board, str | Board) else board
+    listed = [Openings.on(one, openings, swap, seed) for one in boards]
+    venues = list({starts.board_name: starts for starts in listed}.values())
+    if not venues:
+        raise YtrainError("a ladder needs a board")
+    from_run = [] if run is None else run_entrants(run, sims, snapshots)
+    players = [players] if isinstance(players, str) else players
+    entrants, pinned = assemble(from_run, players, anchor, engines)
+    for starts in venues:
+        check_engines(entrants, starts)
+
+    folder = None if out is None else Path(out).expanduser()
+    deadline = time.monotonic() + 60 * (minutes or math.inf)
+    with open_store(folder) as store:
+        contest = _Contest(store, entrants, pinned, venues, pairs)
+        try:
+            contest.play(cluster, deadline, on_batch)
+        finally:  # a ladder that was cut short still reports the games that it has
+            ladder = contest.report()
+            if folder is not None:
+                ladder.write(folder)
+    return ladder
+
+
+class _Contest:
+    def __init__(
+        self, store: Store, entrants: list[Entrant], anchor: int, venues: list[Openings], pairs: int
+    ) -> None:
+        self._store, self._entrants, self._anchor = store, entrants, anchor
+        self._venues, self._pairs = venues, pairs
+        self._new_pairs = 0
+
+    def play(self, cluster: str, deadline: float, on_batch: OnBatch | None) -> None:
+        """The boards take turns, so that all have ratings whenever play stops."""
+        each = budget(len(self._entrants), self._pairs)
+        stored = [int(self._store.results(v, self._entrants)[0].sum()) // 2 for v in self._venues]
+        missing = sum(max(0, each - count) for count in stored)
+        with ExitStack() as stack:
+            # Ray takes seconds to start, which a ladder with nothing missing can do without.
+            needed = any(self._round(starts, 1) for starts in self._venues)
+            arena = stack.enter_context(open_arena(cluster)) if needed else Arena()
+            while needed:
+                needed = False
+                for starts in self._venues:
+                    width = 1 + _ROUND_PER_CORE * (arena.width - 1)
+                    for batch, played in arena.play(self._round(starts, width)):
+                        self._store.add(batch, played)
+                        self._new_pairs += len(played)
+                        needed = True
+                        if on_batch:
+                            on_batch(batch, played, self._new_pairs, max(missing, self._new_pairs))
+                        if time.monotonic() >= deadline:
+                            return
+
+    def report(self) -> Ladder:
+        standings = tuple(
+            Standings.of(
+                starts.board_name,
+                self._entrants,
+                self._anchor,
+                *self._store.results(starts, self._entrants),
+            )
+            for starts in self._venues
+        )
+        complete = not any(self._round(starts, 1) for starts in self._venues)
+        kind, swap = self._venues[0].kind, self._venues[0].swap
+        return Ladder(standings, kind, swap, 2 * self._new_pairs, complete)
+
+    def _round(self, starts: Openings, pairings: int) -> list[Batch]:
+        tallies, _ = self._store.results(starts, self._entrants)
+        number = self._store.next_number(starts)
+        batches: list[Batch] = []
+        for a, b, count in next_pairings(tallies, self._anchor, self._pairs, pairings):
+            numbers = range(number, number + count)
+            batches += batches_of(self._entrants[a], self._entrants[b], starts, numbers)
+            number += count
+        return batches

@@ -1,0 +1,58 @@
+"""Which players should meet next."""
+
+import math
+
+import numpy as np
+
+from ytrain.eval.bradley_terry import (
+    Tallies,
+    game_variance,
+    gap_variance,
+    laplacian,
+    most_likely,
+    wins_of,
+)
+
+PAIRS_AT_A_TIME = 4
+_PRECISION = 1 / 5.0**2  # a prior of 5 logits, some 870 Elo, gives sweeps and newcomers a place
+
+
+def budget(players: int, pairs: int) -> int:
+    """Each player after the first adds `pairs`, so two players play a match of that length."""
+    return pairs * (players - 1)
+
+
+def next_pairings(
+    tallies: Tallies, anchor: int, pairs: int, most: int = 1
+) -> list[tuple[int, int, int]]:
+    """Up to `most` of (player, opponent, pairs to play); none once the budget is spent.
+
+    Each is the pairing that is expected to cut the variance of the ratings most, both against the
+    anchor and against the field. That favours close opponents and the weak links of a chain.
+    """
+    players, played = len(tallies), tallies.sum(2)
+    free = np.arange(players) != anchor
+    strengths = most_likely(wins_of(tallies), np.zeros(players), free, _PRECISION)
+    pair_information = 2 * game_variance(strengths)
+    chosen: list[tuple[int, int, int]] = []
+    while len(chosen) < most:
+        left = budget(players, pairs) - played.sum() // 2
+        allowed = ~np.eye(players, dtype=bool)
+        # The others' stored games may exceed the budget, and a newcomer must play all the same.
+        owed = np.maximum(math.ceil(pairs / 2) - played.sum(1), 0)
+        if owed.sum() >= left:
+            allowed &= owed[:, None] > 0
+        if not allowed.any():
+            break
+        information = laplacian(played * pair_information) + _PRECISION * np.eye(players)
+        covariance = np.zeros_like(information)
+        covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
+        centred = covariance - covariance.mean(0)
+        added = PAIRS_AT_A_TIME * pair_information
+        reach = gap_variance(covariance @ covariance + centred.T @ centred)
+        gain = added * reach / (1 + added * gap_variance(covariance))
+        a, b = divmod(int(np.argmax(np.where(allowed, gain.round(9), -1))), players)
+        count = int(min(PAIRS_AT_A_TIME, owed[a] if owed.sum() >= left else left - owed.sum()))
+        chosen.append((a, b, count))
+        played[[a, b], [b, a]] += count
+    return chosen

@@ -4,7 +4,7 @@ anchor: null        # the player pinned at 0; null is rollout:1000 with a run, e
 board: triangle:9   # or several, as in [triangle:9,hex:7]; each gets its own ratings
 out: null           # the folder of stored games and reports; null is RUN/ladder, or else ./ladder
 sims: 16            # simulations for the run's models
-snapshots: 12       # the most models to take from the run, evenly spread
+snapshots: 12       # the most models to take from the run, spread from its first to its newest
 pairs: 60           # pairs of games for each player but the anchor; 0 only reports what is stored
 minutes: null       # stop playing after this long
 openings: balanced  # balanced, random (any first move) or none (the empty board)

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from jaxtyping import Float, Int
 from scipy.optimize import brentq
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.special import expit, log_expit
 
 from ytrain.eval.elo import ELO_PER_LOGIT, Z_95
@@ -33,13 +33,16 @@ class Fit:
     elo: Float[np.ndarray, " player"]
     low: Float[np.ndarray, " player"]
     high: Float[np.ndarray, " player"]
-    covariance: Square
+    group: Int[np.ndarray, " player"]  # shared by those with a chain of wins each way between them
+    within_group: Float[np.ndarray, " player"]  # Elo against one member of the player's group
+    covariance: Square  # of `within_group`
 
     def confidence(self, better: int, worse: int) -> float | None:
         """How sure it is that one is the stronger. The error that they share cancels out."""
-        gap, both = self.elo[better] - self.elo[worse], [better, worse]
-        variance = np.array([1, -1]) @ self.covariance[np.ix_(both, both)] @ np.array([1, -1])
-        return None if math.isnan(gap) else NormalDist().cdf(gap / math.sqrt(variance))
+        if self.group[better] != self.group[worse]:
+            return None
+        gap = self.within_group[better] - self.within_group[worse]
+        return NormalDist().cdf(gap / math.sqrt(gap_variance(self.covariance)[better, worse]))
 
 
 def wins_of(tallies: Tallies) -> Square:
@@ -48,16 +51,18 @@ def wins_of(tallies: Tallies) -> Square:
 
 def fit(tallies: Tallies, anchor: int) -> Fit:
     wins, players = wins_of(tallies), len(tallies)
+    _, group = connected_components(wins > 0, connection="strong")
+    within_group, covariance = np.zeros(players), np.zeros((players, players))
+    for label in np.unique(group):
+        members = np.flatnonzero(group == label)
+        among, free = np.ix_(members, members), members != members[np.argmax(members == anchor)]
+        strengths = most_likely(wins[among], np.zeros(len(members)), free)
+        within_group[members] = ELO_PER_LOGIT * strengths
+        covariance[among] = ELO_PER_LOGIT**2 * _covariance(tallies[among], strengths, free)
+
     beats = np.isfinite(shortest_path(wins > 0, unweighted=True))  # directly or through others
     above, below = beats[:, anchor], beats[anchor]
-    rated = np.flatnonzero(above & below)
-    among = np.ix_(rated, rated)
-    free = rated != anchor
-
-    strengths = most_likely(wins[among], np.zeros(len(rated)), free)
-    elo, covariance = np.full(players, np.nan), np.zeros((players, players))
-    elo[rated] = ELO_PER_LOGIT * strengths
-    covariance[among] = ELO_PER_LOGIT**2 * _covariance(tallies[among], strengths, free)
+    elo = np.where(above & below, within_group, np.nan)
     margin = Z_95 * np.sqrt(covariance.diagonal())
     low = np.where(np.isnan(elo), -np.inf, elo - margin)
     high = np.where(np.isnan(elo), np.inf, elo + margin)
@@ -65,7 +70,7 @@ def fit(tallies: Tallies, anchor: int) -> Fit:
         low[player] = _lower_bound(wins, anchor, player)
     for player in np.flatnonzero(below & ~above):
         high[player] = -_lower_bound(wins.T, anchor, player)
-    return Fit(elo, low, high, covariance)
+    return Fit(elo, low, high, group, within_group, covariance)
 
 
 def most_likely(

@@ -1,4 +1,4 @@
-"""A ladder's ratings on one board, as a picture."""
+"""A ladder's ratings as a picture."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,16 +14,21 @@ _LINE_HEIGHT = 15
 Scale = Callable[[float], float]
 
 
-def elo_svg(standings: Standings) -> str:
-    shown = [rating for rating in standings.ratings if rating.status != "disconnected"]
-    axis = f"Elo against {_short(standings.anchor)}"
-    over_time = sum(rating.minutes is not None for rating in shown) > 1
-    height, parts = (_over_time if over_time else _by_player)(shown, axis)
+def elo_svg(boards: Sequence[Standings]) -> str:
+    """One panel for each board, from the top down."""
+    height, panels = 0, []
+    for standings in boards:
+        shown = [rating for rating in standings.ratings if rating.status != "disconnected"]
+        axis = f"Elo on {_short(standings.board, 20)}, against {_short(standings.anchor, 20)}"
+        over_time = sum(rating.minutes is not None for rating in shown) > 1
+        panel_height, parts = (_over_time if over_time else _by_player)(shown, axis)
+        panels.append(f'<g transform="translate(0 {height})">{"".join(parts)}</g>')
+        height += panel_height
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}"'
         f' viewBox="0 0 {_WIDTH} {height}" role="img" font-family="sans-serif" font-size="13">'
-        f"<title>{escape(axis)} on {escape(standings.board)}, with 95% intervals</title>"
-        f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>'
+        "<title>Elo ratings, with 95% intervals</title>"
+        f'<rect width="100%" height="100%" fill="#fff"/>{"".join(panels)}</svg>'
     )
 
 
@@ -31,9 +36,10 @@ def _over_time(ratings: Sequence[Rating], axis: str) -> tuple[int, list[str]]:
     """The run's models as a curve. Other players are levels that it passes."""
     left, right, top, bottom, height = 66, _WIDTH - 150, 16, 374, 420
     timed = sorted(((r.minutes, r) for r in ratings if r.minutes is not None), key=lambda t: t[0])
-    longest = timed[-1][0]
+    earliest, longest = timed[0][0], timed[-1][0]
     unit, per_unit = ("hours", 60) if longest > 180 else ("minutes", 1)
-    x, x_ticks = _axis(0, max(longest / per_unit, 0.01), left + 12, right - 12, pad=0)
+    first = earliest / per_unit if earliest > longest / 2 else 0  # it went on from another model
+    x, x_ticks = _axis(first, max(longest / per_unit, first + 0.01), left + 12, right - 12, pad=0)
     y, y_ticks = _axis(*_extent(ratings), bottom, top)
 
     parts = [_text((left + right) / 2, height - 8, f"Training time ({unit})", "middle")]

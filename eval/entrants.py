@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ytrain.errors import YtrainError
 from ytrain.eval import rave
@@ -35,7 +35,8 @@ class Entrant:
     make: Callable[..., "Player"]  # takes `seed=`
     batched: bool = True  # false where a clock or an outside engine needs one game at a time
     engine: EnginePlayer | None = None  # for trying an outside engine before any game
-    training: Mapping[str, Any] = field(default_factory=dict)  # where it is a point in a run
+    minutes: float | None = None  # of training, where it is a point in a run
+    step: int | None = None
 
     @contextmanager
     def seated(self, seed: int) -> Iterator["Player"]:
@@ -100,7 +101,10 @@ def model_entrant(
 def adopt(player: "Player") -> Entrant:
     """Enter a player that is already made. It keeps its own random state."""
     name = type(player).__name__
-    return Entrant(name, f"object/{name}/{id(player)}", lambda seed: player)
+    if not hasattr(player, "choose"):
+        raise YtrainError(f"a {name} is not a player; give a Ginny, or one of: {_FORMS}")
+    batched = hasattr(player, "choose_many")
+    return Entrant(name, f"object/{name}/{id(player)}", lambda seed: player, batched)
 
 
 def _budget(simulations: int | None, seconds: float | None) -> str:

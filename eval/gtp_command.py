@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 
 from ytrain.errors import YtrainError
-from ytrain.eval.gtp_engine import GtpEngine, GtpOptions
+from ytrain.eval.gtp_engine import GtpEngine
+from ytrain.eval.gtp_options import GtpOptions
 from ytrain.eval.gtp_protocol import MAX_LINE_BYTES, Request, Requests
 from ytrain.hydra_options import load_options
 

@@ -4,7 +4,7 @@ import inspect
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,21 +14,19 @@ from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError
 from ytrain.eval.gtp_clock import Clock
 from ytrain.eval.gtp_game import GtpGame
-from ytrain.eval.hexgui import Cells
-from ytrain.players import MAX_SIMULATIONS, Analysis, Ginny
+from ytrain.eval.gtp_options import GtpOptions
+from ytrain.eval.gtp_protocol import MAX_NUMBER, parse_colour, parse_number
+from ytrain.eval.gtp_search import search
+from ytrain.players import Analysis, Ginny
 from ytrain.records import read_record
-from ytrain.rules import BLACK, COLOUR_NAMES, WHITE, Position
-
-DEFAULT_SIMULATIONS = 1024
-MAX_NUMBER = 10**9
-_SHORTEST_SLICE = 0.25  # seconds of search between looks for an interrupt
+from ytrain.rules import BLACK, WHITE, Position
 
 _ANALYZE_COMMANDS = """\
-pspairs/Policy/ytrain-policy
-pspairs/Win rates/ytrain-win_rates
-pspairs/Visits/ytrain-visits
-string/Win rate/ytrain-win_rate
-var/Best line/ytrain-line
+pspairs/Policy/ytrain-policy %m
+pspairs/Win rates/ytrain-win_rates %m
+pspairs/Visits/ytrain-visits %m
+string/Win rate/ytrain-win_rate %m
+var/Best line/ytrain-line %m
 plist/Legal moves/all_legal_moves
 string/Show board/showboard
 string/Final score/final_score
@@ -36,32 +34,15 @@ param/Rules/param_game
 param/Search/param_ytrain"""
 
 
-@dataclass(frozen=True)
-class GtpOptions:
-    model: str
-    board: str
-    sims: int | None
-    seconds: float | None
-    swap: bool
-    swap_moves_stone: bool
-    cells: Cells
-    seed: int | None
-    json: bool
-
-    def __post_init__(self) -> None:
-        for key, most in (("sims", MAX_SIMULATIONS), ("seconds", MAX_NUMBER), ("seed", 2**63)):
-            if not 0 <= (getattr(self, key) or 0) <= most:
-                raise YtrainError(f"{key} must be from 0 to {most:,}")
-
-
 class GtpEngine:
     def __init__(self, options: GtpOptions, interrupted: Callable[[], bool]) -> None:
-        self._options, self._interrupted = options, interrupted
+        self._options = options
         self._rng = np.random.default_rng(options.seed)
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         self._set_board(options.board)
         self._ginny = Ginny(options.model, seed=options.seed)
+        self._interrupted = interrupted
         self._commands: dict[str, Callable[..., str | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "Ginny",
@@ -122,7 +103,7 @@ class GtpEngine:
 
     def _boardsize(self, columns: str, rows: str | None = None) -> None:
         family = self._game.board.family
-        width, height = (int(_number(size, int)) for size in (columns, rows or columns))
+        width, height = (int(parse_number(size, int)) for size in (columns, rows or columns))
         if family == "file":
             raise YtrainError("unacceptable size: a board file has no sizes; use set_board")
         if width != height and family != "hex":
@@ -142,7 +123,7 @@ class GtpEngine:
         self._game.load(record, max(0, moves))
 
     def _play(self, colour: str, move: str) -> None:
-        mover = _colour(colour)
+        mover = parse_colour(colour)
         try:
             self._game.play(mover, move, self._options.swap)
         except YtrainError as error:
@@ -151,13 +132,14 @@ class GtpEngine:
     def _genmove(self, colour: str) -> str:
         start = time.monotonic()
         move = self._choose(colour)
-        self._play(colour, move)
-        if clock := self._clocks.get(_colour(colour)):
+        if move != "resign":  # controllers send no `undo` for a resignation
+            self._play(colour, move)
+        if clock := self._clocks.get(parse_colour(colour)):
             clock.charge(time.monotonic() - start)
         return move
 
     def _choose(self, colour: str) -> str:
-        clock, position = self._clocks.get(_colour(colour)), self._position(colour)
+        clock, position = self._clocks.get(parse_colour(colour)), self._position(colour)
         if position.winner is not None:
             return "resign"
         seconds = clock.budget(len(position.legal)) if clock else math.inf
@@ -167,7 +149,7 @@ class GtpEngine:
         return " ".join(map(self._game.name, self._position(colour).legal))
 
     def _set_time(self, main: str, period: str, stones: str) -> None:
-        clock = Clock(_number(main), _number(period), int(_number(stones, int)))
+        clock = Clock(parse_number(main), parse_number(period), int(parse_number(stones, int)))
         unlimited = (
             clock.period > 0 and clock.period_stones == 0
         ) or clock.left == clock.period == 0
@@ -179,9 +161,9 @@ class GtpEngine:
         self._clocks = {colour: replace(settings) for colour in (BLACK, WHITE)} if settings else {}
 
     def _time_left(self, colour: str, seconds: str, stones: str = "0") -> None:
-        left, stones_left = _number(seconds), int(_number(stones, int))
+        left, stones_left = parse_number(seconds), int(parse_number(stones, int))
         settings = self._time_settings or Clock(0)
-        self._clocks[_colour(colour)] = replace(settings, left=left, stones_left=stones_left)
+        self._clocks[parse_colour(colour)] = replace(settings, left=left, stones_left=stones_left)
 
     def _param_game(self, key: str | None = None, value: str = "") -> str | None:
         if key is None:
@@ -198,7 +180,7 @@ class GtpEngine:
             return "\n".join(f"[string] {name} {str(v).lower()}" for name, v in values)
         if key not in kinds:
             raise YtrainError("syntax error: the parameters are sims and seconds")
-        number = None if value in ("none", "null") else _number(value, kinds[key])
+        number = None if value in ("none", "null") else parse_number(value, kinds[key])
         self._options = GtpOptions(**{**vars(self._options), key: number})
         return None
 
@@ -225,7 +207,7 @@ class GtpEngine:
         return " ".join(f"{self._game.name(cell)} {values[cell]:{form}}" for cell in best_first)
 
     def _position(self, colour: str | None) -> Position:
-        mover = self._game.position.to_move if colour is None else _colour(colour)
+        mover = self._game.position.to_move if colour is None else parse_colour(colour)
         return self._game.turn_of(mover, self._options.swap)
 
     def _analyse(self, colour: str | None) -> Analysis:
@@ -234,35 +216,4 @@ class GtpEngine:
         return self._search(position if position.moves else replace(position, pie=False))
 
     def _search(self, position: Position, seconds: float = math.inf) -> Analysis:
-        """Search in slices, each of which goes on with the tree of the one before."""
-        options, start = self._options, time.monotonic()
-        seconds = seconds if options.seconds is None else min(seconds, options.seconds)
-        unset = DEFAULT_SIMULATIONS if seconds == math.inf else MAX_SIMULATIONS
-        self._ginny.simulations = unset if options.sims is None else options.sims
-        if position.pie and not position.moves:  # the search for a fair move cannot be resumed
-            return self._ginny.analyse(position, seconds)
-        while True:
-            spent = time.monotonic() - start
-            length = max(_SHORTEST_SLICE, spent / 8)
-            analysis = self._ginny.analyse(position, max(0, min(length, seconds - spent)))
-            self._ginny.simulations -= analysis.simulations
-            finished = not analysis.simulations or not self._ginny.simulations
-            if finished or spent + length >= seconds or self._interrupted():
-                return analysis
-
-
-def _colour(text: str) -> int:
-    for colour, name in enumerate(COLOUR_NAMES):
-        if text in (name, name[0]):
-            return colour
-    raise YtrainError(f"syntax error: {text[:20]!r} is not a colour")
-
-
-def _number(text: str, kind: type = float) -> float:
-    try:
-        if 0 <= (number := kind(text)) <= MAX_NUMBER:
-            return number
-    except ValueError:
-        pass
-    wanted = "a whole number" if kind is int else "a number"
-    raise YtrainError(f"syntax error: {text[:20]!r} is not {wanted} from 0 to {MAX_NUMBER:,}")
+        return search(self._ginny, position, self._options, seconds, self._interrupted)

@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
+from ytrain.errors import YtrainError
+from ytrain.rules import COLOUR_NAMES
+
 MAX_LINE_BYTES = 4096
+MAX_NUMBER = 10**9
 _READ_AHEAD = 1000  # lines
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ufeff]")
 
@@ -59,3 +63,20 @@ class Requests:
                     self._interrupted_through = count
         finally:
             self._queue.put(None)
+
+
+def parse_colour(text: str) -> int:
+    for colour, name in enumerate(COLOUR_NAMES):
+        if text in (name, name[0]):
+            return colour
+    raise YtrainError(f"syntax error: {text[:20]!r} is not a colour")
+
+
+def parse_number(text: str, kind: type = float) -> float:
+    try:
+        if 0 <= (number := kind(text)) <= MAX_NUMBER:
+            return number
+    except ValueError:
+        pass
+    wanted = "a whole number" if kind is int else "a number"
+    raise YtrainError(f"syntax error: {text[:20]!r} is not {wanted} from 0 to {MAX_NUMBER:,}")

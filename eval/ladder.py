@@ -7,12 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ytrain.boards import Board
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, require_range
 from ytrain.eval.arena import Arena, batches_of, check_engines, open_arena
-from ytrain.eval.entrants import Entrant
 from ytrain.eval.games import Batch, Pair
 from ytrain.eval.gtp_client import Dialect
-from ytrain.eval.ladder_field import assemble, run_entrants
+from ytrain.eval.ladder_field import Field, assemble, run_entrants
 from ytrain.eval.ladder_report import Ladder
 from ytrain.eval.ladder_store import Store, open_store
 from ytrain.eval.openings import Kind, Openings
@@ -47,8 +46,7 @@ def play_ladder(
 
     With `out`, games and reports are kept in that folder, and only missing games are played.
     """
-    if not 0 <= pairs <= MAX_PAIRS:
-        raise YtrainError(f"pairs must be from 0 to {MAX_PAIRS:,}, not {pairs}")
+    require_range("pairs", pairs, 0, MAX_PAIRS)
     if minutes is not None and minutes <= 0:
         raise YtrainError(f"minutes must be above 0, not {minutes:g}")
     boards = [board] if isinstance(board, str | Board) else board
@@ -58,14 +56,14 @@ def play_ladder(
         raise YtrainError("a ladder needs a board")
     from_run = [] if run is None else run_entrants(run, sims, snapshots)
     players = [players] if isinstance(players, str) else players
-    entrants, pinned = assemble(from_run, players, anchor, engines)
+    field = assemble(from_run, players, anchor, engines)
     for starts in venues:
-        check_engines(entrants, starts)
+        check_engines(field.entrants, starts)
 
     folder = None if out is None else Path(out).expanduser()
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     with open_store(folder) as store:
-        contest = _Contest(store, entrants, pinned, venues, pairs)
+        contest = _Contest(store, field, venues, pairs)
         try:
             contest.play(cluster, deadline, on_batch)
         finally:  # a ladder that was cut short still reports the games that it has
@@ -76,10 +74,9 @@ def play_ladder(
 
 
 class _Contest:
-    def __init__(
-        self, store: Store, entrants: list[Entrant], anchor: int, venues: list[Openings], pairs: int
-    ) -> None:
-        self._store, self._entrants, self._anchor = store, entrants, anchor
+    def __init__(self, store: Store, field: Field, venues: list[Openings], pairs: int) -> None:
+        self._store = store
+        self._entrants, self._anchor, self._aliases = field
         self._venues, self._pairs = venues, pairs
         self._new_pairs = 0
 
@@ -117,7 +114,7 @@ class _Contest:
         )
         complete = not any(self._round(starts, 1) for starts in self._venues)
         kind, swap = self._venues[0].kind, self._venues[0].swap
-        return Ladder(standings, kind, swap, 2 * self._new_pairs, complete)
+        return Ladder(standings, kind, swap, 2 * self._new_pairs, complete, self._aliases)
 
     def _round(self, starts: Openings, pairings: int) -> list[Batch]:
         tallies, _ = self._store.results(starts, self._entrants)

@@ -1,6 +1,7 @@
 """`ytrain ladder`."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,8 @@ class LadderOptions:
 
 
 def run(arguments: list[str]) -> None:
+    # In a list, a board file's path may hold characters that Hydra's grammar would refuse.
+    arguments = [re.sub(r"(?i)^(board=)([^[].*)", r"\1[\2]", argument) for argument in arguments]
     values = resolve("ladder", LadderOptions, arguments)
     for key in ("players", "board"):
         if isinstance(values[key], str):

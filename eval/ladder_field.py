@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, require_range
 from ytrain.eval.entrants import MAX_SIMULATIONS, Entrant, model_entrant, parse_player
 from ytrain.eval.gtp_client import Dialect
 
@@ -14,27 +13,44 @@ MAX_PLAYERS = 100
 RUN_ANCHOR = "rollout:1000"
 
 
-def run_entrants(run: str | Path, simulations: int, most: int) -> list[Entrant]:
-    """A run's models, from its first to its newest, thinned evenly to `most`."""
-    from ytrain.model import load_model, run_snapshots
+class Field(NamedTuple):
+    entrants: list[Entrant]
+    anchor: int
+    aliases: dict[str, str]  # names that stand for a player that is entered under another
 
-    if not 0 <= simulations <= MAX_SIMULATIONS:
-        raise YtrainError(f"sims must be from 0 to {MAX_SIMULATIONS:,}, not {simulations}")
-    if not 1 <= most <= MAX_PLAYERS:
-        raise YtrainError(f"snapshots must be from 1 to {MAX_PLAYERS}, not {most}")
+
+def run_entrants(run: str | Path, simulations: int, most: int) -> list[Entrant]:
+    """Up to `most` of a run's models, oldest first."""
+    from ytrain.model import NEWEST, load_model, run_snapshots
+
+    require_range("sims", simulations, 0, MAX_SIMULATIONS)
+    require_range("snapshots", most, 1, MAX_PLAYERS)
     folder = Path(run).expanduser()
     paths = run_snapshots(folder) if folder.is_dir() else []
+    if (folder / NEWEST).is_file():  # a run that is under way may have saved since its snapshot
+        last_step = load_model(paths[-1]).training.get("step", 0) if paths else -1
+        if load_model(folder).training.get("step", 0) > last_step:
+            paths.append(folder / NEWEST)
     if not paths:
         raise YtrainError(f"{run} is not a run directory that holds a model")
-    picks = np.unique(np.linspace(len(paths) - 1, 0, most).round().astype(int))
     entrants = []
-    for pick in picks:
-        model = load_model(paths[pick])
-        entrant = model_entrant(model, paths[pick].stem, simulations)
-        step = model.training.get("step")
-        name = entrant.name if step is None else f"step {step}"
-        entrants.append(replace(entrant, name=name, training=model.training))
+    for path in (paths[pick] for pick in spread(len(paths), most)):
+        model = load_model(path)
+        entrant, step = model_entrant(model, path.stem, simulations), model.training.get("step")
+        name = entrant.name if step is None else f"step-{step}"
+        minutes = model.training.get("total_minutes", model.training.get("minutes"))
+        entrants.append(replace(entrant, name=name, minutes=minutes, step=step))
     return entrants
+
+
+def spread(count: int, most: int) -> list[int]:
+    """Places in a series: the last, the first, and then multiples of ever smaller powers of two.
+
+    Most stay chosen as the series grows, so a later ladder on the same run can use stored games.
+    Early places win ties, since strength changes fastest there.
+    """
+    between = sorted(range(1, count - 1), key=lambda i: -min(i & -i, count - 1 - i))
+    return sorted({*[count - 1, 0, *between][:most]})
 
 
 def assemble(
@@ -42,8 +58,8 @@ def assemble(
     players: Sequence[str],
     anchor: str | None,
     engines: Mapping[str, Dialect] | None,
-) -> tuple[list[Entrant], int]:
-    """Everyone once, under a name of its own, and the anchor's place among them."""
+) -> Field:
+    """Everyone once, under a name of its own."""
     if len(from_run) + len(players) > MAX_PLAYERS:
         raise YtrainError(f"a ladder takes at most {MAX_PLAYERS} players")
     listed = [*from_run, *(parse_player(player, engines) for player in players)]
@@ -59,4 +75,6 @@ def assemble(
             field[entrant.identity] = replace(entrant, name=name)
     if len(field) < 2:
         raise YtrainError("a ladder needs two players that differ in weights or settings")
-    return list(field.values()), list(field).index(pinned.identity)
+    kept = {entrant.name for entrant in field.values()}
+    aliases = {e.name: field[e.identity].name for e in (*listed, pinned) if e.name not in kept}
+    return Field(list(field.values()), list(field).index(pinned.identity), aliases)

@@ -50,7 +50,7 @@ def _section(standings: Standings) -> str:
     body = (_row(name, (f"<td>{escape(cell)}</td>" for cell in rest)) for name, *rest in rows)
     return (
         f"\n<h2>{escape(standings.board)} <small>{standings.games:,} games</small></h2>"
-        f"{elo_svg(standings)}{notes}<h3>Ratings</h3>{_table('ratings', headings, body)}"
+        f"{elo_svg([standings])}{notes}<h3>Ratings</h3>{_table('ratings', headings, body)}"
         '<h3>Cross-table</h3><p class="muted">The row’s wins and losses against the column.</p>'
         f"{_cross_table(standings)}"
     )

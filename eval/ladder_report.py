@@ -24,14 +24,15 @@ class Ladder:
     swap: bool
     new_games: int  # played by this call, and not read from the store
     complete: bool
+    aliases: dict[str, str]  # names that stand for a player that is listed under another
 
     def ratings(self, board: str | None = None) -> tuple[Rating, ...]:
         """Strongest first, on this board or else the ladder's first."""
         return self._on(board).ratings
 
     def svg(self, board: str | None = None) -> str:
-        """Elo against training time; for a ladder without a run, each player's interval."""
-        return elo_svg(self._on(board))
+        """Elo against training time, or else each player's interval: on this board, or on all."""
+        return elo_svg(self.boards if board is None else [self._on(board)])
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -54,7 +55,9 @@ class Ladder:
         return self.svg()
 
     def _warnings(self) -> list[str]:
-        return [] if self.complete else ["This ladder stopped early; run it again to finish it."]
+        same = [f"{name} is the same player as {kept}." for name, kept in self.aliases.items()]
+        early = [] if self.complete else ["This ladder stopped early; run it again to finish it."]
+        return same + early
 
     def _on(self, board: str | None) -> Standings:
         for standings in self.boards:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ytrain.boards import Board
-from ytrain.errors import YtrainError
+from ytrain.errors import require_range
 from ytrain.eval.arena import batches_of, check_engines, open_arena
 from ytrain.eval.elo import Sprt, Tally, describe_elo, rounded
 from ytrain.eval.entrants import Entrant, adopt, parse_player
@@ -105,8 +105,7 @@ def play_match(
     on_pair: Callable[[Match, Pair], None] | None = None,
 ) -> Match:
     """Play `a` against `b`. Each is a player, or its name as in "ginny:64" or "rollout:1000"."""
-    if not 1 <= pairs <= MAX_PAIRS:
-        raise YtrainError(f"pairs must be from 1 to {MAX_PAIRS:,}, not {pairs}")
+    require_range("pairs", pairs, 1, MAX_PAIRS)
     starts = Openings.on(board, openings, swap, seed)
     first, second = _enter(a, engines), _enter(b, engines)
     check_engines((first, second), starts)

@@ -1,4 +1,4 @@
-"""Progress of a match or a ladder, on standard error."""
+"""Progress of a long command, on standard error."""
 
 import signal
 import sys
@@ -15,22 +15,23 @@ _SECONDS_BETWEEN_LINES = 20
 class Display:
     """A bar on a terminal; elsewhere, a plain line now and then."""
 
-    def __init__(self, bar: Progress) -> None:
+    def __init__(self, bar: Progress, unit: str) -> None:
+        self._unit = unit
         self._bar, self._task = bar, bar.add_task("", total=None)
         self._last_line = time.monotonic()
 
-    def update(self, pairs: int, total: int, text: str) -> None:
-        self._bar.update(self._task, completed=pairs, total=total, description=text)
+    def update(self, done: int, total: int, text: str) -> None:
+        self._bar.update(self._task, completed=done, total=total, description=text)
         if self._bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self.note(f"{pairs}/{total} pairs: {text}")
+            self.note(f"{done}/{total} {self._unit}: {text}")
 
     def note(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
 @contextmanager
-def display() -> Iterator[Display]:
+def display(unit: str = "pairs") -> Iterator[Display]:
     """Also makes SIGTERM act as Ctrl-C, so that engines are stopped and results are reported."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     bar = Progress(
@@ -45,7 +46,7 @@ def display() -> Iterator[Display]:
         disable=not sys.stderr.isatty(),
     )
     if bar.disable:  # some versions of rich print a blank line on stopping
-        yield Display(bar)
+        yield Display(bar, unit)
         return
     with bar:
-        yield Display(bar)
+        yield Display(bar, unit)

@@ -80,20 +80,23 @@ class Standings:
             "anchor" if i == anchor else _status(*end) for i, end in enumerate(ends)
         ]
 
-        def rank(i: int) -> tuple[int, float]:
-            return {
-                "lower bound": (0, -fitted.low[i]),
-                "upper bound": (2, -fitted.high[i]),
-                "disconnected": (3, 0.0),
-            }.get(statuses[i], (1, -fitted.elo[i]))
+        def rank(i: int) -> tuple[float, ...]:
+            """Groups go by their bounds, and a group's members by the games among them."""
+            mates = fitted.group == fitted.group[i]
+            tier = {
+                "lower bound": (0, -fitted.low[mates].max()),
+                "upper bound": (2, -fitted.high[mates].min()),
+                "disconnected": (3, 0),
+            }.get(statuses[i], (1, 0))
+            return *tier, fitted.group[i], -fitted.within_group[i]
 
         order = sorted(range(len(entrants)), key=rank)
         ratings = tuple(
             Rating(
                 player=entrants[i].name,
                 identity=entrants[i].identity,
-                minutes=entrants[i].training.get("minutes"),
-                step=entrants[i].training.get("step"),
+                minutes=entrants[i].minutes,
+                step=entrants[i].step,
                 status=statuses[i],
                 elo=float(fitted.elo[i]),
                 elo_low=float(fitted.low[i]),
@@ -128,11 +131,11 @@ class Standings:
         ]
         if any("bound" in rating.status for rating in self.ratings):
             notes.append(
-                "Only clean sweeps join the players with a bound to the anchor."
-                " Add a player in between, or more pairs, to rate them."
+                "A bound means that only clean sweeps join a player to the anchor."
+                " For a rating, add a player in between or choose a nearer anchor."
             )
         if apart := [r.player for r in self.ratings if r.status == "disconnected"]:
-            notes.append(f"No chain of wins joins the anchor and: {', '.join(apart)}.")
+            notes.append(f"No chain of wins joins these to the anchor: {', '.join(apart)}.")
         return notes
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """`ytrain play`: serve the play page and online games."""
 
 import contextlib
+import gc
 import json
 import logging
 import os
+import socket
 import sys
 import threading
 import webbrowser
@@ -11,12 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ytrain.errors import YtrainError
-from ytrain.export.site import site_files
 from ytrain.hydra_options import load_options
-from ytrain.model import load_model
 from ytrain.play.addresses import Addresses, addresses_of, listen
-from ytrain.play.server import make_app, make_server
-from ytrain.play.store import Store, default_path
 
 
 @dataclass(frozen=True)
@@ -37,20 +35,28 @@ def play(arguments: list[str]) -> None:
         raise YtrainError(f"seed must be 0 or more, not {options.seed}")
     logging.basicConfig(format="ytrain: %(message)s")
     with listen(options.host, options.port) as listener:
-        addresses = addresses_of(listener, options.url)
-        files = site_files(load_model(options.model))
-        store = Store(
-            Path(options.database or default_path(listener.getsockname()[1])).expanduser()
-        )
-        if options.database:
-            store.open()  # a bad path is better reported now than at the first game
-        app = make_app(files, addresses, store, options.seed)
+        _serve(listener, addresses_of(listener, options.url), options)
+
+
+def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) -> None:
+    # These take seconds to import, which a bad address need not wait for.
+    from ytrain.export.site import site_files
+    from ytrain.model import load_model
+    from ytrain.play.server import make_app, make_server
+    from ytrain.play.store import Store, default_path
+
+    files = site_files(load_model(options.model))
+    store = Store(Path(options.database or default_path(listener.getsockname()[1])).expanduser())
+    if options.database:
+        store.open()  # a bad path is better reported now than at the first game
+    server = make_server(make_app(files, addresses, store, options.seed))
+    gc.freeze()  # or each full collection would hold every game up to walk the libraries
+    with contextlib.suppress(KeyboardInterrupt):
         result = {"url": addresses.own, "shared": addresses.shared}
         print(json.dumps(result) if options.json else _welcome(addresses), flush=True)
         if options.open and _has_screen():
             threading.Thread(target=webbrowser.open, args=[addresses.own], daemon=True).start()
-        with contextlib.suppress(KeyboardInterrupt):
-            make_server(app).run([listener])
+        server.run([listener])
 
 
 def _welcome(addresses: Addresses) -> str:

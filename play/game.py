@@ -37,7 +37,8 @@ class Game:
     seats: tuple[Seat | None, ...]  # Black's and White's
     listed: bool  # offered in the lobby, rather than by its link alone
     address: str  # where it was started from, for the limit on open games
-    id: str = field(default_factory=lambda: secrets.token_urlsafe(9))
+    # Not base64, as chat programs leave a last - or _ out of a link.
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     spent: tuple[float, ...] = (0.0, 0.0)  # by each colour up to `since`, less its increments
     since: float = 0.0
     outcome: Outcome | None = None

@@ -1,6 +1,8 @@
 import contextlib
+import shutil
 import sqlite3
 import time
+from types import SimpleNamespace
 
 import pytest
 from online_clients import play, running
@@ -34,6 +36,34 @@ def test_a_finished_game_and_its_rematch_request_outlive_the_server(tmp_path, vi
         assert back.join(game) == WHITE
         assert back.latest["joined"] == white.latest["joined"]
         assert back.state() == before | {"present": [False, True]}
+
+
+def test_after_a_crash_time_used_stays_used_and_the_downtime_is_free(tmp_path, visit, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(store, "time", SimpleNamespace(monotonic=lambda: now[0], time=time.time))
+    (tmp_path / "live").mkdir()
+    with running(tmp_path / "live" / "games") as url:
+        black, white = visit(url), visit(url)
+        game = black.create(control={"minutes": 1, "increment": 0})
+        white.join(game)
+        play(black, white, 0, 4)
+        log = tmp_path / "live" / "games-wal"
+        size, now[0] = log.stat().st_size, 20
+        patience = time.monotonic() + 30
+        while log.stat().st_size < size + 4096:  # a page: the server has noted the time
+            assert time.monotonic() < patience
+            time.sleep(0.05)
+        shutil.copytree(tmp_path / "live", tmp_path / "crashed")  # as `kill -9` would leave it
+
+    now[0] = 5000
+    with running(tmp_path / "crashed" / "games") as url:
+        back = visit(url, black.token)
+        back.join(game)
+        assert back.state()["clock"] == {"left": [40, 60], "running": BLACK}
+
+        now[0] += store.RESTART_GRACE + 3
+        back.send("move", ply=2, move=1)
+        assert back.state()["clock"] == {"left": [37, 60], "running": WHITE}
 
 
 def test_a_flag_falls_while_nobody_is_connected(url, visit):

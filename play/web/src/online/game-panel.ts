@@ -16,6 +16,7 @@ export class GamePanel {
   private readonly invitation: Invitation;
   /** Each button, and when it is shown. */
   private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
+  private readonly needNoServer: HTMLButtonElement[];
 
   constructor(
     private readonly session: Session,
@@ -28,6 +29,7 @@ export class GamePanel {
     const toSequel = (): void => session.join(session.table?.state.sequel ?? "");
     const leave = button("Leave", () => session.leave());
     const save = button("Save record", () => host.saveRecord());
+    this.needNoServer = [leave, save];
     this.buttons = [
       [signal("Withdraw", "withdraw"), isWaiting],
       [button("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
@@ -38,14 +40,14 @@ export class GamePanel {
       [signal("Decline", "decline"), (t) => rematchStage(t) === "offered"],
       [button("Go to the rematch", toSequel, "primary"), (t) => t.state.sequel !== null],
       [save, (t) => t.state.outcome !== null],
-      [leave, (t) => !session.connected || !(isWaiting(t) || isPlaying(t))],
+      [leave, (t) => !session.connected || !isExpected(t)],
     ];
     const actions = html("div", { class: "actions" }, ...this.buttons.map(([element]) => element));
     this.element.append(this.summary, this.company, this.invitation.element, actions);
   }
 
   update(): void {
-    const { table, sharedUrl } = this.session;
+    const { connected, table, sharedUrl } = this.session;
     this.element.hidden = !table;
     if (!table) return;
     setText(this.summary, summaryOf(table));
@@ -53,12 +55,20 @@ export class GamePanel {
     const waiting = isWaiting(table);
     this.invitation.element.hidden = waiting && table.joined.listed;
     this.invitation.update(table.joined.game, sharedUrl, waiting);
-    for (const [element, shown] of this.buttons) element.hidden = !shown(table);
+    for (const [element, shown] of this.buttons) {
+      element.hidden = !shown(table);
+      element.disabled = !connected && !this.needNoServer.includes(element);
+    }
   }
 }
 
 function isPlaying(table: Table): boolean {
   return table.joined.colour !== null && !isWaiting(table) && !table.state.outcome;
+}
+
+/** Whether leaving would keep somebody waiting. */
+function isExpected(table: Table): boolean {
+  return isWaiting(table) || (isPlaying(table) && !table.state.present.includes(false));
 }
 
 function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {

@@ -21,7 +21,7 @@ export class LobbyPanel {
     if (game) this.session.join(game, this.name.value);
   });
   private readonly start = html(
-    "div",
+    "fieldset",
     { class: "stack" },
     html("label", { class: "field" }, html("span", {}, "Your colour"), this.colour),
     html(
@@ -56,9 +56,10 @@ export class LobbyPanel {
   }
 
   update(): void {
-    const { game, table, offers, identity } = this.session;
+    const { connected, game, table, offers, identity } = this.session;
     this.element.hidden = table ? !(isWaiting(table) && table.joined.listed) : game !== null;
     this.start.hidden = table !== null;
+    this.start.disabled = !connected;
     this.resume.hidden = !identity.saved.game;
     const others = new Map(
       offers.filter((offer) => offer.game !== game).map((offer) => [JSON.stringify(offer), offer]),
@@ -72,7 +73,7 @@ export class LobbyPanel {
       if (!this.rows.has(key)) this.rows.set(key, this.list.appendChild(this.row(offer)));
     }
     this.list.hidden = others.size === 0;
-    this.none.hidden = others.size > 0;
+    this.none.hidden = others.size > 0 || !connected;
   }
 
   private showTerms(): void {

@@ -20,9 +20,11 @@ export class Session {
     receive: (reply) => this.receive(reply),
     lost: (reason) => this.lose(reason),
   });
+  /** Null until this connection is at a game. */
   private joined: Joined | null = null;
   /** Saved only once the server accepts it, so that a bad name never bars the way back. */
   private triedName = "";
+  private triedGame: string | null = null;
 
   /** `game` is the one to join at every connection. */
   constructor(
@@ -35,6 +37,7 @@ export class Session {
   }
 
   join(game: string, name = this.identity.saved.name): void {
+    this.triedGame = game;
     this.connection.send({ type: "join", ...this.introduce(name), game });
   }
 
@@ -86,12 +89,15 @@ export class Session {
         if (this.joined?.game === reply.game) this.follow(this.joined, reply);
         break;
       case "closed":
-        this.abandon(reply.message);
+        this.forget(this.game);
+        this.leave();
+        this.problem = reply.message;
         break;
       case "refused":
         this.takeBack();
-        if (reply.code === "no_game") this.abandon(reply.message);
-        else if (reply.code !== "seat_taken") this.problem = reply.message; // the panel says that
+        if (reply.code === "no_game") this.forget(this.triedGame);
+        if (this.game !== null && !this.joined) this.leave(); // the game in the address is barred
+        if (reply.code !== "seat_taken") this.problem = reply.message; // the panel says that
         break;
       case "pong":
         return;
@@ -116,20 +122,20 @@ export class Session {
     this.table = tableAt(joined, state, this.table);
     if (joined.colour !== null) {
       const lasting = !state.outcome && !(joined.listed && isWaiting(this.table));
-      this.identity.update({ game: lasting ? state.game : null });
+      if (lasting) this.identity.update({ game: state.game });
+      else this.forget(state.game);
     }
     // A rematch is followed as it is agreed. An old game's link still shows the old game.
     if (state.sequel && before?.game === state.game && !before.sequel) this.join(state.sequel);
   }
 
-  private abandon(reason: string): void {
-    if ([null, this.identity.saved.game].includes(this.game)) this.identity.update({ game: null });
-    this.leave();
-    this.problem = reason;
+  private forget(game: string | null): void {
+    if (game === this.identity.saved.game) this.identity.update({ game: null });
   }
 
   private lose(reason: string): void {
     this.connected = false;
+    this.joined = null;
     this.offers = [];
     this.problem = reason || "the server cannot be reached; trying again";
     this.takeBack();

@@ -1,7 +1,8 @@
 """Boards and positions as colour SVG, for reports and notebooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
+from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
@@ -40,26 +41,34 @@ def position_svg(
     `heat` shades each empty cell by its share of the greatest value, as for a policy.
     `labels` writes the cells' names. `width` is in pixels.
     """
-    drawing = Drawing(position.board)
+    drawing, taken = Drawing(position.board), np.flatnonzero(position.stones != EMPTY)
+    shapes = [
+        *(() if heat is None else _heat(drawing, position, np.asarray(heat, float))),
+        *(stone(drawing, cell, position.stones[cell]) for cell in taken.tolist()),
+        *marks(drawing, position),
+    ]
+    return compose(drawing, shapes, labels=labels, width=width)
+
+
+def board_svg(board: Board) -> Svg:
+    return position_svg(Position.start(board))
+
+
+def compose(drawing: Drawing, shapes: Iterable[str], *, labels: bool, width: int) -> Svg:
+    """The empty board, with these shapes on it."""
     (left, top), (across, down) = drawing.bounds(margin=0.3 if drawing.outlines else 0.95)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}"'
         f' height="{width * down / across:.0f}"'
         f' viewBox="{left:.2f} {top:.2f} {across:.2f} {down:.2f}"'
         f' stroke-linejoin="round" stroke-linecap="round"'
-        f' aria-label="{escape(position.board.name)}">',
+        f' aria-label="{escape(Path(drawing.board.name).name)}">',
         *_ground(drawing),
-        *(() if heat is None else _heat(drawing, position, np.asarray(heat, float))),
-        *(_labels(drawing) if labels else ()),
-        '<g class="stones">',
-        *_stones(drawing, position),
-        "</g></svg>",
     ]
-    return Svg("\n".join(parts))
-
-
-def board_svg(board: Board) -> Svg:
-    return position_svg(Position.start(board))
+    if labels:
+        paint = f'fill="#5c4a26" stroke="{_WOOD}" stroke-width="16" paint-order="stroke"'
+        parts.append(lettering(drawing, dict(enumerate(drawing.board.cell_names)), 0.28, paint))
+    return Svg("\n".join([*parts, *shapes, "</svg>"]))
 
 
 def _stroke(path: str, colour: str, width: float, dashes: str = "none") -> str:
@@ -83,7 +92,7 @@ def _ground(drawing: Drawing) -> Iterator[str]:
     yield _stroke(svg_path(drawing.lines), _LINE, 0.03)
 
 
-def _circle(drawing: Drawing, cell: int, size: float, paint: str) -> str:
+def circle(drawing: Drawing, cell: int, size: float, paint: str) -> str:
     (x, y), radius = drawing.points[cell], drawing.radii[cell] * size
     return f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{radius:.2f}" {paint}/>'
 
@@ -98,29 +107,34 @@ def _heat(drawing: Drawing, position: Position, heat: np.ndarray) -> Iterator[st
         if drawing.outlines:
             yield f'<path d="{svg_path([drawing.outlines[cell]])}" {paint}/>'
         else:
-            yield _circle(drawing, cell, 1, paint)
+            yield circle(drawing, cell, 1, paint)
 
 
-def _labels(drawing: Drawing) -> Iterator[str]:
+def lettering(drawing: Drawing, words: Mapping[int, str], size: float, paint: str) -> str:
+    """A word in the middle of each of some cells."""
     # Browsers round tiny font sizes before they scale them, so the text is set large.
-    yield (
-        '<g class="labels" transform="scale(0.01)" font-family="sans-serif" font-size="28"'
-        f' text-anchor="middle" fill="#5c4a26" stroke="{_WOOD}" stroke-width="16"'
-        ' paint-order="stroke">'
+    points = (drawing.points[list(words)] + np.array([0, 0.35 * size])) * 100
+    texts = "".join(
+        f'<text x="{x:.0f}" y="{y:.0f}">{word}</text>'
+        for (x, y), word in zip(points, words.values(), strict=True)
     )
-    for (x, y), name in zip(drawing.points * 100, drawing.board.cell_names, strict=True):
-        yield f'<text x="{x:.0f}" y="{y + 10:.0f}">{name}</text>'
-    yield "</g>"
+    return (
+        f'<g transform="scale(0.01)" font-family="sans-serif" font-size="{100 * size:.0f}"'
+        f' text-anchor="middle" {paint}>{texts}</g>'
+    )
 
 
-def _stones(drawing: Drawing, position: Position) -> Iterator[str]:
-    for cell in np.flatnonzero(position.stones != EMPTY).tolist():
-        fill = STONES[position.stones[cell]]
-        yield _circle(drawing, cell, 1, f'fill="{fill}" stroke="#3a3226" stroke-width="0.025"')
+def stone(drawing: Drawing, cell: int, colour: int) -> str:
+    paint = f'fill="{STONES[colour]}" stroke="#3a3226" stroke-width="0.025"'
+    return circle(drawing, cell, 1, paint)
+
+
+def marks(drawing: Drawing, position: Position) -> Iterator[str]:
+    """Of the winning chain and of the last move."""
     if (winner := position.winner) is not None:
         for cell in winning_group(position.board, position.stones == winner, winner):
-            yield _circle(drawing, cell, 0.2, f'fill="{STONES[1 - winner]}"')
+            yield circle(drawing, cell, 0.2, f'fill="{STONES[1 - winner]}"')
     if position.moves:
         swapped = position.moves[-1] == SWAP
         last = int(np.argmin(position.stones)) if swapped else position.moves[-1]
-        yield _circle(drawing, last, 0.36, f'fill="{MARK}"')
+        yield circle(drawing, last, 0.36, f'fill="{MARK}"')

@@ -1,0 +1,73 @@
+/** From a searched tree to a move; mirrors ytrain/search/choice.py. */
+
+import { range } from "../boards/board";
+import type { Position } from "../rules";
+import { Features, ON_SHORTEST_WIN } from "./features";
+import type { Tree } from "./tree";
+
+/** Above this value a player makes haste. */
+const WON = 0.9;
+/** The value that it will give up to do so. */
+const HASTE_TOLERANCE = 0.01;
+/** In a move's score, against the logarithm of its visits. */
+const VALUE_WEIGHT = 5;
+
+/** The cells that would leave the mover needing one stone fewer. */
+function onShortestWin(position: Position): boolean[] {
+  const features = new Features(position.board, ["distance"]);
+  features.compute(position);
+  const { columns, width } = features;
+  return range(position.stones.length).map((cell) => columns[cell * width + ON_SHORTEST_WIN] === 1);
+}
+
+/** In a won game all moves look alike, so have the search try those that finish it. */
+export function hasten(tree: Tree): void {
+  if (tree.root.value <= WON || tree.root.proof) return;
+  const [priors, shortest] = [Float64Array.from(tree.rootPriors()), onShortestWin(tree.position)];
+  const finishing = priors.map((prior, cell) => (shortest[cell] ? Math.sqrt(prior) : 0));
+  const total = finishing.reduce((a, b) => a + b);
+  if (total) tree.setRootPriors(priors.map((prior, cell) => (prior + finishing[cell] / total) / 2));
+}
+
+/** Log-preferences for the root's moves; -Infinity for those that must not be played. */
+export function moveScores({ root, position }: Tree): Float64Array {
+  const scores = new Float64Array(position.stones.length).fill(-Infinity);
+  const standing = root.children.filter(({ proof }) => !proof);
+  if (root.proof && root.children.length) {
+    const best = Math.sign(root.proof) - root.proof; // the soonest win, or the latest loss
+    for (const { move, proof, visits } of root.children) {
+      if (proof === best) scores[move] = Math.log(visits);
+    }
+  } else if (standing.length) {
+    for (const { move, value, visits } of standing) {
+      const cautious = (root.value - visits * value) / (visits + 1);
+      scores[move] = Math.log(visits) + VALUE_WEIGHT * cautious;
+    }
+    if (root.value > WON) {
+      const best = standing.reduce((a, b) => (scores[b.move] >= scores[a.move] ? b : a));
+      const [shortest, bar] = [onShortestWin(position), -best.value - HASTE_TOLERANCE];
+      const slow = standing.filter(({ move, value }) => !shortest[move] || -value < bar);
+      if (slow.length < standing.length) for (const { move } of slow) scores[move] = -Infinity;
+    }
+  } else {
+    // There was no search, or all that it tried is refuted.
+    root.priors.forEach((prior, cell) => {
+      if (prior >= 0) scores[cell] = Math.log(prior + 1e-30);
+    });
+  }
+  return scores;
+}
+
+export function pick(scores: Float64Array, temperature: number): number {
+  const gumbel = (): number => -Math.log(-Math.log(Math.random() || 0.5));
+  const noisy = temperature > 0 ? scores.map((score) => score / temperature + gumbel()) : scores;
+  return noisy.indexOf(Math.max(...noisy));
+}
+
+/** How often `pick` would choose each cell at a temperature of 1. */
+export function sharesOf(scores: Float64Array): Float32Array {
+  const most = Math.max(...scores);
+  const odds = Float32Array.from(scores, (score) => Math.exp(score - most));
+  const total = odds.reduce((a, b) => a + b);
+  return odds.map((each) => each / total);
+}

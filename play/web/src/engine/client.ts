@@ -1,0 +1,111 @@
+/** Ginny as the page sees her. She thinks in a worker, so the page stays responsive. */
+
+import type { Board } from "../boards/board";
+import { YtrainError } from "../errors";
+import type { Position } from "../rules";
+import type { Progress } from "./download";
+import type { Thought } from "./player";
+import type { Order, Report } from "./protocol";
+import { type Skill, SKILLS } from "./skills";
+
+export { SKILLS, type Thought };
+
+/** An abort rejects a call at once. Any other failure is final: load a new engine. */
+export interface Engine {
+  /** The move of a skill from 1 to 10. `seconds` takes the place of that skill's time limit. */
+  think(
+    position: Position,
+    skill: number,
+    seconds: number | undefined,
+    signal: AbortSignal,
+  ): Promise<Thought>;
+  /** Ginny's best move, with no randomness in the choice. */
+  analyse(
+    position: Position,
+    simulations: number,
+    seconds: number,
+    signal: AbortSignal,
+  ): Promise<Thought>;
+}
+
+/** Fetches all that Ginny needs; she makes no request afterwards. Rejects with the cause. */
+export function loadEngine(modelUrl: string, onProgress: Progress): Promise<Engine> {
+  return new Promise((resolve, reject) => new WorkerEngine(modelUrl, onProgress, resolve, reject));
+}
+
+interface Caller {
+  resolve(thought: Thought): void;
+  reject(reason: Error): void;
+}
+
+class WorkerEngine implements Engine {
+  private readonly worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  private readonly callers = new Map<number, Caller>();
+  private jobs = 0;
+  private board: Board | null = null;
+  private failure: Error | null = null;
+
+  constructor(
+    modelUrl: string,
+    onProgress: Progress,
+    onReady: (engine: Engine) => void,
+    private readonly onFailure: (error: Error) => void,
+  ) {
+    this.worker.onmessage = ({ data: report }: MessageEvent<Report>) => {
+      if (report.type === "progress") onProgress(report.loaded, report.total);
+      else if (report.type === "ready") onReady(this);
+      else if (report.type === "thought") this.callers.get(report.id)?.resolve(report.thought);
+      else this.fail(report.reason);
+    };
+    this.worker.onerror = (event) => {
+      event.preventDefault();
+      this.fail(event.message || "the engine’s script could not be loaded");
+    };
+    this.send({ type: "load", modelUrl });
+  }
+
+  think: Engine["think"] = (position, skill, seconds, signal) => {
+    const usual = SKILLS[skill - 1];
+    const seat = `${position.toMove}:${skill}`;
+    return this.search(seat, position, { ...usual, seconds: seconds ?? usual.seconds }, signal);
+  };
+
+  analyse: Engine["analyse"] = (position, simulations, seconds, signal) =>
+    this.search("analysis", position, { simulations, seconds, temperature: 0 }, signal);
+
+  private async search(
+    seat: string,
+    { board, ...position }: Position,
+    skill: Skill,
+    signal: AbortSignal,
+  ): Promise<Thought> {
+    signal.throwIfAborted();
+    if (this.failure) throw this.failure;
+    const id = this.jobs++;
+    const job = { ...skill, id, seat, position, sent: Date.now() };
+    this.send({ type: "search", job: { ...job, board: board === this.board ? null : board } });
+    this.board = board;
+    const abort = (): void => {
+      this.send({ type: "abort", id });
+      this.callers.get(id)?.reject(signal.reason as Error);
+    };
+    signal.addEventListener("abort", abort);
+    try {
+      return await new Promise((resolve, reject) => this.callers.set(id, { resolve, reject }));
+    } finally {
+      signal.removeEventListener("abort", abort);
+      this.callers.delete(id);
+    }
+  }
+
+  private send(order: Order): void {
+    this.worker.postMessage(order);
+  }
+
+  private fail(reason: string): void {
+    this.worker.terminate();
+    this.failure = new YtrainError(reason);
+    this.onFailure(this.failure);
+    for (const caller of this.callers.values()) caller.reject(this.failure);
+  }
+}

@@ -1,0 +1,159 @@
+/**
+ * How one colour's stones connect; mirrors ytrain/connections.py, as does distances.ts.
+ *
+ * A graph is a set of cells for each cell, 32 cells to a word: `graph[cell * words + word]`.
+ */
+
+import { ALL_SIDES, type Board } from "../boards/board";
+import { type Colour, EMPTY } from "../rules";
+
+export function wordsFor(cells: number): number {
+  return (cells + 31) >> 5;
+}
+
+/** The cell that the lowest bit of this word of a set stands for. */
+export function lowestCell(word: number, bits: number): number {
+  return (word << 5) | (31 - Math.clz32(bits & -bits));
+}
+
+/** Which cells count as joined, and the sides that each cell is joined to for each colour. */
+export interface Graph {
+  readonly joined: Int32Array;
+  readonly sides: Board["sides"];
+}
+
+export function adjacentGraph({ neighbours, sides }: Board): Graph {
+  const words = wordsFor(neighbours.length);
+  const joined = new Int32Array(neighbours.length * words);
+  neighbours.forEach((row, cell) => {
+    for (const other of row) joined[cell * words + (other >> 5)] |= 1 << (other & 31);
+  });
+  return { joined, sides };
+}
+
+/** Sets `bridged` to `adjacent` and all that a cell reaches through two empty neighbours. */
+export function fillBridged(
+  { neighbours, sides }: Board,
+  stones: Int8Array,
+  adjacent: Graph,
+  bridged: Graph,
+): void {
+  const words = wordsFor(stones.length);
+  const [from, to, seen] = [adjacent.joined, bridged.joined, new Int32Array(words)];
+  to.set(from);
+  for (let cell = 0; cell < stones.length; cell++) {
+    let once = 0;
+    let twice = 0;
+    for (let word = 0; word < words; word++) seen[word] = 0;
+    for (const other of neighbours[cell]) {
+      if (stones[other] !== EMPTY) continue;
+      for (let word = 0; word < words; word++) {
+        const reached = from[other * words + word];
+        to[cell * words + word] |= seen[word] & reached;
+        seen[word] |= reached;
+      }
+      const reached = sides[0][other] | (sides[1][other] << 4); // both colours at once
+      twice |= once & reached;
+      once |= reached;
+    }
+    bridged.sides[0][cell] = sides[0][cell] | (twice & ALL_SIDES);
+    bridged.sides[1][cell] = sides[1][cell] | (twice >> 4);
+  }
+}
+
+/** A position with one colour's groups dissolved: the empty cells around each are neighbours. */
+export class Contraction {
+  readonly words: number;
+  /** The graph of the empty cells. */
+  readonly links: Int32Array;
+  /** The sides that a stone's group touches, or would touch if an empty cell were played. */
+  readonly reach: Uint8Array;
+  /** How many groups an empty cell touches. */
+  readonly touching: Int16Array;
+  private readonly empty: Int32Array;
+  private readonly unseen: Int32Array;
+  private readonly around: Int32Array;
+  private readonly queue: Uint16Array;
+
+  constructor(readonly cells: number) {
+    this.words = wordsFor(cells);
+    this.links = new Int32Array(cells * this.words);
+    this.reach = new Uint8Array(cells);
+    this.touching = new Int16Array(cells);
+    this.empty = new Int32Array(this.words);
+    this.unseen = new Int32Array(this.words);
+    this.around = new Int32Array(this.words);
+    this.queue = new Uint16Array(cells);
+  }
+
+  /** `groups`, if given, gets the lowest cell of the group of each of `colour`'s stones. */
+  fill(graph: Graph, stones: Int8Array, colour: Colour, groups: Int32Array | null): void {
+    const { cells, words, links, reach, empty, unseen } = this;
+    const [joined, sides] = [graph.joined, graph.sides[colour]];
+    empty.fill(0);
+    this.touching.fill(0);
+    for (let cell = 0; cell < cells; cell++) {
+      if (stones[cell] === EMPTY) empty[cell >> 5] |= 1 << (cell & 31);
+      if (stones[cell] === colour) unseen[cell >> 5] |= 1 << (cell & 31);
+      reach[cell] = stones[cell] === EMPTY ? sides[cell] : 0;
+    }
+    for (let row = 0; row < links.length; row += words) {
+      for (let word = 0; word < words; word++) links[row + word] = joined[row + word] & empty[word];
+    }
+    for (let word = 0; word < words; word++) {
+      while (unseen[word]) this.dissolve(lowestCell(word, unseen[word]), joined, sides, groups);
+    }
+  }
+
+  /** Whether an empty cell adds nothing: its neighbours touch each other, and all it touches. */
+  isUseless(cell: number): boolean {
+    const { words, links, reach } = this;
+    for (let outer = 0; outer < words; outer++) {
+      for (let bits = links[cell * words + outer]; bits; bits &= bits - 1) {
+        const other = lowestCell(outer, bits);
+        if (reach[cell] & ~reach[other]) return false;
+        for (let word = 0; word < words; word++) {
+          const itself = word === outer ? bits & -bits : 0;
+          if (links[cell * words + word] & ~links[other * words + word] & ~itself) return false;
+        }
+      }
+    }
+    return reach[cell] !== ALL_SIDES;
+  }
+
+  private dissolve(
+    first: number,
+    joined: Int32Array,
+    sides: Uint8Array,
+    groups: Int32Array | null,
+  ): void {
+    const { words, links, reach, touching, empty, unseen, around, queue } = this;
+    let size = 1;
+    let touched = 0;
+    queue[0] = first;
+    unseen[first >> 5] ^= 1 << (first & 31);
+    around.fill(0);
+    for (let head = 0; head < size; head++) {
+      const row = queue[head] * words;
+      touched |= sides[queue[head]];
+      for (let word = 0; word < words; word++) {
+        around[word] |= joined[row + word] & empty[word];
+        let found = joined[row + word] & unseen[word];
+        unseen[word] ^= found;
+        for (; found; found &= found - 1) queue[size++] = lowestCell(word, found);
+      }
+    }
+    for (let index = 0; index < size; index++) {
+      reach[queue[index]] = touched;
+      if (groups) groups[queue[index]] = first;
+    }
+    for (let outer = 0; outer < words; outer++) {
+      for (let bits = around[outer]; bits; bits &= bits - 1) {
+        const cell = lowestCell(outer, bits);
+        reach[cell] |= touched;
+        touching[cell]++;
+        for (let word = 0; word < words; word++) links[cell * words + word] |= around[word];
+      }
+    }
+  }
+}

@@ -1,0 +1,110 @@
+/** What a search needs from the network; mirrors ytrain/network/evaluator.py. */
+
+import type { Board } from "../boards/board";
+import { EMPTY } from "../rules";
+import { DEAD, Features, type FeatureSet, type Setting, THREAT, WINS } from "./features";
+
+/** One run reads at most this many neighbour slots, which bounds its memory on any board. */
+const MAX_SLOTS_PER_RUN = 1 << 14;
+
+export interface Inputs {
+  readonly positions: number;
+  readonly cells: number;
+  readonly features: Float32Array;
+  readonly neighbours: Int32Array;
+  readonly groups: Int32Array;
+}
+
+export interface Network {
+  readonly sets: readonly FeatureSet[];
+  run(inputs: Inputs): Promise<{ logits: Float32Array; values: Float32Array }>;
+}
+
+export interface Evaluation {
+  /** -Infinity for moves that cannot be best. */
+  readonly logits: Float32Array;
+  /** From -1, a sure loss for the mover, to 1. */
+  value: number;
+  /** 1 where the mover wins at once, -1 where the opponent has two ways to, and otherwise 0. */
+  readonly proof: number;
+}
+
+export function now(): number {
+  return performance.now() / 1000;
+}
+
+/** The network's answers on one board, corrected by what is certain. */
+export class Evaluator {
+  /** As last measured. It outlives a search, so even the first batch can be cut to fit. */
+  secondsPerPosition = 0;
+  private readonly features: Features;
+  private readonly neighbours: Int32Array;
+  private readonly positionsPerRun: number;
+  private readonly columns: Float32Array;
+  private readonly groups: Int32Array;
+
+  constructor(
+    private readonly network: Network,
+    readonly board: Board,
+  ) {
+    const cells = board.neighbours.length;
+    const slots = Math.max(...board.neighbours.map((row) => row.length));
+    this.features = new Features(board, network.sets);
+    this.neighbours = new Int32Array(cells * slots).fill(-1);
+    board.neighbours.forEach((row, cell) => this.neighbours.set(row, cell * slots));
+    this.positionsPerRun = Math.max(1, Math.floor(MAX_SLOTS_PER_RUN / (cells * slots)));
+    this.columns = new Float32Array(this.positionsPerRun * this.features.columns.length);
+    this.groups = new Int32Array(this.positionsPerRun * cells);
+  }
+
+  async evaluate(settings: readonly Setting[]): Promise<Evaluation[]> {
+    const { features } = this;
+    const [start, evaluations, waiting] = [now(), [] as Evaluation[], [] as Evaluation[]];
+    for (const setting of settings) {
+      features.compute(setting);
+      const evaluation = applyTactics(setting.stones, features.tactics);
+      evaluations.push(evaluation);
+      if (evaluation.proof) continue;
+      this.columns.set(features.columns, waiting.length * features.columns.length);
+      this.groups.set(features.groups, waiting.length * features.groups.length);
+      if (waiting.push(evaluation) === this.positionsPerRun) await this.run(waiting.splice(0));
+    }
+    if (waiting.length) await this.run(waiting);
+    const runs = evaluations.filter(({ proof }) => !proof).length;
+    if (runs) this.secondsPerPosition = (now() - start) / runs;
+    return evaluations;
+  }
+
+  private async run(waiting: readonly Evaluation[]): Promise<void> {
+    const [positions, cells] = [waiting.length, this.board.neighbours.length];
+    const { logits, values } = await this.network.run({
+      positions,
+      cells,
+      features: this.columns.subarray(0, positions * this.features.columns.length),
+      neighbours: this.neighbours,
+      groups: this.groups.subarray(0, positions * cells),
+    });
+    waiting.forEach((evaluation, row) => {
+      evaluation.value = values[row];
+      for (let cell = 0; cell < cells; cell++)
+        evaluation.logits[cell] += logits[row * cells + cell];
+    });
+  }
+}
+
+function applyTactics(stones: Int8Array, tactics: Uint8Array): Evaluation {
+  let wins = 0;
+  let threats = 0;
+  for (const bits of tactics) {
+    if (bits & WINS) wins++;
+    if (bits & THREAT) threats++;
+  }
+  const proof = wins ? 1 : threats > 1 ? -1 : 0;
+  const forced = wins ? WINS : threats ? THREAT : 0;
+  const logits = new Float32Array(stones.length);
+  for (let cell = 0; cell < stones.length; cell++) {
+    const alive = stones[cell] === EMPTY && !(tactics[cell] & DEAD);
+    if (!(forced ? tactics[cell] & forced : alive)) logits[cell] = -Infinity;
+  }
+  return { logits, value: proof, proof };
+}

@@ -1,0 +1,44 @@
+/** Black's fairest first move under the pie rule; mirrors ytrain/search/opening.py. */
+
+import { legalCells, play, type Position } from "../rules";
+import { type Evaluator, now } from "./evaluator";
+import { type Budget, evaluateRoots, grow, MAX_LEAVES, Tree } from "./tree";
+
+/** Even with no search or time, since the policy points at the strongest move. */
+const FEWEST_CANDIDATES = 24;
+const FINALISTS = 4;
+
+/**
+ * The cell, Black's value once White has chosen the better side, and the simulations spent.
+ * Half the budget goes on a glance at random cells, and the rest on searching the fairest.
+ */
+export async function fairOpening(
+  evaluator: Evaluator,
+  start: Position,
+  budget: Budget,
+): Promise<{ move: number; value: number; simulations: number }> {
+  const candidates = Math.max(FEWEST_CANDIDATES, Math.floor(budget.simulations / 2));
+  const cells = shuffled(legalCells(start)).slice(0, candidates);
+  const trees: Tree[] = [];
+  // The game's clock has not started, so the fewest candidates may take longer than the deadline.
+  while (cells.length && (trees.length < FEWEST_CANDIDATES || now() < budget.deadline)) {
+    budget.signal?.throwIfAborted();
+    trees.push(...cells.splice(0, MAX_LEAVES).map((cell) => new Tree(play(start, cell))));
+    await evaluateRoots(evaluator, trees);
+  }
+  const finalists = fairestFirst(trees).slice(0, FINALISTS);
+  const simulations = Math.floor(Math.max(budget.simulations - trees.length, 0) / FINALISTS);
+  const done = await grow(evaluator, finalists, { ...budget, simulations });
+  const [{ position, root }] = fairestFirst(finalists);
+  const value = -Math.abs(root.value);
+  return { move: position.moves[0], value, simulations: trees.length + done };
+}
+
+function fairestFirst(trees: Tree[]): Tree[] {
+  return trees.sort((a, b) => Math.abs(a.root.value) - Math.abs(b.root.value));
+}
+
+function shuffled(cells: readonly number[]): number[] {
+  const keyed = cells.map((cell) => ({ cell, key: Math.random() }));
+  return keyed.sort((a, b) => a.key - b.key).map(({ cell }) => cell);
+}

@@ -20,6 +20,7 @@ import { mountSound } from "./panels/sound";
 import { mountStage } from "./panels/stage";
 import { mountTabs } from "./panels/tabs";
 import { Table } from "./table";
+import { byId } from "./view/dom";
 import { notify } from "./view/notice";
 
 /** The game that the address asks for. Its parameters are then dropped, so a reload keeps the game. */
@@ -55,6 +56,7 @@ function followAddress(): void {
   if (game) table.replace(game);
 }
 
+byId("unstarted", HTMLElement).remove();
 followAddress();
 mountTabs();
 mountStage(table);

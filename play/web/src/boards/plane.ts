@@ -16,6 +16,11 @@ export const distance = (a: Point, b: Point): number => Math.hypot(a[0] - b[0], 
 export const angleOf = ([x, y]: Point): number => Math.atan2(y, x);
 export const heading = (angle: number): Point => [Math.cos(angle), Math.sin(angle)];
 
+export function rotated([x, y]: Point, angle: number): Point {
+  const [cos, sin] = heading(angle);
+  return [x * cos - y * sin, x * sin + y * cos];
+}
+
 /** The point that lies `share` of the way from `a` to `b`. */
 export function between(a: Point, b: Point, share: number): Point {
   return plus(a, times(minus(b, a), share));

@@ -1,4 +1,4 @@
-/** Ginny's opinions for the learning aids, worked out while she has no move to make. */
+/** Ginny's opinions for the learning aids, worked out while it has no move to make. */
 
 import type { Engine, Thought } from "../engine/client";
 import { BLACK, type Position } from "../rules";

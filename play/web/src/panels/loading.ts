@@ -1,4 +1,4 @@
-/** Loads Ginny, with a progress bar, and says why if she cannot play. */
+/** Loads Ginny, with a progress bar, and says why if it cannot play. */
 
 import { loadEngine } from "../engine/client";
 import { messageOf } from "../errors";

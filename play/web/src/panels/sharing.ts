@@ -3,8 +3,10 @@
 import { triangle } from "../boards/grids";
 import { messageOf, YtrainError } from "../errors";
 import { positionParameters } from "../game/address";
-import { current, gameOf } from "../game/game";
+import { current, gameOf, newGame } from "../game/game";
 import { type GameRecord, MAX_RECORD_BYTES, readRecord, writeSgf } from "../records";
+import { parseBoard } from "../records/board-file";
+import { decode } from "../records/text";
 import { type Position, replay, startPosition } from "../rules";
 import type { Table } from "../table";
 import { button, byId, html, input } from "../view/dom";
@@ -68,14 +70,18 @@ async function openRecord(table: Table, source: File | string): Promise<void> {
       throw new YtrainError(`it is over the limit of ${MAX_RECORD_BYTES / 1e6} MB`);
     }
     const content = source instanceof File ? new Uint8Array(await source.arrayBuffer()) : source;
+    const text = typeof content === "string" ? content : decode(content);
+    if (text.trimStart().startsWith("{")) {
+      table.replace(newGame(table.game, parseBoard(text))); // a board file, not a game
+      return;
+    }
     const record = readRecord(content);
     showRecord(table, record);
     const asY = readAsY(content, record);
-    if (asY)
-      notify("HexGui marks its games of Y as Hex.", {
-        label: "Open as Y",
-        run: () => showRecord(table, asY),
-      });
+    if (asY) {
+      const run = (): void => showRecord(table, asY);
+      notify("HexGui marks its games of Y as Hex.", { label: "Open as Y", run });
+    }
   } catch (error) {
     notify(`The record was not opened: ${messageOf(error)}`);
   }

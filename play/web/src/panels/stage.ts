@@ -4,12 +4,16 @@ import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../
 import type { Table } from "../table";
 import { BoardInput } from "../view/board-input";
 import { BoardView } from "../view/board-view";
+import { CellButtons } from "../view/cell-buttons";
 import { button, byId, setText } from "../view/dom";
 import { pictureOf } from "../view/picture";
+
+const PHONE = matchMedia("screen and (max-width: 36rem) and (orientation: portrait)");
 
 export function mountStage(table: Table): void {
   const frame = byId("board", HTMLElement);
   const [pointed, spoken] = [byId("pointed", HTMLElement), byId("spoken", HTMLElement)];
+  const caption = byId("board-name", HTMLElement);
   const view = new BoardView(pictureOf(table.scene.position));
   frame.append(view.element);
 
@@ -20,20 +24,24 @@ export function mountStage(table: Table): void {
       setText(spoken, `${board.cellNames[cell]}, ${COLOUR_NAMES.at(stones[cell]) ?? "empty"}`);
     }
   });
+  const buttons = new CellButtons(view, (cell) => input.choose(cell));
   button("zoom-out", () => input.zoomOut());
 
   let told: Position | undefined;
-  table.listen(() => {
+  function show(): void {
     const { position, onMove } = table.scene;
     const advice = table.remote ? undefined : table.coach.advice(position);
     const offered = onMove && canSwap(position) ? position.moves[0] : undefined;
     const advised = advice?.move === SWAP ? position.moves[0] : advice?.move;
     view.show({
       ...pictureOf(position),
+      upright: PHONE.matches,
       offered,
       hint: table.hinting ? advised : undefined,
       heat: table.switches.heat ? advice?.shares : undefined,
     });
+    buttons.update(position.stones);
+    setText(caption, position.board.name);
     input.update(
       onMove && {
         colour: position.toMove,
@@ -43,7 +51,9 @@ export function mountStage(table: Table): void {
     );
     if (position !== told) setText(spoken, lastMoveText(position));
     told = position;
-  });
+  }
+  table.listen(show);
+  PHONE.addEventListener("change", show);
 }
 
 function lastMoveText({ board, moves, toMove }: Position): string {

@@ -63,6 +63,10 @@ export class BoardInput {
     this.preview();
   }
 
+  choose(cell: number | null): void {
+    if (cell !== null && this.offer?.allows(cell)) this.offer.choose(cell);
+  }
+
   zoomOut(): void {
     this.zoom.leave();
     this.point(null);
@@ -91,7 +95,7 @@ export class BoardInput {
     this.press = null;
     if (!press || press.dragged) return;
     const cell = this.view.cellAtScreen(press.start);
-    const spacing = this.view.scale * UNIT;
+    const spacing = this.view.scale * UNIT * (visualViewport?.scale ?? 1);
     if (event.pointerType !== "touch") {
       // Sliding off a cell before letting go cancels the click.
       if (cell === this.view.cellAtScreen([event.clientX, event.clientY])) this.choose(cell);
@@ -112,7 +116,7 @@ export class BoardInput {
     if (arrow) {
       const cell = this.cell ?? centralCell(this.board);
       if (this.run.key !== key) this.run = { key, from: cell };
-      this.point(stepCursor(this.board, cell, arrow, this.run.from), true);
+      this.point(stepCursor(this.view.layout, cell, arrow, this.run.from), true);
     } else if (/^[a-z0-9]$/i.test(key)) {
       text = (timeStamp - this.typed.at < TYPING_MS ? this.typed.text : "") + key.toLowerCase();
       const named = this.board.cellNames.indexOf(text);
@@ -127,10 +131,6 @@ export class BoardInput {
     }
     this.typed = { text, at: timeStamp };
     event.preventDefault();
-  }
-
-  private choose(cell: number | null): void {
-    if (cell !== null && this.offer?.allows(cell)) this.offer.choose(cell);
   }
 
   private point(cell: number | null, byKeys = false): void {

@@ -13,6 +13,8 @@ const STONE_CLASSES = ["black", "white"];
 
 export interface Picture {
   readonly board: Board;
+  /** Turns a Hex board so that it is taller than it is wide. */
+  readonly upright?: boolean;
   readonly stones: Int8Array;
   readonly last?: number;
   /** The stone that White has just taken under the pie rule. */
@@ -26,7 +28,9 @@ export interface Picture {
 }
 
 export class BoardView {
-  readonly element = svg("svg", { class: "board", "aria-hidden": "true" });
+  readonly element = svg("svg", { class: "board", role: "none" });
+  /** Lies over the drawing, in its units, and is the only part that screen readers see. */
+  readonly overlay = svg("g", { class: "overlay" });
   layout: Layout;
   private ground: Ground;
   private readonly layers = {
@@ -43,13 +47,14 @@ export class BoardView {
     private readonly coordinates = true,
   ) {
     defineGradients();
-    [this.layout, this.ground] = this.drawBoard(picture.board);
+    [this.layout, this.ground] = this.drawBoard(picture);
     this.show(picture);
   }
 
   show(picture: Picture): void {
-    if (picture.board !== this.layout.board)
-      [this.layout, this.ground] = this.drawBoard(picture.board);
+    if (picture.board !== this.layout.board || turnOf(picture) !== this.layout.turn) {
+      [this.layout, this.ground] = this.drawBoard(picture);
+    }
     this.drawStones(picture);
     this.drawChain(picture.win?.paths ?? []);
     this.drawHeat(picture.heat ?? []);
@@ -79,14 +84,18 @@ export class BoardView {
     ]);
   }
 
-  private drawBoard(board: Board): [Layout, Ground] {
-    const layout = new Layout(board);
+  private drawBoard(picture: Picture): [Layout, Ground] {
+    const layout = new Layout(picture.board, turnOf(picture));
     const ground = drawGround(layout, this.coordinates);
     this.stones.clear();
     for (const layer of Object.values(this.layers)) layer.replaceChildren();
     this.element.setAttribute("viewBox", ground.viewBox.join(" "));
-    this.element.dataset.board = board.name;
-    this.element.replaceChildren(ground.element, ...Object.values(this.layers));
+    const [, , width, height] = ground.viewBox;
+    this.element.classList.toggle("wide", width > 1.05 * height);
+    this.element.classList.toggle("tall", height > 1.2 * width);
+    this.element.dataset.board = picture.board.name;
+    const parts = [ground.element, ...Object.values(this.layers)];
+    this.element.replaceChildren(svg("g", { "aria-hidden": "true" }, ...parts), this.overlay);
     return [layout, ground];
   }
 
@@ -157,6 +166,11 @@ export class BoardView {
     const transform = `translate(${pointText(this.layout.points[cell])})`;
     return svg("g", { class: name, "data-cell": cell, transform }, ...children);
   }
+}
+
+/** A twelfth of a circle stands White's edges upright, and leaves Black's at the top and bottom. */
+function turnOf({ board, upright }: Picture): number {
+  return upright && board.family === "hex" ? Math.PI / 6 : 0;
 }
 
 /** The stones' shading, which every board on the page shares. Its colours are in the CSS. */

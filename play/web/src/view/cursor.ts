@@ -2,6 +2,7 @@
 
 import type { Board } from "../boards/board";
 import { cross, distance, dot, mean, minus, plus, type Point, times } from "../boards/plane";
+import type { Layout } from "./layout";
 
 export const ARROWS: Partial<Record<string, Point>> = {
   ArrowLeft: [-1, 0],
@@ -20,9 +21,9 @@ export function centralCell({ points }: Board): number {
  * The neighbour in this direction that lies nearest to the line through `from`, the cell where the
  * run of presses began. Keeping to that line stops Up from drifting sideways across hexagons.
  */
-export function stepCursor(board: Board, cell: number, direction: Point, from: number): number {
-  const { points, neighbours } = board;
-  const ahead = neighbours[cell].filter((other) => {
+export function stepCursor(layout: Layout, cell: number, direction: Point, from: number): number {
+  const { points, board } = layout;
+  const ahead = board.neighbours[cell].filter((other) => {
     const link = minus(points[other], points[cell]);
     return dot(link, direction) > 0.3 * Math.hypot(...link);
   });

@@ -15,6 +15,7 @@ import {
   minus,
   plus,
   type Point,
+  rotated,
   times,
 } from "../boards/plane";
 
@@ -35,20 +36,26 @@ export class Layout {
   private readonly extremes: Point[];
   private readonly cornerAngles: number[];
 
-  constructor(readonly board: Board) {
+  constructor(
+    readonly board: Board,
+    /** Radians, clockwise. */
+    readonly turn: number,
+  ) {
     const gaps = board.neighbours.map((row, cell) =>
       Math.min(...row.map((other) => distance(board.points[cell], board.points[other]))),
     );
     const scale = UNIT / (gaps.toSorted((a, b) => a - b)[gaps.length >> 1] || 1);
-    this.points = board.points.map((point) => times(point, scale));
-    this.outlines = board.outlines?.map((outline) => outline.map((point) => times(point, scale)));
+    const place = (point: Point): Point => rotated(times(point, scale), turn);
+    this.points = board.points.map(place);
+    this.outlines = board.outlines?.map((outline) => outline.map(place));
     this.radii = gaps.map((gap) => (gap * scale) / 2);
     if (board.family === "bent") this.radii.fill(Math.min(...this.radii));
     this.extremes = this.outerPoints();
     const [low, high] = bounds(this.extremes);
     this.margin = this.outlines ? 0 : 0.66 * UNIT;
     this.bandWidth = 0.08 * UNIT + 0.0135 * Math.max(...minus(high, low));
-    this.cornerAngles = board.family === "hex" ? HEX_CORNERS : this.yCornerAngles();
+    this.cornerAngles =
+      board.family === "hex" ? HEX_CORNERS.map((angle) => angle + turn) : this.yCornerAngles();
   }
 
   /** The line that runs at `offset` outside the cells, along one side or all the way round. */

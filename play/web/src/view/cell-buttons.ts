@@ -1,0 +1,37 @@
+/** An unseen button on every cell, so that screen readers and voice control can use the board. */
+
+import type { BoardView } from "./board-view";
+import { svg } from "./dom";
+import type { Layout } from "./layout";
+
+const CONTENTS = ["black", "white", "empty"];
+
+export class CellButtons {
+  private layout?: Layout;
+  private buttons: SVGElement[] = [];
+
+  constructor(
+    private readonly view: BoardView,
+    press: (cell: number) => void,
+  ) {
+    // A click that came from a mouse or a finger has a count, and was handled by its position.
+    view.overlay.addEventListener("click", ({ detail, target }) => {
+      if (detail === 0 && target instanceof SVGElement) press(this.buttons.indexOf(target));
+    });
+  }
+
+  update(stones: Int8Array): void {
+    const { layout, overlay } = this.view;
+    if (layout !== this.layout) {
+      this.layout = layout;
+      this.buttons = layout.points.map(([cx, cy], cell) =>
+        svg("circle", { role: "button", cx, cy, r: layout.radii[cell] }),
+      );
+      overlay.replaceChildren(...this.buttons);
+    }
+    this.buttons.forEach((button, cell) => {
+      const label = `Cell ${layout.board.cellNames[cell]}, ${CONTENTS[stones[cell]]}`;
+      if (button.getAttribute("aria-label") !== label) button.setAttribute("aria-label", label);
+    });
+  }
+}

@@ -1,0 +1,107 @@
+"""Even with random weights, the search alone must play these positions right."""
+
+import numpy as np
+import pytest
+from solver import solver
+from tiny import random_position, tiny_model
+
+from ytrain import BLACK, SWAP, Ginny, Position, YtrainError, make_board
+
+MODEL = tiny_model()
+
+
+@pytest.mark.parametrize("simulations", [0, 1, 50])
+@pytest.mark.parametrize("name", ["triangle:7", "bent:5", "mudcrack:80:1", "hex:6"])
+def test_an_immediate_win_is_always_taken(name, simulations):
+    rng, found = np.random.default_rng(0), 0
+    player = Ginny(MODEL, simulations, temperature=5, seed=0)
+    for _ in range(20):
+        position = random_position(make_board(name), rng, 0.75)
+        if any(position.play(cell).winner is not None for cell in position.legal):
+            assert position.play(player.choose(position)).winner == position.to_move
+            found += 1
+    assert found
+
+
+@pytest.mark.parametrize("name", ["triangle:5", "bent:4", "mudcrack:14:2", "hex:4"])
+def test_proofs_agree_with_a_solver(name):
+    rng, board, player = np.random.default_rng(1), make_board(name), Ginny(MODEL, 20_000)
+    winning_moves, results = solver(board), set()
+    for _ in range(15):
+        position = random_position(board, rng, 0.5)
+
+        analysis, winning = player.analyse(position), winning_moves(position)
+
+        assert analysis.proven
+        assert analysis.win_rate == bool(winning)
+        assert analysis.move in (winning or position.legal)
+        results.add(analysis.win_rate)
+    assert results == {0, 1}
+
+
+def test_a_won_game_is_finished_without_wandering():
+    board = make_board("triangle:9")
+    # Black's row lacks two cells, each of which can also be bypassed through the next row.
+    black = ["a1", "b1", "d1", "e1", "g1", "h1", "i1", "b2", "e2"]
+    position = Position.setup(board, black, ["a9", "a8", "b8"], to_move=BLACK)
+    player, opponent = Ginny(MODEL, 2000), Ginny(MODEL, 200)
+
+    while position.winner is None:
+        position = position.play((opponent, player)[position.to_move == BLACK].choose(position))
+
+    assert position.winner == BLACK
+    assert len(position.moves) == 3
+
+
+@pytest.mark.parametrize("name", ["triangle:4", "hex:3"])
+def test_white_swaps_exactly_the_winning_openings(name):
+    board, player = make_board(name), Ginny(MODEL, 50_000)
+    winning = solver(board)(Position.start(board))
+    start = Position.start(board, pie=True)
+
+    swapped = {cell for cell in start.legal.tolist() if player.choose(start.play(cell)) == SWAP}
+
+    assert swapped == winning
+    assert 0 < len(winning) < board.num_cells
+
+
+def test_the_tree_is_kept_between_moves():
+    player, start = Ginny(MODEL, 2000), Position.start(make_board("triangle:6"))
+    line = player.analyse(start).line
+    player.simulations = 0
+
+    later = player.analyse(start.play(line[0]))
+
+    assert later.simulations == 0
+    assert later.visits.sum() > 0
+
+
+def test_a_time_limit_cuts_the_search_short():
+    start = Position.start(make_board("bent:9"))
+
+    analysis = Ginny(MODEL, 10_000_000, seconds=0.05).analyse(start)
+
+    assert analysis.simulations < 10_000_000
+    assert analysis.move in start.legal
+
+
+def test_games_searched_together_get_the_moves_that_they_get_alone():
+    rng = np.random.default_rng(2)
+    some = [random_position(make_board(name), rng) for name in ("triangle:8", "hex:5", "bent:6")]
+
+    together = Ginny(MODEL, 100).choose_many(some)
+
+    assert together == [Ginny(MODEL, 100).choose(position) for position in some]
+
+
+def test_each_skill_step_doubles_the_search():
+    budgets = [Ginny.skill(level, MODEL).simulations for level in range(1, 11)]
+
+    assert budgets == [0, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
+
+
+def test_a_finished_game_has_no_move():
+    position = Position.setup(make_board("triangle:2"), ["a1", "b1"])
+
+    with pytest.raises(YtrainError, match="the game is over"):
+        Ginny(MODEL).choose(position)

@@ -19,8 +19,8 @@ _LISTING = ".ytrain-site.json"
 _LISTING_VERSION = 1
 
 
-def site_files(model: Model) -> dict[str, bytes]:
-    """Every file of the site, by its relative URL."""
+def site_files(model: Model, *, check: bool = True) -> dict[str, bytes]:
+    """Every file of the site, by its relative URL. `check` is as for `onnx_bytes`."""
     if not (PAGE / INDEX).is_file():
         source = _PLAY / "web"
         step = (
@@ -33,7 +33,7 @@ def site_files(model: Model) -> dict[str, bytes]:
         )
     paths = (path for path in PAGE.rglob("*") if path.is_file())
     files = {path.relative_to(PAGE).as_posix(): path.read_bytes() for path in paths}
-    return files | {MODEL: onnx_bytes(model)}
+    return files | {MODEL: onnx_bytes(model, check=check)}
 
 
 def export_site(model: Model, folder: str | Path) -> Path:

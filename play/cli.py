@@ -45,7 +45,8 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
     from ytrain.play.server import make_app, make_server
     from ytrain.play.store import Store, default_path
 
-    files = site_files(load_model(options.model))
+    # The check against JAX would cost seconds at every start, and most of a GPU's memory.
+    files = site_files(load_model(options.model), check=False)
     store = Store(Path(options.database or default_path(listener.getsockname()[1])).expanduser())
     if options.database:
         store.open()  # a bad path is better reported now than at the first game

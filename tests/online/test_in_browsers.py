@@ -1,0 +1,194 @@
+"""Online play as people meet it: each player is a Chromium context with its own storage."""
+
+import functools
+import http.server
+import re
+import threading
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from browsers import browser, click_cell, open_page, require_page, stones  # noqa: F401
+from online_clients import play_process, running
+from playwright.sync_api import expect
+from tiny import tiny_model
+
+from ytrain import SWAP, WHITE
+from ytrain.export.site import export_site, site_files
+from ytrain.records import read_record
+
+
+@pytest.fixture(scope="module")
+def files():
+    """Without Ginny's runtime, which is slow to load and which online play must not need."""
+    require_page()
+    files = site_files(tiny_model(), check=False)
+    return {name: content for name, content in files.items() if not name.endswith(".wasm")}
+
+
+@pytest.fixture
+def url(tmp_path, files):
+    with running(tmp_path / "games", files) as address:
+        yield address
+
+
+@pytest.fixture
+def arrive(open_page):  # noqa: F811
+    """Opens an address in a browser of its own, and gives a name on the Online tab."""
+
+    def arrive(address, name=None):
+        page = open_page(address)
+        page.get_by_role("tab", name="Online").click()
+        if name:
+            page.get_by_label("Your name").fill(name)
+            page.get_by_label("Your name").blur()
+        return page
+
+    return arrive
+
+
+def button(page, name):
+    return page.locator("#online-panel").get_by_role("button", name=name, exact=True)
+
+
+def offers(page):
+    return page.get_by_role("list", name="Games on offer").get_by_role("button")
+
+
+def invite(page):
+    """The link to a new game in which this page is Black."""
+    page.get_by_label("Your colour").select_option("black")
+    button(page, "Play a friend").click()
+    all_read([page], "Waiting for your friend")
+    return page.get_by_label("Link to this game").input_value()
+
+
+def all_read(pages, status):
+    for page in pages:
+        expect(page.get_by_role("status")).to_contain_text(status)
+
+
+def play(mover, other, *cells):
+    """Click the cells in turn, each when the page says that the move is its own."""
+    for cell in cells:
+        expect(mover).to_have_title(re.compile("^Your move"))
+        click_cell(mover, cell)
+        expect(mover).not_to_have_title(re.compile("^Your move"))
+        expect(other.locator("#counter")).to_have_text(mover.locator("#counter").inner_text())
+        mover, other = other, mover
+
+
+def test_friends_play_to_a_win_through_a_swap_a_reload_and_a_crash(arrive, tmp_path):
+    require_page()
+    tiny_model().save(tmp_path / "tiny.safetensors")
+    options = ["model=tiny.safetensors", "database=games"]
+    with play_process(*options, cwd=tmp_path) as (_, url):
+        ann = arrive(f"{url}?board=triangle:4&clock=30|0", "Ann")
+        bob = arrive(invite(ann), "Bob")
+        expect(ann.locator("#name-white")).to_have_text("Bob")
+        play(ann, bob, 0, 0)
+        all_read([ann, bob], "White took the stone")
+        play(ann, bob, 4)
+
+        bob.reload()
+        expect(bob.locator("#name-white")).to_have_text("Bob (you)")
+        assert stones(bob) == {0: "white", 4: "black"}
+        play(bob, ann, 1)
+
+    all_read([ann, bob], "Reconnecting")
+    expect(button(ann, "Resign")).to_be_disabled()
+    with play_process(*options, f"port={urlsplit(url).port}", cwd=tmp_path):
+        all_read([ann, bob], "Black to move")
+        play(ann, bob, 5, 2, 6, 3)  # White has the whole top row
+        all_read([ann, bob], re.compile("^White wins$"))
+
+    with ann.expect_download() as saved:
+        button(ann, "Save record").click()
+    record = read_record(Path(saved.value.path()))
+    assert record.position.moves == (0, SWAP, 4, 1, 5, 2, 6, 3)
+    assert (record.black, record.white, record.winner) == ("Ann", "Bob", WHITE)
+
+
+def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, url):
+    ann = arrive(f"{url}?board=mudcrack:40", "Ann")
+    drawing = ann.locator("#board .grid").get_attribute("d")
+    link = invite(ann)
+    bob = arrive(link, "Bob")
+    expect(ann.locator("#name-white")).to_have_text("Bob")
+    eve = arrive(link)
+    expect(eve.get_by_text("you are watching")).to_be_visible()
+    for page in (ann, bob, eve):
+        expect(page.locator("#board .grid")).to_have_attribute("d", drawing)
+    for control in ("#undo", "#swap", "#hint", "#heat", "#graph"):
+        expect(ann.locator(control)).to_be_disabled()
+
+    click_cell(eve, 9)
+    click_cell(bob, 9)
+    play(ann, bob, 7, 8)
+    button(bob, "Resign").click()
+    all_read([ann, bob, eve], "Black wins by resignation")
+    assert stones(eve) == {7: "black", 8: "white"}
+
+    button(bob, "Rematch").click()
+    button(ann, "Accept rematch").click()
+    for page in (ann, bob, eve):
+        expect(page.locator("#name-black")).to_contain_text("Bob")
+    assert len({page.locator("#board .grid").get_attribute("d") for page in (ann, bob, eve)}) == 1
+    assert ann.locator("#board .grid").get_attribute("d") != drawing
+
+
+def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, url):
+    ann, bob = arrive(f"{url}?board=hex:5&clock=0.02|0", "Ann &amp; <3"), arrive(url, "Bob")
+    ann.get_by_label("Your colour").select_option("black")
+    button(ann, "Offer a game").click()
+    expect(offers(bob)).to_have_text(["Ann &amp; <3Hex 5×5 · 0.02 | 0 · you play White"])
+    button(ann, "Withdraw").click()
+    expect(offers(bob)).to_have_count(0)
+
+    button(ann, "Offer a game").click()
+    offers(bob).click()
+    play(ann, bob, 1, 1)
+    all_read([ann, bob], "White wins on time")
+    assert stones(ann) == stones(bob) == {5: "white"}  # in Hex, the swap transposes
+    expect(bob.get_by_role("timer")).to_have_text(["0:00.0", "0:01.2"])
+
+    for page in (ann, bob):
+        button(page, "Leave").click()
+    button(ann, "Offer a game").click()
+    expect(offers(bob)).to_have_count(1)
+    ann.close()
+    expect(offers(bob)).to_have_count(0)
+
+
+def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url):  # noqa: F811
+    page, sockets = open_page(f"{url}?board=triangle:4&white=human"), []
+    page.on("websocket", lambda socket: sockets.append(socket.url))
+    page.reload()
+    click_cell(page, 4)
+    expect(page.locator("#loading")).to_be_hidden()
+    assert sockets == []
+
+    page.get_by_role("tab", name="Online").click()
+    page.get_by_label("Your name").fill("<img src=x onerror=alert(1)>")
+    button(page, "Play a friend").click()
+    expect(page.get_by_text("A name must be plain text")).to_be_visible()
+    assert sockets == [f"ws{url.removeprefix('http')}ws"]
+
+    page.goto(f"{url}?game=mistyped")
+    expect(page.get_by_text("There is no such game")).to_be_visible()
+    invite(page)
+    assert stones(page) == {}
+    button(page, "Withdraw").click()
+    all_read([page], "White to move")
+    assert stones(page) == {4: "black"}
+
+
+def test_a_static_export_says_that_online_play_needs_the_server(arrive, tmp_path):
+    export_site(tiny_model(), tmp_path / "y")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        page = arrive(f"http://127.0.0.1:{host.server_port}/y/")
+
+        expect(page.locator("#online-panel")).to_contain_text("Online play needs the server")
+        host.shutdown()

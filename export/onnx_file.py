@@ -5,15 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from ytrain import __version__
 from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.errors import YtrainError
 from ytrain.export.onnx_graph import build_graph
-from ytrain.features import FEATURE_VERSION, compute_features
-from ytrain.files import write_atomic
+from ytrain.features import FEATURE_SETS, FEATURE_VERSION, compute_features
+from ytrain.files import make_folder, write_atomic
 from ytrain.model import Model
 from ytrain.rules import Position
 
@@ -31,6 +30,9 @@ def onnx_inputs(
     if not positions or any(p.board.digest != positions[0].board.digest for p in positions):
         raise YtrainError("an ONNX batch needs one or more positions, all on the same board")
     sets = feature_sets.split() if isinstance(feature_sets, str) else feature_sets
+    if unknown := [name for name in sets if name not in FEATURE_SETS]:
+        known = ", ".join(FEATURE_SETS)
+        raise YtrainError(f"there is no feature set {unknown[0]!r}; the sets are {known}")
     features, board = compute_features(pack(positions), sets), positions[0].board
     return {
         "features": features.columns.reshape(len(positions), board.num_cells, -1),
@@ -39,7 +41,8 @@ def onnx_inputs(
     }
 
 
-def onnx_bytes(model: Model) -> bytes:
+def onnx_bytes(model: Model, *, check: bool = True) -> bytes:
+    """`check=False` spares the seconds and memory of running JAX, for bytes that nobody keeps."""
     proto = onnx.helper.make_model(
         build_graph(model),
         opset_imports=[onnx.helper.make_opsetid("", 18)],
@@ -54,14 +57,14 @@ def onnx_bytes(model: Model) -> bytes:
     }
     onnx.helper.set_model_props(proto, metadata)
     content: bytes = proto.SerializeToString()
-    difference = largest_difference(content, model, _CHECKED_BOARDS)
+    difference = largest_difference(content, model, _CHECKED_BOARDS) if check else 0
     if not difference <= TOLERANCE:
         raise YtrainError(f"the ONNX export differs from JAX by {difference:.1e}; nothing written")
     return content
 
 
 def export_onnx(model: Model, folder: str | Path) -> Path:
-    path = Path(folder).expanduser() / "model.onnx"
+    path = make_folder(folder) / "model.onnx"
     write_atomic(path, onnx_bytes(model))
     return path
 
@@ -69,6 +72,7 @@ def export_onnx(model: Model, folder: str | Path) -> Path:
 def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> float:
     """Between onnxruntime and JAX, over the logits and values of random positions."""
     import jax
+    import onnxruntime
 
     from ytrain.network.flax_evaluator import FlaxEvaluator
 

@@ -31,12 +31,62 @@ class _Builder:
     def dense(self, x: str, matrix: np.ndarray, bias: np.ndarray | str) -> str:
         return self("Add", self("MatMul", x, matrix), bias)
 
-    def normalise(self, x: str) -> str:
-        mean = self("ReduceMean", self("Mul", x, x), [2])
-        return self("Div", x, self("Sqrt", self("Add", mean, NORM_EPSILON)))
+    def relu(self, x: str) -> str:
+        """onnxruntime runs Relu in place, which in WebAssembly loses SIMD and is 5 times slower."""
+        return self("Max", x, 0.0)
+
+    def normalise(self, x: str, width: int) -> str:
+        """Spelled as the pattern that onnxruntime fuses into one operator."""
+        mean = self("ReduceMean", self("Pow", x, 2.0), [-1])
+        normal = self("Div", x, self("Sqrt", self("Add", mean, NORM_EPSILON)))
+        return self("Mul", normal, np.ones(width))
 
     def pool(self, x: str) -> str:
-        return self("Concat", self("ReduceMean", x, [0]), self("ReduceMax", x, [0]), axis=2)
+        mean, most = (self(reduce, x, [0], keepdims=0) for reduce in ("ReduceMean", "ReduceMax"))
+        return self("Concat", mean, most, axis=1)
+
+
+class _Groups:
+    """Gives each stone the maximum over its group."""
+
+    def __init__(self, op: _Builder, channels: int) -> None:
+        self._op, self._channels = op, channels
+        groups = op("Cast", op("Transpose", "groups"), to=TensorProto.INT64)
+        positions = op("Gather", op("Shape", groups), 1)
+        # Rows are numbered through [cell, position]. A group's lowest cell is its leader.
+        self._leaders = op("Add", op("Mul", groups, positions), op("Range", 0, positions, 1))
+        leaders = op("Reshape", self._leaders, [-1])
+        rows = op("Range", 0, op("Size", leaders), 1)
+        self._followers = op("Squeeze", op("NonZero", op("Sub", leaders, rows)), [0])
+        followed = op("Unsqueeze", op("Gather", leaders, self._followers), [1])
+        self._followed = op("Tile", followed, [1, channels])
+
+    def share(self, sent: str) -> str:
+        """Scattering is slow, so it is spent only on the stones that do not lead their group."""
+        op = self._op
+        rows = op("Reshape", sent, [-1, self._channels])
+        followers = op("Gather", rows, self._followers)
+        most = op("ScatterElements", rows, self._followed, followers, reduction="max")
+        return op("Gather", most, self._leaders)
+
+
+class _Neighbours:
+    """Adds up the messages that each cell gets."""
+
+    def __init__(self, op: _Builder, state: str) -> None:
+        self._op, self._shape = op, op("Shape", state)
+        self._slots = op("Transpose", "neighbours")
+        self._ones = op("Expand", [[1.0]], op("Shape", self._slots, end=1))
+        # A spare slot's -1 reads this last row, whose message the ReLU silences.
+        self._silence = op("Expand", [[[-1e30]]], op("Shape", state, start=1))
+
+    def exchange(self, received: str, sent: str) -> str:
+        op = self._op
+        gathered = op("Gather", op("Concat", sent, self._silence, axis=0), self._slots)
+        # Flat, since with one position the axis of length 1 would cut the loops short.
+        messages = op.relu(op("Add", op("Flatten", gathered), op("Reshape", received, [-1])))
+        # As a product, the sum over the slots is several times faster than ReduceSum.
+        return op("Reshape", op("MatMul", self._ones, messages), self._shape)
 
 
 def build_graph(model: Model) -> GraphProto:
@@ -44,26 +94,20 @@ def build_graph(model: Model) -> GraphProto:
     op, w, design = _Builder(), model.weights, model.architecture
     width, shared = design.width, design.group_channels
     state = op.dense(op("Transpose", "features", perm=[1, 0, 2]), w["embed"], w["embed_bias"])
-    slots = op("Transpose", "neighbours", perm=[1, 0])
-    groups = op("Expand", op("Unsqueeze", op("Transpose", "groups"), [2]), [1, 1, shared])
-    # A spare slot's -1 reads this last row, whose message the ReLU silences.
-    silence = op("Expand", -1e30, op("Shape", op("Slice", state, [0], [1], [0])))
+    groups, neighbours = _Groups(op, shared), _Neighbours(op, state)
     for block in range(design.depth):
-        normal, message = op.normalise(state), w["message"][block]
-        context = op.dense(op.pool(normal), w["context"][block], w["message_bias"][block])
+        normal, message = op.normalise(state, width), w["message"][block]
+        context = op("Gemm", op.pool(normal), w["context"][block], w["message_bias"][block])
         received = op.dense(normal, message[:, :width], context)
-        own = op("MatMul", normal, message[:, width : width + shared])
-        most = op("ScatterElements", own, groups, own, axis=0, reduction="max")
-        sent = op("GatherElements", most, groups, axis=0)
+        sent = groups.share(op("MatMul", normal, message[:, width : width + shared]))
         if shared < width:
             sent = op("Concat", sent, op("MatMul", normal, message[:, width + shared :]), axis=2)
-        gathered = op("Gather", op("Concat", sent, silence, axis=0), slots, axis=0)
-        messages = op("ReduceSum", op("Relu", op("Add", gathered, received)), [0], keepdims=0)
+        messages = neighbours.exchange(received, sent)
         state = op.dense(messages, w["update"][block] * MESSAGE_SCALE, state)
-    head = op("Relu", op.dense(op.normalise(state), w["head"], w["head_bias"]))
+    head = op.relu(op.dense(op.normalise(state, width), w["head"], w["head_bias"]))
     logits = op("Squeeze", op("MatMul", head, w["cell_out"][:, [POLICY]]), [2])
     op("Transpose", logits, output="logits")
-    hidden = op("Relu", op.dense(op.pool(head), w["value"], w["value_bias"]))
+    hidden = op.relu(op("Gemm", op.pool(head), w["value"], w["value_bias"]))
     half_odds = op("MatMul", hidden, w["value_out"][:, None] / 2)
     op("Tanh", op("Reshape", half_odds, [-1]), output="value")
 

@@ -1,0 +1,169 @@
+import io
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from commands import YTRAIN, refusal, ytrain
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ytrain.boards import make_board
+from ytrain.errors import YtrainError
+from ytrain.eval.gtp_clock import Clock
+from ytrain.eval.gtp_engine import GtpEngine
+from ytrain.eval.gtp_options import GtpOptions
+from ytrain.eval.gtp_protocol import Requests
+from ytrain.hydra_options import load_options
+from ytrain.rules import Position
+
+
+@pytest.fixture(scope="module")
+def start(model_file):
+    """Starts an engine in this process, as a function from commands to the last reply."""
+
+    def start_engine(*arguments):
+        options = load_options("gtp", GtpOptions, [f"model={model_file}", "sims=8", *arguments])
+        engine = GtpEngine(options, lambda: False)
+        return lambda *lines: [engine.answer(*line.partition(" ")[::2]) for line in lines][-1]
+
+    return start_engine
+
+
+def test_a_hexgui_session(model_file):
+    lines = Path(__file__).with_name("hexgui_session.gtp").read_text().splitlines()
+    commands = "".join(line.partition("->")[0].strip() + "\n" for line in lines)
+    expected = [line.partition("-> ") for line in lines if "->" in line]
+
+    result = ytrain("gtp", f"model={model_file}", "board=hex:11", "sims=16", input=commands)
+
+    *replies, rest = result.stdout.split("\n\n")
+    assert (result.returncode, rest) == (0, "")
+    for (command, _, pattern), reply in zip(expected, replies, strict=True):
+        assert re.fullmatch(pattern, reply.rstrip()), (command, reply)
+
+
+def test_replies_carry_ids_and_untidy_lines_are_read(model_file):
+    commands = f"\ufeff7 protocol_version\r\n\n\t8\tPLAY B A1 # why not\r\n9 {'x' * 9000}\n10 fly"
+
+    result = ytrain("gtp", f"model={model_file}", input=commands, encoding="utf-8")
+
+    too_long = "?9 the line is over the limit of 4,096 bytes"
+    assert result.stdout.split("\n\n") == ["=7 2", "=8 ", too_long, "?10 unknown command", ""]
+
+
+def test_json_holds_every_reply(model_file):
+    result = ytrain("gtp", f"model={model_file}", "json=true", input="name\nundo\n")
+
+    assert [(r["ok"], r["text"]) for r in json.loads(result.stdout)["replies"]] == [
+        (True, "Ginny"),
+        (False, "cannot undo"),
+    ]
+
+
+def test_an_interrupt_or_a_clock_ends_a_search_that_would_take_hours(model_file):
+    command = [YTRAIN, "gtp", f"model={model_file}", "board=bent:20", "sims=10000000", "swap=false"]
+    commands = "genmove b\n# interrupt\ntime_settings 60 0 0\ntime_left w 1 0\ngenmove w\n"
+
+    result = subprocess.run(command, input=commands, capture_output=True, text=True, timeout=240)
+
+    assert re.fullmatch(r"= \d+\n\n= \n\n= \n\n= \d+\n\n", result.stdout)
+
+
+def test_a_missing_model_is_refused_at_the_start():
+    assert "no model at" in refusal("gtp", "model=nowhere.safetensors", input="name\n")
+
+
+@pytest.mark.parametrize("board", ["triangle:5", "bent:4", "mudcrack:20:7", "hex:4", "hex:3x5"])
+def test_whole_games_follow_the_rules(start, board):
+    ask, position = start(), Position.start(make_board(board), pie=True)
+    ask(f"set_board {board}")
+
+    while position.winner is None:
+        assert ask("final_score") == "?"
+        position = position.play(ask(f"genmove {'bw'[position.to_move]}"))
+
+    assert ask("final_score") == ("B+", "W+")[position.winner]
+
+
+def test_the_swap_follows_the_options(start):
+    opening = ("boardsize 2", "play b b1")  # which wins Hex of side 2
+
+    assert start("board=hex:5")(*opening, "genmove w") == "swap-pieces"
+    assert start("board=hex:5", "swap=false")(*opening, "genmove w") != "swap-pieces"
+    ask = start("board=hex:5", "swap_moves_stone=false")
+    assert ask(*opening, "play w swap-pieces", "all_legal_moves") == "a1 a2 b2"
+
+
+def test_hexguis_y_board_has_its_own_cell_names(start):
+    bottom_row = ("play b a3", "play b b3", "play b c3", "final_score")
+
+    assert start("board=triangle:3", "cells=hexgui")(*bottom_row) == "B+"
+    with pytest.raises(YtrainError, match="no cell 'b3'"):
+        start("board=triangle:3")(*bottom_row)
+
+
+def test_clearing_a_mudcrack_board_without_a_seed_draws_another(start):
+    ask = start("board=mudcrack:20", "seed=1")
+
+    assert ask("get_board") != ask("clear_board", "get_board")
+    assert ask("set_board mudcrack:20:7", "clear_board", "get_board") == "mudcrack:20:7"
+
+
+def test_analysis_gives_a_policy_and_win_rates_for_empty_cells(start):
+    ask = start("board=triangle:6", "sims=50", "swap=false")
+    empty = set(ask("play b b2", "all_legal_moves").split())
+
+    policy, rates, visits = (ask(f"ytrain-{c}").split() for c in ("policy", "win_rates", "visits"))
+
+    assert set(policy[::2]) == empty >= set(rates[::2]) != set()
+    assert sum(map(float, policy[1::2])) == pytest.approx(1, abs=0.02)
+    assert all(0 <= float(rate) <= 1 for rate in rates[1::2])
+    assert sum(map(int, visits[1::2])) >= 50
+
+
+def test_a_record_loads_up_to_a_move_and_can_be_undone(start, tmp_path):
+    path = tmp_path / "A Game.sgf"
+    path.write_text("(;FF[4]GM[11]SZ[2];B[a1];W[b1];B[a2])")
+    ask = start()
+
+    assert ask(f"loadsgf {path}", "final_score") == "B+"
+    assert ask(f"loadsgf {path} 3", "all_legal_moves") == "a2 b2"
+    assert ask("undo", "all_legal_moves") == "b1 a2 b2"
+
+
+def test_a_failed_command_changes_nothing_and_never_crashes(start):
+    ask = start("board=hex:4")
+    commands = set(ask("list_commands").split()) - {"param_ytrain"}
+    words = "b w white a1 B2 z9 swap swap-sides pass resign 0 2 3 -1 1e9 nan ٣ . hex:3 bent:3"
+    arguments = st.lists(st.sampled_from(words.split()), max_size=3)
+
+    @given(st.lists(st.tuples(st.sampled_from(sorted(commands)), arguments), min_size=30))
+    def check(lines):
+        for command, given_words in lines:
+            before = ask("showboard")
+            try:
+                ask(" ".join([command, *given_words]))
+            except YtrainError:
+                assert ask("showboard") == before
+
+    check()
+
+
+@given(st.binary(max_size=200))
+def test_any_bytes_are_read_as_requests_with_well_formed_replies(data):
+    for request in Requests(io.BytesIO(data)):
+        assert re.fullmatch(r"=\d* a\nb\n\n", request.reply(True, "a\n\nb\n"))
+
+
+@pytest.mark.parametrize(("main", "period", "stones"), [(10, 0, 0), (0, 5, 10), (3, 1, 1)])
+def test_spending_every_budget_never_runs_out_of_time(main, period, stones):
+    clock, spent = Clock(main, period, stones), []
+    for empty in range(121, 0, -2):
+        spent.append(clock.budget(empty))
+        clock.charge(spent[-1])
+        allowed = main + period * (-(-len(spent) // stones) if stones else 0)
+        assert sum(spent) < allowed
+
+    assert sum(spent) > allowed / 2

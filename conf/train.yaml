@@ -3,7 +3,7 @@ defaults:
   - _self_
   - preset: default  # smoke, default, long, cluster or transfer; a preset changes values below
   - network: null    # small, medium or large
-  - boards: null     # triangles, hex or no_mudcrack
+  - boards: null     # all, triangles, hex or no_mudcrack
 
 run: runs/${preset}  # the run directory; one that exists is resumed, with its saved options
 minutes: 10          # the run's total training time
@@ -67,9 +67,14 @@ learner:
   gpu_memory: 0.4      # its share of each GPU's memory
 
 actors:
-  count: null        # null follows the cluster's resources
-  moves: 256         # in one task
-  publish_steps: 10  # steps between sending them new weights
+  count: null          # null follows the cluster's resources
+  cpus: 1              # that each reserves
+  gpus: 0              # its fraction of a GPU, such as 0.25
+  gpu_memory: null     # its share of that GPU's memory; null divides what the learner leaves
+  moves: 256           # in one task
+  publish_steps: 10    # steps between sending them new weights
+  timeout_seconds: 30  # an actor is hung after this long, or ten times its last task if longer
+  wait_minutes: 10     # the run ends if the cluster has no room for any actor for this long
 
 saving:
   minutes: 1             # between checkpoints

@@ -19,6 +19,10 @@ class Checkpoint(NamedTuple):
     arrays: dict[str, np.ndarray]
     facts: dict[str, Any]  # JSON; has "step"
 
+    @property
+    def step(self) -> int:
+        return int(self.facts["step"])
+
     def part(self, name: str) -> dict[str, np.ndarray]:
         """The arrays stored under `name/`."""
         pairs = ((key.split("/", 1), array) for key, array in self.arrays.items())
@@ -42,7 +46,7 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint, keep: int) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in checkpoint.arrays.items()}
     arrays["facts"] = np.frombuffer(json.dumps(checkpoint.facts).encode(), np.uint8)
     header = {"format": str(CHECKPOINT_FORMAT), "checksum": str(_checksum(arrays))}
-    path = folder / f"step-{checkpoint.facts['step']:09}.safetensors"
+    path = folder / f"step-{checkpoint.step:09}.safetensors"
     write_atomic(path, safetensors.numpy.save(arrays, header))
     for old in _stored(folder)[:-keep]:
         old.unlink()

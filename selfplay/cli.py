@@ -1,19 +1,18 @@
 """`ytrain train`"""
 
 import json
+import math
 import re
 import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ytrain.hydra_options import resolve, sweep
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.progress import say
 from ytrain.selfplay.settings import read_settings
-
-if TYPE_CHECKING:
-    from ytrain.selfplay.training import TrainResult
+from ytrain.selfplay.training import TrainResult, run_training
 
 _MULTIRUN = ("-m", "--multirun")
 
@@ -21,16 +20,15 @@ _MULTIRUN = ("-m", "--multirun")
 def train(arguments: list[str]) -> None:
     plain = [argument for argument in arguments if argument not in _MULTIRUN]
     multirun = plain != arguments
-    # Every job's options are checked before the first starts, and before JAX is imported.
+    # Every job's options are checked before the first starts.
     configs = [read_settings(job) for job in (_jobs(plain) if multirun else [plain])]
-    from ytrain.selfplay.training import run_training
-
     results = []
     for config in configs:
-        say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
+        if sys.stderr.isatty():  # elsewhere, an error is to be the only line
+            say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
         results.append(run_training(config))
         if not config.json:
-            print(_farewell(results[-1]), flush=True)
+            print(_farewell(config, results[-1]), flush=True)
         if not results[-1].finished:
             break
     if configs[0].json:
@@ -48,9 +46,13 @@ def _jobs(arguments: list[str]) -> list[list[str]]:
     return jobs
 
 
-def _farewell(result: "TrainResult") -> str:
+def _farewell(config: TrainConfig, result: TrainResult) -> str:
     run = shlex.quote(str(result.run))
-    more = f" minutes={round(2 * result.minutes) or 1}" if result.finished else ""
+    more = ""
+    if result.minutes >= round(config.minutes, 3):
+        more += f" minutes={math.ceil(2 * round(result.minutes, 1)) or 1}"
+    if config.steps and result.step >= config.steps:
+        more += f" steps={2 * result.step}"
     return (
         f"{'Finished' if result.finished else 'Stopped and saved'} at step {result.step:,},"
         f" after {result.minutes:.1f} minutes and {result.games:,} games.\n"

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ytrain.errors import require_range
+from ytrain.errors import YtrainError, require_range
 from ytrain.learner_config import LearnerConfig
 from ytrain.network.architecture import Architecture
+from ytrain.ray_address import split_address
 from ytrain.search.gumbel import SearchConfig
 from ytrain.selfplay.actor import SelfPlayConfig
 from ytrain.selfplay.actors_config import ActorsConfig
@@ -73,3 +74,14 @@ class TrainConfig:
         require_range("steps", 1 if self.steps is None else self.steps, 1)
         require_range("seed", self.seed, 0)
         require_range("log_steps", self.log_steps, 1)
+        if not self.run.strip():
+            raise YtrainError("run= needs a folder")
+        if self.cluster.lower() in ("inline", "local", "auto"):
+            object.__setattr__(self, "cluster", self.cluster.lower())
+        else:
+            split_address(self.cluster)
+        if self.actors.gpus and self.selfplay.engine == "kernel":
+            raise YtrainError("selfplay.engine=kernel runs only on CPUs, with actors.gpus=0")
+
+    def is_finished(self, step: int, seconds: float) -> bool:
+        return seconds >= self.minutes * 60 or (self.steps is not None and step >= self.steps)

@@ -1,10 +1,11 @@
 """The training loop: take in games, learn from them, report and save."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from ytrain.boards import make_board
+from ytrain.errors import YtrainError
 from ytrain.eval.match import play_match
 from ytrain.model import Model
 from ytrain.players import Ginny
@@ -13,16 +14,12 @@ from ytrain.rules import Position
 from ytrain.selfplay.checkpoints import save_checkpoint
 from ytrain.selfplay.config import StrengthConfig, TrainConfig
 from ytrain.selfplay.meter import Meter
+from ytrain.selfplay.placement import make_recipe
+from ytrain.selfplay.progress import Progress
+from ytrain.selfplay.ray_messages import ClusterError
 from ytrain.selfplay.run_directory import RunDirectory
 from ytrain.selfplay.run_state import RunState
 from ytrain.selfplay.source import GameSource
-
-Report = Callable[[dict[str, Any]], None]
-
-
-def is_finished(config: TrainConfig, state: RunState) -> bool:
-    out_of_steps = config.steps is not None and state.learner.step >= config.steps
-    return out_of_steps or state.seconds >= config.minutes * 60
 
 
 def measure_strength(model: Model, config: StrengthConfig) -> dict[str, float]:
@@ -35,65 +32,80 @@ def measure_strength(model: Model, config: StrengthConfig) -> dict[str, float]:
 
 class Loop:
     def __init__(
-        self, config: TrainConfig, run: RunDirectory, state: RunState, reports: Sequence[Report]
+        self,
+        config: TrainConfig,
+        run: RunDirectory,
+        state: RunState,
+        source: GameSource,
+        progress: Progress,
+        mirror: Callable[[dict[str, Any]], None],
     ) -> None:
-        self._config, self._run, self._state, self._reports = config, run, state, reports
-        self._meter = Meter(state)
+        self._config, self._run, self._state, self._source = config, run, state, source
+        self._progress, self._mirror, self._meter = progress, mirror, Meter(state)
         self._saved_at, self._games_saved = state.seconds, state.replay.tally.games
         self._snapshots = self._snapshots_due()
 
-    def train(self, source: GameSource, stopped: Callable[[], bool]) -> None:
-        config, state = self._config, self._state
-        origin = time.monotonic() - state.seconds
-        while not (stopped() or is_finished(config, state)):
-            try:
-                games = source.collect(state.replay.lead(config.learner.batch))
-            except Exception:
-                self._close(source, rate=False)  # the learner is sound, so keep its work
-                if stopped():  # the signal reached the actors too
-                    return
-                raise
-            self._meter.count(state.replay.add(games, state.total_steps))
-            if state.replay.lead(config.learner.batch) >= 0:
-                self._step(source)
-            state.seconds = time.monotonic() - origin
-        self._close(source, rate=not stopped())
+    def train(self, stopped: Callable[[], bool]) -> None:
+        config, state, source = self._config, self._state, self._source
+        source.start(
+            make_recipe(config), state.learner.average, state.total_steps, next(state.actor_seeds())
+        )
+        try:
+            while not (stopped() or config.is_finished(state.learner.step, state.seconds)):
+                self._turn()
+        except ClusterError as error:
+            self._close(rate=False)  # the learner is sound, so keep its work
+            if stopped():  # the whole machine is shutting down
+                return
+            saved = f"; step {state.learner.step:,} is saved, and the same command resumes"
+            raise YtrainError(f"{error}{saved}") from None
+        self._close(rate=not stopped())
 
     def save(self) -> None:
-        save_checkpoint(
-            self._run.checkpoints, self._state.checkpoint(), self._config.saving.checkpoints
-        )
-        self._state.model().save(self._run.model)
-        self._saved_at = self._state.seconds
+        state = self._state
+        save_checkpoint(self._run.checkpoints, state.checkpoint(), self._config.saving.checkpoints)
+        state.model().save(self._run.model)
+        self._saved_at = state.seconds
 
-    def _step(self, source: GameSource) -> None:
+    def _turn(self) -> None:
+        config, state, began = self._config, self._state, time.monotonic()
+        games = self._source.collect(state.replay.lead(config.learner.batch))
+        self._meter.count(state.replay.add(games, state.total_steps))
+        learning = state.replay.lead(config.learner.batch) >= 0
+        if learning:
+            self._step()
+        if learning or self._source.playing:
+            state.seconds += time.monotonic() - began
+        self._progress.tick(state.seconds, state.learner.step, state.replay.tally.games)
+
+    def _step(self) -> None:
         config, state = self._config, self._state
-        # A full row is written only now, so that a run's end always has steps left to report.
+        # Rows and checkpoints come before a step, so the run's end always has one left to report.
         if self._meter.losses and state.learner.step % config.log_steps == 0:
-            due = self._snapshots_due() > self._snapshots
-            self._log(source, self._snapshot(rate=True) if due else {})
-            if state.seconds - self._saved_at >= config.saving.minutes * 60:
-                self.save()
+            self._log(self._snapshot(rate=True) if self._snapshots_due() > self._snapshots else {})
+        if state.seconds - self._saved_at >= config.saving.minutes * 60:
+            self.save()
         self._meter.losses.append(state.train())
-        if state.learner.step % config.actors.publish_steps == 0:
-            source.publish(state.learner.average, state.total_steps)
+        # Games from weights older than max_age are dropped, so newer ones must be out by then.
+        if state.learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
+            self._source.publish(state.learner.average, state.total_steps)
 
-    def _close(self, source: GameSource, rate: bool) -> None:
+    def _close(self, rate: bool) -> None:
         if self._meter.losses:
-            self._log(source, self._snapshot(rate))
+            self._log(self._snapshot(rate))
         self.save()
 
-    def _log(self, source: GameSource, strength: dict[str, float]) -> None:
-        row = {**self._meter.row(), **source.statistics(), **strength}
+    def _log(self, strength: dict[str, float]) -> None:
+        row = {**self._meter.row(), **self._source.statistics(), **strength}
         self._run.log(row)
-        for report in self._reports:
-            report(row)
+        self._mirror(row)
+        self._progress.show(row)
 
     def _snapshots_due(self) -> int:
         return int(self._state.seconds / 60 / self._config.saving.snapshot_minutes)
 
     def _snapshot(self, rate: bool) -> dict[str, float]:
-        """Keep the model for ladders, with some of its games, and take a reading of its strength."""
+        """Keep the model for ladders, with some of its games, and measure its strength."""
         model, self._snapshots = self._state.model(), self._snapshots_due()
         self._run.save_snapshot(model, self._newest_games())
         return measure_strength(model, self._config.strength) if rate else {}

@@ -1,7 +1,9 @@
 """Show a run's progress on standard error: a live bar on a terminal, plain lines elsewhere."""
 
+import math
 import sys
-from types import TracebackType
+import time
+from contextlib import suppress
 from typing import Any
 
 from rich.console import Console, Group
@@ -9,44 +11,64 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-_LINE_SECONDS = 15
+_LIVE_SECONDS, _LINE_SECONDS = 0.5, 15
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # a closed terminal must not keep the run from saving
+        print(message, file=sys.stderr, flush=True)
 
 
 class Progress:
     def __init__(self, minutes: float, opponent: str) -> None:
-        self._minutes, self._opponent = minutes, opponent
+        self._total, self._opponent = minutes * 60, opponent
         self._latest: dict[str, Any] = {}
-        self._next_line = 0.0
+        self._drawn = time.monotonic()
         self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
 
     def __enter__(self) -> "Progress":
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not self._live.console.is_dumb_terminal:
             self._live.start()
         return self
 
-    def __exit__(self, kind: Any, error: Any, trace: TracebackType | None) -> None:
-        self._live.stop()
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def tick(self, seconds: float, step: int, games: int) -> None:
+        """Keep the display moving between rows. Cheap enough for every turn of the loop."""
+        pause = _LIVE_SECONDS if self._live.is_started else _LINE_SECONDS
+        if time.monotonic() - self._drawn >= pause:
+            self._latest.update(minutes=seconds / 60, step=step, games=games)
+            self._draw()
 
     def show(self, row: dict[str, Any]) -> None:
-        now = self._latest = {**self._latest, **row}
-        left = round(max(self._minutes - now["minutes"], 0) * 60)
-        parts = [
-            f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02} left, step {now['step']:,},"
-            f" {now['games']:,} games ({now['games_per_second']:.1f}/s)",
-            f"loss {now['loss']:.3f} (policy {now['policy_loss']:.3f}, value {now['value_loss']:.3f})",
-        ]
+        first = "loss" not in self._latest
+        self._latest.update(row)
+        if first or "strength_elo" in row or self._live.is_started:
+            self._draw()
+
+    def _draw(self) -> None:
+        self._drawn, parts = time.monotonic(), self._describe()
+        if not self._live.is_started:
+            say(", ".join(parts))
+            return
+        bar = ProgressBar(self._total, self._latest["minutes"] * 60, width=60)
+        with suppress(OSError):
+            self._live.update(Group(bar, Text("\n" + "\n".join(parts))), refresh=True)
+
+    def _describe(self) -> list[str]:
+        now = self._latest
+        left = math.ceil(max(self._total - now["minutes"] * 60, 0))
+        clock = f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02}"
+        parts = [f"{clock} left, step {now['step']:,}, {now['games']:,} games"]
+        if "loss" in now:
+            parts[0] += f" ({now['games_per_second']:.1f} games/s)"
+            each = f"policy {now['policy_loss']:.3f}, value {now['value_loss']:.3f}"
+            parts.append(f"loss {now['loss']:.3f} ({each})")
         if "strength_elo" in now:
             parts.append(
                 f"won {now['strength_wins']}/{now['strength_games']} against {self._opponent}"
                 f" ({now['strength_elo']:+.0f} Elo)"
             )
-        if self._live.is_started:
-            bar = ProgressBar(self._minutes, now["minutes"], width=60)
-            self._live.update(Group(bar, Text("\n" + "\n".join(parts))), refresh=True)
-        elif now["minutes"] * 60 >= self._next_line or "strength_elo" in row:
-            self._next_line = now["minutes"] * 60 + _LINE_SECONDS
-            say(", ".join(parts))
+        return parts

@@ -67,11 +67,8 @@ class RunDirectory:
         for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
             for path in list(folder.glob("*")):
                 numbered = re.fullmatch(r"step-(\d+)\.(safetensors|sgf)", path.name)
-                if (
-                    re.fullmatch(r"\..+\.\d+\.tmp", path.name)
-                    or numbered
-                    and int(numbered[1]) > step
-                ):
+                half_written = re.fullmatch(r"\..+\.\d+\.tmp", path.name)
+                if half_written or (numbered and int(numbered[1]) > step):
                     path.unlink()
         rows = [row for row in read_metrics(self.path) if row["step"] <= step]
         write_atomic(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))

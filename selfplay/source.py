@@ -1,16 +1,24 @@
 """Where the training loop gets its games."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Protocol
 
 from ytrain.network.architecture import Weights
 from ytrain.selfplay.actor import Actor, Recipe
 from ytrain.selfplay.game import Game
 
-Seeds = Iterator[tuple[int, ...]]  # never repeats, even across a run's restarts
-
 
 class GameSource(Protocol):
+    @property
+    def playing(self) -> bool:
+        """False while it has no actors. The run's clock stops then."""
+
+    def connect(self, stopped: Callable[[], bool]) -> None:
+        """Wait until the cluster has answered, or the user has given up."""
+
+    def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
+        """Begin to play. The seed must differ from that of any game which the run has kept."""
+
     def publish(self, weights: Weights, step: int) -> None:
         """Have later moves played by these weights."""
 
@@ -20,17 +28,23 @@ class GameSource(Protocol):
         While it is negative the learner is waiting, and the call may block for a moment.
         """
 
-    def statistics(self) -> dict[str, int]:
-        """For the metrics."""
+    def statistics(self) -> dict[str, float]:
+        """For a row of the metrics."""
+
+    def close(self) -> None: ...
 
 
 class InlineSource:
     """Plays in the learner's own process, only when the learner has run out of games."""
 
+    playing = True
     _MOVES = 64
 
-    def __init__(self, recipe: Recipe, weights: Weights, step: int, seeds: Seeds) -> None:
-        self._actor = Actor(recipe, weights, step, next(seeds))
+    def connect(self, stopped: Callable[[], bool]) -> None:
+        pass
+
+    def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
+        self._actor = Actor(recipe, weights, step, seed)
 
     def publish(self, weights: Weights, step: int) -> None:
         self._actor.set_weights(weights, step)
@@ -38,5 +52,8 @@ class InlineSource:
     def collect(self, lead: float) -> list[Game]:
         return self._actor.play(self._MOVES) if lead < 0 else []
 
-    def statistics(self) -> dict[str, int]:
+    def statistics(self) -> dict[str, float]:
         return {}
+
+    def close(self) -> None:
+        pass

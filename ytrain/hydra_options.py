@@ -18,7 +18,7 @@ from typing import Any, Literal, TypeVar
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import QuotedString
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
@@ -68,6 +68,20 @@ def resolve(
                 value = {part: value}
             _merge(values, value)
     return values
+
+
+def as_arguments(options: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """Python's keyword options as a command line, so that both are read and checked alike."""
+    arguments = []
+    for key, value in options.items():
+        if isinstance(value, Mapping):
+            arguments += as_arguments(value, f"{prefix}{key}.")
+        elif isinstance(value, list | tuple):
+            items = (QuotedString(str(item), Quote.single).with_quotes() for item in value)
+            arguments.append(f"{prefix}{key}=[{','.join(items)}]")
+        else:
+            arguments.append(f"{prefix}{key}={'null' if value is None else value}")
+    return arguments
 
 
 def sweep(arguments: Sequence[str]) -> list[tuple[str, list[str]]]:

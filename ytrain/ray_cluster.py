@@ -2,81 +2,170 @@
 
 import logging
 import os
+import secrets
 import signal
-import sys
+import site
+import socket
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
+
+import psutil
 
 from ytrain.errors import YtrainError, first_line
+from ytrain.process import environment, muted_stderr, usable_cores
+from ytrain.ray_address import split_address
 
 _OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
+_CONNECT_SECONDS = 5
+_EMBEDDED = {
+    "RAY_JOB_CONFIG_JSON_ENV_VAR": None,  # inside a Ray job, this describes the other cluster
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program starves the workers
+    "RAY_enable_metrics_collection": "0",  # there is no dashboard to show these two
+    "RAY_task_events_report_interval_ms": "0",
+}
 
 
 @contextmanager
-def _environment(**values: str) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
-
-
-@contextmanager
-def private_head() -> Iterator[Path]:
-    """The environment in which a head node stays on loopback; yields a folder for its files.
-
-    Ray must not have been imported yet. A head probes cloud metadata addresses, even with usage
-    statistics off, unless HOME holds a bootstrap config; its token is written there too.
-    """
+def private_folder() -> Iterator[Path]:
+    """A temporary folder for a head node's files, with a token of its own."""
     # Ray's sockets lie in this folder, and their paths may not pass 107 bytes.
     short = None if len(tempfile.gettempdir()) < 20 else "/tmp"
     with tempfile.TemporaryDirectory(prefix="yt", dir=short, ignore_cleanup_errors=True) as home:
+        # Without this file in HOME a head probes cloud metadata addresses, even with usage
+        # statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-        with _environment(
-            HOME=home,
-            XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-            PYTHONUSERBASE=os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local")),
-            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # or 127.0.0.1 becomes the LAN address
-            RAY_USAGE_STATS_ENABLED="0",
-            RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9",
-        ):
-            yield Path(home)
+        Path(home, "token").write_text(secrets.token_hex(32))
+        yield Path(home)
+
+
+def private_environment(folder: Path) -> dict[str, str]:
+    """The variables under which nodes stay on loopback and write only in a `private_folder`."""
+    return {
+        "HOME": str(folder),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_TMPDIR": str(folder),
+        "RAY_AUTH_TOKEN_PATH": str(folder / "token"),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or 127.0.0.1 becomes the LAN address
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",  # `ray start` reports even when off
+    }
 
 
 @contextmanager
-def connect(cluster: str) -> Iterator[None]:
-    """Ray for the length of the block: an embedded head for "local", else the one at an address."""
-    options: dict[str, Any] = {"address": cluster}
+def connect(cluster: str, cpus: int | None = None) -> Iterator[None]:
+    """Ray for the length of the block: the cluster at an address, or for "local" an embedded one.
+
+    That has `cpus` CPUs, by default the machine's.
+    """
+    import ray
+
+    if ray.is_initialized():
+        raise YtrainError("Ray is already running in this process; call ray.shutdown() first")
     with ExitStack() as stack:
-        stack.enter_context(_environment(RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"))
+        # Ray keeps the first token that it reads, but each embedded head has its own.
+        forget_token = ray._raylet.AuthenticationTokenLoader.instance().reset_cache
+        forget_token()
+        stack.callback(forget_token)
         if cluster == "local":
-            if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-                raise YtrainError("Ray is already running in this process; give its address")
-            options.update(
-                _temp_dir=str(stack.enter_context(private_head())),
-                _node_ip_address="127.0.0.1",
+            _embed(stack, cpus or usable_cores())
+        else:
+            stack.callback(ray.shutdown)
+            _join(cluster)
+        yield
+
+
+def _embed(stack: ExitStack, cpus: int) -> None:
+    folder, others = stack.enter_context(private_folder()), psutil.Process().children()
+    started: list[psutil.Process] = []
+    stack.callback(_shut_down, started)
+    try:
+        with environment(**private_environment(folder), **_EMBEDDED):
+            _init(
+                "cannot start Ray (cluster=inline needs none)",
+                address="local",
+                num_cpus=cpus,
                 include_dashboard=False,
                 object_store_memory=_OBJECT_STORE_BYTES,
+                _temp_dir=str(folder),
+                _node_ip_address="127.0.0.1",
             )
-        import ray
+    finally:
+        started += [child for child in psutil.Process().children() if child not in others]
 
-        stack.callback(ray.shutdown)
-        on_terminate = signal.getsignal(signal.SIGTERM)
-        try:
-            ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
-        except (ConnectionError, ValueError) as error:
-            raise YtrainError(
-                f"cannot use the Ray cluster {cluster}: {first_line(error)}"
-            ) from None
+
+def _shut_down(started: list[psutil.Process]) -> None:
+    """Ray's own shutdown leaves its workers and agents to notice, which a hung one never does."""
+    import ray
+
+    family = list(started)
+    for parent in started:
+        with suppress(psutil.Error):
+            family += parent.children(recursive=True)
+    try:
+        ray.shutdown()
+    finally:
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def _join(cluster: str) -> None:
+    """Ray takes minutes to give up on a wrong address, so the usual mistakes are caught first."""
+    from ray._private import services
+
+    failure = f"cannot use the Ray cluster {cluster}"
+    try:
+        address = (
+            services.get_ray_address_from_environment(cluster, None)
+            if cluster == "auto"
+            else cluster
+        )
+    except ConnectionError:
+        raise YtrainError("cluster=auto, but Ray is not running on this machine") from None
+    try:
+        socket.create_connection(split_address(address), _CONNECT_SECONDS).close()
+    except OSError as error:
+        raise YtrainError(f"{failure}: {error.strerror or error}") from None
+    if "://" not in address and not services.find_node_ids():
+        raise YtrainError(
+            f"{failure}: this machine is not one of its nodes; run `ray start --address={address}`"
+        )
+    with environment(RAY_gcs_server_port_wait_time_s="2"):  # tries, of several seconds each
+        _init(failure, address=address)
+
+
+def _init(failure: str, **options: Any) -> None:
+    import ray
+    from ray._private import ray_constants
+
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    try:
+        with (
+            # Ray read these from the environment when it was imported, perhaps by the user. They
+            # would turn 127.0.0.1 into the LAN address, and upload the folder under `uv run`.
+            patch.multiple(
+                ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False
+            ),
+            warnings.catch_warnings(action="ignore"),  # JAX objects to any fork, even before exec
+            muted_stderr(),
+        ):
+            # A "client job" keeps the working folder, and so the user's own modules, off the
+            # workers' import path.
+            job = ray.job_config.JobConfig(_client_job=True)
+            ray.init(log_to_driver=False, logging_level=logging.ERROR, job_config=job, **options)
+    except ray.exceptions.AuthenticationError:
+        raise YtrainError(
+            f"{failure}: its token is missing or wrong; copy the head's ~/.ray/auth_token here"
+        ) from None
+    except Exception as error:  # Ray raises many kinds, bare Exception among them
+        raise YtrainError(f"{failure}: {first_line(error)}") from None
+    finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
-        yield

@@ -1,0 +1,44 @@
+"""The Ray actor: an `Actor` behind calls that take and return bytes."""
+
+import os
+import pickle
+import time
+from typing import TYPE_CHECKING
+
+import ray
+
+from ytrain import __version__
+from ytrain.allocator import reuse_large_blocks
+from ytrain.selfplay.ray_messages import Played
+
+if TYPE_CHECKING:
+    from ytrain.selfplay.actor import Actor
+
+
+class SelfPlay:
+    """Its constructor does no work, so an actor that has yet to answer is only waiting for room."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        os.environ.update(environment)  # JAX reads these when it is imported, which is later
+        reuse_large_blocks()
+        self._actor: Actor | None = None
+
+    def whereabouts(self) -> tuple[str, str, str]:
+        """Its node's id and address, and the version of ytrain there."""
+        return ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address(), __version__
+
+    def prepare(self) -> None:
+        """Do the slow imports while the learner is still setting up."""
+        import ytrain.selfplay.actor  # noqa: F401
+
+    def play(
+        self, recipe: bytes, seed: tuple[int, ...], weights: bytes, step: int, moves: int
+    ) -> Played:
+        from ytrain.selfplay.actor import Actor
+
+        began, arrays = time.perf_counter(), pickle.loads(weights)
+        self._actor = self._actor or Actor(pickle.loads(recipe), arrays, step, seed)
+        self._actor.set_weights(arrays, step)
+        games = self._actor.play(moves)
+        positions = sum(game.positions for game in games)
+        return Played(pickle.dumps(games), positions, time.perf_counter() - began)

@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PAGE := play/static/index.html
+NODE_MODULES := play/web/node_modules/.package-lock.json
+PAGE_SOURCES := $(shell find play/web -name node_modules -prune -o -type f -print)
+# Without npm there is no page, but everything else still works.
+PAGE_IF_NPM := $(if $(shell command -v npm),$(PAGE))
 
-.PHONY: install train test lint lint-python
+.PHONY: install train play test lint lint-python lint-page
 
 install: $(INSTALLED)
 
@@ -11,13 +16,22 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@
 
+$(NODE_MODULES): play/web/package-lock.json
+	cd play/web && npm ci --include=dev --ignore-scripts --no-audit --no-fund
+
+$(PAGE): $(NODE_MODULES) $(PAGE_SOURCES)
+	cd play/web && npm run --silent build
+
 train: install
 	$(BIN)/ytrain train $(ARGS)
 
-test: install
-	$(BIN)/pytest -n 2 $(ARGS)
+play: install $(PAGE_IF_NPM)
+	$(BIN)/ytrain play $(ARGS)
 
-lint: lint-python
+test: install $(PAGE_IF_NPM)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: lint-python lint-page
 
 # mypy needs the folders laid out as they are installed, so it checks a tree of links.
 lint-python: install
@@ -26,3 +40,6 @@ lint-python: install
 	rm -rf build/types && mkdir -p build/types/ytrain
 	ln -s "$(CURDIR)"/ytrain/* $(foreach d,conf eval export play selfplay,"$(CURDIR)/$d") build/types/ytrain/
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache ytrain ../../benchmarks
+
+lint-page: $(NODE_MODULES)
+	cd play/web && npm run --silent lint

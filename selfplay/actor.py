@@ -59,9 +59,16 @@ class _Table:
 class Actor:
     """Its unfinished games carry over from one call of `play` to the next."""
 
-    def __init__(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        weights: Weights,
+        step: int,
+        seed: tuple[int, ...],
+        evaluator: Evaluator | None = None,
+    ) -> None:
         self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(seed)
-        self.evaluator = _evaluator(recipe, weights)
+        self.evaluator = evaluator or _evaluator(recipe, weights)
         starts = [self._opening() for _ in range(recipe.selfplay.games)]
         self._tables = [self._table(start) for start in starts]
         self._search = GumbelSearch(

@@ -24,7 +24,7 @@ _TRADED_EDGES = np.array([0, 6, 0, 0, 0, 0, 1, 7], np.uint8)
 
 
 def symmetric_sides(sides: np.ndarray, symmetry: int) -> np.ndarray:
-    """One of 24 symmetries of a board's side bits. Y has 6, each of which comes four times."""
+    """Side bits under a symmetry from 0 to 23. These repeat: Y has 6 and Hex has 12."""
     table = _RENAMINGS[symmetry % 6]
     if sides[0].tobytes() == sides[1].tobytes():
         return table[sides]

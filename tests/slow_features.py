@@ -62,7 +62,7 @@ class Side:
         )
 
     def _relax(self, start, rank):
-        """Each cell is one further than its `rank`-th nearest neighbour, unless it starts nearer."""
+        """Each cell is one further than its `rank`-th nearest neighbour, or as it starts."""
         distance, before = dict(start), None
         while distance != before:
             before = dict(distance)

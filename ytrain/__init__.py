@@ -16,9 +16,19 @@ _HOMES = {
     "Ginny": "ytrain.players",
     "Model": "ytrain.model",
     "Position": "ytrain.rules",
+    "Record": "ytrain.records",
     "YtrainError": "ytrain.errors",
+    "game_sgf": "ytrain.records",
     "load_model": "ytrain.model",
     "make_board": "ytrain.boards",
+    "onnx_inputs": "ytrain.export.onnx_file",
+    "parse_record": "ytrain.records",
+    "play_ladder": "ytrain.eval.ladder",
+    "play_match": "ytrain.eval.match",
+    "position_svg": "ytrain.boards.picture",
+    "read_metrics": "ytrain.selfplay.run_directory",
+    "read_record": "ytrain.records",
+    "review_game": "ytrain.eval.analysis",
 }
 __all__ = list(_HOMES)
 

@@ -51,9 +51,7 @@ class Learner:
             self._gradient, shards = self._kernel_gradient, config.threads or 1
         self.shards = min(shards, config.batch)
         self._threads = ThreadPoolExecutor(self.shards)
-        optimiser = _optimiser(config.weight_decay)
-        self._update = jax.jit(partial(_update, optimiser))
-        shapes = jax.eval_shape(optimiser.init, start.weights)
+        shapes = jax.eval_shape(_optimiser(config.weight_decay).init, start.weights)
         zeros = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
         self._state = State(start.weights, start.weights, zeros)
 
@@ -75,7 +73,9 @@ class Learner:
         gradient, totals = self._gradient(shards)
         # Early weights are soon outdated, so the average starts with a short memory.
         memory = min(self.config.average_steps, 1 + (self._earlier_steps + self.step) / 30)
-        state, norm = self._update(self._state, gradient, 1 / positions, self.rate, 1 / memory)
+        state, norm = _update(
+            self.config.weight_decay, self._state, gradient, 1 / positions, self.rate, 1 / memory
+        )
         losses = dict(zip(LOSS_NAMES, (np.asarray(totals) / positions).tolist(), strict=True))
         loss = sum(getattr(self.config.losses, name) * value for name, value in losses.items())
         if not math.isfinite(loss + float(norm)):
@@ -110,7 +110,7 @@ class Learner:
 
 
 def _name(path: jax.tree_util.KeyPath) -> str:
-    """A leaf's name in checkpoints. It leaves out the optimiser's nesting, which Optax may change."""
+    """A leaf's name in checkpoints, without the optimiser's nesting, which Optax may change."""
     parts = [jax.tree_util.keystr((key,), simple=True) for key in path]
     return "/".join(part for part in parts if not part.isdigit() and not part.startswith("inner_"))
 
@@ -133,8 +133,9 @@ def _optimiser(weight_decay: float) -> optax.GradientTransformation:
     return optax.chain(optax.clip_by_global_norm(_MAX_GRADIENT_NORM), muon)
 
 
+@partial(jax.jit, static_argnums=0)
 def _update(
-    optimiser: optax.GradientTransformation,
+    weight_decay: float,
     state: State,
     gradient: Weights,
     scale: float,
@@ -142,7 +143,7 @@ def _update(
     blend: float,
 ) -> tuple[State, jax.Array]:
     gradient = optax.tree.scale(scale, gradient)
-    updates, moments = optimiser.update(gradient, state.optimiser, state.weights)
+    updates, moments = _optimiser(weight_decay).update(gradient, state.optimiser, state.weights)
     weights = optax.tree.add_scale(state.weights, rate, updates)
     average = optax.incremental_update(weights, state.average, blend)
     return State(weights, average, moments), optax.tree.norm(weights)

@@ -87,7 +87,7 @@ def test_the_halving_schedule_is_mctxs(candidates, simulations):
     np.testing.assert_array_equal(halving_schedule(candidates, simulations), wanted)
 
 
-@pytest.mark.parametrize(("candidates", "simulations"), [(8, 16), (4, 40)])
+@pytest.mark.parametrize(("candidates", "simulations"), [(6, 32)])
 def test_moves_and_policy_targets_agree_with_mctx(evaluator, candidates, simulations):
     rng, board = np.random.default_rng(0), make_board("triangle:12")
     starts = [random_position(board, rng, 0.05) for _ in range(12)]

@@ -25,7 +25,9 @@ def fair_opening(
     """
     cells = rng.permutation(start.board.num_cells)[: max(FEWEST_CANDIDATES, simulations // 2)]
     trees: list[Tree] = []
-    while len(trees) < len(cells) and (not trees or time.monotonic() < deadline):
+    while len(trees) < len(cells) and (
+        len(trees) < FEWEST_CANDIDATES or time.monotonic() < deadline
+    ):
         trees += [Tree(start.play(cell)) for cell in cells[len(trees) : len(trees) + MAX_LEAVES]]
         evaluate_roots(evaluator, trees)
     finalists = sorted(trees, key=_imbalance)[:FINALISTS]

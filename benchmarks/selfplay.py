@@ -1,0 +1,123 @@
+"""How much of one core self-play and learning put to use.
+
+python benchmarks/selfplay.py [train options, such as network.width=64]
+
+The measurements take turns, so that a busy moment costs them alike and their ratios hold.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ytrain.allocator import reuse_large_blocks
+from ytrain.batch import Batch
+from ytrain.features import Features, compute_features
+from ytrain.learner import Learner
+from ytrain.model import Model
+from ytrain.network.architecture import Architecture, Weights
+from ytrain.network.kernel import KernelEvaluator
+from ytrain.selfplay.actor import Actor, Recipe
+from ytrain.selfplay.board_mix import BoardMix
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.examples import make_examples
+from ytrain.selfplay.settings import read_settings
+
+BOARDS = {"triangle:11": 66, "triangle:19": 190, "bent:16": 297, "bent:24": 685}
+ROUNDS, SLICE_SECONDS = 8, 0.3
+
+
+class TimedEvaluator(KernelEvaluator):
+    """Counts only the cells that a search asked for."""
+
+    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+        super().__init__(architecture, weights)
+        self.seconds, self.cells = 0.0, 0
+
+    def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        self.cells += int(np.diff(batch.starts) @ batch.wanted)
+        start = time.perf_counter()
+        result = super().__call__(batch, features)
+        self.seconds += time.perf_counter() - start
+        return result
+
+
+def make_actor(
+    config: TrainConfig, model: Model, board: str | None
+) -> tuple[Actor, TimedEvaluator]:
+    """An actor on one board, or on the mix that the run ends with."""
+    boards = replace(config.boards, named=(board,), named_share=1) if board else config.boards
+    recipe = Recipe(config.network, BoardMix(boards), config.search, config.selfplay)
+    evaluator = TimedEvaluator(model.architecture, model.weights)
+    return Actor(recipe, model.weights, boards.growth_steps, (0,), evaluator), evaluator
+
+
+def take_turns(jobs: dict[str, Callable[[], object]]) -> tuple[dict[str, float], Counter[str]]:
+    """Each job's seconds in all, and its calls."""
+    seconds, calls = dict.fromkeys(jobs, 0.0), Counter[str]()
+    for _ in range(ROUNDS):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            while (spent := time.perf_counter() - start) < SLICE_SECONDS:
+                job()
+                calls[name] += 1
+            seconds[name] += spent
+    return seconds, calls
+
+
+def main() -> None:
+    reuse_large_blocks()
+    config, rng = read_settings(["run=unused", *sys.argv[1:]]), np.random.default_rng(0)
+    design = config.network
+    model = Model(design, design.initial_weights(rng))
+    actors = {board or "the mix": make_actor(config, model, board) for board in (None, *BOARDS)}
+    games = actors["the mix"][0].play(2000)
+    picks = [(game, index) for game in games for index in range(game.positions)]
+    batch, targets = make_examples(
+        [picks[k] for k in rng.integers(len(picks), size=config.learner.batch)], rng
+    )
+    learner, network = Learner(model, config.learner), KernelEvaluator(design, model.weights)
+    square = rng.random((1024, 1024), np.float32)
+    jobs: dict[str, Callable[[], object]] = {
+        "peak": lambda: square @ square,
+        "forward": lambda: network(batch, compute_features(batch, design.features)),
+        "step": lambda: learner.train([(batch, targets)]),
+        **{name: partial(actor.play, 1) for name, (actor, _) in actors.items()},
+    }
+    for job in [*jobs.values()] * 3:
+        job()
+    for _, evaluator in actors.values():
+        evaluator.seconds, evaluator.cells = 0.0, 0
+
+    seconds, calls = take_turns(jobs)
+
+    peak = 2 * len(square) ** 3 * calls["peak"] / seconds["peak"]
+    print(f"Network {design.width}x{design.depth}, {config.search.simulations} simulations")
+    print(f"Matrix-multiply peak of one core: {peak / 1e9:.0f} GFLOP/s\n")
+    print("Self-play on   cells  GFLOP/s  of peak  outside the network  µs per cell")
+    costs = {}
+    for name, (_, evaluator) in actors.items():
+        useful = evaluator.cells * design.flops_per_cell / seconds[name]
+        costs[name] = seconds[name] / evaluator.cells
+        print(
+            f"{name:13}{BOARDS.get(name, ''):>7}{useful / 1e9:9.0f}{useful / peak:9.0%}"
+            f"{1 - evaluator.seconds / seconds[name]:21.0%}{costs[name] * 1e6:13.2f}"
+        )
+    per_board = [costs[board] for board in BOARDS]
+    ratio = seconds["step"] / calls["step"] / (seconds["forward"] / calls["forward"])
+    print(
+        f"\nCost per cell, dearest board against cheapest: {max(per_board) / min(per_board):.2f}×"
+    )
+    print(f"A training step, optimiser included, against a forward pass: {ratio:.2f}×")
+
+
+if __name__ == "__main__":
+    main()

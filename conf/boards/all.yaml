@@ -1,0 +1,2 @@
+# All four families, in the preset's own shares.
+{}

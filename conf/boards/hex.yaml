@@ -1,0 +1,2 @@
+# Only Hex.
+{triangle: 0, bent: 0, mudcrack: 0, hex: 1}

@@ -1,0 +1,2 @@
+# For a day on a laptop, or for a cluster.
+{width: 96, depth: 16}

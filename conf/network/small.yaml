@@ -1,0 +1,2 @@
+# Quick enough for tests and first trials.
+{width: 16, depth: 4}

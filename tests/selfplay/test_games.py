@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from tiny import tiny_model
+
+from ytrain import Position, make_board
+from ytrain.boards.board import ALL_SIDES
+from ytrain.rules import EMPTY, winning_group
+from ytrain.selfplay.actor import Actor, Recipe
+from ytrain.selfplay.board_mix import BoardMix
+from ytrain.selfplay.examples import make_examples, symmetric_sides
+from ytrain.selfplay.game import value_targets
+from ytrain.selfplay.replay import Replay, ReplayConfig
+from ytrain.selfplay.settings import read_settings
+
+
+@pytest.fixture(scope="module")
+def config():
+    return read_settings(["run=unused", "selfplay.played_out_share=1"])
+
+
+@pytest.fixture(scope="module")
+def games(config):
+    model = tiny_model()
+    recipe = Recipe(model.architecture, BoardMix(config.boards), config.search, config.selfplay)
+    return Actor(recipe, model.weights, 0, (0,)).play(1500)
+
+
+def replayed(game, moves):
+    position = Position.start(make_board(game.board))
+    for move in game.moves[:moves].tolist():
+        position = position.play(move)
+    return position
+
+
+def test_games_are_legal_and_name_the_true_winner(games):
+    assert {game.board.split(":")[0] for game in games} == {"triangle", "bent", "mudcrack", "hex"}
+    for game in games:
+        assert replayed(game, len(game.moves)).winner == game.winner
+
+
+def test_an_example_is_its_position_seen_by_the_mover(games):
+    picks = [(game, index) for game in games[:12] for index in range(game.positions)]
+
+    batch, targets = make_examples(picks, np.random.default_rng(0))
+
+    for row, (game, index) in enumerate(picks):
+        played, cells = len(game.moves) - game.positions + index, batch.cells(row)
+        position = replayed(game, played)
+        np.testing.assert_array_equal(batch.stones[cells], position.stones)
+        assert batch.to_move[row] == position.to_move
+        assert targets.policy[cells][position.stones == EMPTY].sum() == pytest.approx(1, abs=1e-4)
+        assert targets.owner[cells][game.moves[played]] == 1
+        if index >= game.positions - 2:
+            assert (targets.value[row] > 0.5) == (game.winner == position.to_move)
+
+
+def test_value_targets_run_from_the_search_to_the_result():
+    searched = [0.2, -0.4, 0.1]
+
+    np.testing.assert_allclose(value_targets(searched, -1, horizon=0), searched)
+    np.testing.assert_allclose(value_targets(searched, -1, horizon=1e9), [-1, 1, -1])
+
+
+@pytest.mark.parametrize(("name", "count"), [("triangle:5", 6), ("hex:4", 12)])
+def test_symmetries_differ_and_never_change_the_winner(name, count):
+    board, rng = make_board(name), np.random.default_rng(0)
+    versions = {(s := symmetric_sides(board.sides, k)).tobytes(): s for k in range(24)}
+
+    assert len(versions) == count
+    for sides in versions.values():
+        assert np.bitwise_or.reduce(sides, axis=1).tolist() == [ALL_SIDES] * 2
+        for own in rng.random((20, board.num_cells)) < 0.5:
+            for colour in range(2):
+                wanted = bool(winning_group(board, own, colour))
+                assert bool(winning_group(replace(board, sides=sides), own, colour)) == wanted
+
+
+def test_boards_grow_with_the_curriculum_and_small_ones_stay(config):
+    boards = replace(config.boards, min_cells=15, start_cells=30, max_cells=200)
+    mix, rng = BoardMix(boards), np.random.default_rng(0)
+
+    early, late = (
+        [mix.draw(step, rng).num_cells for _ in range(200)] for step in (0, boards.growth_steps)
+    )
+
+    assert max(early) <= 30
+    assert min(late) <= 21
+    assert 150 < max(late) <= 200
+
+
+def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
+    replay, rng = Replay(ReplayConfig(2.0, 100, 300, 1.0, 1000)), np.random.default_rng(0)
+    sampled = 0
+    for game in games:
+        replay.add([game], 0)
+        while replay.lead(16) >= 0:
+            sampled += len(replay.sample(16, rng))
+
+    made = sum(game.positions for game in games)
+    assert 2 * made - 16 < sampled <= 2 * made
+    assert replay.games == games[-len(replay.games) :]
+    assert 300 <= sum(game.positions for game in replay.games) < 300 + replay.games[0].positions
+
+
+def test_a_restored_window_gives_the_same_batches(games):
+    settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
+    replay, restored = Replay(settings), Replay(settings)
+    replay.add(games, 0)
+    restored.restore(*replay.to_arrays())
+
+    def batch(source):
+        rng = np.random.default_rng(0)
+        inputs, targets = make_examples(source.sample(64, rng), rng)
+        return [*inputs, *targets]
+
+    np.testing.assert_equal(batch(restored), batch(replay))

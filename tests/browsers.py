@@ -1,13 +1,10 @@
 """Chromium on the play page. Test modules import the fixtures by name."""
 
-import json
 import os
 import shutil
-import subprocess
-from contextlib import contextmanager
 
 import pytest
-from commands import YTRAIN
+from online_clients import play_process
 from playwright.sync_api import expect, sync_playwright
 from tiny import tiny_model
 from typescript import WEB, require
@@ -50,15 +47,19 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens an address in a new context. An uncaught error or a blocked resource fails the test."""
+    """Opens an address in a new context, where `script` runs before the page's own.
+
+    An uncaught error or a blocked resource fails the test.
+    """
     contexts, errors = [], []
 
     def note_policy(message):
         if "Content Security Policy" in message.text:
             errors.append(message.text)
 
-    def open_one(url, **options):
+    def open_one(url, script="", **options):
         contexts.append(browser.new_context(**options))
+        contexts[-1].add_init_script(script or ";")
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error.stack))
         page.on("console", note_policy)
@@ -71,24 +72,13 @@ def open_page(browser):
     assert errors == []
 
 
-@contextmanager
-def serving(*arguments, **options):
-    """The address of a `ytrain play` that runs until the block ends."""
-    require_page()
-    command = [YTRAIN, "play", "port=0", "open=false", "json=true", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as server:
-        try:
-            yield json.loads(server.stdout.readline())["url"]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The address of a server whose Ginny has small, random weights."""
+    require_page()
     folder = tmp_path_factory.mktemp("site")
     tiny_model().save(folder / "tiny.safetensors")
-    with serving("model=tiny.safetensors", cwd=folder) as url:
+    with play_process("model=tiny.safetensors", "database=games.sqlite", cwd=folder) as (_, url):
         yield url
 
 

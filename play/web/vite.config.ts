@@ -8,6 +8,7 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0, // the content security policy allows no data: addresses
     modulePreload: { polyfill: false },
+    license: { fileName: "licenses.txt" }, // of the bundled libraries
     rolldownOptions: { input: ["index.html", "how-to-play.html", "how-mudcrack-works.html"] },
   },
 });

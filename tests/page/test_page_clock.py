@@ -1,0 +1,110 @@
+"""The clock and undo. The page's time stands still except where a test moves it."""
+
+import pytest
+from playwright.sync_api import expect
+from typescript import run_typescript
+
+
+def stop_time(visitor):
+    visitor.page.clock.install(time=0)
+    visitor.page.clock.pause_at(3600)
+
+
+def wait(visitor, seconds):
+    visitor.page.clock.fast_forward(1000 * seconds)
+
+
+def assert_clocks(visitor, black, white):
+    expect(visitor.dial("Black")).to_have_text(black)
+    expect(visitor.dial("White")).to_have_text(white)
+
+
+@pytest.fixture
+def humans(visit):
+    visitor = visit("board=triangle:7&white=human", ginny=False)
+    stop_time(visitor)
+    visitor.page.get_by_role("radio", name="3 | 2").check()
+    return visitor
+
+
+@pytest.mark.parametrize("reply", ["a1", "b1"], ids=["swap", "stone"])
+def test_the_first_stone_and_the_pie_decision_are_free_and_later_moves_earn_time(humans, reply):
+    for cell in ("a1", reply):
+        wait(humans, 500)
+        assert_clocks(humans, "3:00", "3:00")
+        humans.play(cell)
+
+    wait(humans, 10)
+    assert_clocks(humans, "2:50", "3:00")
+    humans.play("c1")
+    wait(humans, 30)
+    assert_clocks(humans, "2:52", "2:30")
+
+
+def test_running_out_loses_and_undo_puts_the_clocks_back(humans):
+    humans.play("a1", "b1")
+    wait(humans, 20)
+    humans.play("c1")
+    wait(humans, 179)
+    assert_clocks(humans, "2:42", "0:01.0")
+
+    wait(humans, 1)
+    expect(humans.status).to_have_text("Black wins on time")
+    humans.play("d1")
+    assert len(humans.stones()) == 3
+
+    humans.button("Undo").click()
+    wait(humans, 5)
+    expect(humans.status).to_have_text("Black to move")
+    assert_clocks(humans, "2:55", "3:00")
+
+
+def test_any_clock_can_be_typed_and_a_reload_keeps_it(humans):
+    field = humans.page.get_by_role("textbox", name="Clock")
+    field.fill("forever")
+    field.press("Enter")
+    expect(humans.notice).to_contain_text("a clock is written like 3 | 2")
+    field.fill("7+15")
+    field.press("Enter")
+    expect(field).to_have_value("7 | 15")
+
+    humans.play("a1", "b1", "c1")
+    wait(humans, 60)
+    humans.page.reload()
+
+    assert_clocks(humans, "7:15", "6:00")
+
+
+def test_undo_takes_back_ginnys_reply_too_and_restarts_your_clock(visit):
+    visitor = visit("board=triangle:7&moves=a1,b1&white=ai&skill=1")
+    stop_time(visitor)
+    visitor.page.get_by_role("radio", name="3 | 2").check()
+    wait(visitor, 10)
+    visitor.play("c3")
+    visitor.wait_for_move(4)
+
+    visitor.button("Undo").click()
+    assert len(visitor.stones()) == 2
+    wait(visitor, 4)
+    assert_clocks(visitor, "2:56", "3:00")
+
+    visitor.page.evaluate("hold()")
+    visitor.play("c3")
+    wait(visitor, 7)
+    assert_clocks(visitor, "2:58", "2:53")
+    visitor.button("Undo").click()  # while Ginny thinks
+    wait(visitor, 1)
+    assert_clocks(visitor, "2:59", "3:00")
+
+
+def test_ginny_spends_a_tenth_of_its_time_plus_the_increment_but_never_all_of_it():
+    source = """
+    import { thinkingTime } from "@/game/clock";
+    export default (cases) => cases.map((each) => thinkingTime(...each));
+    """
+    ample, short = [[180, 2, 90], [600, 0, 685]], [[1.5, 30, 90], [0.2, 0, 90], [3, 0, 685]]
+
+    times = run_typescript(source, ample + short)
+
+    assert times[:2] == [20, 60]
+    assert all(0 <= spent < left / 2 for spent, (left, *_) in zip(times[2:], short, strict=True))

@@ -1,0 +1,217 @@
+"""The board, the players, the address, the aids and the guide pages."""
+
+import re
+
+import pytest
+from browsers import cell_centre
+from playwright.sync_api import expect
+
+from ytrain.boards import make_board
+from ytrain.rules import SWAP
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+
+def test_the_page_opens_on_93_points_against_ginny_with_the_aids_off(visit):
+    visitor = visit(ginny=False)
+
+    expect(visitor.status).to_have_text("Black to move")  # which also says there is only one
+    expect(visitor.page.get_by_role("button", name=re.compile("^Cell"))).to_have_count(93)
+    expect(visitor.seat("Black", "Human")).to_be_checked()
+    expect(visitor.seat("White", "AI")).to_be_checked()
+    expect(visitor.button("Undo")).to_be_disabled()
+    expect(visitor.dial("Black")).to_be_hidden()
+    visitor.tab("Learn")
+    expect(visitor.page.get_by_role("checkbox")).to_have_count(2)
+    expect(visitor.page.get_by_role("checkbox", checked=True)).to_have_count(0)
+
+
+def test_each_size_on_offer_has_the_cells_that_it_promises(visit):
+    visitor = visit(ginny=False)
+    size = visitor.page.get_by_role("combobox", name="Size")
+
+    for family, largest in {"Triangle": 703, "Hex": 361, "Mudcrack": 1000, "Bent": 685}.items():
+        visitor.page.get_by_role("radio", name=family).check()
+        options = size.evaluate("size => [...size.options].map(one => [one.value, one.text])")
+        size.select_option(options[-1][0])
+        assert visitor.position().board.num_cells == largest
+    for name, text in options:
+        assert text.endswith(f" {make_board(name).num_cells} points")
+
+
+def test_every_game_of_mudcrack_has_a_fresh_board_and_the_last_can_be_brought_back(visit):
+    visitor = visit("board=mudcrack:30&moves=1,2,3", ginny=False)
+    first = visitor.position()
+
+    visitor.button("New game").click()
+    second = visitor.position()
+    assert (second.moves, second.board.num_cells) == ((), 30)
+    assert second.board.digest != first.board.digest
+
+    visitor.button("Bring it back").click()
+    assert (visitor.position().board.name, visitor.position().moves) == (
+        first.board.name,
+        (1, 2, 3),
+    )
+
+
+@pytest.mark.parametrize(("board", "cell", "taken"), [("triangle:5", 1, 1), ("hex:5", 1, 5)])
+def test_white_takes_the_first_stone_by_clicking_it(visit, board, cell, taken):
+    visitor = visit(f"board={board}&white=human", ginny=False)
+
+    visitor.play("b1", "b1")
+    assert visitor.position().moves == (cell, SWAP)
+    assert (visitor.stones(), visitor.marked("pi")) == ({taken: "white"}, [taken])
+    expect(visitor.page.locator("#board")).to_contain_text("π")
+
+    visitor.play("c2", "c2")  # only the first stone can be taken
+    assert (len(visitor.position().moves), visitor.marked("pi")) == (3, [])
+
+    visitor.page.get_by_role("checkbox", name="Pie rule").uncheck()
+    visitor.play("b1", "b1")
+    assert visitor.stones() == {cell: "black"}
+
+
+def test_swap_exchanges_the_players_and_each_keeps_its_skill(visit):
+    visitor = visit("board=hex:5&moves=a1,b2&white=ai&white_skill=7", ginny=False)
+    page, before = visitor.page, visitor.stones()
+    visitor.seat("Black", "AI").check()
+    page.get_by_role("slider", name="Black skill").fill("10")
+    expect(page.get_by_text("Skill 10: 4,096 positions")).to_be_visible()
+    visitor.seat("Black", "Human").check()
+
+    visitor.button("Swap").click()
+
+    expect(visitor.seat("Black", "AI")).to_be_checked()
+    expect(visitor.seat("White", "Human")).to_be_checked()
+    expect(page.get_by_role("slider", name="Black skill")).to_have_value("7")
+    expect(page.get_by_role("slider", name="White skill")).to_have_value("10")
+    assert visitor.stones() == before
+
+
+def test_a_bad_address_is_named_and_harms_no_game(visit):
+    visitor = visit("board=HEX:5&moves=A1,b2", ginny=False)
+    causes = {
+        "board=bent:99": "from 3 to 24",
+        "board=<b>x</b>": "unknown board '<b>x</b>'",
+        "skill=11": "from 1 to 10",
+        "black=robot": "human or ai",
+        "clock=soon": "3 | 2",
+        "board=hex:5&moves=a1,b1,a1": "move 3 is illegal",
+    }
+
+    for parameters, cause in causes.items():
+        visitor.go(parameters)
+        expect(visitor.notice).to_contain_text(cause)
+        assert visitor.stones() == {0: "black", 6: "white"}
+
+
+def test_a_saved_game_of_version_1_opens_and_a_damaged_or_newer_one_is_reported(open_page, site):
+    first = (
+        '{"version":1,"parameters":"board=hex:5&moves=b1,swap&black=human&white=human&clock=3|2",'
+        '"names":["Ann",null],"times":[[180,180],[180,180],[180,180]],"left":[70,125],'
+        '"ending":null,"switches":{}}'
+    )
+    newer = '{"version":2}'
+
+    def open_with(saved):
+        return open_page(site, f"localStorage.setItem('ytrain.game', '{saved}')")
+
+    page = open_with(first)
+    expect(page.get_by_role("timer", name="White")).to_have_text("2:05")
+    expect(page.get_by_text("Ann")).to_be_visible()
+    expect(open_with(first[:50]).get_by_text("the saved game is damaged")).to_be_visible()
+    page = open_with(newer)
+    expect(page.get_by_text("from a newer ytrain")).to_be_visible()
+    assert page.evaluate("localStorage['ytrain.game']") == newer
+
+
+def test_a_game_is_played_by_keyboard_or_by_a_screen_reader(visit):
+    visitor = visit("board=triangle:7&white=human", ginny=False)
+    page = visitor.page
+    for _ in range(4):  # past the three links
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("application")).to_be_focused()
+
+    for key in ("Enter", "ArrowRight", "Space", "a", "7", "Enter"):
+        page.keyboard.press(key)
+    visitor.button("Cell a1, empty").dispatch_event("click")
+
+    for name in ("c3, black", "d3, white", "a7, black", "a1, white"):
+        expect(visitor.button(f"Cell {name}")).to_have_count(1)
+    page.keyboard.press("Control+z")
+    visitor.wait_for_move(3)
+    page.keyboard.press("PageUp")
+    assert len(visitor.stones()) == 2
+
+
+def test_on_a_phone_small_cells_are_magnified_before_they_are_played(visit):
+    visitor = visit("board=bent:24&white=human", ginny=False, reduced_motion="reduce", **PHONE)
+    page = visitor.page
+
+    for count, cell in enumerate((0, 300, 684)):
+        page.touchscreen.tap(*cell_centre(page, cell))
+        expect(page.get_by_role("button", name="zoom out")).to_be_visible()
+        assert len(visitor.stones()) == count
+        page.touchscreen.tap(*cell_centre(page, cell))
+    assert visitor.position().moves == (0, 300, 684)
+
+    for board in ("bent:9", "hex:11"):
+        visitor.go(f"board={board}&white=human")
+        page.touchscreen.tap(*cell_centre(page, 40))
+        assert visitor.stones() == {40: "black"}
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_page_follows_dark_mode_and_the_sides_differ_without_colour(visit):
+    page = visit(ginny=False).page
+
+    def brightness(scheme):
+        page.emulate_media(color_scheme=scheme)
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return max(map(int, re.findall(r"\d+", colour)))
+
+    assert brightness("dark") < 50 < 200 < brightness("light")
+    dashes = "all => all.map(side => getComputedStyle(side).strokeDasharray)"
+    assert len(set(page.locator("#board .pattern").evaluate_all(dashes))) == 3
+
+
+def test_the_aids_show_the_winning_move_and_step_through_the_game(visit):
+    visitor = visit("board=triangle:4&moves=a1,b1,a2,c1,a3,b3")  # only a4 wins at once
+    page, a4 = visitor.page, make_board("triangle:4").cell_names.index("a4")
+
+    visitor.button("Hint").click()
+    expect(page.get_by_text("Ginny would play a4")).to_be_visible()
+    assert visitor.marked("hint") == [a4]
+    visitor.tab("Learn")
+    page.get_by_role("checkbox", name="Heat map").check()
+    assert a4 in visitor.marked("spot")
+
+    visitor.play("a4")
+    assert visitor.marked("hint") == visitor.marked("spot") == []
+    page.get_by_role("checkbox", name="Win-rate graph").check()
+    expect(page.get_by_text("Move 7: Black’s chance is 100%")).to_be_visible()
+    page.get_by_role("slider", name="Step through the game").fill("6")
+    expect(page.get_by_text("Move 6: Black’s chance is 100%")).to_be_visible()
+    visitor.button("Previous move").click()
+    assert len(visitor.stones()) == 5
+    expect(visitor.status).to_have_text("Black wins")
+
+    visitor.button("Play on from here").click()
+    expect(visitor.status).to_have_text("White to move")
+
+
+def test_every_figure_of_the_guides_is_drawn_and_the_wins_are_real(visit):
+    page = visit(ginny=False).page
+
+    page.get_by_role("link", name="How to play").click()
+    for caption in ("Black has won", "The corner gives", "tossing coins", "Black has joined"):
+        figure = page.locator("figure", has_text=caption)
+        expect(figure.locator(".chain path")).to_have_count(3)
+    expect(page.locator("figure:not(:has(svg))")).to_have_count(0)
+
+    page.get_by_role("link", name="How Mudcrack works").click()
+    first = page.locator("#cracked .grid").get_attribute("d")
+    page.get_by_role("button", name="Crack another").click()
+    assert page.locator("#cracked .grid").get_attribute("d") != first
+    expect(page.locator("figure:not(:has(svg))")).to_have_count(0)

@@ -1,0 +1,185 @@
+"""Whole games against Ginny, and what may happen while it thinks."""
+
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from browsers import require_page
+from commands import ytrain
+from playwright.sync_api import expect
+from tiny import tiny_model
+
+from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, winning_group
+
+COLOURS = {BLACK: "black", WHITE: "white"}
+
+
+def record_traffic(page):
+    traffic = []
+    page.context.on("request", lambda request: traffic.append(request.url))
+    page.on("websocket", lambda socket: traffic.append(socket.url))
+    return traffic
+
+
+def assert_shows_a_finished_game(visitor):
+    end = visitor.position()
+    drawn = {cell: COLOURS[stone] for cell, stone in enumerate(end.stones) if stone != EMPTY}
+
+    expect(visitor.status).to_have_text(f"{COLOURS[end.winner].title()} wins")
+    assert visitor.stones() == drawn
+    assert visitor.marked("last") == [end.moves[-1]]
+    assert visitor.marked("winning") == winning_group(
+        end.board, end.stones == end.winner, end.winner
+    )
+
+
+@pytest.mark.parametrize("board", ["bent:5", "triangle:6", "hex:5", "mudcrack:25"])
+def test_a_person_plays_a_whole_game_and_no_request_leaves(visit, board):
+    visitor, rng = visit(f"board={board}&skill=2"), np.random.default_rng(0)
+    traffic = record_traffic(visitor.page)
+
+    while (position := visitor.position()).winner is None:
+        visitor.play(position.board.cell_names[rng.choice(position.legal)])
+        expect(visitor.status).to_have_text(re.compile("Black to move|wins"))
+        assert len(visitor.position().moves) > len(position.moves)
+
+    assert_shows_a_finished_game(visitor)
+    assert traffic == []
+
+
+def test_ginny_plays_itself_from_the_address(visit):
+    visitor = visit("board=bent:9&black=ai&white=ai&skill=1&clock=10|0")
+    visitor.wait_for_the_end()
+
+    assert visitor.position().board.name == "bent:9"
+    assert_shows_a_finished_game(visitor)
+
+
+def test_ginny_at_its_slowest_does_not_lose_on_a_short_clock(visit):
+    visitor = visit("board=triangle:9&black=ai&white=ai&skill=10&clock=0.03|0")
+    visitor.wait_for_the_end()
+
+    assert_shows_a_finished_game(visitor)
+
+
+def test_ginny_takes_a_first_stone_that_wins(visit):
+    visitor = visit("board=triangle:2&skill=10")  # any two of its three cells win
+    visitor.play("a1")
+
+    expect(visitor.status).to_have_text("Black to move: White took the stone")
+    assert (visitor.stones(), visitor.marked("pi")) == ({0: "white"}, [0])
+
+    visitor.play("b1")
+    expect(visitor.status).to_have_text("White wins")
+    visitor.button("Undo").click()
+    assert visitor.position().moves == (0, SWAP)
+    visitor.button("Undo").click()
+    assert visitor.stones() == {}
+
+
+def test_input_is_answered_while_ginny_thinks(visit):
+    visitor = visit("board=bent:24&skill=10")
+    visitor.page.evaluate("hold()")
+    visitor.play(100)
+    expect(visitor.status).to_have_text("White to move: Ginny is thinking")
+
+    visitor.play(200)  # not our turn
+    assert visitor.stones() == {100: "black"}
+    visitor.button("Undo").click()
+    expect(visitor.status).to_have_text("Black to move")
+    assert visitor.stones() == {}
+    assert visitor.page.evaluate("held.length") == 0, "the search was meant to be still running"
+
+
+@pytest.mark.parametrize("interruption", ["New game", "Undo", "Hex", "Human"])
+def test_a_stale_answer_never_lands(visit, interruption):
+    visitor = visit("board=triangle:7&skill=1&pie=false&clock=60|0")
+    page = visitor.page
+    page.evaluate("hold()")
+    visitor.play("a1")
+    page.wait_for_function("() => held.length > 0")
+
+    if interruption == "Human":
+        visitor.seat("White", "Human").check()
+    elif interruption == "Hex":
+        page.get_by_role("radio", name="Hex").check()
+    else:
+        visitor.button(interruption).click()
+    page.evaluate("release()")  # under a clock, Ginny's move is made as soon as it arrives
+
+    assert visitor.stones() == ({0: "black"} if interruption == "Human" else {})
+    visitor.play("b2")
+    visitor.wait_for_move(2)
+
+
+def test_a_reload_keeps_the_game_and_ginny_goes_on(visit):
+    visitor = visit("board=mudcrack:40&white_skill=2&pie=false")
+    visitor.page.evaluate("hold()")
+    visitor.play(7)
+    board = visitor.position().board.name
+
+    visitor.page.reload()
+
+    visitor.wait_for_move(2)
+    assert (visitor.position().board.name, visitor.position().moves[0]) == (board, 7)
+    expect(visitor.page.get_by_text("Ginny, skill 2")).to_be_visible()
+
+
+def test_loading_shows_progress_and_a_failure_says_why(visit, site):
+    visitor = visit(ginny=False)
+    expect(visitor.page.get_by_role("progressbar", name="Loading Ginny")).to_be_visible()
+    visitor = visit("black=ai&white=human&skill=1")
+    page = visitor.page
+    visitor.wait_for_move(1)
+    visitor.play(0 if visitor.position().moves != (0,) else 1)
+
+    page.context.route("**/model.onnx", lambda route: route.fulfill(status=404))
+    page.reload()
+    expect(page.get_by_text("Ginny cannot play:")).to_contain_text("model.onnx answered 404")
+
+    page.context.unroute("**/model.onnx")
+    moves = len(visitor.position().moves)
+    visitor.button("Try again").click()
+    visitor.wait_for_ginny()
+    expect(visitor.status).to_have_text("White to move")
+    assert len(visitor.position().moves) >= max(3, moves)
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def test_the_static_export_plays_under_any_path(visit, tmp_path):
+    require_page()
+    tiny_model().save(tmp_path / "tiny.safetensors")
+    export = ytrain("export", "model=tiny.safetensors", "format=site", "out=a/b", cwd=tmp_path)
+    assert export.returncode == 0, export.stderr
+
+    handler = partial(QuietHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{host.server_port}/a/b/"
+        try:
+            visitor = visit("board=hex:4&black=ai&white=ai&skill=2", url=url)
+            visitor.wait_for_the_end()
+            traffic = record_traffic(visitor.page)
+            visitor.page.reload()
+            visitor.wait_for_ginny()
+            assert_shows_a_finished_game(visitor)
+            visitor.tab("Online")
+            expect(visitor.page.get_by_text("Online play needs the server")).to_be_visible()
+            visitor.page.get_by_role("link", name="How to play").click()
+            expect(visitor.page.locator("figure svg").first).to_be_visible()
+        finally:
+            host.shutdown()
+
+    assert f"{url}model.onnx" in traffic
+    assert [request for request in traffic if not request.startswith(url)] == []
+
+    unserved = visitor.page.context.new_page()
+    unserved.goto((tmp_path / "a" / "b" / "index.html").as_uri())
+    expect(unserved.get_by_text("must come from a web server")).to_be_visible()

@@ -1,0 +1,120 @@
+"""Links, records and printing."""
+
+import io
+import json
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from ytrain.boards import make_board
+from ytrain.records import game_sgf, read_record
+from ytrain.rules import Position
+
+
+@pytest.fixture
+def sharer(visit):
+    visitor = visit("white=human", ginny=False)
+    visitor.tab("Share")
+    return visitor
+
+
+def open_file(visitor, content):
+    with visitor.page.expect_file_chooser() as chooser:
+        visitor.button("Open record").click()
+    chooser.value.set_files({"name": "game.sgf", "mimeType": "text/plain", "buffer": content})
+
+
+def save(visitor):
+    with visitor.page.expect_download() as download:
+        visitor.button("Save record").click()
+    assert download.value.suggested_filename.endswith(".sgf")
+    return read_record(download.value.path())
+
+
+def test_records_go_from_python_to_the_page_and_back(sharer):
+    for count, name in enumerate(["bent:5", "triangle:6", "hex:5", "mudcrack:30:5"], 3):
+        position = Position.start(make_board(name), pie=True)
+        for move in [1, "swap", 8, 9, 10, 11][:count]:
+            position = position.play(move)
+
+        open_file(sharer, game_sgf(position, black="<i>Zoë</i>").encode("utf-8-sig"))
+        sharer.wait_for_move(count)
+        expect(sharer.page.get_by_text("<i>Zoë</i>")).to_be_visible()
+        record = save(sharer)
+
+        assert (record.board.digest, record.black) == (position.board.digest, "<i>Zoë</i>")
+        assert record.position.moves == position.moves
+
+
+def test_a_hexworld_link_is_pasted_and_a_bad_record_is_named(sharer):
+    field = sharer.page.get_by_role("textbox", name="hexworld link")
+    field.fill("https://hexworld.org/board/#5,b1:sc3:rw")
+    field.press("Enter")
+    expect(sharer.status).to_have_text("Black wins by resignation")
+
+    causes = {
+        b"(;GM[11]SZ[5];B[a1];W[b1];B[a1])": "move 3 (black a1) is illegal",
+        b"hello": "this is not SGF",
+        b" " * 8_000_001: "over the limit",
+    }
+    for content, cause in causes.items():
+        open_file(sharer, content)
+        expect(sharer.notice).to_contain_text(cause)
+        assert sharer.stones() == {5: "white", 12: "black"}
+
+
+def test_a_link_shows_another_browser_the_same_position(sharer, visit):
+    board = make_board("mudcrack:20:3")
+    as_file = {"neighbours": board.adjacent, "sides": board.arcs, "points": board.points.tolist()}
+    other = visit(ginny=False)
+
+    def assert_link_carries(stones):
+        other.go(sharer.link().partition("#")[2])
+        assert other.stones() == stones
+        grids = [each.page.locator("#board .grid").get_attribute("d") for each in (sharer, other)]
+        assert grids[0] == grids[1]
+
+    sharer.go("board=mudcrack:50&white=human")
+    sharer.play(4, 4, 9)
+    assert_link_carries({4: "white", 9: "black"})
+
+    open_file(sharer, b"(;GM[11]SZ[3]AB[a1]AW[b2][c3];B[c1])")
+    sharer.wait_for_move(1)
+    assert_link_carries({0: "black", 2: "black", 4: "white", 8: "white"})
+
+    open_file(sharer, json.dumps(as_file).encode())
+    sharer.button("Cell 12, empty").click()
+    assert_link_carries({12: "black"})
+
+
+def test_copy_puts_the_link_on_the_clipboard(sharer):
+    sharer.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    sharer.button("Copy").click()
+
+    expect(sharer.notice).to_contain_text("copied")
+    assert sharer.page.evaluate("navigator.clipboard.readText()") == sharer.link()
+
+
+@pytest.mark.parametrize(("board", "paper"), [("bent:9", "A4"), ("hex:11", "Letter")])
+def test_the_board_prints_alone_on_one_sheet_in_black_and_white(visit, board, paper):
+    first = make_board(board).cell_names[0]
+    visitor = visit(f"board={board}&moves={first}", ginny=False, color_scheme="dark")
+    page = visitor.page
+
+    [sheet] = PdfReader(io.BytesIO(page.pdf(format=paper))).pages
+    operations = sheet.get_contents().operations
+    colours = {tuple(map(float, values)) for values, name in operations if name in (b"rg", b"RG")}
+    assert colours == {(0, 0, 0), (1, 1, 1)}
+    assert (sheet.mediabox.width > sheet.mediabox.height) == (board == "hex:11")
+    assert board in sheet.extract_text()
+    assert "Undo" not in sheet.extract_text()
+
+    page.evaluate("() => { window.print = () => { window.printed = true; }; }")
+    visitor.tab("Share")
+    visitor.button("Print empty board").click()
+    page.emulate_media(media="print")
+    assert page.evaluate("printed")
+    expect(page.locator("#board .stone")).to_be_hidden()
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(page.locator("#board .stone")).to_be_visible()

@@ -1,0 +1,127 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from commands import refusal, ytrain
+from sample_boards import stacked, wheel
+from tiny import random_position, tiny_model
+
+from ytrain import Ginny, Position, YtrainError, load_model, make_board
+from ytrain.batch import pack
+from ytrain.boards import board_from_json
+from ytrain.export import onnx_file
+from ytrain.export.onnx_file import export_onnx, onnx_bytes, onnx_inputs
+from ytrain.features import FEATURE_SETS, FEATURE_VERSION, compute_features, num_features
+from ytrain.network.flax_evaluator import FlaxEvaluator
+
+DOC = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
+BOARDS = ("bent:3", "bent:9", "bent:24", "triangle:4", "triangle:19", "hex:3", "hex:11", "hex:7x19")
+MUDCRACKS = ("mudcrack:9:1", "mudcrack:120:2", "mudcrack:685:3")
+
+
+def assert_agrees_with_jax(model, batches):
+    session = onnxruntime.InferenceSession(onnx_bytes(model, check=False))
+    sets = model.architecture.features
+    batch = pack([position for positions in batches for position in positions])
+    expected = FlaxEvaluator(model.architecture, model.weights)(
+        batch, compute_features(batch, sets)
+    )
+
+    answers = [session.run(["logits", "value"], onnx_inputs(some, sets)) for some in batches]
+
+    for (logits, values), some in zip(answers, batches, strict=True):
+        assert (logits.shape, values.shape) == ((len(some), some[0].board.num_cells), (len(some),))
+    for found, wanted in zip(zip(*answers, strict=True), expected, strict=True):
+        np.testing.assert_allclose(np.concatenate(found, axis=None), wanted, rtol=0, atol=1e-4)
+
+
+def test_the_shipped_model_agrees_with_jax_on_every_family_from_9_to_685_cells():
+    rng = np.random.default_rng(0)
+    boards = map(make_board, BOARDS + MUDCRACKS)
+    batches = [[random_position(board, rng, fill) for fill in (0, 0.2, 0.6)] for board in boards]
+
+    assert_agrees_with_jax(load_model(), batches)
+
+
+@pytest.mark.parametrize(("width", "sets"), [(16, ()), (48, tuple(FEATURE_SETS))])
+def test_any_architecture_agrees_for_any_batch_size_and_degree(width, sets):
+    rng = np.random.default_rng(1)
+    boards = [make_board("bent:4"), board_from_json(wheel(30)), board_from_json(stacked(20, 0))]
+    batches = [[Position.start(boards[0])]]  # no groups at all
+    for board, count in zip(boards * 2, (1, 2, 3, 67, 5, 1), strict=True):
+        batches.append([random_position(board, rng, rng.random()) for _ in range(count)])
+
+    assert_agrees_with_jax(tiny_model(width=width, features=sets), batches)
+
+
+def test_an_export_that_disagrees_with_jax_leaves_the_old_file(tmp_path, monkeypatch):
+    build_graph = onnx_file.build_graph
+    monkeypatch.setattr(onnx_file, "build_graph", lambda _: build_graph(tiny_model(seed=1)))
+    (tmp_path / "model.onnx").write_text("old")
+
+    with pytest.raises(YtrainError, match="differs from JAX"):
+        export_onnx(tiny_model(), tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_command_writes_a_standard_file_from_which_the_documented_example_plays(tmp_path):
+    model = tiny_model()
+    model.save(tmp_path / "tiny.safetensors")
+
+    result = ytrain("export", "model=tiny.safetensors", "json=true", cwd=tmp_path)
+
+    assert result.stderr == ""
+    path = tmp_path / json.loads(result.stdout)["path"]
+    onnx.checker.check_model(path, full_check=True)
+    assert {entry.key: entry.value for entry in onnx.load(path).metadata_props} == {
+        "feature_version": str(FEATURE_VERSION),
+        "feature_sets": " ".join(FEATURE_SETS),
+        "digest": model.digest,
+    }
+    (example,) = re.findall(r"```python\n(.*?)```", DOC, re.DOTALL)
+    said = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
+    position = Position.start(make_board("triangle:9")).play("c3").play("d5")
+    instinct = Ginny(model, 0).analyse(position)
+    assert said == f"{position.move_name(instinct.move)} {instinct.win_rate:.0%}\n"
+
+
+def test_the_docs_give_the_width_of_every_feature_set():
+    widths = {name: int(width) for name, width in re.findall(r"^\| `(\w+)` \| (\d+) \|", DOC, re.M)}
+
+    assert list(widths.items()) == list(FEATURE_SETS.items())
+    assert f"The first {num_features(())} columns" in DOC
+    assert f"feature version {FEATURE_VERSION}" in DOC
+
+
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [
+        ("model=missing", "no model at missing"),
+        ("model=file", "damaged"),
+        ("format=tflite", "format"),
+        ("modle=ginny", "modle"),
+        ("out=file", "it is a file"),
+        ("out=file/below", "cannot create the folder"),
+    ],
+)
+def test_bad_input_gets_a_one_line_cause_and_nothing_is_written(tmp_path, argument, cause):
+    (tmp_path / "file").write_text("mine")
+
+    assert cause in refusal("export", argument, cwd=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_inputs_need_one_board_and_known_feature_sets():
+    one, other = (Position.start(make_board(name)) for name in ("bent:3", "hex:3"))
+
+    for positions in ([], [one, other]):
+        with pytest.raises(YtrainError, match="all on the same board"):
+            onnx_inputs(positions, "")
+    with pytest.raises(YtrainError, match="no feature set 'magic'"):
+        onnx_inputs([one], "magic")

@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> None:
     from ytrain.eval.analysis_page import review_html
     from ytrain.eval.progress import display
 
-    with display() as progress:
+    with display("moves") as progress:
         review = review_game(
             record,
             options.model,

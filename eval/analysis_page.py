@@ -23,7 +23,7 @@ nav, #caption { text-align: center; margin-top: 0.5rem; }
 button { font: inherit; cursor: pointer; }
 nav button { padding: 0.35rem 0.9rem; }
 td button, li button { all: unset; cursor: pointer; }
-li button { text-decoration: underline dotted; }
+li button { text-decoration: underline dotted; vertical-align: top; }
 button:focus-visible { outline: 2px solid var(--advice); }
 rect[data-go] { cursor: pointer; }
 #moves { position: relative; max-height: 52vh; overflow: auto; margin-top: 0.6rem; }
@@ -85,7 +85,7 @@ _HELP = (
 
 
 def review_html(review: Review) -> str:
-    shown = 2 * len(review.moves) + bool(review.end.line)
+    shown = 2 * len(review.moves) or 1  # a puzzle opens on its answer
     title = escape(words.title(review))
     keys = " ".join(f'<button data-key="{key}">{label}</button>' for key, label in _KEYS.items())
     captions = (during(f, f, shown, escape(text), "p") for f, text in enumerate(_captions(review)))

@@ -26,6 +26,7 @@ READ = {
     "deep": ("(;SZ[5]" + "(;" * 1500 + "B[a1]" + ")" * 1501, None, "a1", "", "white"),
     "little golem": ("(;FF[4]SZ[13];W[ld];B[swap];W[am];B[ab])", None, "a13", "a2 d12", "black"),
     "morat": ("(;FF[4]GM[y]SZ[5];W[e1];B[a5])", None, "a5", "e1", "white"),
+    "morat hex": ("(;GM[hex]AP[morat-hex:0.1]SZ[5];W[e1];B[a4])", None, "e1", "a4", "black"),
     "y swap": ("(;GM[y]SZ[5];B[b1];W[swap-pieces])", None, "", "b1", "black"),
     "wide y": ("(;GM[y]SZ[30];B[ad1];W[a30])", None, "ad1", "a30", "black"),
     "hexgui y": ("(;GM[11]SZ[5];B[e5];W[b4];B[a5])", "triangle:5", "e1 a5", "b3", "white"),
@@ -36,6 +37,8 @@ READ = {
     "link sides": ("hexworld.org/board/#5mn,a2:Sc3", None, "a2", "c3", "black"),
     "link future": ("https://hexworld.org/board/#3x12c1,a12,b2b3", None, "a12", "", "white"),
     "link quoted": ("\n https://hexworld.org/board/#5%2Ca2%3As\n", None, "", "b1", "black"),
+    "link spaced": ("https://hexworld.org/board/#5c1, a2b3", None, "a2", "b3", "black"),
+    "link in prose": ("See [it](https://hexworld.org/board/#5,a2).", None, "a2", "", "white"),
     "link bare": ("#11", None, "", "", "black"),
 }
 

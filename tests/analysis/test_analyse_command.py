@@ -75,7 +75,7 @@ def test_the_report_steps_through_the_game_and_needs_no_other_file(analyse, open
 
     def assert_stones(*counts):
         for paint, count in zip(STONES, counts, strict=True):
-            stones = page.locator(f'#board circle[fill="{paint}"][r="0.47"]:visible')
+            stones = page.locator(f'#board circle[fill="{paint}"][stroke-width="0.025"]:visible')
             expect(stones).to_have_count(count)
 
     expect(page.locator("h1")).to_contain_text("<script>alert(1)</script>")

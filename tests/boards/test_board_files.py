@@ -120,6 +120,7 @@ ROWS = TRIANGLE["neighbours"]
         ({"neighbours": [[1, 6], *ROWS[1:]]}, "cell 0 lists 6, but cells are numbered from 0 to 5"),
         ({"neighbours": [[1, -3], *ROWS[1:]]}, "cell 0 lists -3"),
         ({"neighbours": [[True, 3], *ROWS[1:]]}, "cell 0 lists True"),
+        ({"neighbours": [[1.5, 3], *ROWS[1:]]}, "cell 0 lists 1.5"),
         ({"neighbours": [[0, 1, 3], *ROWS[1:]]}, "lists itself"),
         ({"neighbours": [[1, 1, 3], *ROWS[1:]]}, "twice"),
         ({"neighbours": [[1], *ROWS[1:]]}, "cell 3 lists 0, but 0 does not list 3"),
@@ -166,6 +167,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     (tmp_path / "MINE.JSON").write_bytes(text.encode(encoding))
 
     assert make_board(str(tmp_path / "MINE.JSON")).digest == make_board("triangle:3").digest
+
+
+def test_whole_numbers_may_have_a_decimal_point():
+    data = json.loads(json.dumps(TRIANGLE), parse_int=float)
+
+    assert board_from_json(data).digest == make_board("triangle:3").digest
 
 
 ANYTHING = st.recursive(

@@ -71,6 +71,18 @@ def test_heat_shades_empty_cells_by_their_value():
         position_svg(position, np.ones(5))
 
 
+def test_pictures_stand_side_by_side_under_captions_that_stay_text():
+    left, right = (
+        position_svg(Position.start(make_board(name)), caption=f"<{name}>", width=200)
+        for name in ("hex:5", "bent:5")
+    )
+    both = ElementTree.fromstring(left | right)
+
+    assert [text.text for text in shapes(left | right, "text")] == ["<hex:5>", "<bent:5>"]
+    assert int(both.get("width")) > 400
+    assert both.get("height") == ElementTree.fromstring(right).get("height")
+
+
 @pytest.mark.parametrize(("paper", "size"), [("a4", [210, 297]), ("letter", [215.9, 279.4])])
 @pytest.mark.parametrize("name", NAMES)
 def test_a_printed_board_fills_its_sheet_in_black_on_white(tmp_path, name, paper, size):

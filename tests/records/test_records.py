@@ -93,11 +93,11 @@ def test_names_and_results_round_trip(name):
 
 def test_hex_is_written_as_other_programs_expect():
     position = Position.start(make_board("hex:5"), pie=True).play("a2").play("swap").play("c3")
-    text = game_sgf(position, winner=BLACK, ending="resign", clock=(180, 2))
+    text = game_sgf(position, winner=BLACK, ending="resign")
 
     assert text.startswith("(;FF[4]")
     assert "GM[11]SZ[5]" in text
-    assert "TM[180]OT[fischer 2]RE[B+Resign]" in text
+    assert "RE[B+Resign]" in text
     assert text.endswith(";B[a2];W[swap-pieces];B[c3])\n")
 
 

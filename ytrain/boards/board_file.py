@@ -72,8 +72,7 @@ def board_from_json(data: Any, name: str | None = None) -> Board:
     if not 3 <= count <= MAX_CELLS:
         raise YtrainError(f"a board has from 3 to {MAX_CELLS:,} cells, not {count:,}")
     sides = _lists(data, "sides")
-    _check_cells(neighbours, count, "cell")
-    _check_cells(sides, count, "side")
+    neighbours, sides = _cells(neighbours, count, "cell"), _cells(sides, count, "side")
     if len(sides) == 4 and (hex_board := _as_hex(neighbours, sides)):
         return hex_board
     if len(sides) != 3:
@@ -100,14 +99,16 @@ def _lists(data: dict[str, Any], key: str) -> list[list[Any]]:
     return data[key]
 
 
-def _check_cells(rows: list[list[Any]], count: int, kind: str) -> None:
+def _cells(rows: list[list[Any]], count: int, kind: str) -> list[list[int]]:
+    """Numerical programs write 3 as 3.0, which is as good."""
     for index, row in enumerate(rows):
         for cell in row:
-            if type(cell) is not int or not 0 <= cell < count:
+            if type(cell) not in (int, float) or not 0 <= cell < count or cell % 1:
                 shown = "a list" if isinstance(cell, list | dict) else f"{cell!r:.20}"
                 raise YtrainError(
                     f"{kind} {index} lists {shown}, but cells are numbered from 0 to {count - 1}"
                 )
+    return [list(map(int, row)) for row in rows]
 
 
 def _as_hex(neighbours: list[list[int]], sides: list[list[int]]) -> Board | None:

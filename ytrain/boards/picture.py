@@ -9,6 +9,7 @@ from jaxtyping import Float
 
 from ytrain.boards.board import Board
 from ytrain.boards.drawing import Drawing, svg_path
+from ytrain.boards.svg import Svg, captioned
 from ytrain.errors import YtrainError
 from ytrain.rules import EMPTY, SWAP, Position, winning_group
 
@@ -19,21 +20,12 @@ _WOOD, _LINE, _HEAT = "#e9cf9c", "#7d6537", "#6b2fb3"
 _Y_SIDES = (("#cf3f36", "none"), ("#2f8f4e", "0.55 0.5"), ("#2f6bd0", "0.01 0.4"))
 
 
-class Svg(str):
-    """SVG text, which a notebook shows as a picture."""
-
-    def _repr_svg_(self) -> str:
-        return str(self)
-
-    def __repr__(self) -> str:
-        return f"<SVG picture, {len(self):,} characters>"
-
-
 def position_svg(
     position: Position,
     heat: Float[np.ndarray, " cell"] | None = None,
     *,
     labels: bool = False,
+    caption: str = "",
     width: int = 420,
 ) -> Svg:
     """The stones, with the last move and any winning chain marked.
@@ -47,7 +39,8 @@ def position_svg(
         *(stone(drawing, cell, position.stones[cell]) for cell in taken.tolist()),
         *marks(drawing, position),
     ]
-    return compose(drawing, shapes, labels=labels, width=width)
+    picture = compose(drawing, shapes, labels=labels, width=width)
+    return captioned(picture, caption) if caption else picture
 
 
 def board_svg(board: Board) -> Svg:
@@ -58,7 +51,7 @@ def compose(drawing: Drawing, shapes: Iterable[str], *, labels: bool, width: int
     """The empty board, with these shapes on it."""
     (left, top), (across, down) = drawing.bounds(margin=0.3 if drawing.outlines else 0.95)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}"'
         f' height="{width * down / across:.0f}"'
         f' viewBox="{left:.2f} {top:.2f} {across:.2f} {down:.2f}"'
         f' stroke-linejoin="round" stroke-linecap="round"'

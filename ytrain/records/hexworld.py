@@ -12,7 +12,10 @@ from ytrain.rules import BLACK, WHITE
 MAX_LINK = 20_000  # characters
 
 _ADDRESS = re.compile(r"\s*(?:(?:https?://)?(?:www\.)?hexworld\.org/\S*#|#[0-9])", re.I)
-_LINK = re.compile(r"(?:hexworld\.org[\w/.]{0,40}|^)#([0-9][^\s\"'<>]*)", re.I | re.M)
+# A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
+_LINK = re.compile(
+    r"(?:hexworld\.org[\w/.]{0,40}|^)#([0-9]\w*(?:,[ \t]+)?[^\s\"'<>()\[\].]*)", re.I | re.M
+)
 # The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
 _HEAD = re.compile(r"([0-9]{1,9}(?:x[0-9]{1,9})?)(?:[rc][0-9]+|[mn])*", re.I)
 _MOVE = re.compile(r":[sp]|:[rf][bw]|[a-z]+[0-9]+|(.+)", re.I | re.S)
@@ -35,7 +38,7 @@ def read_link(fragment: str) -> Record:
     if not (size := _HEAD.fullmatch(head)):
         raise YtrainError(f"cannot read the link's board: {head[:20]!r}")
     replay = Replay(builtin_board(f"hex:{size[1]}"), pie=True)
-    for move in _MOVE.finditer(played):
+    for move in _MOVE.finditer(played.strip()):
         colour, text = replay.position.to_move, move[0].lower()
         with replay.naming_move(colour, move[0]):
             if move[1]:

@@ -28,6 +28,8 @@ def read_game(nodes: list[Node], given: Board | None) -> Record:
     moves = [move for node in nodes for move in _moves(node, flip=False)]
     little_golem = _is_little_golem(root, moves)
     cells = cells_of_game(root, given, little_golem)
+    # morat's White moves first and joins the rows, as Black does everywhere else.
+    flip = little_golem or root.get("AP", "").lower().startswith("morat-hex")
     swapped = any(move.text in _SWAPS for move in moves)
     replay = Replay(cells.board, pie=swapped or little_golem or root.get("RU", "").lower() == "pie")
 
@@ -37,7 +39,7 @@ def read_game(nodes: list[Node], given: Board | None) -> Record:
             changes = _changes(node, cells, MAX_SET_UP - set_up)
             set_up += len(changes)
             replay.set_up(changes, _to_move(node))
-        for move in _moves(node, flip=little_golem):
+        for move in _moves(node, flip):
             played += 1
             moves_again = played < len(moves) and moves[played].colour == moves[played - 1].colour
             with replay.naming_move(*move):

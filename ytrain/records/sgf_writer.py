@@ -21,12 +21,11 @@ def game_sgf(
     white: str = "",
     winner: int | None = None,
     ending: Ending | None = None,
-    clock: tuple[float, float] | None = None,
 ) -> str:
     """The game that led to `position`. Several such texts, joined, make an SGF collection.
 
     `black` and `white` are the players' names. `winner` and `ending` are for a game that ended
-    off the board. `clock` is each player's time and the increment, in seconds.
+    off the board.
     """
     if position.winner is not None:
         winner, ending = position.winner, None
@@ -38,8 +37,6 @@ def game_sgf(
         "RU": "pie" if position.pie else "",
         "PB": black,
         "PW": white,
-        "TM": f"{clock[0]:g}" if clock else "",
-        "OT": f"fischer {clock[1]:g}" if clock and clock[1] else "",
         "RE": "" if winner is None else f"{'BW'[winner]}+{(ending or '').capitalize()}",
     }
     lines = ["(;" + "".join(f"{name}[{escape(text)}]" for name, text in header.items() if text)]

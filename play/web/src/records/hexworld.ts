@@ -9,7 +9,8 @@ import { thousands } from "./text";
 
 const MAX_LINK = 20_000; // characters
 
-const LINK = /(?:hexworld\.org[\w/.]{0,40}|^)#(\d[^\s"'<>]*)/gim;
+// A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
+const LINK = /(?:hexworld\.org[\w/.]{0,40}|^)#(\d\w*(?:,[ \t]+)?[^\s"'<>()[\].]*)/gim;
 // The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
 const HEAD = /^(\d{1,9}(?:x\d{1,9})?)(?:[rc]\d+|[mn])*$/i;
 const MOVE = /:[sp]|:[rf][bw]|[a-z]+\d+|(.+)/gis;
@@ -28,7 +29,7 @@ export function readLink(fragment: string): GameRecord {
   const size = HEAD.exec(head);
   if (!size) throw new YtrainError(`cannot read the link's board: '${head.slice(0, 20)}'`);
   const replay = new Replay(makeBoard(`hex:${size[1]}`), true);
-  for (const [move, rest] of played.matchAll(MOVE)) {
+  for (const [move, rest] of played.trim().matchAll(MOVE)) {
     const [colour, text] = [replay.position.toMove, move.toLowerCase()];
     replay.namingMove(colour, move, () => {
       if (rest) throw new YtrainError("it is not a move");

@@ -26,6 +26,8 @@ export function readGame(nodes: readonly SgfNode[], given: Board | undefined): G
   const moves = nodes.flatMap((node) => movesOf(node, false));
   const littleGolem = isLittleGolem(root, moves);
   const cells = cellsOfGame(root, given, littleGolem);
+  // morat's White moves first and joins the rows, as Black does everywhere else.
+  const flip = littleGolem || /^morat-hex/i.test(root.AP ?? "");
   const swapped = moves.some(({ text }) => SWAPS.includes(text));
   const replay = new Replay(cells.board, swapped || littleGolem || /^pie$/i.test(root.RU ?? ""));
 
@@ -36,7 +38,7 @@ export function readGame(nodes: readonly SgfNode[], given: Board | undefined): G
       setUp += changes.length;
       replay.setUp(changes, toMoveOf(node));
     }
-    for (const move of movesOf(node, littleGolem)) {
+    for (const move of movesOf(node, flip)) {
       const movesAgain = moves[played].colour === moves.at(++played)?.colour;
       replay.namingMove(move.colour, move.text, () => {
         playTagged(replay, cells, move, movesAgain);

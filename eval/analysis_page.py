@@ -123,7 +123,7 @@ def _outlook(opinion: Opinion) -> str:
 
 
 def _played(move: ReviewedMove) -> str:
-    text = f"{move.number}. {words.colour_name(move.colour)} plays {move.name}."
+    text = f"Move {move.number}: {words.colour_name(move.colour)} plays {move.name}."
     text += f" Black wins {words.percent(move.after.black_win_rate)}."
     if not move.is_best and move.before.line:
         text += f" Ginny prefers {move.before.line_names[0]}."

@@ -77,8 +77,8 @@ def graph_svg(review: Review, shown: int | None = None) -> str:
     curve = "".join(f"L{x:.1f} {y:.1f}" for x, y in [*points, (_RIGHT, points[-1][1])])
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="graph" width="{_WIDTH}"'
-        f' viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif" font-size="12" fill="#808080"'
-        ' role="img" aria-label="Black\'s win rate after each move">',
+        f' height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}" font-family="sans-serif"'
+        ' font-size="12" fill="#808080" role="img" aria-label="Black\'s win rate after each move">',
         f'<path d="M{_LEFT} {_TOP}H{_RIGHT}V{_BOTTOM}H{_LEFT}Z" fill="#f1efe9" stroke="#999"/>',
         f'<path d="M{_LEFT} {_BOTTOM}{curve}V{_BOTTOM}Z" fill="#45423e"/>',
         f'<path d="M{_LEFT} {_y(0.5)}H{_RIGHT}" stroke="#999" stroke-dasharray="4 4"/>',

@@ -56,8 +56,8 @@ def advice(opinion: Opinion) -> str:
 
 
 def blame(move: ReviewedMove) -> str:
-    rates = f"{percent(move.win_rate)}, where {move.before.line_names[0]} keeps"
-    return f"{move.number}. {move.name} leaves {rates} {percent(move.win_rate + move.cost)}"
+    better = f"{move.before.line_names[0]} keeps {percent(move.win_rate + move.cost)}"
+    return f"Move {move.number} ({move.name}) leaves {percent(move.win_rate)}, where {better}."
 
 
 def colour_name(colour: int) -> str:

@@ -46,7 +46,7 @@ def test_the_table_marks_the_move_that_lost(analyse):
 
     assert "<script>alert(1)</script> (Black) against [bold] (White) on hex:3" in text
     assert "B a1? " in text and "W a2?? " in text
-    assert "lost the game for White:\n  2. a2 leaves 0%, where b2 keeps 100%" in text
+    assert "lost the game for White:\n  Move 2 (a2) leaves 0%, where b2 keeps 100%" in text
 
 
 def test_a_puzzle_is_answered_for_either_player(analyse):
@@ -82,7 +82,7 @@ def test_the_report_steps_through_the_game_and_needs_no_other_file(analyse, open
     assert_stones(4, 3)
     page.keyboard.press("ArrowLeft")
     assert_stones(3, 3)
-    page.get_by_role("button", name="2. a2 leaves").click()
+    page.get_by_role("button", name="Move 2 (a2) leaves").click()
     assert_stones(1, 1)
     expect(caption).to_contain_text("Ginny prefers b2")
     page.get_by_role("button", name="Line", exact=True).click()

@@ -27,12 +27,10 @@ def open_arena(cluster: str) -> Iterator[Arena]:
     if cluster.lower() == "inline":
         yield Arena()
         return
+    from ytrain.eval.ray_arena import RayArena  # Ray is slow to import
     from ytrain.ray_cluster import connect
 
     with connect("local" if cluster.lower() == "local" else cluster):
-        # Ray reads its settings on import, so it must not be imported before it is connected.
-        from ytrain.eval.ray_arena import RayArena
-
         yield RayArena()
 
 

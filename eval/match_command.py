@@ -91,5 +91,5 @@ def summary(match: Match) -> str:
         if count := sum(forfeit.player == name for forfeit in match.forfeits):
             lines.append(f"{name} forfeited {count} of the games, which count as its losses.")
     if match.distinct_games <= match.games / 2:
-        lines.append(f"Games were repeated: only {match.distinct_games} were different.")
+        lines.append(f"Games were repeated: {match.distinct_games} distinct among {match.games}.")
     return "\n".join(lines)

@@ -2,7 +2,11 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   base: "./", // relative addresses, so the page works under any path
-  worker: { format: "es" },
+  worker: {
+    format: "es",
+    // licenses.txt leaves the worker's libraries out, so they keep their own notices.
+    rolldownOptions: { output: { comments: { legal: true } } },
+  },
   build: {
     outDir: "../static",
     emptyOutDir: true,

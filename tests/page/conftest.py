@@ -92,8 +92,8 @@ class Visitor:
 def visit(open_page, site):  # noqa: F811
     """Opens the page with these parameters, and waits for Ginny unless told to do without."""
 
-    def visit_one(parameters="", *, ginny=True, url=None, **options):
-        script = _HOLDABLE_GINNY if ginny else _NO_GINNY
+    def visit_one(parameters="", *, ginny=True, url=None, script="", **options):
+        script = (_HOLDABLE_GINNY if ginny else _NO_GINNY) + script
         visitor = Visitor(open_page(f"{url or site}?{parameters}", script, **options))
         if ginny:
             visitor.wait_for_ginny()

@@ -97,6 +97,21 @@ def test_undo_takes_back_ginnys_reply_too_and_restarts_your_clock(visit):
     assert_clocks(visitor, "2:59", "3:00")
 
 
+def test_a_move_that_ginny_has_found_but_not_yet_shown_is_dropped_by_a_new_game(visit):
+    visitor = visit("board=triangle:7&skill=1&pie=false")
+    stop_time(visitor)  # so the short pause before Ginny's move never ends
+    visitor.page.evaluate("hold()")
+    visitor.play("a1")
+    while not visitor.page.evaluate("held.length"):
+        visitor.page.wait_for_timeout(20)
+    visitor.page.evaluate("release()")
+
+    visitor.button("New game").click()
+    wait(visitor, 5)
+
+    assert visitor.stones() == {}
+
+
 def test_ginny_spends_a_tenth_of_its_time_plus_the_increment_but_never_all_of_it():
     source = """
     import { thinkingTime } from "@/game/clock";

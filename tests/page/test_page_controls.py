@@ -106,7 +106,7 @@ def test_a_bad_address_is_named_and_harms_no_game(visit):
         assert visitor.stones() == {0: "black", 6: "white"}
 
 
-def test_a_saved_game_of_version_1_opens_and_a_damaged_or_newer_one_is_reported(open_page, site):
+def test_a_saved_game_of_version_1_opens_and_a_damaged_or_newer_one_is_reported(visit):
     first = (
         '{"version":1,"parameters":"board=hex:5&moves=b1,swap&black=human&white=human&clock=3|2",'
         '"names":["Ann",null],"times":[[180,180],[180,180],[180,180]],"left":[70,125],'
@@ -115,7 +115,7 @@ def test_a_saved_game_of_version_1_opens_and_a_damaged_or_newer_one_is_reported(
     newer = '{"version":2}'
 
     def open_with(saved):
-        return open_page(site, f"localStorage.setItem('ytrain.game', '{saved}')")
+        return visit(ginny=False, script=f"localStorage.setItem('ytrain.game', '{saved}')").page
 
     page = open_with(first)
     expect(page.get_by_role("timer", name="White")).to_have_text("2:05")

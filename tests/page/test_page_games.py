@@ -56,6 +56,9 @@ def test_ginny_plays_itself_from_the_address(visit):
 
     assert visitor.position().board.name == "bent:9"
     assert_shows_a_finished_game(visitor)
+    visitor.page.evaluate("hold()")
+    visitor.button("Undo").click()
+    expect(visitor.status).to_have_text("Black to move: Ginny is thinking")
 
 
 def test_ginny_at_its_slowest_does_not_lose_on_a_short_clock(visit):

@@ -36,6 +36,8 @@ export interface OnlineHost {
   show(scene: Scene): void;
   /** Returns to the local game. */
   leave(): void;
+  /** Makes the scene on show the local game, between two humans. Follow it with `leave`. */
+  review(): void;
   /** Downloads the record of the scene on show. */
   saveRecord(): void;
   /** Shows a one-line message for a few seconds. */

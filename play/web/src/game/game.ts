@@ -80,10 +80,13 @@ export function rewound(game: Game, index: number): Game {
   return { ...game, positions, times, left: times[index], ending: null };
 }
 
-/** The game before a human's last move; null if there is nothing to take back. */
+/** The game before a human's last move, or Black's if there is no human; null if there is none. */
 export function undone(game: Game): Game | null {
   const { positions, players, ending } = game;
-  const index = positions.slice(0, -1).findLastIndex(({ toMove }) => !players[toMove].ai);
+  const watching = players.every(({ ai }) => ai);
+  const index = positions
+    .slice(0, -1)
+    .findLastIndex(({ toMove }) => (watching ? toMove === BLACK : !players[toMove].ai));
   if (index >= 0) return rewound(game, index);
   return ending && rewound(game, positions.length - 1);
 }

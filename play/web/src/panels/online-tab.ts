@@ -6,7 +6,7 @@ import type { OnlineHost } from "../scene";
 import type { Table } from "../table";
 import { button, byId } from "../view/dom";
 import { notify } from "../view/notice";
-import { saveRecord } from "./sharing";
+import { recordOf, saveRecord, showRecord } from "./sharing";
 
 export function mountOnlineTab(table: Table): void {
   const host: OnlineHost = {
@@ -17,6 +17,7 @@ export function mountOnlineTab(table: Table): void {
     },
     show: (scene) => table.setRemote(scene),
     leave: () => table.setRemote(null),
+    review: () => showRecord(table, recordOf(table)),
     saveRecord: () => saveRecord(table),
     notify,
   };

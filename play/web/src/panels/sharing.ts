@@ -50,11 +50,17 @@ export function mountSharing(table: Table): void {
   });
 }
 
-export function saveRecord(table: Table): void {
+/** The whole of the game on the table, whichever move is under review. */
+export function recordOf(table: Table): GameRecord {
   const { names, outcome } = table.scene;
-  const { board, moves } = table.remote?.position ?? current(table.game);
-  const text = writeSgf({ start: startOf(table), moves, names, result: outcome });
-  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
+  const { moves } = table.remote?.position ?? current(table.game);
+  return { start: startOf(table), moves, names, result: outcome };
+}
+
+export function saveRecord(table: Table): void {
+  const record = recordOf(table);
+  const { board } = record.start;
+  const href = URL.createObjectURL(new Blob([writeSgf(record)], { type: "application/x-go-sgf" }));
   const day = new Date().toLocaleDateString("sv"); // the locale that writes 2025-01-31
   html("a", { href, download: `${board.name.replace(/\W+/g, "-")}-${day}.sgf` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -100,7 +106,7 @@ function readAsY(content: Uint8Array | string, { start, moves }: GameRecord): Ga
 }
 
 /** Both seats go to humans, so that Ginny does not play on in someone else's game. */
-function showRecord(table: Table, { start, moves, names, result }: GameRecord): void {
+export function showRecord(table: Table, { start, moves, names, result }: GameRecord): void {
   const [black, white] = table.game.players.map(({ skill }, colour) => ({
     ai: false,
     skill,

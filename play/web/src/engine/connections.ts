@@ -66,6 +66,8 @@ export class Contraction {
   readonly words: number;
   /** The graph of the empty cells. */
   readonly links: Int32Array;
+  /** For each cell, the first word of its links that is not zero, and the word after the last. */
+  readonly spans: Uint8Array;
   /** The sides that a stone's group touches, or would touch if an empty cell were played. */
   readonly reach: Uint8Array;
   /** How many groups an empty cell touches. */
@@ -78,6 +80,7 @@ export class Contraction {
   constructor(readonly cells: number) {
     this.words = wordsFor(cells);
     this.links = new Int32Array(cells * this.words);
+    this.spans = new Uint8Array(2 * cells);
     this.reach = new Uint8Array(cells);
     this.touching = new Int16Array(cells);
     this.empty = new Int32Array(this.words);
@@ -88,7 +91,7 @@ export class Contraction {
 
   /** `groups`, if given, gets the lowest cell of the group of each of `colour`'s stones. */
   fill(graph: Graph, stones: Int8Array, colour: Colour, groups: Int32Array | null): void {
-    const { cells, words, links, reach, empty, unseen } = this;
+    const { cells, words, links, spans, reach, empty, unseen } = this;
     const [joined, sides] = [graph.joined, graph.sides[colour]];
     empty.fill(0);
     this.touching.fill(0);
@@ -102,6 +105,14 @@ export class Contraction {
     }
     for (let word = 0; word < words; word++) {
       while (unseen[word]) this.dissolve(lowestCell(word, unseen[word]), joined, sides, groups);
+    }
+    for (let cell = 0, row = 0; cell < cells; cell++, row += words) {
+      let first = 0;
+      let end = stones[cell] === EMPTY ? words : 0;
+      while (end > 0 && !links[row + end - 1]) end--;
+      while (first < end && !links[row + first]) first++;
+      spans[2 * cell] = first;
+      spans[2 * cell + 1] = end;
     }
   }
 

@@ -71,7 +71,7 @@ export class Distances {
   /** Breadth-first search from the seeds of distances `first` to `last`, which it uses up. */
   private spread(needsTwo: boolean, first: number, last: number, distance: Uint8Array): void {
     const { seeds, seen, once, twice } = this;
-    const { words, links } = this.contraction;
+    const { words, links, spans } = this.contraction;
     const reached = needsTwo ? twice : once;
     for (let word = 0; word < words; word++) seen[word] = once[word] = twice[word] = 0;
     distance.fill(FAR);
@@ -86,7 +86,8 @@ export class Distances {
         for (let bits = seeds[at + outer]; bits; bits &= bits - 1) {
           const cell = lowestCell(outer, bits);
           distance[cell] = level;
-          for (let word = 0, row = cell * words; word < words; word++) {
+          const row = cell * words;
+          for (let word = spans[2 * cell], end = spans[2 * cell + 1]; word < end; word++) {
             twice[word] |= once[word] & links[row + word];
             once[word] |= links[row + word];
           }

@@ -13,6 +13,6 @@ const TEMPERATURES = [1, 0.85, 0.7, 0.55, 0.45, 0.35, 0.25, 0.17, 0.1, 0.03];
 /** Skill 1 comes first. */
 export const SKILLS: readonly Skill[] = TEMPERATURES.map((temperature, index) => ({
   simulations: index === 0 ? 0 : 8 << index,
-  seconds: 0.5 * 60 ** ((index - 4) / 5), // half a second at 5, half a minute at 10
+  seconds: Math.max(0.4, 0.5 * 60 ** ((index - 4) / 5)), // half a second at 5, half a minute at 10
   temperature,
 }));

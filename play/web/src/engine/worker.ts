@@ -12,6 +12,7 @@ import type { Job, Order, Report } from "./protocol";
 
 const MAX_SEATS = 3; // two players and the analysis
 
+const warmUp = new AbortController();
 const aborts = new Map<number, AbortController>();
 const seats = new Map<string, Ginny>();
 let board = triangle(9);
@@ -20,6 +21,10 @@ let evaluator: Evaluator | undefined;
 
 function report(message: Report): void {
   postMessage(message);
+}
+
+function unlessAborted(error: unknown): void {
+  if (!(error instanceof DOMException && error.name === "AbortError")) throw error;
 }
 
 async function load(modelUrl: string): Promise<Network> {
@@ -31,10 +36,13 @@ async function load(modelUrl: string): Promise<Network> {
     (loaded, total) => report({ type: "progress", loaded, total }),
   );
   const network = interruptible(await openNetwork(model, runtime));
-  // Have the browser compile the hot code now, off any game's clock.
-  const budget = { simulations: 32, deadline: now() + 0.3 };
-  await new Ginny(new Evaluator(network, board)).analyse(startPosition(board), budget, 0);
+  // The browser compiles code as it is used. The first run is the slowest, so no clock pays for
+  // it; the rest of the warm-up gives way to the first job.
+  const [ginny, start] = [new Ginny(new Evaluator(network, board)), startPosition(board)];
+  await ginny.analyse(start, { simulations: 0, deadline: 0 }, 0);
   report({ type: "ready" });
+  const budget = { simulations: 300, deadline: Infinity, signal: warmUp.signal };
+  await ginny.analyse(start, budget, 0).catch(unlessAborted);
   return network;
 }
 
@@ -71,13 +79,9 @@ async function search(network: Network, job: Job, signal: AbortSignal): Promise<
   const { id, simulations, seconds, temperature } = job;
   const position = { ...job.position, board };
   const deadline = now() + seconds - Math.max(0, Date.now() - job.sent) / 1000;
-  try {
-    const ginny = seated(job.seat, network, position);
-    const thought = await ginny.analyse(position, { simulations, deadline, signal }, temperature);
-    report({ type: "thought", id, thought });
-  } catch (error) {
-    if (error !== signal.reason) throw error;
-  }
+  await seated(job.seat, network, position)
+    .analyse(position, { simulations, deadline, signal }, temperature)
+    .then((thought) => report({ type: "thought", id, thought }), unlessAborted);
   aborts.delete(id);
   return network;
 }
@@ -90,6 +94,7 @@ onmessage = ({ data: order }: MessageEvent<Order>) => {
   if (order.type === "load") {
     queue = load(order.modelUrl);
   } else {
+    warmUp.abort();
     const control = new AbortController();
     aborts.set(order.job.id, control);
     queue = queue.then((network) => search(network, order.job, control.signal));

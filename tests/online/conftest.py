@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+from browsers import browser, open_page  # noqa: F401
 from online_clients import Client, open_socket, running
 
 

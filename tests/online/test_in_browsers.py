@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from browsers import browser, click_cell, open_page, require_page, stones  # noqa: F401
+from browsers import click_cell, require_page, stones
 from online_clients import play_process, running
 from playwright.sync_api import expect
 from tiny import tiny_model
@@ -33,7 +33,7 @@ def url(tmp_path, files):
 
 
 @pytest.fixture
-def arrive(open_page):  # noqa: F811
+def arrive(open_page):
     """Opens an address in a browser of its own, and gives a name on the Online tab."""
 
     def arrive(address, name=None):
@@ -108,6 +108,10 @@ def test_friends_play_to_a_win_through_a_swap_a_reload_and_a_crash(arrive, tmp_p
     assert record.position.moves == (0, SWAP, 4, 1, 5, 2, 6, 3)
     assert (record.black, record.white, record.winner) == ("Ann", "Bob", WHITE)
 
+    button(ann, "Review").click()
+    ann.locator("#previous").click()
+    expect(ann.locator("#counter")).to_have_text("Move 7 of 8")
+
 
 def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, url):
     ann = arrive(f"{url}?board=mudcrack:40", "Ann")
@@ -160,7 +164,7 @@ def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, url):
     expect(offers(bob)).to_have_count(0)
 
 
-def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url):  # noqa: F811
+def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url):
     page, sockets = open_page(f"{url}?board=triangle:4&white=human"), []
     page.on("websocket", lambda socket: sockets.append(socket.url))
     page.reload()
@@ -181,6 +185,24 @@ def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url)
     button(page, "Withdraw").click()
     all_read([page], "White to move")
     assert stones(page) == {4: "black"}
+
+
+def test_a_player_whose_opponent_has_gone_may_leave_and_return(arrive, url, visit):
+    ann, bob = arrive(f"{url}?board=triangle:4"), visit(url)
+    bob.join(invite(ann).partition("game=")[2])
+    all_read([ann], "Black to move")
+    click_cell(ann, 4)
+    bob.expect("state", moves=[4])
+    expect(button(ann, "Leave")).to_be_hidden()
+
+    bob.socket.close()
+    expect(ann.get_by_text("Bob is not connected")).to_be_visible()
+    button(ann, "Leave").click()
+    assert stones(ann) == {}
+    button(ann, "Return to your game").click()
+
+    expect(ann.locator("#name-black")).to_have_text("Anonymous (you)")
+    assert stones(ann) == {4: "black"}
 
 
 def test_a_static_export_says_that_online_play_needs_the_server(arrive, tmp_path):

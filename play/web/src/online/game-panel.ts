@@ -1,4 +1,4 @@
-/** What can be done at an online game: invite, withdraw, resign, play again, save, leave. */
+/** What can be done at an online game: invite, withdraw, resign, play again, save, review, leave. */
 
 import { COLOUR_NAMES, COLOURS, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
@@ -7,12 +7,13 @@ import { button } from "./controls";
 import { Invitation } from "./invitation";
 import type { Signal } from "./protocol";
 import type { Session } from "./session";
-import { isWaiting, type Table } from "./table";
+import { isWaiting, rematchStage, type Table } from "./table";
 
 export class GamePanel {
   readonly element = html("div", { class: "stack" });
   private readonly summary = html("p", { "aria-live": "polite" });
   private readonly company = html("p", { class: "muted" });
+  private readonly actions = html("div", { class: "actions" });
   private readonly invitation: Invitation;
   /** Each button, and when it is shown. */
   private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
@@ -29,7 +30,11 @@ export class GamePanel {
     const toSequel = (): void => session.join(session.table?.state.sequel ?? "");
     const leave = button("Leave", () => session.leave());
     const save = button("Save record", () => host.saveRecord());
-    this.needNoServer = [leave, save];
+    const review = button("Review", () => {
+      host.review();
+      session.leave();
+    });
+    this.needNoServer = [leave, save, review];
     this.buttons = [
       [signal("Withdraw", "withdraw"), isWaiting],
       [button("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
@@ -40,10 +45,11 @@ export class GamePanel {
       [signal("Decline", "decline"), (t) => rematchStage(t) === "offered"],
       [button("Go to the rematch", toSequel, "primary"), (t) => t.state.sequel !== null],
       [save, (t) => t.state.outcome !== null],
+      [review, (t) => t.state.outcome !== null],
       [leave, (t) => !session.connected || !isExpected(t)],
     ];
-    const actions = html("div", { class: "actions" }, ...this.buttons.map(([element]) => element));
-    this.element.append(this.summary, this.company, this.invitation.element, actions);
+    this.actions.append(...this.buttons.map(([element]) => element));
+    this.element.append(this.summary, this.company, this.invitation.element, this.actions);
   }
 
   update(): void {
@@ -53,7 +59,11 @@ export class GamePanel {
     setText(this.summary, summaryOf(table));
     setText(this.company, companyOf(table));
     const waiting = isWaiting(table);
-    this.invitation.element.hidden = waiting && table.joined.listed;
+    const link = this.invitation.element;
+    link.hidden = waiting && table.joined.listed;
+    // The link comes first until it has been used. Moving it needlessly would lose the selection.
+    if (waiting && link.nextSibling !== this.actions) this.actions.before(link);
+    if (!waiting && link.previousSibling !== this.actions) this.actions.after(link);
     this.invitation.update(table.joined.game, sharedUrl, waiting);
     for (const [element, shown] of this.buttons) {
       element.hidden = !shown(table);
@@ -69,12 +79,6 @@ function isPlaying(table: Table): boolean {
 /** Whether leaving would keep somebody waiting. */
 function isExpected(table: Table): boolean {
   return isWaiting(table) || (isPlaying(table) && !table.state.present.includes(false));
-}
-
-function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {
-  if (joined.colour === null || !state.outcome || state.sequel) return null;
-  if (state.rematch === null) return "open";
-  return state.rematch === joined.colour ? "asked" : "offered";
 }
 
 function summaryOf(table: Table): string {

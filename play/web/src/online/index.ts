@@ -10,7 +10,7 @@ import { sentence } from "./controls";
 import { GamePanel } from "./game-panel";
 import { LobbyPanel } from "./lobby-panel";
 import { Session } from "./session";
-import { sceneOf } from "./table";
+import { isWaiting, rematchStage, sceneOf } from "./table";
 
 const NAME_CHARACTERS = 40;
 const YOUR_MOVE = "Your move · ";
@@ -43,6 +43,8 @@ class Online {
   private readonly problem = html("p", { class: "problem", role: "alert" });
   private readonly panels: readonly [GamePanel, LobbyPanel];
   private showing = false;
+  private begun: string | null = null;
+  private asked = false;
   private clockStart: number | undefined;
 
   constructor(private readonly host: OnlineHost) {
@@ -52,8 +54,8 @@ class Online {
       if (session.table) session.join(session.table.joined.game, name.value);
     });
     const field = html("label", { class: "field" }, html("span", {}, "Your name"), name);
-    const parts = this.panels.map((panel) => panel.element);
-    host.panel.append(html("div", { class: "online stack" }, field, this.problem, ...parts));
+    const [game, lobby] = this.panels.map((panel) => panel.element);
+    host.panel.append(html("div", { class: "online stack" }, this.problem, game, field, lobby));
   }
 
   update(): void {
@@ -61,12 +63,23 @@ class Online {
     setText(this.problem, sentence(problem));
     for (const panel of this.panels) panel.update();
     this.showBoard();
+    this.announce();
     // With the game in the address, a reload comes back to it.
     const address = new URL(location.href);
     if (address.searchParams.get("game") === game) return;
     if (game === null) address.searchParams.delete("game");
     else address.searchParams.set("game", game);
     history.replaceState(null, "", address);
+  }
+
+  /** On a phone, or with another tab open, the board and this panel are not both in sight. */
+  private announce(): void {
+    const { table } = this.session;
+    const begun = table && !isWaiting(table) ? table.joined.game : null;
+    if (begun !== null && begun !== this.begun) scrollTo({ top: 0 });
+    const asked = table !== null && rematchStage(table) === "offered";
+    if (asked && !this.asked) this.host.notify("Your opponent would like a rematch.");
+    [this.begun, this.asked] = [begun, asked];
   }
 
   private showBoard(): void {

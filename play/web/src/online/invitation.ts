@@ -13,9 +13,11 @@ export class Invitation {
     "This link works only on this computer. For a friend on your network, start the server as ",
     html("code", {}, "ytrain play host=0.0.0.0"),
   );
+  private readonly caption = html("span", { class: "muted" }, "Others can watch at this link");
   readonly element = html(
     "div",
-    { class: "stack" },
+    { class: "field" },
+    this.caption,
     html(
       "div",
       { class: "invitation" },
@@ -34,6 +36,7 @@ export class Invitation {
     const address = new URL("./", (local && sharedUrl) || location.href);
     address.searchParams.set("game", game);
     if (this.link.value !== address.href) this.link.value = address.href;
+    this.caption.hidden = waiting;
     this.warning.hidden = !(waiting && LOOPBACK.test(address.hostname));
   }
 

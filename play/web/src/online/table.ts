@@ -30,6 +30,12 @@ export function isWaiting({ state }: Table): boolean {
   return state.names.includes(null);
 }
 
+export function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {
+  if (joined.colour === null || !state.outcome || state.sequel) return null;
+  if (state.rematch === null) return "open";
+  return state.rematch === joined.colour ? "asked" : "offered";
+}
+
 /** `onMove` is null while there is no connection. */
 export function sceneOf(table: Table, onMove: ((move: number) => void) | null): Scene {
   const { joined, state, position, since, sent } = table;

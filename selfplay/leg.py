@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from ytrain.errors import YtrainError
 from ytrain.learner_config import LearnerConfig
 from ytrain.model import Model, load_model
 from ytrain.selfplay.actor import Actor
@@ -30,6 +31,12 @@ def open_state(
         start = Model(config.network, weights)
     state = RunState(start, learner, config.replay, config.seed)
     if checkpoint:
+        stored = checkpoint.part("learner")
+        for name, array in state.learner.to_arrays().items():
+            if name not in stored or stored[name].shape != array.shape:
+                raise YtrainError(
+                    f"the checkpoints of {config.run} do not fit the network in its config.yaml"
+                )
         state.restore(checkpoint)
     return state
 

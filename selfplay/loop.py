@@ -42,30 +42,37 @@ class Loop:
     ) -> None:
         self._config, self._run, self._state, self._source = config, run, state, source
         self._progress, self._mirror, self._meter = progress, mirror, Meter(state)
-        self._saved_at, self._games_saved = state.seconds, state.replay.tally.games
+        self._saved_at, self._saved_step = state.seconds, state.learner.step
+        self._games_saved = state.replay.tally.games
         self._snapshots = self._snapshots_due()
 
     def train(self, stopped: Callable[[], bool]) -> None:
-        config, state, source = self._config, self._state, self._source
-        source.start(
-            make_recipe(config), state.learner.average, state.total_steps, next(state.actor_seeds())
+        state, seed = self._state, next(self._state.actor_seeds())
+        self._source.start(
+            make_recipe(self._config), state.learner.average, state.total_steps, seed
         )
         try:
-            while not (stopped() or config.is_finished(state.learner.step, state.seconds)):
-                self._turn()
-        except ClusterError as error:
-            self._close(rate=False)  # the learner is sound, so keep its work
-            if stopped():  # the whole machine is shutting down
-                return
-            saved = f"; step {state.learner.step:,} is saved, and the same command resumes"
-            raise YtrainError(f"{error}{saved}") from None
-        self._close(rate=not stopped())
+            self._run_until(stopped)
+        except YtrainError as error:
+            intact = f"the checkpoint at step {self._saved_step:,} is intact, and can be resumed"
+            raise YtrainError(f"{error} ({intact})") from None
 
     def save(self) -> None:
         state = self._state
         save_checkpoint(self._run.checkpoints, state.checkpoint(), self._config.saving.checkpoints)
+        self._saved_at, self._saved_step = state.seconds, state.learner.step
         state.model().save(self._run.model)
-        self._saved_at = state.seconds
+
+    def _run_until(self, stopped: Callable[[], bool]) -> None:
+        config, state = self._config, self._state
+        try:
+            while not (stopped() or config.is_finished(state.learner.step, state.seconds)):
+                self._turn()
+        except ClusterError:
+            if not stopped():  # else the whole machine is shutting down
+                self._close(rate=False)  # the learner is sound, so keep its work
+                raise
+        self._close(rate=not stopped())
 
     def _turn(self) -> None:
         config, state, began = self._config, self._state, time.monotonic()

@@ -78,7 +78,7 @@ class RaySource:
         self._busy_seconds, self._busy_since = 0.0, now
         return {
             "actors": report.actors,
-            "actors_busy": round(busy, 2),
+            "actors_busy": round(busy, 3),
             "actors_replaced": report.replaced,
             "nodes": report.nodes,
         }

@@ -36,9 +36,10 @@ class SelfPlay:
     ) -> Played:
         from ytrain.selfplay.actor import Actor
 
-        began, arrays = time.perf_counter(), pickle.loads(weights)
+        arrays = pickle.loads(weights)
         self._actor = self._actor or Actor(pickle.loads(recipe), arrays, step, seed)
         self._actor.set_weights(arrays, step)
+        began = time.perf_counter()
         games = self._actor.play(moves)
-        positions = sum(game.positions for game in games)
-        return Played(pickle.dumps(games), positions, time.perf_counter() - began)
+        seconds = time.perf_counter() - began
+        return Played(pickle.dumps(games), sum(game.positions for game in games), seconds)

@@ -68,7 +68,7 @@ class RunDirectory:
             for path in list(folder.glob("*")):
                 numbered = re.fullmatch(r"step-(\d+)\.(safetensors|sgf)", path.name)
                 half_written = re.fullmatch(r"\..+\.\d+\.tmp", path.name)
-                if half_written or (numbered and int(numbered[1]) > step):
+                if half_written or (numbered and folder != self.path and int(numbered[1]) > step):
                     path.unlink()
         rows = [row for row in read_metrics(self.path) if row["step"] <= step]
         write_atomic(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))

@@ -29,6 +29,7 @@ _HOMES = {
     "read_metrics": "ytrain.selfplay.run_directory",
     "read_record": "ytrain.records",
     "review_game": "ytrain.eval.analysis",
+    "train": "ytrain.selfplay.training",
 }
 __all__ = list(_HOMES)
 

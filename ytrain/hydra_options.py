@@ -17,10 +17,12 @@ from typing import Any, Literal, TypeVar
 
 import yaml
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from ytrain.errors import YtrainError, first_line
 from ytrain.files import read_text
@@ -28,6 +30,7 @@ from ytrain.files import read_text
 Options = TypeVar("Options")
 
 MAX_CONFIG_BYTES = 1_000_000
+MAX_CONFIG_DEPTH = 20
 _CONF = Path(str(files("ytrain.conf")))
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
@@ -182,7 +185,9 @@ def _parse_value(key: str, text: str, kind: Any) -> Any:
             return [item.strip() for item in text[1:-1].split(",")]
         raise YtrainError(f"cannot read the value of {key}: {text!r}") from None
     if override.is_sweep_override():
-        raise YtrainError(f"{key}={text} has several values; write a list as [a,b]")
+        is_list = typing.get_origin(kind) is tuple
+        hint = "write a list as [a,b]" if is_list else "only `ytrain train --multirun` sweeps"
+        raise YtrainError(f"{key}={text} has several values; {hint}")
     value = override.value()
     return value.text if isinstance(value, QuotedString) else value
 
@@ -206,18 +211,27 @@ def read_config(path: str | Path) -> dict[str, Any]:
     """A YAML file of options, with its keys in lower case."""
     text = read_text(path, "config file", MAX_CONFIG_BYTES)
     try:
+        _require_plain(path, text)
         if not isinstance(yaml.safe_load(text) or {}, dict):
             raise YtrainError(f"the config file {path} must hold `key: value` lines")
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
-            raise YtrainError(f"the config file {path} uses a YAML alias; write the value out")
         return _lower_keys(OmegaConf.to_container(OmegaConf.create(text)))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise YtrainError(f"the config file {path}, line {line}: {error.problem}") from None
-    except RecursionError:
-        raise YtrainError(f"the config file {path} is nested too deeply") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, OmegaConfBaseException, ValueError) as error:
         raise YtrainError(f"cannot read the config file {path}: {first_line(error)}") from None
+
+
+def _require_plain(path: str | Path, text: str) -> None:
+    """Aliases and deep nesting can make a small file take very long to load."""
+    depth = 0
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        if isinstance(event, yaml.AliasEvent):
+            raise YtrainError(f"the config file {path} uses a YAML alias; write the value out")
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_CONFIG_DEPTH:
+            raise YtrainError(f"the config file {path} is nested over {MAX_CONFIG_DEPTH} deep")
 
 
 def _lower_keys(value: Any) -> Any:
@@ -238,8 +252,13 @@ def _compose(command: str, groups: Mapping[str, str]) -> dict[str, Any]:
         known = sorted(path.stem for path in (_CONF / group).glob("*.yaml"))
         if choice not in known:
             raise YtrainError(f"{group} must be one of {', '.join(known)}, not {choice!r}")
-    with initialize_config_dir(str(_CONF), version_base="1.3"):
-        config = compose(command, [f"{group}={choice}" for group, choice in groups.items()])
+    callers = GlobalHydra.instance().hydra  # we may be called from inside another Hydra app
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_dir(str(_CONF), version_base="1.3"):
+            config = compose(command, [f"{group}={choice}" for group, choice in groups.items()])
+    finally:
+        GlobalHydra.instance().hydra = callers
     return typing.cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
 
 

@@ -1,17 +1,12 @@
 """Start or join Ray without reaching the network, and without touching the user's home."""
 
 import logging
-import os
-import secrets
 import signal
-import site
 import socket
-import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -20,6 +15,7 @@ import psutil
 from ytrain.errors import YtrainError, first_line
 from ytrain.process import environment, muted_stderr, usable_cores
 from ytrain.ray_address import split_address
+from ytrain.ray_head import lean_head, private_environment, private_folder
 
 _OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
 _CONNECT_SECONDS = 5
@@ -29,33 +25,6 @@ _EMBEDDED = {
     "RAY_enable_metrics_collection": "0",  # there is no dashboard to show these two
     "RAY_task_events_report_interval_ms": "0",
 }
-
-
-@contextmanager
-def private_folder() -> Iterator[Path]:
-    """A temporary folder for a head node's files, with a token of its own."""
-    # Ray's sockets lie in this folder, and their paths may not pass 107 bytes.
-    short = None if len(tempfile.gettempdir()) < 20 else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="yt", dir=short, ignore_cleanup_errors=True) as home:
-        # Without this file in HOME a head probes cloud metadata addresses, even with usage
-        # statistics off.
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-        Path(home, "token").write_text(secrets.token_hex(32))
-        yield Path(home)
-
-
-def private_environment(folder: Path) -> dict[str, str]:
-    """The variables under which nodes stay on loopback and write only in a `private_folder`."""
-    return {
-        "HOME": str(folder),
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "RAY_TMPDIR": str(folder),
-        "RAY_AUTH_TOKEN_PATH": str(folder / "token"),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or 127.0.0.1 becomes the LAN address
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",  # `ray start` reports even when off
-    }
 
 
 @contextmanager
@@ -86,7 +55,7 @@ def _embed(stack: ExitStack, cpus: int) -> None:
     started: list[psutil.Process] = []
     stack.callback(_shut_down, started)
     try:
-        with environment(**private_environment(folder), **_EMBEDDED):
+        with environment(**private_environment(folder), **_EMBEDDED), lean_head():
             _init(
                 "cannot start Ray (cluster=inline needs none)",
                 address="local",

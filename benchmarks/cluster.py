@@ -1,0 +1,126 @@
+"""How self-play scales on Ray, what Ray costs, and how many actors one learner keeps up with.
+
+python benchmarks/cluster.py [train options, such as network.width=64]
+
+It takes a minute, and needs two idle cores.
+"""
+
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from ytrain.allocator import reuse_large_blocks
+from ytrain.model import Model
+from ytrain.process import usable_cores
+from ytrain.selfplay.actor import Actor
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.game import Game
+from ytrain.selfplay.placement import make_recipe, open_source
+from ytrain.selfplay.replay import Replay
+from ytrain.selfplay.run_state import RunState
+from ytrain.selfplay.settings import read_settings
+
+# One board, so that every move costs about the same.
+OPTIONS = ["run=unused", "cluster=local", "boards.named=[triangle:11]", "boards.named_share=1"]
+WARM_SECONDS, SECONDS = 3, 12
+
+
+class Measured(NamedTuple):
+    positions: float  # in a second
+    playing_share: float  # of the CPU time of every process, that was spent playing
+    pool_seconds: float  # of the pool process's CPU time, for each position
+
+
+def count(games: list[Game]) -> int:
+    return sum(game.positions for game in games)
+
+
+def cpu_seconds() -> np.ndarray:
+    """Of this process and all below it, and of the pool's process alone."""
+    me, seconds = psutil.Process(), np.zeros(2)
+    for process in [me, *me.children(recursive=True)]:
+        with suppress(psutil.Error):
+            is_pool = "ytrain.selfplay.ray_process" in process.cmdline()
+            seconds += sum(process.cpu_times()[:2]) * np.array([1, is_pool])
+    return seconds
+
+
+def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
+    """Take games as fast as they come, and publish weights as often, as a learner would."""
+    config = replace(config, actors=replace(config.actors, count=actors))
+    with closing(open_source(config)) as source:
+        source.connect(lambda: False)
+        source.start(make_recipe(config), model.weights, 0, (0,))
+
+        def take(seconds: float) -> float:
+            """Positions in a second, from one arrival of games to another."""
+            start, positions, games = time.perf_counter(), 0, list[Game]()
+            while not games or time.perf_counter() - start < seconds:
+                if games := source.collect(-1):
+                    positions += count(games)
+                    source.publish(model.weights, positions)
+            return positions / (time.perf_counter() - start)
+
+        take(0)
+        take(WARM_SECONDS)
+        source.statistics()
+        start, before = time.perf_counter(), cpu_seconds()
+        rate = take(SECONDS)
+        total, pool = (cpu_seconds() - before) / (time.perf_counter() - start)
+        return Measured(rate, source.statistics()["actors_busy"] / total, pool / rate)
+
+
+def typical_seconds(job: Callable[[], object]) -> float:
+    seconds: list[float] = []
+    while len(seconds) < 5 or sum(seconds[2:]) < 1:
+        start = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - start)
+    return median(seconds)
+
+
+def report_learner(config: TrainConfig, model: Model, games: list[Game], actor: float) -> None:
+    packed, replay = pickle.dumps(games), Replay(config.replay)
+    storing = typical_seconds(lambda: replay.add(pickle.loads(packed), 0))
+    print("Learner's threads  trained on/s  new positions/s  actors that it keeps up with")
+    for threads in sorted({1, usable_cores()}):
+        state = RunState(model, replace(config.learner, threads=threads), config.replay, 0)
+        state.replay = replay
+        training = typical_seconds(state.train) / config.learner.batch
+        intake = 1 / (config.replay.reuse * training + storing / count(games))
+        print(f"{threads:17}{1 / training:14,.0f}{intake:17,.0f}{intake / actor:30.1f}")
+    print(f"\nWith training free, it would store {count(games) / storing:,.0f} positions/s")
+    print(f"Games take {len(packed) / count(games):.0f} bytes a position,", end=" ")
+    print(f"and weights {len(pickle.dumps(model.weights)) / 1e3:,.0f} kB")
+
+
+def main() -> None:
+    reuse_large_blocks()
+    config = read_settings([*OPTIONS, *sys.argv[1:]])
+    design = config.network
+    model = Model(design, design.initial_weights(np.random.default_rng(0)))
+    actor = Actor(make_recipe(config), model.weights, 0, (0,))
+    actor.play(3 * config.actors.moves)  # compiles for the actors too, and fills the tables
+    games = actor.play(config.actors.moves)
+
+    one, two = on_ray(config, model, 1), on_ray(config, model, 2)
+
+    print(f"Network {design.width}x{design.depth}, {config.search.simulations} simulations")
+    print(f"One actor: {one.positions:,.0f} positions/s")
+    print(f"Two actors: {two.positions:,.0f} positions/s, {two.positions / one.positions:.2f}×")
+    # With one actor a core is spare, so the time that it spends playing is CPU time.
+    print(f"Ray's cost, as all CPU time outside play with one actor: {1 - one.playing_share:.1%}")
+    print(f"The pool's process would fill a core at {1 / two.pool_seconds:,.0f} positions/s\n")
+    report_learner(config, model, games, one.positions)
+
+
+if __name__ == "__main__":
+    main()

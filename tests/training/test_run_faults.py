@@ -1,0 +1,149 @@
+"""Signals, kills, damage, a full disk and a diverging loss."""
+
+import errno
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from commands import refusal
+from tiny_runs import steps_logged, tiny_train, training
+
+from ytrain.errors import YtrainError
+from ytrain.learner import Learner
+from ytrain.model import load_model
+from ytrain.selfplay.checkpoints import Checkpoint, load_newest_checkpoint, save_checkpoint
+from ytrain.selfplay.training import train
+
+
+def checkpoints(run):
+    return sorted((run / "checkpoints").glob("*.safetensors"))
+
+
+def at_step(monkeypatch, step, action):
+    """Do something to the learner just before it takes this step."""
+    take_step = Learner.train
+
+    def watched(learner, shards):
+        if learner.step + 1 == step:
+            action(learner)
+        return take_step(learner, shards)
+
+    monkeypatch.setattr(Learner, "train", watched)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_stops(tmp_path, monkeypatch, number):
+    handler = signal.getsignal(number)
+    at_step(monkeypatch, 7, lambda _: [signal.raise_signal(number) for _ in range(2)])
+
+    result = tiny_train(tmp_path)
+
+    assert (result.step, result.finished) == (7, False)
+    assert load_newest_checkpoint(tmp_path / "checkpoints")[0].step == 7
+    assert load_model(tmp_path).training["step"] == 7
+    assert signal.getsignal(number) == handler
+
+
+def test_after_kill_9_the_run_goes_on_with_no_repeated_step(tmp_path):
+    with training(tmp_path, saving={"minutes": 0.02}) as process:
+        process.row_where(lambda _: len(checkpoints(tmp_path)) > 1)
+        process.row_where(lambda _: True)
+        process.kill()
+    saved = load_newest_checkpoint(tmp_path / "checkpoints")[0].step
+    with (tmp_path / "metrics.jsonl").open("a") as file:
+        file.write('{"step": 99999, "lo')
+    (tmp_path / "checkpoints" / ".step-000099999.safetensors.77.tmp").write_bytes(b"half")
+
+    result = train(tmp_path, steps=saved + 20)
+
+    lines = (tmp_path / "metrics.jsonl").read_text().splitlines()
+    assert [json.loads(line)["step"] for line in lines] == [*range(5, saved + 20, 5), saved + 20]
+    assert result.finished and not list(tmp_path.rglob("*.tmp"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
+    ],
+    ids=["empty", "cut", "one bit"],
+)
+def test_a_damaged_newest_checkpoint_gives_way_to_the_one_before(tmp_path, capsys, damage):
+    tiny_train(tmp_path, steps=10)
+    tiny_train(tmp_path, steps=22)
+    newest = checkpoints(tmp_path)[-1]
+    newest.write_bytes(damage(newest.read_bytes()))
+
+    tiny_train(tmp_path, steps=25)
+
+    errors = capsys.readouterr().err
+    assert "damaged checkpoint" in errors and "at step 10," in errors
+    assert steps_logged(tmp_path) == [5, 10, 15, 20, 25]
+
+
+def test_with_every_checkpoint_damaged_nothing_is_overwritten(tmp_path):
+    digest = load_model(tiny_train(tmp_path, steps=5).model).digest
+    for path in checkpoints(tmp_path):
+        path.write_bytes(b"junk")
+
+    with pytest.raises(YtrainError, match=r"every checkpoint .* is damaged"):
+        tiny_train(tmp_path, steps=10)
+
+    assert load_model(tmp_path).digest == digest
+
+
+def test_a_newer_versions_checkpoint_is_not_taken_for_damage(tmp_path):
+    save_checkpoint(tmp_path / "checkpoints", Checkpoint({}, {"step": 1}), keep=2)
+    [path] = checkpoints(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b'"format":"1"', b'"format":"9"'))
+
+    with pytest.raises(YtrainError, match="newer ytrain"):
+        load_newest_checkpoint(path.parent)
+
+
+def test_only_the_newest_checkpoints_are_kept(tmp_path):
+    for step in (8, 9, 10, 11):
+        save_checkpoint(tmp_path / "checkpoints", Checkpoint({}, {"step": step}), keep=2)
+
+    assert [int(path.stem[5:]) for path in checkpoints(tmp_path)] == [10, 11]
+
+
+def test_a_full_disk_stops_the_run_with_its_last_checkpoint_intact(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    tiny_train(tmp_path, steps=5)
+    with monkeypatch.context() as patch:
+        at_step(patch, 8, lambda _: patch.setattr(os, "fsync", full))
+        with pytest.raises(YtrainError, match=r"No space left on device.*step 5 is intact"):
+            tiny_train(tmp_path, steps=15)
+
+    assert not list(tmp_path.rglob("*.tmp"))
+    assert tiny_train(tmp_path, steps=15).finished
+    assert steps_logged(tmp_path) == [5, 10, 15]
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_is_never_saved(tmp_path, monkeypatch):
+    def poison(learner):
+        arrays = learner.to_arrays()
+        arrays["weights/value_out"] = np.full_like(arrays["weights/value_out"], np.nan)
+        learner.restore(arrays, learner.step, 0)
+
+    digest = load_model(tiny_train(tmp_path, steps=5).model).digest
+    at_step(monkeypatch, 8, poison)
+
+    with pytest.raises(YtrainError, match=r"not finite at step 8.*step 5 is intact"):
+        tiny_train(tmp_path, steps=15)
+
+    assert load_newest_checkpoint(tmp_path / "checkpoints")[0].step == 5
+    assert load_model(tmp_path).digest == digest
+
+
+def test_a_folder_that_cannot_be_made_gets_one_line(tmp_path):
+    (tmp_path / "file").touch()
+
+    assert "cannot create the folder" in refusal("train", f"run={tmp_path}/file/run")

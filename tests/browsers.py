@@ -28,7 +28,9 @@ _CELL_CENTRE = """cell => {
   return [x, y];
 }"""
 
-expect.set_options(timeout=30_000)  # CI shares two cores between everything
+_PATIENCE_MS = 90_000  # CI shares two cores between everything
+
+expect.set_options(timeout=_PATIENCE_MS)
 
 
 def require_page():
@@ -59,6 +61,7 @@ def open_page(browser):
 
     def open_one(url, script="", **options):
         contexts.append(browser.new_context(**options))
+        contexts[-1].set_default_timeout(_PATIENCE_MS)
         contexts[-1].add_init_script(script or ";")
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error.stack))

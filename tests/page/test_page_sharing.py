@@ -55,6 +55,7 @@ def test_a_hexworld_link_is_pasted_and_a_bad_record_is_named(sharer):
 
     causes = {
         b"(;GM[11]SZ[5];B[a1];W[b1];B[a1])": "move 3 (black a1) is illegal",
+        b'{"neighbours": [[1, 2], [0, 2], [0, 1]]}': "no coordinates",
         b"hello": "this is not SGF",
         b" " * 8_000_001: "over the limit",
     }

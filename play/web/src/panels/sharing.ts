@@ -78,7 +78,7 @@ async function openRecord(table: Table, source: File | string): Promise<void> {
     const content = source instanceof File ? new Uint8Array(await source.arrayBuffer()) : source;
     const text = typeof content === "string" ? content : decode(content);
     if (text.trimStart().startsWith("{")) {
-      table.replace(newGame(table.game, parseBoard(text))); // a board file, not a game
+      openBoard(table, text);
       return;
     }
     const record = readRecord(content);
@@ -89,8 +89,17 @@ async function openRecord(table: Table, source: File | string): Promise<void> {
       notify("HexGui marks its games of Y as Hex.", { label: "Open as Y", run });
     }
   } catch (error) {
-    notify(`The record was not opened: ${messageOf(error)}`);
+    notify(`It could not be opened: ${messageOf(error)}`);
   }
+}
+
+function openBoard(table: Table, json: string): void {
+  if (/"neighbours"/i.test(json) && !/"points"/i.test(json)) {
+    throw new YtrainError(
+      "this board has no coordinates; ytrain board board=FILE out=drawn.json adds them",
+    );
+  }
+  table.replace(newGame(table.game, parseBoard(json)));
 }
 
 /** A Hex record whose every stone lies in HexGui's triangle may well be a game of Y. */

@@ -10,6 +10,8 @@ import { drawGround, type Ground } from "./ground";
 import { Layout, linePath, pointText } from "./layout";
 
 const STONE_CLASSES = ["black", "white"];
+/** With more cells than this, the ring on the last stone is too small to catch the eye. */
+const CROWDED = 250;
 
 export interface Picture {
   readonly board: Board;
@@ -153,6 +155,8 @@ export class BoardView {
       const ring = svg("circle", { r: 0.4 * this.layout.radii[last] });
       marks.push(this.at(last, `last on-${STONE_CLASSES[stones[last]]}`, ring));
     }
+    const newest = pi ?? last;
+    if (newest !== undefined && stones.length > CROWDED) marks.push(this.shape(newest, "halo"));
     if (offered !== undefined) marks.push(this.shape(offered, "offered"));
     if (hint !== undefined) marks.push(this.shape(hint, "hint"));
     this.layers.marks.replaceChildren(...marks);

@@ -90,7 +90,6 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=path, args=OFFLINE_FLAGS)
         print(f"{load_model(model)} in Chromium {browser.version}")
         positions, seconds = time_move(browser, url, "bent:9", 10)
-        time_move(browser, url, "bent:9", 5)
         time_move(browser, url, "bent:24", 8)
     met = positions == TARGET_POSITIONS and seconds <= TARGET_SECONDS
     print(f"{TARGET_POSITIONS:,} positions within {TARGET_SECONDS} s: {'met' if met else 'MISSED'}")

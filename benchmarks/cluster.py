@@ -57,7 +57,7 @@ def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
     """Take games as fast as they come, and publish weights as often, as a learner would."""
     config = replace(config, actors=replace(config.actors, count=actors))
     with closing(open_source(config)) as source:
-        source.connect(lambda: False)
+        source.connect()
         source.start(make_recipe(config), model.weights, 0, (0,))
 
         def take(seconds: float) -> float:

@@ -1,6 +1,5 @@
 """One leg of a run: from a checkpoint, or from nothing, until the run ends or is stopped."""
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from ytrain.selfplay.placement import make_recipe
 from ytrain.selfplay.progress import Progress, say
 from ytrain.selfplay.run_directory import RunDirectory
 from ytrain.selfplay.run_state import RunState
+from ytrain.selfplay.signals import Stop
 from ytrain.selfplay.source import GameSource
 from ytrain.selfplay.wandb_mirror import wandb_mirror
 
@@ -46,12 +46,13 @@ def train_leg(
     run: RunDirectory,
     state: RunState,
     source: GameSource,
-    stopped: Callable[[], bool],
+    stop: Stop,
     resumed: bool,
 ) -> None:
     """Nothing is written or said until the options have been tried and the cluster has answered."""
-    _warm_up(config, state)
-    source.connect(stopped)
+    with stop.at_once():
+        _warm_up(config, state)
+        source.connect()
     run.save_config(config)
     run.rewind(state.learner.step)
     if resumed:
@@ -63,7 +64,7 @@ def train_leg(
         if not resumed:
             loop.save()
             run.save_snapshot(state.model(), "")
-        loop.train(stopped)
+        loop.train(stop.requested)
 
 
 def _warm_up(config: TrainConfig, state: RunState) -> None:

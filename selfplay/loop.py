@@ -13,6 +13,7 @@ from ytrain.records import game_sgf
 from ytrain.rules import Position
 from ytrain.selfplay.checkpoints import save_checkpoint
 from ytrain.selfplay.config import StrengthConfig, TrainConfig
+from ytrain.selfplay.game import Game
 from ytrain.selfplay.meter import Meter
 from ytrain.selfplay.placement import make_recipe
 from ytrain.selfplay.progress import Progress
@@ -118,15 +119,18 @@ class Loop:
         return measure_strength(model, self._config.strength) if rate else {}
 
     def _newest_games(self) -> str:
-        replay, records = self._state.replay, []
+        replay = self._state.replay
         count = min(self._config.saving.games, replay.tally.games - self._games_saved)
         self._games_saved = replay.tally.games
-        for game in replay.games[max(len(replay.games) - count, 0) :]:
-            position = Position.start(make_board(game.board))
-            for move in game.moves.tolist():
-                position = position.play(move)
-            resigned = (
-                {"winner": game.winner, "ending": "resign"} if position.winner is None else {}
-            )
-            records.append(game_sgf(position, black="Ginny", white="Ginny", **resigned))
-        return "".join(records)
+        return "".join(map(_record, replay.games[max(len(replay.games) - count, 0) :]))
+
+
+def _record(game: Game) -> str:
+    try:
+        position = Position.start(make_board(game.board))
+        for move in game.moves.tolist():
+            position = position.play(move)
+    except YtrainError:  # its board file has gone or changed, which need not stop the run
+        return ""
+    resigned = {"winner": game.winner, "ending": "resign"} if position.winner is None else {}
+    return game_sgf(position, black="Ginny", white="Ginny", **resigned)

@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -51,8 +50,8 @@ class RaySource:
     def playing(self) -> bool:
         return bool(self._report and self._report.playing) and self._silence < _QUIET_SECONDS
 
-    def connect(self, stopped: Callable[[], bool]) -> None:
-        while not (self._report or stopped()):
+    def connect(self) -> None:
+        while not self._report:
             self._wait()
             self._read()
 

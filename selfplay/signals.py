@@ -3,33 +3,51 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 _INSIST_SECONDS = 5  # wrappers such as `timeout` deliver one signal twice
 
 
-@contextmanager
-def stop_on_signals() -> Iterator[Callable[[], bool]]:
+class Stop:
     """A signal only raises a flag, so that the loop saves a consistent state.
 
     Another, some seconds later, stops at once.
     """
-    first: float | None = None
 
-    def note(*_: object) -> None:
-        nonlocal first
-        first = first or time.monotonic()
-        if time.monotonic() - first > _INSIST_SECONDS:
+    def __init__(self) -> None:
+        self._first: float | None = None
+        self._at_once = False
+
+    def requested(self) -> bool:
+        return self._first is not None
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            numbers.append(signal.SIGHUP)
+        on_main = threading.current_thread() is threading.main_thread()
+        before = {number: signal.signal(number, self._note) for number in numbers if on_main}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """For slow work during which there is nothing to save."""
+        if self.requested():
             raise KeyboardInterrupt
+        self._at_once = True
+        try:
+            yield
+        finally:
+            self._at_once = False
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        numbers.append(signal.SIGHUP)
-    on_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in numbers if on_main}
-    try:
-        yield lambda: first is not None
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    def _note(self, *_: object) -> None:
+        self._first = self._first or time.monotonic()
+        if self._at_once or time.monotonic() - self._first > _INSIST_SECONDS:
+            self._at_once = False
+            raise KeyboardInterrupt

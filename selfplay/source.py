@@ -1,6 +1,5 @@
 """Where the training loop gets its games."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from ytrain.network.architecture import Weights
@@ -13,8 +12,8 @@ class GameSource(Protocol):
     def playing(self) -> bool:
         """False while it has no actors. The run's clock stops then."""
 
-    def connect(self, stopped: Callable[[], bool]) -> None:
-        """Wait until the cluster has answered, or the user has given up."""
+    def connect(self) -> None:
+        """Wait until the cluster has answered."""
 
     def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
         """Begin to play. The seed must differ from that of any game which the run has kept."""
@@ -40,7 +39,7 @@ class InlineSource:
     playing = True
     _MOVES = 64
 
-    def connect(self, stopped: Callable[[], bool]) -> None:
+    def connect(self) -> None:
         pass
 
     def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:

@@ -14,7 +14,7 @@ from ytrain.selfplay.placement import open_source, place_learner
 from ytrain.selfplay.progress import say
 from ytrain.selfplay.run_directory import RunDirectory
 from ytrain.selfplay.settings import read_settings
-from ytrain.selfplay.signals import stop_on_signals
+from ytrain.selfplay.signals import Stop
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def train(run: str | Path, **options: Any) -> TrainResult:
 
 def run_training(config: TrainConfig) -> TrainResult:
     reuse_large_blocks()
-    run = RunDirectory(config.run)
+    run, stop = RunDirectory(config.run), Stop()
     with ExitStack() as stack:
-        stopped = stack.enter_context(stop_on_signals())
+        stack.enter_context(stop.listening())
         stack.enter_context(run.locked())
         checkpoint = _last_checkpoint(run)
         resumed = checkpoint is not None
@@ -52,7 +52,7 @@ def run_training(config: TrainConfig) -> TrainResult:
         state = open_state(config, learner, checkpoint)
         del checkpoint  # it holds a second copy of the replay window
         if source:
-            train_leg(config, run, state, source, stopped, resumed)
+            train_leg(config, run, state, source, stop, resumed)
         else:
             run.rewind(state.learner.step)
             state.model().save(run.model)

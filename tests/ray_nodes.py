@@ -1,17 +1,14 @@
-"""A Ray cluster on loopback, started with `ray start` as a user would."""
+"""A Ray cluster on loopback, of nodes that `ray start` runs. As a script, this is a lean `ray`."""
 
 import os
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import psutil
-from tiny_runs import wait_for
+from waiting import wait_for
 
-from ytrain.ray_head import free_port, private_environment, private_folder
-
-RAY = str(Path(sys.executable).with_name("ray"))
+from ytrain.ray_head import free_port, lean_node, private_environment, private_folder
 
 
 def kill_node(node):
@@ -31,20 +28,13 @@ class Cluster:
             **os.environ,
             **private_environment(folder),
             "RAY_worker_niceness": "0",
-            # Notice a lost node in a few seconds.
+            # Notice a lost node in a few seconds, while still giving a slow one its time.
             "RAY_health_check_initial_delay_ms": "0",
             "RAY_health_check_period_ms": "1000",
         }
 
-    def start_head(self, cpus=0, dashboard_port=None):
-        dashboard = f"--dashboard-port={dashboard_port}" if dashboard_port else None
-        return self._start(
-            "--head",
-            f"--port={self.port}",
-            f"--num-cpus={cpus}",
-            f"--ray-client-server-port={free_port()}",
-            dashboard or "--include-dashboard=false",
-        )
+    def start_head(self, cpus=0):
+        return self._start("--head", f"--port={self.port}", f"--num-cpus={cpus}")
 
     def add_node(self, cpus=1, **variables):
         return self._start(f"--address={self.address}", f"--num-cpus={cpus}", **variables)
@@ -52,7 +42,8 @@ class Cluster:
     def _start(self, *arguments, **variables):
         log = self.folder / f"node-{len(self.nodes)}.log"
         command = [
-            RAY,
+            sys.executable,
+            __file__,
             "start",
             "--block",
             "--node-ip-address=127.0.0.1",
@@ -83,3 +74,10 @@ def ray_cluster():
         finally:
             for node in cluster.nodes:
                 kill_node(node)
+
+
+if __name__ == "__main__":
+    from ray.scripts.scripts import main
+
+    with lean_node():
+        main()

@@ -1,11 +1,11 @@
 """Training runs that take a second or two, and ways to watch them."""
 
 import subprocess
-import time
 from contextlib import contextmanager
 
 import psutil
 from commands import YTRAIN
+from waiting import PATIENCE_SECONDS, wait_for
 
 from ytrain.hydra_options import as_arguments
 from ytrain.selfplay.run_directory import read_metrics
@@ -25,7 +25,6 @@ TINY = {
     "strength.pairs": 0,
     "wandb.mode": "disabled",
 }
-PATIENCE_SECONDS = 600  # only a failing test waits this long
 
 
 def tiny_arguments(run, **options):
@@ -38,14 +37,6 @@ def tiny_train(run, **options):
 
 def steps_logged(run):
     return [row["step"] for row in read_metrics(run)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return result
 
 
 def is_alive(process):

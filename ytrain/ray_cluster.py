@@ -15,7 +15,7 @@ import psutil
 from ytrain.errors import YtrainError, first_line
 from ytrain.process import environment, muted_stderr, usable_cores
 from ytrain.ray_address import split_address
-from ytrain.ray_head import lean_head, private_environment, private_folder
+from ytrain.ray_head import lean_node, private_environment, private_folder
 
 _OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
 _CONNECT_SECONDS = 5
@@ -55,7 +55,7 @@ def _embed(stack: ExitStack, cpus: int) -> None:
     started: list[psutil.Process] = []
     stack.callback(_shut_down, started)
     try:
-        with environment(**private_environment(folder), **_EMBEDDED), lean_head():
+        with environment(**private_environment(folder), **_EMBEDDED), lean_node():
             _init(
                 "cannot start Ray (cluster=inline needs none)",
                 address="local",

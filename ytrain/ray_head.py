@@ -7,10 +7,9 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 from ytrain.errors import YtrainError
 
@@ -47,24 +46,30 @@ def private_environment(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def lean_head() -> Iterator[None]:
-    """Settings that `ray.init` does not offer.
+def lean_node() -> Iterator[None]:
+    """Settings that Ray does not offer, for a node that starts within the block.
 
-    The head does without its dashboard, autoscaler and log processes, which halves its start. And
+    It does without the dashboard, autoscaler, client and log processes, which halves its start. And
     it learns its agents' ports beforehand, or it dies if they take 15 s to load on a busy machine.
     """
     from ray import _raylet
-    from ray._private import node, parameter, utils
+    from ray._private import utils
+    from ray._private.node import Node
 
-    def no_dashboard(head: Any, **_: Any) -> None:
+    start_raylet = Node.start_raylet
+
+    def start_at_once(node: Any, *arguments: Any) -> None:
+        node._ray_params.runtime_env_agent_port = free_port()
         for name in ("DASHBOARD_AGENT_LISTEN", "METRICS_AGENT", "METRICS_EXPORT"):
             port_name = getattr(_raylet, f"{name}_PORT_NAME")
-            _raylet.persist_port(head.get_session_dir_path(), head.node_id, port_name, _NOT_IN_USE)
+            _raylet.persist_port(node.get_session_dir_path(), node.node_id, port_name, _NOT_IN_USE)
+        start_raylet(node, *arguments)
 
-    lean = {"no_monitor": True, "include_log_monitor": False, "runtime_env_agent_port": free_port()}
+    unwanted = ("api_server", "monitor", "ray_client_server", "log_monitor")
     with (
-        patch.object(parameter, "RayParams", partial(parameter.RayParams, **lean)),
-        patch.object(node.Node, "start_api_server", no_dashboard),
+        patch.multiple(
+            Node, start_raylet=start_at_once, **{f"start_{n}": DEFAULT for n in unwanted}
+        ),
         # As if only plain `ray` were installed, which needs a much smaller agent.
         patch.object(utils, "get_dashboard_dependency_error", return_value=ImportError()),
     ):

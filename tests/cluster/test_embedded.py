@@ -5,7 +5,8 @@ import os
 import signal
 from ipaddress import ip_address
 
-from tiny_runs import actors_under, is_alive, training, wait_for
+from tiny_runs import actors_under, is_alive, training
+from waiting import wait_for
 
 from ytrain.selfplay.run_directory import read_metrics
 

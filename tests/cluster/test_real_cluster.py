@@ -2,7 +2,8 @@
 
 import pytest
 from ray_nodes import kill_node, ray_cluster
-from tiny_runs import actors_under, is_alive, steps_logged, tiny_train, training, wait_for
+from tiny_runs import actors_under, is_alive, steps_logged, tiny_train, training
+from waiting import wait_for
 
 from ytrain.errors import YtrainError
 from ytrain.process import environment
@@ -91,7 +92,7 @@ def test_a_cluster_with_no_room_ends_the_run_with_its_clock_unspent(broken_clust
     actors = {"gpus": 0.5, "wait_minutes": 0.02}
     with (
         environment(**broken_cluster.environment),
-        pytest.raises(YtrainError, match="no room for an actor, which needs 1 CPU and 0.5 GPU"),
+        pytest.raises(YtrainError, match=r"no room for an actor, which needs 1 CPU and 0\.5 GPU"),
     ):
         tiny_train(tmp_path, cluster="auto", actors=actors)
 

@@ -46,6 +46,15 @@ def test_a_signal_saves_and_stops(tmp_path, monkeypatch, number):
     assert signal.getsignal(number) == handler
 
 
+def test_a_signal_before_training_begins_stops_at_once_and_starts_no_run(tmp_path, monkeypatch):
+    at_step(monkeypatch, 1, lambda _: signal.raise_signal(signal.SIGTERM))  # the warm-up's step
+
+    with pytest.raises(KeyboardInterrupt):
+        tiny_train(tmp_path)
+
+    assert not (tmp_path / "config.yaml").exists()
+
+
 def test_after_kill_9_the_run_goes_on_with_no_repeated_step(tmp_path):
     with training(tmp_path, saving={"minutes": 0.02}) as process:
         process.row_where(lambda _: len(checkpoints(tmp_path)) > 1)

@@ -75,6 +75,18 @@ def test_self_play_games_are_saved_as_records(tmp_path):
     assert parse_record(file.read_text()).moves
 
 
+def test_games_on_a_users_own_board_are_saved_with_that_board(tmp_path):
+    board = tmp_path / "three.json"
+    edges = [[1, 2], [0, 2, 3, 4], [0, 1, 4, 5], [1, 4], [1, 2, 3, 5], [2, 4]]
+    board.write_text(json.dumps({"neighbours": edges, "sides": [[0, 1, 3], [3, 4, 5], [5, 2, 0]]}))
+    options = {"boards": {"named": [board], "named_share": 1}, "saving": {"games": 1}}
+
+    tiny_train(tmp_path / "run", steps=5, **options)
+
+    [file] = (tmp_path / "run" / "games").iterdir()
+    assert parse_record(file.read_text()).board.num_cells == 6
+
+
 def test_progress_is_plain_lines_off_a_terminal(capsys):
     with Progress(10, "random on triangle:5") as progress:
         progress.show(ROW)

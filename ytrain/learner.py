@@ -51,9 +51,8 @@ class Learner:
             self._gradient, shards = self._kernel_gradient, config.threads or 1
         self.shards = min(shards, config.batch)
         self._threads = ThreadPoolExecutor(self.shards)
-        shapes = jax.eval_shape(_optimiser(config.weight_decay).init, start.weights)
-        zeros = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
-        self._state = State(start.weights, start.weights, zeros)
+        moments = _initial_moments(config.weight_decay, start.weights)
+        self._state = State(start.weights, start.weights, moments)
 
     @property
     def rate(self) -> float:
@@ -113,6 +112,11 @@ def _name(path: jax.tree_util.KeyPath) -> str:
     """A leaf's name in checkpoints, without the optimiser's nesting, which Optax may change."""
     parts = [jax.tree_util.keystr((key,), simple=True) for key in path]
     return "/".join(part for part in parts if not part.isdigit() and not part.startswith("inner_"))
+
+
+@partial(jax.jit, static_argnums=0)
+def _initial_moments(weight_decay: float, weights: Weights) -> Any:
+    return _optimiser(weight_decay).init(weights)
 
 
 def _optimiser(weight_decay: float) -> optax.GradientTransformation:

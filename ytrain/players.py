@@ -88,7 +88,8 @@ class Ginny:
         return cls(
             model,
             0 if level == 1 else 4 << level,
-            seconds=0.5 * 60 ** ((level - 5) / 5),  # half a second at 5, half a minute at 10
+            # Half a second at 5, half a minute at 10; the floor lets a browser use its positions.
+            seconds=max(0.4, 0.5 * 60 ** ((level - 5) / 5)),
             temperature=SKILL_TEMPERATURES[level - 1],
             seed=seed,
         )

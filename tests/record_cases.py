@@ -42,6 +42,15 @@ READ = {
     "link bare": ("#11", None, "", "", "black"),
 }
 
+# A player's name, the character set that the file declares, and the one that it is saved in.
+CHARSETS = [
+    ("Иван", "windows-1251", "cp1251"),
+    ("能", "Shift_JIS", "shift_jis"),  # its second byte is a backslash
+    ("Renée", "ISO-8859-1", "utf-8"),
+    ("Renée", "UTF-8", "cp1252"),
+    ("Renée", "unheard-of", "cp1252"),
+]
+
 # The text, then the winner and how the game ended off the board.
 RESULTS = [
     ("(;SZ[5];B[a1])", None, None),

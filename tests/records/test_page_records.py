@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from record_cases import READ, REFUSED, RESULTS
+from record_cases import CHARSETS, READ, REFUSED, RESULTS
 from sample_boards import random_game, stacked, wheel
 from typescript import run_typescript
 
@@ -103,8 +103,11 @@ def test_the_page_and_python_agree_on_damaged_records_and_boards():
 def test_the_page_reads_a_file_however_it_was_saved():
     text = "\r\n(;SZ[5]PB[Renée]\r\n;B[a2])"
     encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+    files = [(text, encoding) for encoding in encodings]
+    files += [(f"(;CA[{declared}]PB[{name}]SZ[5])", saved) for name, declared, saved in CHARSETS]
+    answers = run_typescript(PAGE, [(list(text.encode(saved)), None) for text, saved in files])
 
-    for answer in run_typescript(PAGE, [(list(text.encode(name)), None) for name in encodings]):
+    for answer, (text, _) in zip(answers, files, strict=True):
         assert_agrees(answer, parse_record(text))
 
 

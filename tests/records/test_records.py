@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from record_cases import READ, REFUSED, RESULTS
+from record_cases import CHARSETS, READ, REFUSED, RESULTS
 from sample_boards import boards, random_game, seeds, wheel
 
 from ytrain.boards import make_board
@@ -128,6 +128,14 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     record = read_record(tmp_path / "a.sgf")
 
     assert (record.black, stones(record)) == ("Renée", [{"a2"}, {"c3"}])
+
+
+@pytest.mark.parametrize(("name", "declared", "saved"), CHARSETS)
+def test_a_declared_character_set_is_used_where_it_fits(tmp_path, name, declared, saved):
+    (tmp_path / "a.sgf").write_bytes(f"(;CA[{declared}]PB[{name}]SZ[5])".encode(saved))
+    record = read_record(tmp_path / "a.sgf")
+
+    assert (record.black, record.board.name) == (name, "hex:5")
 
 
 def test_an_address_is_never_fetched():

@@ -1,5 +1,7 @@
 """Read a record of any kind that we know."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from ytrain.boards import Board
@@ -10,6 +12,8 @@ from ytrain.records.record import Record, check_same_board
 from ytrain.records.sgf_reader import read_game
 
 MAX_BYTES = 8_000_000
+
+_CHARSET = re.compile(rb"\bCA\s*\[([\w-]{1,20})\]", re.I)
 
 
 def read_record(source: str | Path, board: Board | None = None, game: int = 1) -> Record:
@@ -24,9 +28,20 @@ def read_record(source: str | Path, board: Board | None = None, game: int = 1) -
         raise YtrainError(f"{str(source)[:80]} is not a hexworld link; save the record as a file")
     text = read_text(source, "record", MAX_BYTES)
     try:
-        return parse_record(text, board, game)
+        return parse_record(_as_declared(Path(source).expanduser(), text), board, game)
     except YtrainError as error:
         raise YtrainError(f"{source}: {error}") from None
+
+
+def _as_declared(path: Path, guessed: str) -> str:
+    """SGF names its character set in CA. In some, half of a character can look like a bracket."""
+    data = path.read_bytes() if path.is_file() and not guessed.isascii() else b""
+    if charset := _CHARSET.search(data):
+        # UTF-8 comes first, since an editor that converts a file leaves CA as it was.
+        for encoding in ("utf-8-sig", charset[1].decode()):
+            with suppress(LookupError, ValueError):
+                return data.decode(encoding)
+    return guessed
 
 
 def parse_record(text: str, board: Board | None = None, game: int = 1) -> Record:

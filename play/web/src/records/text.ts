@@ -12,9 +12,20 @@ export function decode(bytes: Uint8Array): string {
   try {
     text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    text = new TextDecoder("windows-1252").decode(bytes);
+    text = asDeclared(bytes);
   }
   return text.replace(/\r\n?/g, "\n");
+}
+
+/** SGF names its character set in CA. In some, half of a character can look like a bracket. */
+function asDeclared(bytes: Uint8Array): string {
+  const western = new TextDecoder("windows-1252").decode(bytes);
+  const charset = /\bCA\s*\[([\w-]{1,20})\]/i.exec(western);
+  try {
+    return charset ? new TextDecoder(charset[1], { fatal: true }).decode(bytes) : western;
+  } catch {
+    return western;
+  }
 }
 
 /** One line, with no control codes. */

@@ -58,7 +58,8 @@ def train_leg(
     if resumed:
         minutes = state.seconds / 60
         say(f"Resuming {run.path} at step {state.learner.step:,}, {minutes:.1f} minutes in.")
-    progress = Progress(config.minutes, f"{config.strength.opponent} on {config.strength.board}")
+    opponent = f"{config.strength.opponent} on {config.strength.board}"
+    progress = Progress(config.minutes, opponent, config.steps)
     with wandb_mirror(config.wandb, run.path, asdict(config)) as mirror, progress:
         loop = Loop(config, run, state, source, progress, mirror)
         if not resumed:

@@ -1,6 +1,5 @@
 """Show a run's progress on standard error: a live bar on a terminal, plain lines elsewhere."""
 
-import math
 import sys
 import time
 from contextlib import suppress
@@ -20,8 +19,8 @@ def say(message: str) -> None:
 
 
 class Progress:
-    def __init__(self, minutes: float, opponent: str) -> None:
-        self._total, self._opponent = minutes * 60, opponent
+    def __init__(self, minutes: float, opponent: str, steps: int | None = None) -> None:
+        self._seconds, self._steps, self._opponent = minutes * 60, steps, opponent
         self._latest: dict[str, Any] = {}
         self._drawn = time.monotonic()
         self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
@@ -53,13 +52,21 @@ class Progress:
         if not self._live.is_started:
             say(", ".join(parts))
             return
-        bar = ProgressBar(self._total, self._latest["minutes"] * 60, width=60)
+        spent = self._latest["minutes"] * 60
+        bar = ProgressBar(spent + self._seconds_left(), spent, width=60)
         with suppress(OSError):
             self._live.update(Group(bar, Text("\n" + "\n".join(parts))), refresh=True)
 
+    def _seconds_left(self) -> float:
+        spent, step = self._latest["minutes"] * 60, self._latest["step"]
+        total = self._seconds
+        if self._steps and step:  # at the pace so far, the limit on steps may come first
+            total = min(total, spent * self._steps / step)
+        return max(total - spent, 0)
+
     def _describe(self) -> list[str]:
         now = self._latest
-        left = math.ceil(max(self._total - now["minutes"] * 60, 0))
+        left = round(self._seconds_left())
         clock = f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02}"
         parts = [f"{clock} left, step {now['step']:,}, {now['games']:,} games"]
         if "loss" in now:

@@ -1,6 +1,8 @@
-"""A Ray cluster on loopback, of nodes that `ray start` runs. As a script, this is a lean `ray`."""
+"""A Ray cluster on loopback. Each node is this file, run as a script."""
 
+import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -9,6 +11,8 @@ import psutil
 from waiting import wait_for
 
 from ytrain.ray_head import free_port, lean_node, private_environment, private_folder
+
+STARTED = "The node has started."
 
 
 def kill_node(node):
@@ -27,6 +31,7 @@ class Cluster:
         self.environment = {
             **os.environ,
             **private_environment(folder),
+            "RAY_ADDRESS": self.address,
             "RAY_worker_niceness": "0",
             # Notice a lost node in a few seconds, while still giving a slow one its time.
             "RAY_health_check_initial_delay_ms": "0",
@@ -34,33 +39,23 @@ class Cluster:
         }
 
     def start_head(self, cpus=0):
-        return self._start("--head", f"--port={self.port}", f"--num-cpus={cpus}")
+        return self._start({"gcs_server_port": self.port, "num_cpus": cpus}, {})
 
     def add_node(self, cpus=1, **variables):
-        return self._start(f"--address={self.address}", f"--num-cpus={cpus}", **variables)
+        return self._start({"gcs_address": self.address, "num_cpus": cpus}, variables)
 
-    def _start(self, *arguments, **variables):
+    def _start(self, options, variables):
         log = self.folder / f"node-{len(self.nodes)}.log"
-        command = [
-            sys.executable,
-            __file__,
-            "start",
-            "--block",
-            "--node-ip-address=127.0.0.1",
-            "--object-store-memory=80000000",
-            # Any free ports, since the nodes share a machine.
-            "--min-worker-port=0",
-            "--max-worker-port=0",
-            "--dashboard-agent-listen-port=0",
-            *arguments,
-        ]
-        environment = {**self.environment, "PYTHONUNBUFFERED": "1", **variables}
         with log.open("w") as file:
             node = psutil.Popen(
-                command, env=environment, cwd=self.folder, stdout=file, stderr=subprocess.STDOUT
+                [sys.executable, __file__, json.dumps(options)],
+                env=self.environment | variables,
+                cwd=self.folder,
+                stdout=file,
+                stderr=subprocess.STDOUT,
             )
         self.nodes.append(node)
-        wait_for(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None)
+        wait_for(lambda: STARTED in log.read_text() or node.poll() is not None)
         assert node.poll() is None, log.read_text()
         return node
 
@@ -76,8 +71,19 @@ def ray_cluster():
                 kill_node(node)
 
 
-if __name__ == "__main__":
-    from ray.scripts.scripts import main
+def run_node(options):
+    """What ray.cluster_utils does for a node, but outside the tests' own process."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
 
+    parameters = RayParams(
+        node_ip_address="127.0.0.1", num_gpus=0, object_store_memory=80 << 20, **options
+    )
     with lean_node():
-        main()
+        Node(parameters, head="gcs_address" not in options)
+    print(STARTED, flush=True)
+    signal.pause()
+
+
+if __name__ == "__main__":
+    run_node(json.loads(sys.argv[1]))

@@ -24,7 +24,8 @@ def options(*arguments):
 
 
 def test_a_sharded_step_equals_the_single_device_step(tmp_path):
-    variables = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "PYTHONPATH": str(TESTS)}
+    flags = "--xla_force_host_platform_device_count=4 --xla_backend_optimization_level=0"
+    variables = {"XLA_FLAGS": flags, "PYTHONPATH": str(TESTS)}
     script = TESTS / "cluster" / "sharded_step.py"
 
     subprocess.run(

@@ -97,6 +97,12 @@ def test_progress_is_plain_lines_off_a_terminal(capsys):
     )
 
 
+def test_time_left_follows_a_limit_on_steps_that_comes_first(capsys):
+    Progress(10, "random", steps=2400).show(ROW)
+
+    assert capsys.readouterr().err.startswith("0:02:30 left")
+
+
 def test_progress_redraws_in_place_on_a_terminal(monkeypatch):
     terminal = io.StringIO()
     terminal.isatty = lambda: True

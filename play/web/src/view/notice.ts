@@ -1,4 +1,4 @@
-/** A passing message. */
+/** A passing message. Its time runs from the next touch or key, so nobody misses it while away. */
 
 import { byId, html } from "./dom";
 
@@ -6,15 +6,25 @@ const SHOWN_MS = 10_000;
 
 let timer: number | undefined;
 
+function close(): void {
+  clearTimeout(timer);
+  timer = undefined;
+  byId("notice", HTMLElement).replaceChildren();
+}
+
+function startTimer(): void {
+  timer ??= window.setTimeout(close, SHOWN_MS);
+}
+
 export function notify(message: string, action?: { label: string; run: () => void }): void {
-  const notice = byId("notice", HTMLElement);
-  const close = (): void => notice.replaceChildren();
+  close();
   const button = html("button", {}, action?.label ?? "Close");
   button.addEventListener("click", () => {
     close();
     action?.run();
   });
-  notice.replaceChildren(html("span", {}, message), button);
-  clearTimeout(timer);
-  timer = window.setTimeout(close, SHOWN_MS);
+  byId("notice", HTMLElement).append(html("span", {}, message), button);
+  for (const type of ["pointerdown", "keydown"]) {
+    addEventListener(type, startTimer, { once: true, capture: true });
+  }
 }

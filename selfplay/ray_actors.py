@@ -14,7 +14,7 @@ from ytrain.selfplay.ray_messages import ClusterError, Orders, Played, Report, S
 from ytrain.selfplay.ray_worker import SelfPlay
 
 _TASKS_PER_ACTOR = 2  # one running and one waiting, so that an actor never waits for the pool
-_TICK_SECONDS = 0.05
+_TICK_SECONDS, _REST_SECONDS = 0.05, 0.5
 _RESIZE_SECONDS = 2
 _STRIKES = 4  # failures in a row, with no game between them, that end the run
 _FIRST_TASK_SECONDS = 600  # more than other tasks get: on a new machine it compiles
@@ -111,7 +111,10 @@ class ActorPool:
         waiting = {seat.tasks[0]: seat for seat in self._seats if seat.tasks}
         if not waiting:
             time.sleep(_TICK_SECONDS)
-        if not (waiting and ray.wait(list(waiting), timeout=_TICK_SECONDS)[0]):
+        # New demand matters only while some actor has room for a task.
+        full = all(len(seat.tasks) == _TASKS_PER_ACTOR for seat in self._seats if seat.node)
+        seconds = _REST_SECONDS if full else _TICK_SECONDS
+        if not (waiting and ray.wait(list(waiting), timeout=seconds)[0]):
             return []
         played = []
         for task in ray.wait(list(waiting), num_returns=len(waiting), timeout=0)[0]:

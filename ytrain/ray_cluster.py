@@ -24,6 +24,11 @@ _EMBEDDED = {
     "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program starves the workers
     "RAY_enable_metrics_collection": "0",  # there is no dashboard to show these two
     "RAY_task_events_report_interval_ms": "0",
+    # A single node has little to poll for, and polling is most of what Ray costs.
+    "RAY_raylet_report_resources_period_milliseconds": "500",
+    "RAY_raylet_check_gc_period_milliseconds": "1000",
+    "RAY_local_fs_monitor_interval_ms": "1000",
+    "RAY_memory_monitor_refresh_ms": "1000",
 }
 
 

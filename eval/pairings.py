@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ytrain.eval.bradley_terry import (
+    Square,
     Tallies,
     game_variance,
     gap_variance,
@@ -27,13 +28,15 @@ def next_pairings(
 ) -> list[tuple[int, int, int]]:
     """Up to `most` of (player, opponent, pairs to play); none once the budget is spent.
 
-    Each is the pairing that is expected to cut the variance of the ratings most, both against the
-    anchor and against the field. That favours close opponents and the weak links of a chain.
+    Each is the pairing that is expected to cut the ratings' variances by the greatest share, both
+    against the anchor and against the field. That favours close opponents and the weak links of a
+    chain. Counting shares keeps a hopeless player, whose variance stays huge, from taking them all.
     """
     players, played = len(tallies), tallies.sum(2)
     free = np.arange(players) != anchor
     strengths = most_likely(wins_of(tallies), np.zeros(players), free, _PRECISION)
     pair_information = 2 * game_variance(strengths)
+    against_field = np.eye(players) - 1 / players
     chosen: list[tuple[int, int, int]] = []
     while len(chosen) < most:
         left = budget(players, pairs) - played.sum() // 2
@@ -47,12 +50,17 @@ def next_pairings(
         information = laplacian(played * pair_information) + _PRECISION * np.eye(players)
         covariance = np.zeros_like(information)
         covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
-        centred = covariance - covariance.mean(0)
         added = PAIRS_AT_A_TIME * pair_information
-        reach = gap_variance(covariance @ covariance + centred.T @ centred)
+        reach = _reach(covariance, np.eye(players)[free]) + _reach(covariance, against_field)
         gain = added * reach / (1 + added * gap_variance(covariance))
         a, b = divmod(int(np.argmax(np.where(allowed, gain.round(9), -1))), players)
         count = int(min(PAIRS_AT_A_TIME, owed[a] if owed.sum() >= left else left - owed.sum()))
         chosen.append((a, b, count))
         played[[a, b], [b, a]] += count
     return chosen
+
+
+def _reach(covariance: Square, contrasts: np.ndarray) -> Square:
+    """The shares of these contrasts' variances that each gap explains, times its own variance."""
+    shared = contrasts @ covariance
+    return gap_variance(shared.T @ (shared / (shared * contrasts).sum(1, keepdims=True)))

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
+from typing import Any
 
 from starlette import status
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -53,8 +54,9 @@ class Door:
         visitor.send(encode("hello", protocol=PROTOCOL, url=shared if own else None))
         reading = asyncio.create_task(self._read(socket, visitor))
         delivering = asyncio.create_task(visitor.deliver(socket))
+        endings: list[asyncio.Future[Any]] = [reading, visitor.dropped]
         try:
-            await asyncio.wait([reading, visitor.dropped], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         finally:
             reading.cancel()
             delivering.cancel()

@@ -66,9 +66,9 @@ def fit(tallies: Tallies, anchor: int) -> Fit:
     margin = Z_95 * np.sqrt(covariance.diagonal())
     low = np.where(np.isnan(elo), -np.inf, elo - margin)
     high = np.where(np.isnan(elo), np.inf, elo + margin)
-    for player in np.flatnonzero(above & ~below):
+    for player in np.flatnonzero(above & ~below).tolist():
         low[player] = _lower_bound(wins, anchor, player)
-    for player in np.flatnonzero(below & ~above):
+    for player in np.flatnonzero(below & ~above).tolist():
         high[player] = -_lower_bound(wins.T, anchor, player)
     return Fit(elo, low, high, group, within_group, covariance)
 

@@ -8,6 +8,7 @@ from ytrain.errors import YtrainError
 from ytrain.eval.games import Game
 from ytrain.files import make_folder, write_atomic
 from ytrain.records import game_sgf
+from ytrain.records.record import Ending
 
 
 class GameFiles:
@@ -25,7 +26,7 @@ class GameFiles:
 
     def add(self, game: Game, black: str, white: str) -> None:
         if game.end.winner is None:
-            ending = "forfeit" if game.forfeit else "resign"
+            ending: Ending = "forfeit" if game.forfeit else "resign"
             text = game_sgf(game.end, black=black, white=white, winner=game.winner, ending=ending)
         else:
             text = game_sgf(game.end, black=black, white=white)

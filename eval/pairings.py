@@ -16,6 +16,7 @@ from ytrain.eval.bradley_terry import (
 
 PAIRS_AT_A_TIME = 4
 _PRECISION = 1 / 5.0**2  # a prior of 5 logits, some 870 Elo, gives sweeps and newcomers a place
+_SETTLED_WEIGHT = 1e-3  # for a player that has had its share of games and lost, or won, them all
 
 
 def budget(players: int, pairs: int) -> int:
@@ -36,6 +37,8 @@ def next_pairings(
     free = np.arange(players) != anchor
     strengths = most_likely(wins_of(tallies), np.zeros(players), free, _PRECISION)
     pair_information = 2 * game_variance(strengths)
+    wins = wins_of(tallies)
+    settled = ((wins.sum(0) == 0) | (wins.sum(1) == 0)) & (played.sum(1) >= pairs)
     against_field = np.eye(players) - 1 / players
     chosen: list[tuple[int, int, int]] = []
     while len(chosen) < most:
@@ -53,6 +56,7 @@ def next_pairings(
         added = PAIRS_AT_A_TIME * pair_information
         reach = _reach(covariance, np.eye(players)[free]) + _reach(covariance, against_field)
         gain = added * reach / (1 + added * gap_variance(covariance))
+        gain[settled[:, None] | settled] *= _SETTLED_WEIGHT
         a, b = divmod(int(np.argmax(np.where(allowed, gain.round(9), -1))), players)
         count = int(min(PAIRS_AT_A_TIME, owed[a] if owed.sum() >= left else left - owed.sum()))
         chosen.append((a, b, count))

@@ -110,3 +110,15 @@ def test_games_go_to_close_opponents():
     assert tallies.sum() // 2 == 4 * 60
     assert tallies[gaps == 300].sum() > 0.6 * tallies.sum()  # a round robin would give 0.4
     assert tallies[gaps >= 900].sum() < 0.15 * tallies.sum()  # and 0.3
+
+
+def test_a_player_that_never_wins_gets_no_more_than_its_share():
+    tallies = np.zeros((5, 5, 3), int)
+
+    while pairings := next_pairings(tallies, anchor=0, pairs=60):
+        ((a, b, count),) = pairings
+        wins = 1 + (b == 4) - (a == 4)  # the others split every pair
+        tallies[a, b, wins] += count
+        tallies[b, a, 2 - wins] += count
+
+    assert 30 <= tallies[4].sum() <= 60

@@ -119,6 +119,9 @@ def _init(failure: str, **options: Any) -> None:
     import ray
     from ray._private import ray_constants
 
+    if "://" not in options["address"]:
+        # As under Ray Client, keep the working folder and its modules off the workers' path.
+        options["job_config"] = ray.job_config.JobConfig(_client_job=True)
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         with (
@@ -130,10 +133,7 @@ def _init(failure: str, **options: Any) -> None:
             warnings.catch_warnings(action="ignore"),  # JAX objects to any fork, even before exec
             muted_stderr(),
         ):
-            # A "client job" keeps the working folder, and so the user's own modules, off the
-            # workers' import path.
-            job = ray.job_config.JobConfig(_client_job=True)
-            ray.init(log_to_driver=False, logging_level=logging.ERROR, job_config=job, **options)
+            ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
     except ray.exceptions.AuthenticationError:
         raise YtrainError(
             f"{failure}: its token is missing or wrong; copy the head's ~/.ray/auth_token here"

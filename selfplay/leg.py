@@ -73,9 +73,9 @@ def _warm_up(config: TrainConfig, state: RunState) -> None:
     model, learner, recipe = state.model(), state.learner, make_recipe(config)
     measure_strength(model, replace(config.strength, pairs=min(config.strength.pairs, 1)))
     small = replace(recipe, selfplay=replace(recipe.selfplay, games=1, engine="kernel"))
-    actor, games = Actor(small, model.weights, 0, (0,)), []
-    while not games:
-        games = actor.play(1)
+    actor = Actor(small, model.weights, 0, (0,))
+    while not (games := actor.play(1)):
+        pass
     before, step = learner.to_arrays(), learner.step
     learner.train([make_examples([(games[0], 0)], np.random.default_rng(0))] * learner.shards)
     learner.restore(before, step, state.earlier["steps"])

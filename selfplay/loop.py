@@ -132,5 +132,6 @@ def _record(game: Game) -> str:
             position = position.play(move)
     except YtrainError:  # its board file has gone or changed, which need not stop the run
         return ""
-    resigned = {"winner": game.winner, "ending": "resign"} if position.winner is None else {}
-    return game_sgf(position, black="Ginny", white="Ginny", **resigned)
+    if position.winner is None:  # it was cut short
+        return game_sgf(position, black="Ginny", white="Ginny", winner=game.winner, ending="resign")
+    return game_sgf(position, black="Ginny", white="Ginny")

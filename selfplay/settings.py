@@ -18,7 +18,7 @@ def read_settings(arguments: Sequence[str]) -> TrainConfig:
     first = resolve("train", TrainConfig, arguments)
     run = RunDirectory(build(str, first["run"], "run"))
     saved = run.saved_config()
-    inherited = {key: saved[key] for key in ("seed", "init") if key in saved} if saved else {}
+    inherited: dict[str, Any] = {k: v for k, v in (saved or {}).items() if k in ("seed", "init")}
     if saved and saved.get("init"):
         inherited["network"] = saved["network"]
     elif not saved and first["init"]:  # a model brings its architecture, whatever the preset says

@@ -60,8 +60,8 @@ def resolve(
     values = _compose(command, named)
     if saved and named.get("preset") not in (None, saved.get("preset")):
         saved = None
-    for layer in (saved or {}, inherited or {}):
-        _merge(values, {key: layer[key] for key in layer if key not in named})
+    for earlier in (saved or {}, inherited or {}):
+        _merge(values, {key: earlier[key] for key in earlier if key not in named})
     for layer in layers:
         _merge(values, layer)
     for key, text in pairs:

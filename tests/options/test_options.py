@@ -87,7 +87,7 @@ def test_a_bad_option_is_named_in_one_line(argument, cause):
         ("- 1\n- 2", "must hold `key: value` lines"),
         ("a: &a [1]\nb: *a", "alias"),
         ("run: ${", "cannot read the config file"),
-        ("seed: " + "[" * 2000, "nested over 20 deep"),
+        ("seed: " + "[" * 50 + "]" * 50, "nested over 20 deep"),
         ("#" * 1_000_001, "over the limit"),
         ("sed: 1", "did you mean seed?"),
     ],

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ytrain.learner_config import LearnerConfig
 from ytrain.process import environment, usable_cores
+from ytrain.ray_address import require_listening
 from ytrain.selfplay.actor import Recipe
 from ytrain.selfplay.board_mix import BoardMix
 from ytrain.selfplay.config import TrainConfig
@@ -75,6 +76,8 @@ def embedded_cpus(config: TrainConfig, cores: int) -> int:
 def open_source(config: TrainConfig) -> GameSource:
     if config.cluster == "inline":
         return InlineSource()
+    if config.cluster not in ("local", "auto"):
+        require_listening(config.cluster)  # the pool's own refusal would wait for the warm-up
     cpus = embedded_cpus(config, usable_cores())
     setup = Setup(config.cluster, cpus, config.actors, actor_environment(config))
     return RaySource(setup, config.learner.batch / config.replay.reuse)

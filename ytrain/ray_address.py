@@ -1,9 +1,12 @@
-"""Read a Ray cluster's address, without importing Ray."""
+"""Read and try a Ray cluster's address, without importing Ray."""
 
+import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from ytrain.errors import YtrainError
+
+_CONNECT_SECONDS = 5
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -18,3 +21,11 @@ def split_address(address: str) -> tuple[str, int]:
         if parts.scheme in ("", "ray") and parts.hostname and parts.port and not parts.path:
             return parts.hostname.encode("idna").decode(), parts.port
     raise YtrainError(f"cluster must be inline, local, auto or HOST:PORT, not {address!r}")
+
+
+def require_listening(address: str) -> None:
+    try:
+        socket.create_connection(split_address(address), _CONNECT_SECONDS).close()
+    except OSError as error:
+        why = error.strerror or error
+        raise YtrainError(f"cannot use the Ray cluster {address}: {why}") from None

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import socket
 import threading
 import warnings
 from collections.abc import Iterator
@@ -14,11 +13,10 @@ import psutil
 
 from ytrain.errors import YtrainError, first_line
 from ytrain.process import environment, muted_stderr, usable_cores
-from ytrain.ray_address import split_address
+from ytrain.ray_address import require_listening
 from ytrain.ray_head import lean_node, private_environment, private_folder
 
 _OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
-_CONNECT_SECONDS = 5
 _EMBEDDED = {
     "RAY_JOB_CONFIG_JSON_ENV_VAR": None,  # inside a Ray job, this describes the other cluster
     "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program starves the workers
@@ -103,10 +101,7 @@ def _join(cluster: str) -> None:
         )
     except ConnectionError:
         raise YtrainError("cluster=auto, but Ray is not running on this machine") from None
-    try:
-        socket.create_connection(split_address(address), _CONNECT_SECONDS).close()
-    except OSError as error:
-        raise YtrainError(f"{failure}: {error.strerror or error}") from None
+    require_listening(address)
     if "://" not in address and not services.find_node_ids():
         raise YtrainError(
             f"{failure}: this machine is not one of its nodes; run `ray start --address={address}`"

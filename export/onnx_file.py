@@ -36,7 +36,8 @@ def onnx_inputs(
     features, board = compute_features(pack(positions), sets), positions[0].board
     return {
         "features": features.columns.reshape(len(positions), board.num_cells, -1),
-        "neighbours": board.neighbours.astype(np.int32),
+        "neighbours": board.rings.astype(np.int32),
+        "following": pack(positions[:1]).following().astype(np.int32),
         "groups": features.groups.reshape(len(positions), -1).astype(np.int32),
     }
 

@@ -1,5 +1,6 @@
 """The network as an ONNX graph, for any number of cells and of positions on one board."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,23 +71,24 @@ class _Groups:
         return op("Gather", most, self._leaders)
 
 
-class _Neighbours:
-    """Adds up the messages that each cell gets."""
+class _Messages:
+    """Adds up some channels of the messages that each cell gets from the cells in `senders`."""
 
-    def __init__(self, op: _Builder, state: str) -> None:
-        self._op, self._shape = op, op("Shape", state)
-        self._slots = op("Transpose", "neighbours")
-        self._ones = op("Expand", [[1.0]], op("Shape", self._slots, end=1))
+    def __init__(self, op: _Builder, state: str, channels: int, senders: Sequence[str]) -> None:
+        self._op, self._senders = op, [op("Transpose", name) for name in senders]
+        self._shape = op("Concat", op("Shape", state, end=2), [channels], axis=0)
+        self._ones = op("Expand", [[1.0]], op("Shape", self._senders[0], end=1))
         # A spare slot's -1 reads this last row, whose message the ReLU silences.
-        self._silence = op("Expand", [[[-1e30]]], op("Shape", state, start=1))
+        self._silence = op("Expand", [[[-1e30]]], op("Slice", self._shape, [1], [3]))
 
     def exchange(self, received: str, sent: str) -> str:
-        op = self._op
-        gathered = op("Gather", op("Concat", sent, self._silence, axis=0), self._slots)
-        # Flat, since with one position the axis of length 1 would cut the loops short.
-        messages = op.relu(op("Add", op("Flatten", gathered), op("Reshape", received, [-1])))
+        op, total = self._op, self._op("Reshape", received, [-1])
+        rows = op("Concat", sent, self._silence, axis=0)
+        for cells in self._senders:
+            # Flat, since with one position the axis of length 1 would cut the loops short.
+            total = op("Add", op("Flatten", op("Gather", rows, cells)), total)
         # As a product, the sum over the slots is several times faster than ReduceSum.
-        return op("Reshape", op("MatMul", self._ones, messages), self._shape)
+        return op("Reshape", op("MatMul", self._ones, op.relu(total)), self._shape)
 
 
 def build_graph(model: Model) -> GraphProto:
@@ -94,16 +96,21 @@ def build_graph(model: Model) -> GraphProto:
     op, w, design = _Builder(), model.weights, model.architecture
     width, shared = design.width, design.group_channels
     state = op.dense(op("Transpose", "features", perm=[1, 0, 2]), w["embed"], w["embed_bias"])
-    groups, neighbours = _Groups(op, shared), _Neighbours(op, state)
+    groups = _Groups(op, shared)
+    kinds = [(slice(shared), _Messages(op, state, shared, ["neighbours"]))]
+    if shared < width:
+        triangles = _Messages(op, state, width - shared, ["neighbours", "following"])
+        kinds.append((slice(shared, width), triangles))
     for block in range(design.depth):
-        normal, message = op.normalise(state, width), w["message"][block]
-        context = op("Gemm", op.pool(normal), w["context"][block], w["message_bias"][block])
-        received = op.dense(normal, message[:, :width], context)
-        sent = groups.share(op("MatMul", normal, message[:, width : width + shared]))
-        if shared < width:
-            sent = op("Concat", sent, op("MatMul", normal, message[:, width + shared :]), axis=2)
-        messages = neighbours.exchange(received, sent)
-        state = op.dense(messages, w["update"][block] * MESSAGE_SCALE, state)
+        normal = op.normalise(state, width)
+        pooled, (receiving, sending) = op.pool(normal), np.split(w["message"][block], 2, axis=1)
+        for part, kind in kinds:
+            bias = w["message_bias"][block, part]
+            context = op("Gemm", pooled, w["context"][block, :, part], bias)
+            received = op.dense(normal, receiving[:, part], context)
+            sent = op("MatMul", normal, sending[:, part])
+            messages = kind.exchange(received, sent if part.start else groups.share(sent))
+            state = op.dense(messages, w["update"][block, part] * MESSAGE_SCALE, state)
     head = op.relu(op.dense(op.normalise(state, width), w["head"], w["head_bias"]))
     logits = op("Squeeze", op("MatMul", head, w["cell_out"][:, [POLICY]]), [2])
     op("Transpose", logits, output="logits")
@@ -115,6 +122,7 @@ def build_graph(model: Model) -> GraphProto:
     inputs = [
         tensor("features", TensorProto.FLOAT, ["positions", "cells", columns]),
         tensor("neighbours", TensorProto.INT32, ["cells", "slots"]),
+        tensor("following", TensorProto.INT32, ["cells", "slots"]),
         tensor("groups", TensorProto.INT32, ["positions", "cells"]),
     ]
     outputs = [

@@ -117,7 +117,7 @@ class Actor:
         horizon = self._recipe.selfplay.value_horizon
         return Game(
             table.board.name,
-            table.board.neighbours,
+            table.board.rings,
             table.board.sides,
             np.array(table.moves, np.int16),
             compress_policies(table.policies),

@@ -16,7 +16,7 @@ class Game:
     """Black moves first. The moves that precede the searched positions were random."""
 
     board: str
-    neighbours: Int16[np.ndarray, "cell slot"]
+    neighbours: Int16[np.ndarray, "cell slot"]  # `Board.rings`
     sides: UInt8[np.ndarray, "colour cell"]
     moves: Int16[np.ndarray, " move"]
     policies: UInt8[np.ndarray, "position cell"]  # indices into PROBABILITIES

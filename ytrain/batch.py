@@ -13,7 +13,7 @@ class Batch(NamedTuple):
     """Position `p` owns the rows `starts[p]:starts[p + 1]`, and numbers its cells from 0."""
 
     starts: Int64[np.ndarray, " position+1"]
-    neighbours: Int16[np.ndarray, "cell slot"]  # spare slots come last and hold -1
+    neighbours: Int16[np.ndarray, "cell slot"]  # in order, as in `Board.rings`
     sides: UInt8[np.ndarray, "colour cell"]
     stones: Int8[np.ndarray, " cell"]
     to_move: Int8[np.ndarray, " position"]
@@ -21,6 +21,14 @@ class Batch(NamedTuple):
 
     def cells(self, position: int) -> slice:
         return slice(self.starts[position], self.starts[position + 1])
+
+    def following(self) -> Int16[np.ndarray, "cell slot"]:
+        """For each neighbour, the next one around the cell; -1 at the open end of a rim cell's."""
+        following = np.full_like(self.neighbours, -1)
+        following[:, :-1] = self.neighbours[:, 1:]
+        inner = np.flatnonzero(~self.sides.any(axis=0))
+        following[inner, (self.neighbours[inner] >= 0).sum(axis=1) - 1] = self.neighbours[inner, 0]
+        return following
 
 
 def pack_arrays(
@@ -45,7 +53,7 @@ def pack_arrays(
 
 def pack(positions: Sequence[Position]) -> Batch:
     return pack_arrays(
-        [position.board.neighbours for position in positions],
+        [position.board.rings for position in positions],
         [position.board.sides for position in positions],
         [position.stones for position in positions],
         [position.to_move for position in positions],

@@ -149,6 +149,14 @@ def _write_stones(stones: np.ndarray, sides: np.ndarray, mover: int, columns: np
 
 
 @compiled_in_place
+def is_on_rim(columns: np.ndarray, cell: int) -> bool:
+    sides = 0.0
+    for side in range(3):
+        sides += columns[cell, 2 + side] + columns[cell, 6 + side]
+    return sides > 0
+
+
+@compiled_in_place
 def _write_reach(reach: np.ndarray, touching: np.ndarray, columns: np.ndarray, at: int) -> None:
     first = max(at, 0)  # tells the compiler that no index below wraps around
     for cell in range(len(columns)):

@@ -123,7 +123,7 @@ class Ginny:
         else:
             (done,) = self._search([position], self.simulations, deadline)
             tree = self._trees[0]
-            move, value = self._decide(tree), tree.root["value"]
+            move, value = self._decide(tree), float(tree.root["value"])
             value, line = (-value, (SWAP,)) if move == SWAP else (value, main_line(tree, move))
         children = tree.nodes[tree.children()]
         visits = np.zeros(position.board.num_cells, int)

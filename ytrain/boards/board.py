@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from jaxtyping import Float, Int16, UInt8
 
+from ytrain.boards.rings import ordered_neighbours
 from ytrain.errors import YtrainError
 
 Family = Literal["triangle", "bent", "mudcrack", "hex", "file"]
@@ -45,6 +46,12 @@ class Board:
         return [[cell for cell in row if cell >= 0] for row in self.neighbours.tolist()]
 
     @cached_property
+    def rings(self) -> Int16[np.ndarray, "cell slot"]:
+        """`neighbours`, in order around each cell. A rim cell's ring is open; the others close."""
+        rim = np.flatnonzero(self.sides.any(axis=0)).tolist()
+        return _pad(ordered_neighbours(self.adjacent, rim))
+
+    @cached_property
     def digest(self) -> str:
         """Identifies the game played on this board, whatever its name or drawing."""
         return hashlib.sha256(repr((self.adjacent, self.sides.tolist())).encode()).hexdigest()[:16]
@@ -77,7 +84,10 @@ class Board:
 
 
 def pad_neighbours(rows: Sequence[Iterable[int]]) -> Int16[np.ndarray, "cell slot"]:
-    lists = [sorted(row) for row in rows]
+    return _pad([sorted(row) for row in rows])
+
+
+def _pad(lists: list[list[int]]) -> Int16[np.ndarray, "cell slot"]:
     slots = max(map(len, lists))
     return np.array([row + [-1] * (slots - len(row)) for row in lists], np.int16)
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ytrain.boards.board import Arcs
+from ytrain.boards.rings import ring_around
 from ytrain.errors import YtrainError
 
 
@@ -78,7 +79,7 @@ def _checked_rings(links: list[set[int]], count: int) -> list[list[int]]:
             return YtrainError(f"side {cell - count} is not one unbroken arc of the rim")
         return YtrainError(f"it is not a triangulated disc around cell {cell}")
 
-    rings = [_ring(links, cell) for cell in range(len(links))]
+    rings = [ring_around(links, cell) for cell in range(len(links))]
     # The sides come first: a fault in one also spoils the rings of its cells.
     for cell in (*range(count, len(links)), *range(count)):
         if not rings[cell]:
@@ -92,33 +93,6 @@ def _checked_rings(links: list[set[int]], count: int) -> list[list[int]]:
         if seen != 3:
             raise fault(min(triangle))
     return rings
-
-
-def _ring(links: list[set[int]], cell: int) -> list[int]:
-    """The cell's neighbours in order around it; empty if they form no ring.
-
-    Neighbours may also touch across the ring. Such chords never cross, so some neighbour always
-    touches just two others, and must lie between them: take those out, then put them back.
-    """
-    touching = {other: links[other] & links[cell] for other in links[cell]}
-    ears = [other for other, row in touching.items() if len(row) == 2]
-    removed = []
-    while len(touching) > 3 and ears:
-        ear = ears.pop()
-        if len(touching.get(ear, ())) != 2:
-            continue
-        left, right = touching.pop(ear)
-        removed.append((ear, left, right))
-        for end, far in ((left, right), (right, left)):
-            touching[end] = touching[end] - {ear} | {far}
-            ears.append(end)
-    ring = list(touching)
-    if len(ring) != 3:
-        return []
-    for ear, left, right in reversed(removed):
-        low, high = sorted((ring.index(left), ring.index(right)))
-        ring.insert(high if high - low == 1 else 0, ear)
-    return ring if all(ring[i - 1] in links[other] for i, other in enumerate(ring)) else []
 
 
 def _arc(ring: list[int], before: int, after: int) -> tuple[int, ...]:

@@ -41,7 +41,10 @@ class Architecture:
 
     @property
     def group_channels(self) -> int:
-        """How many channels of a message a stone sends on behalf of its whole group."""
+        """A message's first channels come along a link, from the neighbour's whole group.
+
+        The rest come from a triangle: from two neighbours that touch each other.
+        """
         return max(1, self.width // (2 * LANES)) * LANES
 
     @property

@@ -18,6 +18,7 @@ class Graph(NamedTuple):
 
     features: Float[Array, "cell feature"]
     neighbours: Int[Array, "cell slot"]  # -1 in spare slots
+    following: Int[Array, "cell slot"]  # see `Batch.following`
     groups: Int[Array, " cell"]
     position: Int[Array, " cell"]
     sizes: Float[Array, " position"]
@@ -39,14 +40,18 @@ def to_graph(batch: Batch, features: Features, cells: int, positions: int, slots
     sizes = np.diff(batch.starts)
     position = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     first, wanted = batch.starts[position].astype(np.int32), batch.wanted[position]
-    neighbours = np.full((cells, slots), -1, np.int32)
-    used = neighbours[: len(position), : batch.neighbours.shape[1]]
-    np.add(batch.neighbours, first[:, None], out=used, where=batch.neighbours >= 0)
+
+    def numbered(rows: np.ndarray) -> np.ndarray:
+        padded = np.full((cells, slots), -1, np.int32)
+        np.add(rows, first[:, None], out=padded[: len(rows), : rows.shape[1]], where=rows >= 0)
+        return padded
+
     groups = np.arange(cells, dtype=np.int32)
     np.add(features.groups, first, out=groups[: len(position)], where=wanted)
     arrays = (
         pad(np.where(wanted[:, None], features.columns, 0), cells),
-        neighbours,
+        numbered(batch.neighbours),
+        numbered(batch.following()),
         groups,
         pad(position, cells, positions - 1),
         pad(sizes.astype(np.float32), positions, cells),
@@ -55,7 +60,7 @@ def to_graph(batch: Batch, features: Features, cells: int, positions: int, slots
 
 
 class Network(nn.Module):
-    """Residual message passing between neighbours, through groups and over the whole board."""
+    """Residual message passing over links, triangles, groups and the whole board."""
 
     architecture: Architecture
 
@@ -74,8 +79,8 @@ class Network(nn.Module):
             normal = _normalise(state)
             context = _pool(normal, graph) @ w["context"][block] + w["message_bias"][block]
             received, sent = jnp.split(normal @ w["message"][block], 2, axis=1)
-            sent = _share_in_groups(sent, graph.groups, design.group_channels)
-            messages = _pass_messages(received + context[graph.position], sent, graph.neighbours)
+            received += context[graph.position]
+            messages = _pass_messages(received, sent, graph, design.group_channels)
             state += messages @ w["update"][block]
         head = nn.relu(_normalise(state) @ w["head"] + w["head_bias"])
         hidden = nn.relu(_pool(head, graph) @ w["value"] + w["value_bias"])
@@ -94,22 +99,23 @@ def _pool(state: Float[Array, "cell width"], graph: Graph) -> Float[Array, "posi
     return jnp.hstack([total / graph.sizes[:, None], jnp.where(jnp.isneginf(most), 0, most)])
 
 
-def _share_in_groups(
-    sent: Float[Array, "cell width"], groups: Int[Array, " cell"], channels: int
-) -> Float[Array, "cell width"]:
-    shared = jax.ops.segment_max(sent[:, :channels], groups, len(groups))[groups]
-    return jnp.hstack([shared, sent[:, channels:]])
-
-
 def _pass_messages(
     received: Float[Array, "cell width"],
     sent: Float[Array, "cell width"],
-    neighbours: Int[Array, "cell slot"],
+    graph: Graph,
+    shared: int,
 ) -> Float[Array, "cell width"]:
-    def add_slot(total: Array, others: Array) -> tuple[Array, None]:
-        message = nn.relu(received + sent.at[others].get(mode="promise_in_bounds"))
-        return total + jnp.where(others[:, None] >= 0, message, 0), None
+    """The first `shared` channels come from a neighbour's group, the rest from a triangle."""
+    of_group = jax.ops.segment_max(sent[:, :shared], graph.groups, len(sent))[graph.groups]
 
-    # One slot at a time is faster than one large gather; unrolling is bounded for odd boards.
-    total, _ = jax.lax.scan(add_slot, jnp.zeros_like(received), neighbours.T, unroll=10)
-    return total * MESSAGE_SCALE
+    def gather(rows: Array, cells: Array) -> Array:
+        """A spare slot sends what the ReLU silences."""
+        return jnp.where(cells[:, None] >= 0, rows.at[cells].get(mode="promise_in_bounds"), -1e30)
+
+    def add_slot(total: Array, cells: tuple[Array, Array]) -> tuple[Array, None]:
+        triangle = gather(sent[:, shared:], cells[0]) + gather(sent[:, shared:], cells[1])
+        return total + nn.relu(jnp.hstack([gather(of_group, cells[0]), triangle]) + received), None
+
+    # One slot at a time is faster than one large gather.
+    slots = (graph.neighbours.T, graph.following.T)
+    return jax.lax.scan(add_slot, jnp.zeros_like(received), slots)[0] * MESSAGE_SCALE

@@ -11,7 +11,8 @@ from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features import Features
 from ytrain.network.architecture import CELL_OUTPUTS, LANES, POLICY, Architecture, Weights
-from ytrain.network.layers import list_senders, normalise, pass_messages, pool, rectify
+from ytrain.network.layers import normalise, pool, rectify
+from ytrain.network.messages import list_senders, pass_messages
 from ytrain.network.products import add_product, dense, dense_vector
 
 
@@ -80,7 +81,7 @@ def allocate(starts: np.ndarray, slots: int, width: int, layers: int) -> Activat
         np.empty(width, np.float32),
         np.empty((rows, LANES), np.float32),
         np.zeros(2 * width, np.float32),
-        np.empty((2, rows, max(slots, 6)), np.uint32),
+        np.empty((2, rows, max(slots, 6) + 2), np.uint32),
     )
 
 
@@ -95,7 +96,7 @@ def forward(
 ) -> float:
     """Fill `a.outputs`, and return the log-odds that the mover wins."""
     cells, width, last = len(groups), len(w.head), len(a.normal) - 1
-    list_senders(neighbours, groups, width, a.senders)
+    list_senders(neighbours, columns, groups, width, a.senders)
     dense(columns, w.embed, w.embed_bias, a.state, cells)
     for block in range(len(w.update)):
         kept = min(block, last)

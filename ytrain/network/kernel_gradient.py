@@ -19,10 +19,10 @@ from ytrain.network.kernel import (
 from ytrain.network.layers import (
     add_rows,
     normalise_backward,
-    pass_messages_backward,
     pool_backward,
     rectify_backward,
 )
+from ytrain.network.messages import pass_messages_backward
 from ytrain.network.products import add_transposed_product, dense, dense_vector_backward
 from ytrain.network.targets import LossWeights, Targets
 from ytrain.rules import EMPTY

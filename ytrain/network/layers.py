@@ -8,7 +8,7 @@ same function of the weights, so the weights' gradient is as if they had shared 
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
-from ytrain.network.architecture import LANES, MESSAGE_SCALE, NORM_EPSILON
+from ytrain.network.architecture import LANES, NORM_EPSILON
 from ytrain.network.simd import (
     fma,
     lane_sum,
@@ -104,90 +104,3 @@ def add_rows(rows: np.ndarray, total: np.ndarray, cells: int) -> None:
         for cell in range(cells):
             part = part + load(rows, cell * rows.shape[1] + column)
         store(total, column, part)
-
-
-@compiled_in_place
-def list_senders(
-    neighbours: np.ndarray, groups: np.ndarray, width: int, senders: np.ndarray
-) -> None:
-    """Where each neighbour's message lies in `halves`: its group's (row 0) and its own (row 1).
-
-    A spare slot points at the row after the last cell's, which sends nothing.
-    """
-    cells = len(neighbours)
-    for cell in range(cells):
-        for slot in range(senders.shape[2]):
-            other = neighbours[cell, slot] if slot < neighbours.shape[1] else -1
-            senders[0, cell, slot] = (groups[other] if other >= 0 else cells) * 2 * width + width
-            senders[1, cell, slot] = (other if other >= 0 else cells) * 2 * width + width
-
-
-@compiled_in_place
-def _slots_used(senders: np.ndarray, cell: int, slot: int, silent: int) -> bool:
-    return slot < senders.shape[1] and senders[cell, slot] != silent
-
-
-@compiled_in_place
-def pass_messages(
-    halves: np.ndarray, senders: np.ndarray, groups: np.ndarray, shared: int, messages: np.ndarray
-) -> None:
-    """`halves` holds what each cell receives with, then what it sends.
-
-    Each group's first stone is left holding the group's maximum in its `shared` channels.
-    """
-    cells, width = len(groups), messages.shape[1]
-    silent, zero = cells * 2 * width + width, splat(0)
-    for column in range(0, width, LANES):
-        store(halves, silent + column, splat(-np.inf))
-    for cell in range(cells):
-        if groups[cell] != cell:
-            own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
-            for column in range(0, shared, LANES):
-                most = maximum(load(halves, first + column), load(halves, own + column))
-                store(halves, first + column, most)
-    for column in range(0, width, LANES):
-        rows = senders[int(column >= shared)]
-        for cell in range(cells):
-            received, total = load(halves, 2 * cell * width + column), zero
-            for slot in range(6):  # unrolled: nearly every cell has six neighbours or fewer
-                total = total + maximum(received + load(halves, rows[cell, slot] + column), zero)
-            slot = 6
-            while _slots_used(rows, cell, slot, silent):
-                total = total + maximum(received + load(halves, rows[cell, slot] + column), zero)
-                slot += 1
-            store(messages, cell * width + column, total * splat(MESSAGE_SCALE))
-
-
-@compiled_in_place
-def pass_messages_backward(
-    halves: np.ndarray,
-    senders: np.ndarray,
-    groups: np.ndarray,
-    shared: int,
-    d_messages: np.ndarray,
-    d_halves: np.ndarray,
-) -> None:
-    cells, width = len(groups), d_messages.shape[1]
-    silent, zero = cells * 2 * width + width, splat(0)
-    for column in range(0, width, LANES):
-        for cell in range(cells + 1):
-            store(d_halves, (2 * cell + 1) * width + column, zero)
-        rows = senders[int(column >= shared)]
-        for cell in range(cells):
-            threshold, total = zero - load(halves, 2 * cell * width + column), zero
-            slope, slot = load(d_messages, cell * width + column) * splat(MESSAGE_SCALE), 0
-            while slot < 6 or _slots_used(rows, cell, slot, silent):
-                at = rows[cell, slot] + column
-                passed = where_greater(load(halves, at), threshold, slope)
-                store(d_halves, at, load(d_halves, at) + passed)
-                total = total + passed
-                slot += 1
-            store(d_halves, 2 * cell * width + column, total)
-    for cell in range(cells):
-        if groups[cell] != cell:
-            own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
-            for column in range(0, shared, LANES):
-                unclaimed, most = load(d_halves, first + column), load(halves, first + column)
-                claimed = where_equal(load(halves, own + column), most, unclaimed)
-                store(d_halves, own + column, claimed)
-                store(d_halves, first + column, unclaimed - claimed)

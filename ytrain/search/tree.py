@@ -115,7 +115,7 @@ def grow(
         for number, tree in enumerate(trees):
             if tree.root["proof"] or not tree.make_room():
                 continue
-            count = min(1 + tree.root["visits"] // VISITS_PER_LEAF, MAX_LEAVES)
+            count = min(1 + int(tree.root["visits"]) // VISITS_PER_LEAF, MAX_LEAVES)
             for row in range(number * MAX_LEAVES, number * MAX_LEAVES + count):
                 late = now + seconds_per_leaf * (len(leaves) + 1) >= deadline
                 if late or done[number] >= simulations:

@@ -1,6 +1,7 @@
 /** What a search needs from the network; mirrors ytrain/network/evaluator.py. */
 
 import type { Board } from "../boards/board";
+import { closedRings } from "../boards/rings";
 import { EMPTY } from "../rules";
 import { DEAD, Features, type FeatureSet, type Setting, THREAT, WINS } from "./features";
 
@@ -12,6 +13,7 @@ export interface Inputs {
   readonly cells: number;
   readonly features: Float32Array;
   readonly neighbours: Int32Array;
+  readonly following: Int32Array;
   readonly groups: Int32Array;
 }
 
@@ -39,6 +41,7 @@ export class Evaluator {
   secondsPerPosition = 0;
   private readonly features: Features;
   private readonly neighbours: Int32Array;
+  private readonly following: Int32Array;
   private readonly positionsPerRun: number;
   private readonly columns: Float32Array;
   private readonly groups: Int32Array;
@@ -51,7 +54,14 @@ export class Evaluator {
     const slots = Math.max(...board.neighbours.map((row) => row.length));
     this.features = new Features(board, network.sets);
     this.neighbours = new Int32Array(cells * slots).fill(-1);
-    board.neighbours.forEach((row, cell) => this.neighbours.set(row, cell * slots));
+    this.following = this.neighbours.slice();
+    closedRings(board).forEach((ring, cell) =>
+      board.neighbours[cell].forEach((other, slot) => {
+        const next = ring[(ring.indexOf(other) + 1) % ring.length];
+        this.neighbours[cell * slots + slot] = other;
+        if (next < cells) this.following[cell * slots + slot] = next;
+      }),
+    );
     this.positionsPerRun = Math.max(1, Math.floor(MAX_SLOTS_PER_RUN / (cells * slots)));
     this.columns = new Float32Array(this.positionsPerRun * this.features.columns.length);
     this.groups = new Int32Array(this.positionsPerRun * cells);
@@ -82,6 +92,7 @@ export class Evaluator {
       cells,
       features: this.columns.subarray(0, positions * this.features.columns.length),
       neighbours: this.neighbours,
+      following: this.following,
       groups: this.groups.subarray(0, positions * cells),
     });
     waiting.forEach((evaluation, row) => {

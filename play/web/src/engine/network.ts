@@ -15,10 +15,11 @@ export async function openNetwork(model: Uint8Array, runtime: Uint8Array): Promi
   });
   return {
     sets,
-    async run({ positions, cells, features, neighbours, groups }) {
+    async run({ positions, cells, features, neighbours, following, groups }) {
       const { logits, value } = await session.run({
         features: new Tensor(features, [positions, cells, features.length / groups.length]),
         neighbours: new Tensor(neighbours, [cells, neighbours.length / cells]),
+        following: new Tensor(following, [cells, following.length / cells]),
         groups: new Tensor(groups, [positions, cells]),
       });
       return { logits: logits.data as Float32Array, values: value.data as Float32Array };

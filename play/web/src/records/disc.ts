@@ -1,6 +1,7 @@
 /** Check that a graph is a Y board. ytrain/boards/disc.py explains the method. */
 
 import { type Arcs, range } from "../boards/board";
+import { ringAround } from "../boards/rings";
 import { YtrainError } from "../errors";
 
 type Rows = readonly (readonly number[])[];
@@ -76,7 +77,7 @@ function checkedRings(links: Links, count: number): number[][] {
         ? `side ${cell - count} is not one unbroken arc of the rim`
         : `it is not a triangulated disc around cell ${cell}`,
     );
-  const rings = links.map((_, cell) => ringOf(links, cell));
+  const rings = links.map((_, cell) => ringAround(links, cell));
   for (const cell of [count, count + 1, count + 2, ...range(count)]) {
     if (rings[cell].length === 0) throw fault(cell);
   }
@@ -89,30 +90,4 @@ function checkedRings(links: Links, count: number): number[][] {
   });
   for (const [key, seen] of triangles) if (seen !== 3) throw fault(parseInt(key));
   return rings;
-}
-
-/** The cell's neighbours in order around it; empty if they form no ring. */
-function ringOf(links: Links, cell: number): number[] {
-  const ears = [...links[cell]];
-  const touching = new Map(
-    ears.map((other) => [other, new Set(ears.filter((third) => links[other].has(third)))]),
-  );
-  const removed: number[][] = [];
-  for (let ear = ears.pop(); ear !== undefined && touching.size > 3; ear = ears.pop()) {
-    const ends = touching.get(ear);
-    if (ends?.size !== 2) continue;
-    const [left, right] = ends;
-    touching.delete(ear);
-    touching.get(left)?.add(right).delete(ear);
-    touching.get(right)?.add(left).delete(ear);
-    removed.push([ear, left, right]);
-    ears.push(left, right);
-  }
-  const ring = [...touching.keys()];
-  if (ring.length !== 3) return [];
-  for (const [ear, left, right] of removed.reverse()) {
-    const [one, other] = [ring.indexOf(left), ring.indexOf(right)];
-    ring.splice(Math.abs(one - other) === 1 ? Math.max(one, other) : 0, 0, ear);
-  }
-  return ring.every((other, at) => links[other].has(ring[(at + 1) % ring.length])) ? ring : [];
 }

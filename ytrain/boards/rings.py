@@ -1,0 +1,42 @@
+"""The order of a cell's neighbours around it, worked out from the links alone."""
+
+from collections.abc import Iterable, Sequence
+
+
+def ring_around(links: list[set[int]], cell: int) -> list[int]:
+    """The cell's neighbours in order around it; empty if they form no ring.
+
+    Neighbours may also touch across the ring. Such chords never cross, so some neighbour always
+    touches just two others, and must lie between them: take those out, then put them back.
+    """
+    touching = {other: links[other] & links[cell] for other in links[cell]}
+    ears = [other for other, row in touching.items() if len(row) == 2]
+    removed = []
+    while len(touching) > 3 and ears:
+        ear = ears.pop()
+        if len(touching.get(ear, ())) != 2:
+            continue
+        left, right = touching.pop(ear)
+        removed.append((ear, left, right))
+        for end, far in ((left, right), (right, left)):
+            touching[end] = touching[end] - {ear} | {far}
+            ears.append(end)
+    ring = list(touching)
+    if len(ring) != 3:
+        return []
+    for ear, left, right in reversed(removed):
+        low, high = sorted((ring.index(left), ring.index(right)))
+        ring.insert(high if high - low == 1 else 0, ear)
+    return ring if all(ring[i - 1] in links[other] for i, other in enumerate(ring)) else []
+
+
+def ordered_neighbours(adjacent: Sequence[Iterable[int]], rim: Iterable[int]) -> list[list[int]]:
+    """Each cell's neighbours in order, either way round. On the rim, from one end to the other."""
+    outside, links = len(adjacent), [*map(set, adjacent), set(rim)]
+    for cell in links[outside]:  # one more cell closes the rim's rings
+        links[cell].add(outside)
+    rings = [ring_around(links, cell) for cell in range(outside)]
+    for cell in links[outside]:
+        gap = rings[cell].index(outside)
+        rings[cell] = rings[cell][gap + 1 :] + rings[cell][:gap]
+    return rings

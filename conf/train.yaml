@@ -15,9 +15,9 @@ json: false          # print one JSON result
 log_steps: 25        # steps for each row of metrics.jsonl
 
 network:
-  width: 32  # a multiple of 16
-  depth: 8
-  features: [groups, distance, two_distance, bridges, templates]
+  width: 48  # a multiple of 16
+  depth: 10
+  features: [groups, distance, two_distance]  # add bridges and templates for large boards
 
 boards:
   triangle: 0.4  # each family's share of the games
@@ -27,8 +27,8 @@ boards:
   min_cells: 15
   start_cells: 37      # the largest board grows from this...
   max_cells: 130       # ...to this...
-  growth_steps: 6000   # ...over this many steps
-  skew: 0.0            # 0 draws sizes evenly on a log scale; below 0 favours small boards
+  growth_steps: 3000   # ...over this many steps
+  skew: 0.5            # 0 draws sizes evenly on a log scale; below 0 favours small boards
   named: []            # BOARDs to play besides, such as your own files...
   named_share: 0.5     # ...and their share of the games, if there are any
 
@@ -39,7 +39,7 @@ search:
   least_spread: 0.2  # values closer together than this shift it less
 
 selfplay:
-  games: 16              # played at once by each actor
+  games: 32              # played at once by each actor
   scattered_share: 0.25  # games that start from several random stones, instead of one
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
@@ -57,7 +57,7 @@ learner:
   batch: 128           # positions
   rate: 0.008
   warmup_steps: 30
-  halving_steps: 6000  # the rate has halved by this step, and falls as the step's square root
+  halving_steps: 3000  # the rate has halved by this step, and falls as the step's square root
   weight_decay: 0.03
   average_steps: 200   # the model is an average of the weights over about this many steps
   losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}

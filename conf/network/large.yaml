@@ -1,2 +1,4 @@
-# For a day on a laptop, or for a cluster.
-{width: 96, depth: 16}
+# For days on a laptop, or for a cluster.
+width: 96
+depth: 16
+features: [groups, distance, two_distance, bridges, templates]

@@ -1,2 +1,4 @@
-# For runs of up to an hour on two cores.
-{width: 48, depth: 8}
+# For some hours on two cores.
+width: 48
+depth: 14
+features: [groups, distance, two_distance, bridges, templates]

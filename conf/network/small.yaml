@@ -1,2 +1,2 @@
 # Quick enough for tests and first trials.
-{width: 16, depth: 4}
+{width: 32, depth: 4}

@@ -4,7 +4,7 @@ preset: cluster
 cluster: auto
 minutes: 1440
 log_steps: 100
-network: {width: 96, depth: 16}
+network: {width: 96, depth: 16, features: [groups, distance, two_distance, bridges, templates]}
 boards: {max_cells: 400, growth_steps: 30000}
 search: {simulations: 64, candidates: 16}
 selfplay: {games: 4}  # few at once, so that each ends while its first weights are still recent

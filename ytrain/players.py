@@ -114,6 +114,7 @@ class Ginny:
     def analyse(self, position: Position, seconds: float | None = None) -> Analysis:
         seconds = self.seconds if seconds is None else seconds
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        line: tuple[int, ...]
         if _opens_under_pie_rule(position):
             self._search([position], 0, deadline)
             move, value, done = fair_opening(

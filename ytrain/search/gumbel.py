@@ -67,6 +67,7 @@ class GumbelSearch:
             policy=np.zeros((games, most_cells), np.float32),
         )
         self._starts, self._batch = list(starts), pack(starts)
+        self._boards_changed = False
         for game, start in enumerate(starts):
             self.restart(game, start)
 

@@ -111,7 +111,7 @@ def grow(
     done, now, seconds_per_leaf = [0] * len(trees), time.monotonic(), 0.0
     while True:
         batch.wanted[:] = False
-        leaves = []
+        leaves: list[tuple[Tree, int, int]] = []
         for number, tree in enumerate(trees):
             if tree.root["proof"] or not tree.make_room():
                 continue

@@ -1,0 +1,16 @@
+from ytrain import load_model, play_match
+from ytrain.model import SHIPPED
+
+
+def test_the_shipped_model_is_small():
+    assert load_model().training["total_steps"] > 0
+    assert SHIPPED.stat().st_size <= 4_000_000
+
+
+def test_the_shipped_model_beats_the_yardstick_on_every_family():
+    boards = ("triangle:11", "bent:8", "mudcrack:70", "hex:8")
+
+    wins = [play_match("ginny:16", "rollout:300", board, pairs=5, seed=0).wins for board in boards]
+
+    assert min(wins) >= 6
+    assert sum(wins) >= 32

@@ -93,7 +93,7 @@ def named(files, part):
     return name
 
 
-def test_she_loads_from_her_own_folder_with_true_progress_and_then_needs_no_host(host, page):
+def test_ginny_loads_from_its_own_folder_with_true_progress_and_then_needs_no_host(host, page):
     host.compresses = True
     size = len(host.files["model.onnx"]) + len(host.files[named(host.files, ".wasm")])
 

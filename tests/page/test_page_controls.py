@@ -145,6 +145,23 @@ def test_a_game_is_played_by_keyboard_or_by_a_screen_reader(visit):
     assert len(visitor.stones()) == 2
 
 
+def test_undo_in_a_text_field_spares_the_game_and_sound_can_be_switched_online(visit):
+    visitor = visit("board=hex:5&moves=a1,b2", ginny=False)
+    page = visitor.page
+    visitor.tab("Online")
+    name = page.get_by_label("Your name")
+    name.press_sequentially("A")
+    name.press("Control+z")
+    expect(name).to_have_value("")
+    assert len(visitor.stones()) == 2
+
+    visitor.button("Play a friend").click()
+    expect(visitor.status).to_have_text("Waiting for your friend")
+    visitor.tab("Game")
+    expect(page.get_by_role("checkbox", name="Pie rule")).to_be_disabled()
+    expect(page.get_by_role("checkbox", name="Sound")).to_be_enabled()
+
+
 def test_on_a_phone_small_cells_are_magnified_before_they_are_played(visit):
     visitor = visit("board=bent:24&white=human", ginny=False, reduced_motion="reduce", **PHONE)
     page = visitor.page

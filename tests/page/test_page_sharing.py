@@ -89,12 +89,17 @@ def test_a_link_shows_another_browser_the_same_position(sharer, visit):
     assert_link_carries({12: "black"})
 
 
-def test_copy_puts_the_link_on_the_clipboard(sharer):
+@pytest.mark.parametrize("secure", [True, False])
+def test_copy_puts_the_link_on_the_clipboard(sharer, secure):
     sharer.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    sharer.page.evaluate("() => { window.clipboard = navigator.clipboard; }")
+    sharer.page.evaluate("clipboard.writeText('older')")
+    if not secure:  # a page on plain HTTP is not given the clipboard
+        sharer.page.evaluate("delete Navigator.prototype.clipboard")
     sharer.button("Copy").click()
 
     expect(sharer.notice).to_contain_text("copied")
-    assert sharer.page.evaluate("navigator.clipboard.readText()") == sharer.link()
+    assert sharer.page.evaluate("clipboard.readText()") == sharer.link()
 
 
 @pytest.mark.parametrize(("board", "paper"), [("bent:9", "A4"), ("hex:11", "Letter")])

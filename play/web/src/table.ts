@@ -6,7 +6,7 @@ import { Coach } from "./game/coach";
 import { current, type Game, outcomeOf, playerName } from "./game/game";
 import { Referee } from "./game/referee";
 import type { GameStore, Switches } from "./game/storage";
-import { COLOUR_NAMES, type Position } from "./rules";
+import { COLOUR_NAMES, type Position, startPosition } from "./rules";
 import type { Scene } from "./scene";
 import { notify } from "./view/notice";
 
@@ -40,6 +40,12 @@ export class Table {
     const { positions } = this.game;
     const index = this.reviewed ? positions.indexOf(this.reviewed) : -1;
     return index < 0 ? positions.length - 1 : index;
+  }
+
+  /** Where the game on show began. */
+  get start(): Position {
+    const online = this.remote?.position;
+    return online ? startPosition(online.board, online.pie) : this.game.positions[0];
   }
 
   get reviewing(): boolean {

@@ -1,4 +1,4 @@
-/** Ginny as the page sees her. She thinks in a worker, so the page stays responsive. */
+/** Ginny as the page sees it. It thinks in a worker, so the page stays responsive. */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
@@ -28,7 +28,7 @@ export interface Engine {
   ): Promise<Thought>;
 }
 
-/** Fetches all that Ginny needs; she makes no request afterwards. Rejects with the cause. */
+/** Fetches all that Ginny needs; it makes no request afterwards. Rejects with the cause. */
 export function loadEngine(modelUrl: string, onProgress: Progress): Promise<Engine> {
   return new Promise((resolve, reject) => new WorkerEngine(modelUrl, onProgress, resolve, reject));
 }

@@ -7,7 +7,7 @@
 import { ALL_SIDES, type Board } from "../boards/board";
 import { type Colour, EMPTY } from "../rules";
 
-export function wordsFor(cells: number): number {
+function wordsFor(cells: number): number {
   return (cells + 31) >> 5;
 }
 

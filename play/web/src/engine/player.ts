@@ -18,7 +18,7 @@ export interface Thought {
   readonly simulations: number;
 }
 
-/** Plays on the evaluator's board, and keeps her tree from one call to the next. */
+/** Plays on the evaluator's board, and keeps its tree from one call to the next. */
 export class Ginny {
   private tree: Tree | null = null;
 

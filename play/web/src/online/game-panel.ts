@@ -14,7 +14,7 @@ export class GamePanel {
   private readonly summary = html("p", { "aria-live": "polite" });
   private readonly company = html("p", { class: "muted" });
   private readonly actions = html("div", { class: "actions" });
-  private readonly invitation: Invitation;
+  private readonly invitation = new Invitation();
   /** Each button, and when it is shown. */
   private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
   private readonly needNoServer: HTMLButtonElement[];
@@ -23,7 +23,6 @@ export class GamePanel {
     private readonly session: Session,
     host: OnlineHost,
   ) {
-    this.invitation = new Invitation((message) => host.notify(message));
     const signal = (label: string, type: Signal, style?: string): HTMLButtonElement =>
       button(label, () => session.signal(type), style);
     const secondSeat = (): void => session.joinAsSecondPlayer(session.game ?? "");

@@ -1,5 +1,6 @@
 /** The link to a game, and copying it. */
 
+import { copyLink } from "../view/clipboard";
 import { html } from "../view/dom";
 import { button } from "./controls";
 
@@ -20,14 +21,14 @@ export class Invitation {
     this.caption,
     html(
       "div",
-      { class: "invitation" },
+      { class: "beside" },
       this.link,
-      button("Copy", () => void this.copy()),
+      button("Copy", () => void copyLink(this.link)),
     ),
     this.warning,
   );
 
-  constructor(private readonly notify: (message: string) => void) {
+  constructor() {
     this.link.addEventListener("focus", () => this.link.select());
   }
 
@@ -38,16 +39,5 @@ export class Invitation {
     if (this.link.value !== address.href) this.link.value = address.href;
     this.caption.hidden = waiting;
     this.warning.hidden = !(waiting && LOOPBACK.test(address.hostname));
-  }
-
-  private async copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(this.link.value);
-      this.notify("Link copied");
-    } catch {
-      this.link.select();
-      // eslint-disable-next-line @typescript-eslint/no-deprecated -- the only way on plain HTTP
-      this.notify(document.execCommand("copy") ? "Link copied" : "Copy the selected link");
-    }
   }
 }

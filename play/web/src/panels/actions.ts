@@ -28,10 +28,10 @@ export function mountActions(table: Table): void {
   addEventListener("keydown", (event) => {
     const { target, key, ctrlKey, metaKey, altKey, shiftKey } = event;
     const command = ctrlKey || metaKey;
-    const typing =
-      target instanceof Element &&
-      target.matches(command ? "input[type=text]" : "input:not([type=checkbox]), select");
-    const pressed = command ? key === "z" && undo : keys[key];
+    const typing = command
+      ? target instanceof HTMLInputElement && target.type === "text"
+      : target instanceof Element && target.matches("input:not([type=checkbox]), select");
+    const pressed = command ? key.toLowerCase() === "z" && undo : keys[key];
     if (!pressed || typing || altKey || shiftKey || event.defaultPrevented || table.remote) return;
     event.preventDefault();
     pressed.click();

@@ -6,7 +6,7 @@ import type { OnlineHost } from "../scene";
 import type { Table } from "../table";
 import { button, byId } from "../view/dom";
 import { notify } from "../view/notice";
-import { recordOf, saveRecord, showRecord } from "./sharing";
+import { recordOf, saveRecord, showRecord } from "./records";
 
 export function mountOnlineTab(table: Table): void {
   const host: OnlineHost = {

@@ -29,7 +29,7 @@ export function mountSettings(table: Table): void {
     table.replace(newGame(table.game, current(table.game).board, checked)),
   );
   table.listen(() => {
-    settings.disabled = table.remote !== null;
+    settings.disabled = pie.disabled = table.remote !== null;
     pie.checked = current(table.game).pie;
   });
 }

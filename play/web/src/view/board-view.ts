@@ -95,7 +95,6 @@ export class BoardView {
     const [, , width, height] = ground.viewBox;
     this.element.classList.toggle("wide", width > 1.05 * height);
     this.element.classList.toggle("tall", height > 1.2 * width);
-    this.element.dataset.board = picture.board.name;
     const parts = [ground.element, ...Object.values(this.layers)];
     this.element.replaceChildren(svg("g", { "aria-hidden": "true" }, ...parts), this.overlay);
     return [layout, ground];

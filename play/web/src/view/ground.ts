@@ -19,7 +19,7 @@ export function drawGround(layout: Layout, coordinates: boolean): Ground {
   const fontSize = 1.05 * bandWidth;
   const element = svg(
     "g",
-    { class: `ground ${outlines ? "cells" : "lines"}` },
+    { class: "ground" },
     svg("path", { class: "base", d: `${linePath(edge)}Z`, "stroke-width": bandWidth / 7 }),
     ...board.arcs.map((_, side) => drawSide(layout, side)),
     svg(

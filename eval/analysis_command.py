@@ -12,7 +12,7 @@ import numpy as np
 from ytrain.boards import make_board
 from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError, require_range
-from ytrain.files import make_folder, write_atomic
+from ytrain.files import make_folder, user_path, write_atomic
 from ytrain.hydra_options import load_options
 from ytrain.records import Record, read_record
 from ytrain.rules import COLOUR_NAMES, EMPTY
@@ -87,12 +87,12 @@ def _may_be_y(record: Record) -> bool:
 
 def _writable(out: str, source: str) -> Path:
     """Checked now, so that a long search is not wasted."""
-    path = Path(out).expanduser()
+    path = user_path(out)
     if path.is_dir() or not path.suffix:
         path /= "report.html"
     if path.suffix.lower() not in (".html", ".htm", ".json"):
         raise YtrainError(f"out must be a folder, or end in .html or .json, not {out!r}")
-    if path.resolve() == Path(source).expanduser().resolve():
+    if path.resolve() == user_path(source).resolve():
         raise YtrainError(f"out={out} would replace the record")
     if not os.access(make_folder(path.parent), os.W_OK):
         raise YtrainError(f"cannot write {path}: permission denied")

@@ -2,11 +2,10 @@
 
 import itertools
 import os
-from pathlib import Path
 
 from ytrain.errors import YtrainError
 from ytrain.eval.games import Game
-from ytrain.files import make_folder, write_atomic
+from ytrain.files import make_folder, user_path, write_atomic
 from ytrain.records import game_sgf
 from ytrain.records.record import Ending
 
@@ -15,7 +14,7 @@ class GameFiles:
     """One collection if the path ends in .sgf; otherwise a folder, whose earlier games are kept."""
 
     def __init__(self, path: str) -> None:
-        self._path = Path(path).expanduser()
+        self._path = user_path(path)
         self._is_collection = self._path.suffix.lower() == ".sgf" and not self._path.is_dir()
         folder = make_folder(self._path.parent if self._is_collection else self._path)
         if not os.access(folder, os.W_OK):

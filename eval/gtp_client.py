@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ytrain.boards import Board
+from ytrain.boards.board import Family
 from ytrain.errors import YtrainError
 from ytrain.eval.baselines import OneAtATime
 from ytrain.eval.gtp_process import EngineFault, GtpProcess
@@ -23,7 +24,7 @@ class Dialect:
     """How to start an engine and talk to it. docs/gtp.md describes each field."""
 
     command: str
-    families: tuple[Literal["triangle", "bent", "mudcrack", "hex", "file"], ...] = ()
+    families: tuple[Family, ...] = ()
     board: tuple[str, ...] = ("boardsize {columns} {rows}",)
     setup: tuple[str, ...] = ()
     simulations: tuple[str, ...] = ()

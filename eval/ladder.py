@@ -17,6 +17,7 @@ from ytrain.eval.ladder_store import Store, open_store
 from ytrain.eval.openings import Kind, Openings
 from ytrain.eval.pairings import budget, next_pairings
 from ytrain.eval.standings import Standings
+from ytrain.files import user_path
 
 MAX_PAIRS = 100_000
 _ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
@@ -60,7 +61,7 @@ def play_ladder(
     for starts in venues:
         check_engines(field.entrants, starts)
 
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else user_path(out)
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     with open_store(folder) as store:
         contest = _Contest(store, field, venues, pairs)

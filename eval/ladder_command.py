@@ -11,7 +11,9 @@ from ytrain.eval.ladder import play_ladder
 from ytrain.eval.ladder_report import REPORT_NAME
 from ytrain.eval.openings import Kind
 from ytrain.eval.progress import display
-from ytrain.hydra_options import build, resolve
+from ytrain.files import user_path
+from ytrain.hydra_options import resolve
+from ytrain.option_types import build
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def run(arguments: list[str]) -> None:
             values[key] = [values[key]]
     settings = dict(vars(build(LadderOptions, values)))
     as_json = settings.pop("json")
-    out = settings["out"] = Path(settings["out"] or Path(settings["run"] or "", "ladder"))
+    out = settings["out"] = user_path(settings["out"] or Path(settings["run"] or "", "ladder"))
 
     def on_batch(batch: Batch, pairs: list[Pair], done: int, total: int) -> None:
         for pair in pairs:

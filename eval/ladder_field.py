@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ytrain.errors import YtrainError, require_range
 from ytrain.eval.entrants import MAX_SIMULATIONS, Entrant, model_entrant, parse_player
 from ytrain.eval.gtp_client import Dialect
+from ytrain.files import user_path
 
 MAX_PLAYERS = 100
 RUN_ANCHOR = "rollout:1000"
@@ -25,7 +26,7 @@ def run_entrants(run: str | Path, simulations: int, most: int) -> list[Entrant]:
 
     require_range("sims", simulations, 0, MAX_SIMULATIONS)
     require_range("snapshots", most, 1, MAX_PLAYERS)
-    folder = Path(run).expanduser()
+    folder = user_path(run)
     paths = run_snapshots(folder) if folder.is_dir() else []
     if (folder / NEWEST).is_file():  # a run that is under way may have saved since its snapshot
         last_step = load_model(paths[-1]).training.get("step", 0) if paths else -1

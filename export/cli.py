@@ -9,8 +9,8 @@ import numpy as np
 
 from ytrain.boards import Board, board_to_json, make_board
 from ytrain.boards.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
-from ytrain.errors import YtrainError
-from ytrain.files import write_atomic
+from ytrain.errors import YtrainError, require_range
+from ytrain.files import user_path, write_atomic
 from ytrain.hydra_options import load_options
 
 
@@ -40,7 +40,7 @@ def export(arguments: list[str]) -> None:
     from ytrain.model import load_model
 
     write = export_onnx if options.format == "onnx" else export_site
-    path = write(load_model(options.model), Path(options.out).expanduser())
+    path = write(load_model(options.model), user_path(options.out))
     result = {"model": options.model, "format": options.format, "path": str(path)}
     print(json.dumps(result) if options.json else f"Wrote {path}")
 
@@ -50,8 +50,7 @@ def board(arguments: list[str]) -> None:
     kind = Path(options.out).suffix.lower()
     if kind not in (".json", ".svg", ".pdf"):
         raise YtrainError(f"out must end in .json, .svg or .pdf, not {options.out!r}")
-    if options.seed is not None and options.seed < 0:
-        raise YtrainError(f"seed must be 0 or more, not {options.seed}")
+    require_range("seed", options.seed or 0, 0)
     made = make_board(options.board, np.random.default_rng(options.seed))
     if kind == ".json":
         write_atomic(options.out, _json_text(made))

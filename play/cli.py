@@ -10,9 +10,9 @@ import sys
 import threading
 import webbrowser
 from dataclasses import dataclass
-from pathlib import Path
 
-from ytrain.errors import YtrainError
+from ytrain.errors import require_range
+from ytrain.files import user_path
 from ytrain.hydra_options import load_options
 from ytrain.play.addresses import Addresses, addresses_of, listen
 
@@ -31,8 +31,7 @@ class PlayOptions:
 
 def play(arguments: list[str]) -> None:
     options = load_options("play", PlayOptions, arguments)
-    if options.seed is not None and options.seed < 0:
-        raise YtrainError(f"seed must be 0 or more, not {options.seed}")
+    require_range("seed", options.seed or 0, 0)
     logging.basicConfig(format="ytrain: %(message)s")
     with listen(options.host, options.port) as listener:
         _serve(listener, addresses_of(listener, options.url), options)
@@ -47,7 +46,7 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
 
     # The check against JAX would cost seconds at every start, and most of a GPU's memory.
     files = site_files(load_model(options.model), check=False)
-    store = Store(Path(options.database or default_path(listener.getsockname()[1])).expanduser())
+    store = Store(user_path(options.database or default_path(listener.getsockname()[1])))
     if options.database:
         store.open()  # a bad path is better reported now than at the first game
     server = make_server(make_app(files, addresses, store, options.seed))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ytrain.boards import Board, make_board
+from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError, require_range
 
 _FAMILIES = ("triangle", "bent", "mudcrack", "hex")
@@ -71,7 +72,9 @@ class BoardMix:
     def draw(self, step: int, rng: np.random.Generator) -> Board:
         config, top = self._config, self.largest(step)
         if self._named and rng.random() < config.named_share:
-            return self._named[rng.integers(len(self._named))]
+            index = rng.integers(len(self._named))
+            name = config.named[index]
+            return make_board(name, rng) if is_seedless(name) else self._named[index]
         family = _FAMILIES[rng.choice(len(_FAMILIES), p=self._shares)]
         power = config.skew or 1e-6  # a skew of 0 is the limit: uniform in the logarithm
         wanted = rng.uniform(*sorted([config.min_cells**power, top**power])) ** (1 / power)

@@ -72,7 +72,8 @@ def _warm_up(config: TrainConfig, state: RunState) -> None:
     """Try every part once: a bad option fails at once, and nothing compiles on the run's clock."""
     model, learner, recipe = state.model(), state.learner, make_recipe(config)
     measure_strength(model, replace(config.strength, pairs=min(config.strength.pairs, 1)))
-    small = replace(recipe, selfplay=replace(recipe.selfplay, games=1, engine="kernel"))
+    engine = "kernel" if config.actors.gpus else recipe.selfplay.engine  # their GPU is not ours
+    small = replace(recipe, selfplay=replace(recipe.selfplay, games=1, engine=engine))
     actor = Actor(small, model.weights, 0, (0,))
     while not (games := actor.play(1)):
         pass

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from ytrain.boards import make_board
 from ytrain.errors import YtrainError
@@ -21,6 +20,7 @@ from ytrain.selfplay.ray_messages import ClusterError
 from ytrain.selfplay.run_directory import RunDirectory
 from ytrain.selfplay.run_state import RunState
 from ytrain.selfplay.source import GameSource
+from ytrain.selfplay.wandb_mirror import Mirror
 
 
 def measure_strength(model: Model, config: StrengthConfig) -> dict[str, float]:
@@ -39,7 +39,7 @@ class Loop:
         state: RunState,
         source: GameSource,
         progress: Progress,
-        mirror: Callable[[dict[str, Any]], None],
+        mirror: Mirror,
     ) -> None:
         self._config, self._run, self._state, self._source = config, run, state, source
         self._progress, self._mirror, self._meter = progress, mirror, Meter(state)
@@ -48,7 +48,7 @@ class Loop:
         self._snapshots = self._snapshots_due()
 
     def train(self, stopped: Callable[[], bool]) -> None:
-        state, seed = self._state, next(self._state.actor_seeds())
+        state, seed = self._state, self._state.next_actor_seed()
         self._source.start(
             make_recipe(self._config), state.learner.average, state.total_steps, seed
         )

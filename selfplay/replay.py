@@ -96,19 +96,21 @@ class Replay:
     def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Each kind of array joined end to end, and JSON that says how to cut them again."""
         boards = {game.board: game for game in self.games}
+        # A board file may have been edited since an earlier leg, and a name stores one board.
+        kept = [game for game in self.games if _same_board(game, boards[game.board])]
         arrays = {
             name: np.concatenate([np.zeros(0, kind), *(getattr(g, name) for g in games)], axis=None)
             for name, kind, games in (
                 ("neighbours", np.int16, boards.values()),
                 ("sides", np.uint8, boards.values()),
-                ("moves", np.int16, self.games),
-                ("policies", np.uint8, self.games),
-                ("values", np.float32, self.games),
+                ("moves", np.int16, kept),
+                ("policies", np.uint8, kept),
+                ("values", np.float32, kept),
             )
         }
         index = {
             "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
-            "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in self.games],
+            "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
             "tally": vars(self.tally),
         }
         return arrays, index
@@ -133,3 +135,7 @@ class Replay:
                 Game(name, neighbours, sides, *played, take("values", positions), winner, step)
             )
         self._extend(games)
+
+
+def _same_board(a: Game, b: Game) -> bool:
+    return np.array_equal(a.neighbours, b.neighbours) and np.array_equal(a.sides, b.sides)

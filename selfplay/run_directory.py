@@ -11,9 +11,9 @@ from typing import Any
 import filelock
 import yaml
 
+from ytrain.config_files import read_config
 from ytrain.errors import YtrainError
-from ytrain.files import make_folder, write_atomic
-from ytrain.hydra_options import read_config
+from ytrain.files import make_folder, user_path, write_atomic
 from ytrain.model import NEWEST, SNAPSHOTS, Model, snapshot_path
 from ytrain.selfplay.config import TrainConfig
 
@@ -24,7 +24,7 @@ _PER_COMMAND = ("run", "json")  # never taken over from an earlier command
 
 class RunDirectory:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.checkpoints = self.path / "checkpoints"
         self.model = self.path / NEWEST
         self._config, self._metrics = self.path / "config.yaml", self.path / "metrics.jsonl"
@@ -62,8 +62,8 @@ class RunDirectory:
         text = yaml.safe_dump({"run_format": RUN_FORMAT, **values}, sort_keys=False)
         write_atomic(self._config, text)
 
-    def rewind(self, step: int) -> list[dict[str, Any]]:
-        """Forget what happened after a checkpoint. Returns the metrics that remain."""
+    def rewind(self, step: int) -> None:
+        """Forget what happened after a checkpoint."""
         for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
             for path in list(folder.glob("*")):
                 numbered = re.fullmatch(r"step-(\d+)\.(safetensors|sgf)", path.name)
@@ -72,7 +72,6 @@ class RunDirectory:
                     path.unlink()
         rows = [row for row in read_metrics(self.path) if row["step"] <= step]
         write_atomic(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))
-        return rows
 
     def log(self, row: dict[str, Any]) -> None:
         try:
@@ -90,7 +89,7 @@ class RunDirectory:
 
 def read_metrics(run: str | Path) -> list[dict[str, Any]]:
     """The rows of a run's metrics.jsonl, without any that a crash cut short."""
-    path, rows = Path(run).expanduser() / "metrics.jsonl", []
+    path, rows = user_path(run) / "metrics.jsonl", []
     for line in path.read_bytes().splitlines() if path.exists() else []:
         try:
             row = json.loads(line)

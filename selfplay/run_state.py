@@ -1,6 +1,5 @@
 """Everything that a checkpoint holds: the learner, the replay window, random state and totals."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -31,10 +30,9 @@ class RunState:
     def total_steps(self) -> int:
         return int(self.earlier["steps"]) + self.learner.step
 
-    def actor_seeds(self) -> Iterator[tuple[int, ...]]:
-        while True:
-            self._actors_started += 1
-            yield self._seed, _ACTORS, self.total_steps, self._actors_started
+    def next_actor_seed(self) -> tuple[int, ...]:
+        self._actors_started += 1
+        return self._seed, _ACTORS, self.total_steps, self._actors_started
 
     def train(self) -> dict[str, float]:
         picks = self.replay.sample(self.learner.config.batch, self._rng)

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ytrain.errors import YtrainError
-from ytrain.hydra_options import build, resolve
+from ytrain.hydra_options import resolve
 from ytrain.model import load_model
+from ytrain.option_types import build
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run_directory import RunDirectory
 
@@ -20,10 +21,11 @@ def read_settings(arguments: Sequence[str]) -> TrainConfig:
     saved = run.saved_config()
     inherited: dict[str, Any] = {k: v for k, v in (saved or {}).items() if k in ("seed", "init")}
     if saved and saved.get("init"):
-        inherited["network"] = saved["network"]
+        inherited["network"] = saved.get("network", {})
     elif not saved and first["init"]:  # a model brings its architecture, whatever the preset says
         inherited["network"] = asdict(load_model(str(first["init"])).architecture)
     values = resolve("train", TrainConfig, arguments, saved, inherited)
+    values.pop("run_format", None)  # so that --config can take another run's config.yaml
     config: TrainConfig = build(TrainConfig, {**values, "run": first["run"]})
     if saved:
         _require_same(config, saved, f"the run {run.path}")
@@ -35,7 +37,7 @@ def read_settings(arguments: Sequence[str]) -> TrainConfig:
 def _require_same(config: TrainConfig, stored: dict[str, Any], owner: str) -> None:
     for key in _FIXED_FOR_A_RUN:
         *group, name = key.split(".")
-        holder, values = (config.network, stored["network"]) if group else (config, stored)
+        holder, values = (config.network, stored.get("network", {})) if group else (config, stored)
         wanted = getattr(holder, name)
         had = values.get(name, wanted)
         if _shown(had) != _shown(wanted):

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from ytrain import __version__
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, first_line
 
 # Each names the folder whose cli.py has a function of the command's name.
 COMMANDS = {
@@ -66,5 +66,7 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"ytrain: {where}{error.strerror or error}")
+    except MemoryError as error:
+        sys.exit(f"ytrain: out of memory: {first_line(error)}")
     except KeyboardInterrupt:
         sys.exit(130)

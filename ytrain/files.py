@@ -15,6 +15,11 @@ _MARKS = (
 )
 
 
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it takes a name such as `~old.sgf` as it is."""
+    return Path(os.path.expanduser(path))
+
+
 def decode(data: bytes) -> str:
     """Text with plain newlines, from any encoding that an editor is likely to have saved."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
@@ -30,7 +35,7 @@ def decode(data: bytes) -> str:
 def read_text(path: str | Path, what: str, max_bytes: int) -> str:
     """Read a user's file. `what` names its kind in errors, as in "board file"."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
     except OSError as error:
         raise YtrainError(f"cannot read the {what} {path}: {error.strerror}") from None
@@ -40,7 +45,7 @@ def read_text(path: str | Path, what: str, max_bytes: int) -> str:
 
 
 def make_folder(path: str | Path) -> Path:
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except FileExistsError:
@@ -52,7 +57,7 @@ def make_folder(path: str | Path) -> Path:
 
 def write_atomic(path: str | Path, content: bytes | str) -> None:
     """Write under a temporary name, then rename: a reader sees the old file or the new one."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     temporary = make_folder(path.parent) / f".{path.name}.{os.getpid()}.tmp"
     try:
         with temporary.open("wb") as file:

@@ -29,5 +29,7 @@ class LearnerConfig:
             require_range(f"learner.{name}", getattr(self, name), 0)
         for name in ("warmup_steps", "halving_steps", "average_steps"):
             require_range(f"learner.{name}", getattr(self, name), 1)
+        for name, weight in vars(self.losses).items():
+            require_range(f"learner.losses.{name}", weight, 0)
         if self.device == "gpu" and self.engine == "kernel":
             raise YtrainError("learner.engine=kernel runs only on learner.device=cpu")

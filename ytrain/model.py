@@ -13,7 +13,7 @@ import safetensors.numpy
 
 from ytrain.errors import YtrainError, first_line
 from ytrain.features import FEATURE_VERSION
-from ytrain.files import write_atomic
+from ytrain.files import user_path, write_atomic
 from ytrain.network.architecture import Architecture, Weights
 
 MODEL_FORMAT = 1
@@ -57,7 +57,7 @@ class Model:
 def load_model(name: str | Path = "ginny") -> Model:
     """The shipped `ginny`, the newest model of a run directory, or a .safetensors file."""
     shipped = isinstance(name, str) and name.lower() == "ginny"
-    path = SHIPPED if shipped else Path(name).expanduser()
+    path = SHIPPED if shipped else user_path(name)
     if path.is_dir():
         path /= NEWEST
     if not path.is_file():

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from ytrain.batch import pack
 from ytrain.boards import make_board
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, require_range
 from ytrain.model import Model, load_model
 from ytrain.network.evaluator import evaluate
 from ytrain.network.kernel import KernelEvaluator
@@ -64,8 +64,8 @@ class Ginny:
         temperature: float = 0.0,
         seed: int | None = None,
     ) -> None:
-        if not 0 <= simulations <= MAX_SIMULATIONS:
-            raise YtrainError(f"simulations must be from 0 to {MAX_SIMULATIONS:,}")
+        require_range("simulations", simulations, 0, MAX_SIMULATIONS)
+        require_range("seed", seed or 0, 0)
         if not (temperature >= 0 and (seconds is None or seconds >= 0)):
             raise YtrainError("seconds and temperature must not be negative")
         self.model = model if isinstance(model, Model) else load_model(model)

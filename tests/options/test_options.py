@@ -6,7 +6,8 @@ from hydra import compose, initialize_config_dir
 
 from ytrain.errors import YtrainError
 from ytrain.files import decode, write_atomic
-from ytrain.hydra_options import as_arguments, build, load_options, sweep
+from ytrain.hydra_options import as_arguments, load_options, sweep
+from ytrain.option_types import build
 from ytrain.selfplay.config import TrainConfig
 
 PRESETS = [path.stem for path in (Path(__file__).parents[2] / "conf" / "preset").glob("*.yaml")]
@@ -61,6 +62,8 @@ def test_a_path_needs_no_quoting(text):
         ("preset=huge", "preset must be one of"),
         ("wandb.mode=loud", "one of offline, online, disabled"),
         ("learner=3", "learner must be a set of options"),
+        ("learner.losses.value=-1", "learner.losses.value must be at least 0"),
+        ("--config=~absent.yaml", "cannot read the config file ~absent.yaml"),
         ("run=", "run= needs a folder"),
         ("smoke", "options are written key=value"),
         ("--config=absent.yaml", "cannot read the config file absent.yaml"),
@@ -127,6 +130,20 @@ def test_a_sweep_is_every_combination():
 
     assert jobs[1] == ("seed=1,preset=default", ["seed=1", "run=my runs", "preset=default"])
     assert len({label for label, _ in jobs}) == 4
+
+
+@pytest.mark.parametrize("argument", ["seed=range(3,1)", "minutes=interval(1,2)", "preset=glob(*)"])
+def test_a_sweep_must_list_its_values(argument):
+    with pytest.raises(YtrainError, match="lists no values"):
+        sweep([argument])
+
+
+def test_a_config_file_may_use_dotted_keys(tmp_path):
+    (tmp_path / "mine.yaml").write_text("learner.rate: 0.5\nlearner: {batch: 7}\n")
+
+    learner = options(f"--config={tmp_path / 'mine.yaml'}").learner
+
+    assert (learner.rate, learner.batch) == (0.5, 7)
 
 
 def test_a_missing_required_option_is_named():

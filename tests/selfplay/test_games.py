@@ -90,6 +90,16 @@ def test_boards_grow_with_the_curriculum_and_small_ones_stay(config):
     assert 150 < max(late) <= 200
 
 
+def test_a_named_mudcrack_board_is_new_each_time_unless_it_has_a_seed(config):
+    def drawn(name):
+        mix = BoardMix(replace(config.boards, named=(name,), named_share=1))
+        rng = np.random.default_rng(0)
+        return {mix.draw(0, rng).name for _ in range(3)}
+
+    assert len(drawn("mudcrack:20")) == 3
+    assert drawn("mudcrack:20:7") == {"mudcrack:20:7"}
+
+
 def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
     replay, rng = Replay(ReplayConfig(2.0, 100, 300, 1.0, 1000)), np.random.default_rng(0)
     sampled = 0
@@ -116,3 +126,15 @@ def test_a_restored_window_gives_the_same_batches(games):
         return [*inputs, *targets]
 
     np.testing.assert_equal(batch(restored), batch(replay))
+
+
+def test_games_on_a_board_file_that_was_since_edited_are_left_out_of_a_checkpoint(games):
+    by_size = sorted(games, key=lambda game: len(game.neighbours))
+    old, new = (replace(game, board="mine.json") for game in (by_size[0], by_size[-1]))
+    settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
+    replay, restored = Replay(settings), Replay(settings)
+    replay.add([old, new], 0)
+
+    restored.restore(*replay.to_arrays())
+
+    np.testing.assert_equal([vars(game) for game in restored.games], [vars(new)])

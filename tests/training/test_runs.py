@@ -1,6 +1,7 @@
 """Whole runs in this process: what they leave, and how they resume."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from tiny import tiny_model
@@ -11,6 +12,7 @@ from ytrain.model import load_model
 from ytrain.selfplay import cli
 from ytrain.selfplay.checkpoints import load_newest_checkpoint
 from ytrain.selfplay.run_directory import RunDirectory, read_metrics
+from ytrain.selfplay.settings import read_settings
 from ytrain.selfplay.training import train
 
 
@@ -36,6 +38,24 @@ def test_the_folder_alone_resumes_a_run_with_its_options_and_replay(tmp_path):
     stored = load_newest_checkpoint(tmp_path / "checkpoints")[0].facts["replay"]
     assert stored["tally"]["sampled"] == 22 * 16
     assert second.minutes >= first.minutes
+
+
+def test_a_group_named_on_resuming_lies_over_the_runs_own_preset(tmp_path):
+    first = read_settings([f"run={tmp_path}", "preset=long"])
+    RunDirectory(tmp_path).save_config(first)
+
+    boards = read_settings([f"run={tmp_path}", "boards=hex"]).boards
+
+    assert (boards.triangle, boards.max_cells) == (0, first.boards.max_cells)
+
+
+def test_a_runs_config_file_sets_up_another_run(tmp_path):
+    first = read_settings([f"run={tmp_path / 'a'}", "preset=smoke", "seed=3"])
+    RunDirectory(first.run).save_config(first)
+
+    second = read_settings([f"--config={first.run}/config.yaml", f"run={tmp_path / 'b'}"])
+
+    assert replace(second, run=first.run) == first
 
 
 def test_a_finished_run_trains_no_further_and_gets_its_model_back(tmp_path):

@@ -1,8 +1,8 @@
 """The built-in boards by name, and the limits of their sizes."""
 
+import os
 import re
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def is_builtin(name: str) -> bool:
     if _NAME.fullmatch(name.strip().lower()):
         return True
     looks_like_path = name.lower().endswith(".json") or "/" in name or "\\" in name
-    return not looks_like_path and not Path(name[:200]).is_file()
+    return not looks_like_path and not os.path.isfile(name)
 
 
 def is_seedless(name: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
-from ytrain.files import read_text
+from ytrain.files import read_text, user_path
 from ytrain.records import hexworld, sgf_syntax
 from ytrain.records.record import Record, check_same_board
 from ytrain.records.sgf_reader import read_game
@@ -28,7 +28,7 @@ def read_record(source: str | Path, board: Board | None = None, game: int = 1) -
         raise YtrainError(f"{str(source)[:80]} is not a hexworld link; save the record as a file")
     text = read_text(source, "record", MAX_BYTES)
     try:
-        return parse_record(_as_declared(Path(source).expanduser(), text), board, game)
+        return parse_record(_as_declared(user_path(source), text), board, game)
     except YtrainError as error:
         raise YtrainError(f"{source}: {error}") from None
 

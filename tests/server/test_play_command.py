@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from browsers import require_page
 from commands import refusal
 from online_clients import Client, open_socket, play_process
 
-from ytrain.export.site import INDEX, PAGE
 from ytrain.play.addresses import addresses_of
 
 
@@ -34,8 +34,8 @@ def test_a_port_in_use_is_named():
         assert f"port {port} is in use" in refusal("play", f"port={port}", timeout=60)
 
 
-@pytest.mark.skipif(not (PAGE / INDEX).exists(), reason="the page is not built")
 def test_by_default_it_binds_loopback_keeps_games_by_port_and_stops_quietly(tmp_path):
+    require_page()
     environment = os.environ | {"XDG_STATE_HOME": str(tmp_path)}
     with (
         play_process(env=environment, stderr=subprocess.PIPE) as (process, url),

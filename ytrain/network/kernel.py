@@ -65,19 +65,27 @@ def kernel_weights(weights: Weights) -> KernelWeights:
 
 
 @compiled
+def _lines(count: int) -> np.ndarray:
+    """Unset floats that start on a cache line, as `aligned` gives outside Numba."""
+    memory = np.empty(count + LANES, np.float32)
+    skip = (64 - np.int64(memory.ctypes.data) % 64) // 4
+    return memory[skip : skip + count]
+
+
+@compiled
 def allocate(starts: np.ndarray, slots: int, width: int, layers: int) -> Activations:
     rows = 0
     for position in range(len(starts) - 1):
         rows = max(rows, starts[position + 1] - starts[position] + 1)
     return Activations(
-        np.empty((rows, width), np.float32),
-        np.empty((layers, rows, width), np.float32),
+        _lines(rows * width).reshape(rows, width),
+        _lines(layers * rows * width).reshape(layers, rows, width),
         np.empty((layers, rows), np.float32),
         np.empty((layers, 2 * width), np.float32),
-        np.empty((layers, rows, 2 * width), np.float32),
-        np.empty((layers, rows, width), np.float32),
+        _lines(layers * rows * 2 * width).reshape(layers, rows, 2 * width),
+        _lines(layers * rows * width).reshape(layers, rows, width),
         np.zeros(2 * width, np.float32),
-        np.empty((rows, width), np.float32),
+        _lines(rows * width).reshape(rows, width),
         np.empty(width, np.float32),
         np.empty((rows, LANES), np.float32),
         np.zeros(2 * width, np.float32),

@@ -5,6 +5,7 @@ import numpy as np
 from ytrain.compiled import compiled_in_place
 from ytrain.network.architecture import LANES
 from ytrain.network.simd import fma, lane_sum, load, load_splat, splat, store
+from ytrain.network.tiles import MOST_VECTORS, TILE_ROWS, multiply_tile
 
 
 @compiled_in_place
@@ -19,33 +20,22 @@ def _product(
     rows: int,
     inner: int,
 ) -> None:
-    """out = start + a @ b, in tiles of six rows that fill AVX2's registers."""
+    """out = start + a @ b, in the widest tiles that fit both the registers and the columns."""
     columns = b.shape[1]
-    for r0 in range(0, rows, 6):
-        # The last tile repeats the last row. That is harmless, as a tile loads before it stores.
-        r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
-        r4, r5 = min(r0 + 4, rows - 1), min(r0 + 5, rows - 1)
-        for column in range(0, columns, LANES):
-            c0 = load(start, r0 * start_step + column)
-            c1 = load(start, r1 * start_step + column)
-            c2 = load(start, r2 * start_step + column)
-            c3 = load(start, r3 * start_step + column)
-            c4 = load(start, r4 * start_step + column)
-            c5 = load(start, r5 * start_step + column)
-            for k in range(inner):
-                row, at = load(b, k * columns + column), k * inner_step
-                c0 = fma(load_splat(a, r0 * row_step + at), row, c0)
-                c1 = fma(load_splat(a, r1 * row_step + at), row, c1)
-                c2 = fma(load_splat(a, r2 * row_step + at), row, c2)
-                c3 = fma(load_splat(a, r3 * row_step + at), row, c3)
-                c4 = fma(load_splat(a, r4 * row_step + at), row, c4)
-                c5 = fma(load_splat(a, r5 * row_step + at), row, c5)
-            store(out, r0 * columns + column, c0)
-            store(out, r1 * columns + column, c1)
-            store(out, r2 * columns + column, c2)
-            store(out, r3 * columns + column, c3)
-            store(out, r4 * columns + column, c4)
-            store(out, r5 * columns + column, c5)
+    arrays, steps = (a, b, start, out), (row_step, inner_step, columns, start_step)
+    for row in range(0, rows, TILE_ROWS):
+        if MOST_VECTORS >= 4 and columns % (4 * LANES) == 0:
+            for column in range(0, columns, 4 * LANES):
+                multiply_tile(4, arrays, steps, (row, column), (rows, inner))
+        elif MOST_VECTORS >= 3 and columns % (3 * LANES) == 0:
+            for column in range(0, columns, 3 * LANES):
+                multiply_tile(3, arrays, steps, (row, column), (rows, inner))
+        elif MOST_VECTORS >= 2 and columns % (2 * LANES) == 0:
+            for column in range(0, columns, 2 * LANES):
+                multiply_tile(2, arrays, steps, (row, column), (rows, inner))
+        else:
+            for column in range(0, columns, LANES):
+                multiply_tile(1, arrays, steps, (row, column), (rows, inner))
 
 
 @compiled_in_place

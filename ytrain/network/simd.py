@@ -39,15 +39,31 @@ def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, operands[0]).data
-    return builder.bitcast(builder.gep(data, [operands[1]]), _IR_VECTOR.as_pointer())
+    return builder.gep(data, [operands[1]])
+
+
+def emit_load(builder: Any, address: Any) -> Any:
+    return builder.load(builder.bitcast(address, _IR_VECTOR.as_pointer()), align=4, typ=_IR_VECTOR)
+
+
+def emit_store(builder: Any, address: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(address, _IR_VECTOR.as_pointer()), align=4)
+
+
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(_IR_ZERO, scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def emit_fma(builder: Any, *operands: Any) -> Any:
+    kind, name = ir.FunctionType(_IR_VECTOR, [_IR_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(
-            _address(context, builder, signature, operands), align=4, typ=_IR_VECTOR
-        )
+        return emit_load(builder, _address(context, builder, signature, operands))
 
     return _VECTOR(array, types.intp), generate
 
@@ -55,26 +71,20 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        builder.store(operands[2], _address(context, builder, signature, operands), align=4)
+        emit_store(builder, _address(context, builder, signature, operands), operands[2])
 
     return types.none(array, types.intp, _VECTOR), generate
 
 
-def _repeat(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_IR_ZERO, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
 @intrinsic
 def splat(_: Any, scalar: Any) -> Any:
-    return _VECTOR(types.float32), _emitting(_repeat)
+    return _VECTOR(types.float32), _emitting(emit_splat)
 
 
 @intrinsic
 def load_splat(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, operands[0]).data
-        return _repeat(builder, builder.load(builder.gep(data, [operands[1]])))
+        return emit_splat(builder, builder.load(_address(context, builder, signature, operands)))
 
     return _VECTOR(array, types.intp), generate
 
@@ -82,12 +92,7 @@ def load_splat(_: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c"""
-
-    def emit(builder: Any, *operands: Any) -> Any:
-        kind, name = ir.FunctionType(_IR_VECTOR, [_IR_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
-
-    return _VECTOR(a, b, c), _emitting(emit)
+    return _VECTOR(a, b, c), _emitting(emit_fma)
 
 
 @intrinsic

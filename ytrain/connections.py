@@ -1,7 +1,8 @@
 """How one colour's stones connect, and how far they are from connecting.
 
-A graph is a set of cells for each cell, 64 cells to a word: `graph[word, cell]`. A breadth-first
-step then costs one OR for each word, however many cells a large group brings into contact.
+A graph is a set of cells for each cell, 64 cells to a word: `graph[cell, word]`, in rows of whole
+vectors. A breadth-first step then costs an OR or two for each cell, however many others a large
+group brings into contact with it.
 """
 
 import numpy as np
@@ -9,21 +10,23 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ytrain.compiled import compiled_in_place
 from ytrain.rules import EMPTY
+from ytrain.simd import LANES, load, splat, store
 
 FAR = 255  # no connection within the distances that we tell apart
+VECTOR_WORDS = LANES // 2
 
 
 @compiled_in_place
 def fill_adjacent(neighbours: np.ndarray, graph: np.ndarray) -> None:
+    """Also leaves an empty row after the last cell's."""
     cells = len(neighbours)
-    for word in range((cells + 63) >> 6):
-        for cell in range(cells):
-            graph[word, cell] = 0
+    for at in range(0, (cells + 1) * graph.shape[1], VECTOR_WORDS):
+        store(graph, at, splat(0))
     for cell in range(cells):
         for slot in range(neighbours.shape[1]):
             other = neighbours[cell, slot]
             if other >= 0:
-                graph[other >> 6, cell] |= 1 << (other & 63)
+                graph[cell, other >> 6] |= 1 << (other & 63)
 
 
 @compiled_in_place
@@ -36,17 +39,17 @@ def fill_bridged(
     bridged_sides: np.ndarray,
 ) -> None:
     """Add to `adjacent` and `sides` all that a cell reaches through two empty neighbours."""
-    cells = len(neighbours)
-    for word in range((cells + 63) >> 6):
+    cells, row = len(neighbours), graph.shape[1]
+    for part in range(0, (cells + 63) >> 6, VECTOR_WORDS):
         for cell in range(cells):
-            once, twice = 0, adjacent[word, cell]
+            one_way, two_ways = splat(0), load(adjacent, cell * row + part)
             for slot in range(neighbours.shape[1]):
                 other = neighbours[cell, slot]
                 if other >= 0:
-                    reached = adjacent[word, other] * (stones[other] == EMPTY)
-                    twice |= once & reached
-                    once |= reached
-            graph[word, cell] = twice
+                    through = other if stones[other] == EMPTY else cells
+                    beyond = load(adjacent, through * row + part)
+                    two_ways, one_way = two_ways | one_way & beyond, one_way | beyond
+            store(graph, cell * row + part, two_ways)
     for cell in range(cells):
         once = twice = 0
         for slot in range(neighbours.shape[1]):
@@ -79,19 +82,21 @@ def contract(
     `groups`: the lowest cell of each stone's group.
     """
     cells = len(stones)
-    words = (cells + 63) >> 6
+    words, row = (cells + 63) >> 6, graph.shape[1]
     empty, unseen, around = sets[0], sets[1], sets[2]
     for word in range(words):
-        empty[word] = unseen[word] = 0
+        empties = own = 0
+        for cell in range(word << 6, min(cells, word + 1 << 6)):
+            empties |= (stones[cell] == EMPTY) << (cell & 63)
+            own |= (stones[cell] == colour) << (cell & 63)
+        empty[word], unseen[word] = empties, own
     for cell in range(cells):
-        empty[cell >> 6] |= (stones[cell] == EMPTY) << (cell & 63)
-        unseen[cell >> 6] |= (stones[cell] == colour) << (cell & 63)
         reach[cell] = sides[cell] * (stones[cell] == EMPTY)
         touching[cell] = 0
-    for word in range(words):
-        mask = empty[word]
-        for cell in range(cells):
-            links[word, cell] = graph[word, cell] & mask
+    for part in range(0, words, VECTOR_WORDS):
+        mask = load(empty, part)
+        for at in range(part, cells * row, row):
+            store(links, at, load(graph, at) & mask)
     for first_word in range(words):
         while unseen[first_word]:
             queue[0] = first_word << 6 | trailing_zeros(unseen[first_word])
@@ -104,8 +109,8 @@ def contract(
                 head += 1
                 bits |= sides[stone]
                 for word in range(words):
-                    around[word] |= graph[word, stone] & empty[word]
-                    found = graph[word, stone] & unseen[word]
+                    around[word] |= graph[stone, word] & empty[word]
+                    found = graph[stone, word] & unseen[word]
                     unseen[word] ^= found
                     size = _enqueue(queue, size, word, found)
             for index in range(size):
@@ -117,11 +122,11 @@ def contract(
             for index in range(size):
                 reach[queue[index]] |= bits
                 touching[queue[index]] += 1
-            for word in range(words):
-                liberties = around[word]
-                if liberties:
-                    for index in range(size):
-                        links[word, queue[index]] |= liberties
+            for part in range(0, words, VECTOR_WORDS):
+                liberties = load(around, part)
+                for index in range(size):
+                    at = queue[index] * row + part
+                    store(links, at, load(links, at) | liberties)
 
 
 @compiled_in_place
@@ -143,39 +148,40 @@ def _spread(
     last_seeded: int,
     distance: np.ndarray,
     sets: np.ndarray,
-    queue: np.ndarray,
 ) -> None:
     """Breadth-first search in which the cells of `seeds[k]` start at distance k.
 
     With `needs_two`, a cell is one further than its second nearest neighbour, since the opponent
     would block the nearest. The seeds are used up.
     """
-    words = (cells + 63) >> 6
-    seen, seen_once = sets[0], sets[1]
-    for word in range(words):
-        seen[word] = seen_once[word] = 0
+    words, row = (cells + 63) >> 6, links.shape[1]
+    once, twice, seen, front = sets[0], sets[1], sets[2], sets[3]
+    reached = twice if needs_two else once
+    for at in range(0, 3 * row, VECTOR_WORDS):
+        store(sets, at, splat(0))
     for cell in range(cells):
         distance[cell] = FAR
-    head = size = 0
-    while (head < size or level <= last_seeded) and level < FAR:
-        end = size
+    while level < FAR:
+        growing = 0
         for word in range(words):
-            once, twice = seen_once[word], 0
-            for index in range(head, end):
-                reached = links[word, queue[index]]
-                twice |= once & reached
-                once |= reached
-            found = ((twice if needs_two else once) | seeds[level, word]) & ~seen[word]
-            seen_once[word] = once
-            seen[word] |= found
+            front[word] = (reached[word] | seeds[level, word]) & ~seen[word]
+            seen[word] |= front[word]
+            growing |= front[word]
             seeds[level, word] = 0
-            while found:
-                cell = word << 6 | trailing_zeros(found)
-                found &= found - 1
-                distance[cell] = level
-                queue[size] = cell
-                size += 1
-        head = end
+        if not growing and level >= last_seeded:
+            break
+        for part in range(0, words, VECTOR_WORDS):
+            one_way, two_ways = load(once, part), load(twice, part)
+            for word in range(words):
+                bits = front[word]
+                while bits:
+                    found = np.uint64(word << 6 | trailing_zeros(bits))
+                    bits &= bits - 1
+                    distance[found] = level
+                    beyond = load(links, np.int64(found) * row + part)
+                    two_ways, one_way = two_ways | one_way & beyond, one_way | beyond
+            store(once, part, one_way)
+            store(twice, part, two_ways)
         level += 1
 
 
@@ -188,7 +194,6 @@ def measure(
     distances: np.ndarray,
     seeds: np.ndarray,
     sets: np.ndarray,
-    queue: np.ndarray,
 ) -> int:
     """The stones that a win needs. `seeds` must be all zero, and is left so.
 
@@ -202,7 +207,7 @@ def measure(
             for cell in range(word << 6, min(cells, word + 1 << 6)):
                 bits |= (reach[cell] >> side & (stones[cell] == EMPTY)) << (cell & 63)
             seeds[1, word] = bits
-        _spread(links, cells, needs_two, seeds, 1, 1, distances[side], sets, queue)
+        _spread(links, cells, needs_two, seeds, 1, 1, distances[side], sets)
     through, fork = distances[3], distances[4]
     for cell in range(cells):
         through[cell] = FAR
@@ -216,7 +221,7 @@ def measure(
             if level < FAR:
                 seeds[level, cell >> 6] |= 1 << (cell & 63)
                 first, last = min(first, level), max(last, level)
-        _spread(links, cells, needs_two, seeds, first, last, fork, sets, queue)
+        _spread(links, cells, needs_two, seeds, first, last, fork, sets)
         for cell in range(cells):
             through[cell] = min(through[cell], fork[cell] + distances[side, cell] - 1)
     need = FAR
@@ -230,7 +235,7 @@ def is_useless(links: np.ndarray, reach: np.ndarray, cells: int, cell: int) -> b
     """Whether an empty cell adds nothing: its neighbours touch each other, and all it touches."""
     words = (cells + 63) >> 6
     for outer in range(words):
-        bits = links[outer, cell]
+        bits = links[cell, outer]
         while bits:
             other = outer << 6 | trailing_zeros(bits)
             bits &= bits - 1
@@ -238,6 +243,6 @@ def is_useless(links: np.ndarray, reach: np.ndarray, cells: int, cell: int) -> b
                 return False
             for word in range(words):
                 itself = (word == outer) << (other & 63)
-                if links[word, cell] & ~links[word, other] & ~itself:
+                if links[cell, word] & ~links[other, word] & ~itself:
                     return False
     return reach[cell] != 7

@@ -12,7 +12,15 @@ from jaxtyping import Float32, Int16, UInt8
 
 from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
-from ytrain.connections import FAR, contract, fill_adjacent, fill_bridged, is_useless, measure
+from ytrain.connections import (
+    FAR,
+    VECTOR_WORDS,
+    contract,
+    fill_adjacent,
+    fill_bridged,
+    is_useless,
+    measure,
+)
 from ytrain.rules import EMPTY
 
 FEATURE_VERSION = 1  # a model is tied to the version that it was trained on
@@ -72,16 +80,16 @@ def _compute(
     most = 0
     for position in range(len(to_move)):
         most = max(most, starts[position + 1] - starts[position])
-    words = (most + 63) >> 6
-    graphs = np.empty((2, words, most), np.int64)  # plain, then with bridges
+    words = -(-most // (64 * VECTOR_WORDS)) * VECTOR_WORDS
+    graphs = np.empty((2, most + 1, words), np.int64)  # plain, then with bridges
     sides = np.empty((2, 2, most), np.uint8)
-    links = np.empty((words, most), np.int64)
+    links = np.empty((most, words), np.int64)
     reach = np.empty(most, np.uint8)
     touching = np.empty(most, np.int16)
     bridged_groups = np.empty(most, np.int16)
     distances = np.empty((5, most), np.uint8)
     seeds = np.zeros((FAR, words), np.int64)
-    sets = np.empty((3, words), np.int64)
+    sets = np.empty((4, words), np.int64)
     queue = np.empty(most, np.uint16)
     needs = np.empty((2, 2), np.int64)
     uses_bridges = offsets[_BRIDGES] >= 0 or offsets[_TEMPLATES] >= 0
@@ -123,9 +131,7 @@ def _compute(
                     _mark_tactics(links, reach, stones, player, tactics)
                 for two in range(2):
                     if measures_at[two] >= 0:
-                        need = measure(
-                            links, reach, stones, two == 1, distances, seeds, sets, queue
-                        )
+                        need = measure(links, reach, stones, two == 1, distances, seeds, sets)
                         _write_distances(distances, need, columns, measures_at[two] + 5 * player)
                         needs[two, player] = need
             for two in range(2):

@@ -6,10 +6,10 @@ import numpy as np
 
 from ytrain.errors import YtrainError
 from ytrain.features import FEATURE_SETS, num_features
+from ytrain.simd import LANES
 
 Weights = dict[str, np.ndarray]
 
-LANES = 16  # the CPU kernel works on this many channels at once
 MESSAGE_SCALE = 0.25  # keeps a sum over about six neighbours near unit size
 NORM_EPSILON = 1e-6
 

@@ -10,10 +10,11 @@ import numpy as np
 from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features import Features
-from ytrain.network.architecture import CELL_OUTPUTS, LANES, POLICY, Architecture, Weights
+from ytrain.network.architecture import CELL_OUTPUTS, POLICY, Architecture, Weights
 from ytrain.network.layers import normalise, pool, rectify
 from ytrain.network.messages import list_senders, pass_messages
 from ytrain.network.products import add_product, dense, dense_vector
+from ytrain.simd import LANES
 
 
 class KernelWeights(NamedTuple):

@@ -8,8 +8,9 @@ same function of the weights, so the weights' gradient is as if they had shared 
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
-from ytrain.network.architecture import LANES, NORM_EPSILON
-from ytrain.network.simd import (
+from ytrain.network.architecture import NORM_EPSILON
+from ytrain.simd import (
+    LANES,
     fma,
     lane_sum,
     load,

@@ -9,8 +9,8 @@ import numpy as np
 
 from ytrain.compiled import compiled_in_place
 from ytrain.features import is_on_rim
-from ytrain.network.architecture import LANES, MESSAGE_SCALE
-from ytrain.network.simd import load, maximum, splat, store, where_equal, where_greater
+from ytrain.network.architecture import MESSAGE_SCALE
+from ytrain.simd import LANES, load, maximum, splat, store, where_equal, where_greater
 
 
 @compiled_in_place

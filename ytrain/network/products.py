@@ -3,9 +3,8 @@
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
-from ytrain.network.architecture import LANES
-from ytrain.network.simd import fma, lane_sum, load, load_splat, splat, store
 from ytrain.network.tiles import MOST_VECTORS, TILE_ROWS, multiply_tile
+from ytrain.simd import LANES, fma, lane_sum, load, load_splat, splat, store
 
 
 @compiled_in_place

@@ -7,8 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ytrain.network.architecture import LANES
-from ytrain.network.simd import emit_fma, emit_load, emit_splat, emit_store
+from ytrain.simd import LANES, emit_fma, emit_load, emit_splat, emit_store
 
 TILE_ROWS = 6
 # Six rows of one vector fill AVX2's registers. AVX-512 has room for four times as many.

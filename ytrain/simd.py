@@ -1,6 +1,7 @@
 """A vector of 16 floats for Numba, which LLVM maps to whatever SIMD registers the CPU has.
 
-Offsets count floats from the start of a C-contiguous float32 array, and are not checked.
+Offsets count items from the start of a C-contiguous array, and are not checked. `&` and `|` treat
+a vector as 512 bits, for arrays of integers.
 """
 
 import operator
@@ -12,9 +13,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from ytrain.network.architecture import LANES
+LANES = 16
 
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_IR_BITS = ir.VectorType(ir.IntType(32), LANES)
 _IR_ZERO = ir.Constant(_IR_VECTOR, None)
 
 
@@ -52,7 +54,7 @@ def emit_store(builder: Any, address: Any, vector: Any) -> None:
 
 def emit_splat(builder: Any, scalar: Any) -> Any:
     first = builder.insert_element(_IR_ZERO, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(first, first, _IR_BITS(None))
 
 
 def emit_fma(builder: Any, *operands: Any) -> Any:
@@ -131,8 +133,14 @@ def lane_sum(_: Any, vector: Any) -> Any:
     return types.float32(vector), _emitting(emit)
 
 
-def _define_operator(operation: Callable[..., Any], instruction: str) -> None:
-    generate = _emitting(lambda builder, a, b: getattr(builder, instruction)(a, b))
+def _define_operator(
+    operation: Callable[..., Any], instruction: str, kind: ir.Type = _IR_VECTOR
+) -> None:
+    def emit(builder: Any, *operands: Any) -> Any:
+        result = getattr(builder, instruction)(*(builder.bitcast(v, kind) for v in operands))
+        return builder.bitcast(result, _IR_VECTOR)
+
+    generate = _emitting(emit)
     apply = intrinsic(lambda _, a, b: (_VECTOR(a, b), generate))
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _VECTOR else None)
 
@@ -140,3 +148,5 @@ def _define_operator(operation: Callable[..., Any], instruction: str) -> None:
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.and_, "and_", _IR_BITS)
+_define_operator(operator.or_, "or_", _IR_BITS)

@@ -24,7 +24,8 @@ from ytrain.features import Features, compute_features
 from ytrain.learner import Learner
 from ytrain.model import Model
 from ytrain.network.architecture import Architecture, Weights
-from ytrain.network.kernel import KernelEvaluator
+from ytrain.network.kernel import KernelEvaluator, aligned
+from ytrain.network.products import dense
 from ytrain.selfplay.actor import Actor, Recipe
 from ytrain.selfplay.board_mix import BoardMix
 from ytrain.selfplay.config import TrainConfig
@@ -86,8 +87,10 @@ def main() -> None:
     )
     learner, network = Learner(model, config.learner), KernelEvaluator(design, model.weights)
     square = rng.random((1024, 1024), np.float32)
+    tall, small, product = (aligned(rng.random((rows, 64))) for rows in (1536, 64, 1536))
     jobs: dict[str, Callable[[], object]] = {
-        "peak": lambda: square @ square,
+        "blas": lambda: square @ square,
+        "tiles": lambda: dense(tall, small, small[0], product, len(tall)),
         "forward": lambda: network(batch, compute_features(batch, design.features)),
         "step": lambda: learner.train([(batch, targets)]),
         **{name: partial(actor.play, 1) for name, (actor, _) in actors.items()},
@@ -99,7 +102,9 @@ def main() -> None:
 
     seconds, calls = take_turns(jobs)
 
-    peak = 2 * len(square) ** 3 * calls["peak"] / seconds["peak"]
+    # BLAS may not know a new CPU's widest instructions, so the kernel's own product competes.
+    products = {"blas": len(square) ** 3, "tiles": len(tall) * small.size}
+    peak = max(2 * count * calls[name] / seconds[name] for name, count in products.items())
     print(f"Network {design.width}x{design.depth}, {config.search.simulations} simulations")
     print(f"Matrix-multiply peak of one core: {peak / 1e9:.0f} GFLOP/s\n")
     print("Self-play on   cells  GFLOP/s  of peak  outside the network  µs per cell")

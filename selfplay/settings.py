@@ -1,10 +1,12 @@
 """Work out a run's options from the command, the run's own saved config and its first model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+from ytrain.boards.families import is_builtin
 from ytrain.errors import YtrainError
+from ytrain.files import user_path
 from ytrain.hydra_options import resolve
 from ytrain.model import load_model
 from ytrain.option_types import build
@@ -31,7 +33,9 @@ def read_settings(arguments: Sequence[str]) -> TrainConfig:
         _require_same(config, saved, f"the run {run.path}")
     elif config.init:
         _require_same(config, inherited, f"the model {config.init}")
-    return config
+    # Whole paths let the run resume from any folder.
+    named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
+    return replace(config, boards=replace(config.boards, named=tuple(named)))
 
 
 def _require_same(config: TrainConfig, stored: dict[str, Any], owner: str) -> None:

@@ -61,13 +61,16 @@ def actors_under(process):
 class Training(psutil.Popen):
     """The command, running."""
 
+    def _rows(self):
+        return read_metrics(self.folder) if self.folder.is_dir() else []
+
     def row_where(self, condition):
         """Wait for a new row of the metrics that meets the condition."""
-        seen = len(read_metrics(self.folder))
+        seen = len(self._rows())
 
         def found():
             assert self.poll() is None, self.communicate()
-            return next(filter(condition, read_metrics(self.folder)[seen:]), None)
+            return next(filter(condition, self._rows()[seen:]), None)
 
         return wait_for(found)
 

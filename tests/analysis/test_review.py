@@ -1,10 +1,9 @@
 """Reviews of games on boards so small that the search proves them, whatever its weights."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 from record_cases import READ
+from solver import solver
 from tiny import tiny_model
 
 from ytrain.boards import make_board
@@ -20,31 +19,21 @@ def solved(text, **options):
     return review_game(parse_record(text), MODEL, 20_000, **options)
 
 
-def solver(board):
-    """Who wins a position with best play, by trying everything."""
+def best_play_winner(board):
+    winning_moves = solver(board)
 
-    @cache
-    def winner(black, white, to_move):
-        position = Position.setup(board, black, white, to_move)
+    def winner(position):
         if position.winner is not None:
             return position.winner
-        for cell in position.legal.tolist():
-            stones = (black | {cell}, white) if to_move == BLACK else (black, white | {cell})
-            if winner(*stones, 1 - to_move) == to_move:
-                return to_move
-        return 1 - to_move
+        return position.to_move if winning_moves(position) else 1 - position.to_move
 
-    def of(position):
-        stones = (frozenset(np.flatnonzero(position.stones == c).tolist()) for c in (BLACK, WHITE))
-        return winner(*stones, position.to_move)
-
-    return of
+    return winner
 
 
 @pytest.mark.parametrize("name", ["triangle:4", "hex:3", "bent:3", "mudcrack:10:1"])
 def test_win_rates_mistakes_and_better_moves_agree_with_a_solver(name):
     board, rng, blamed = make_board(name), np.random.default_rng(0), 0
-    winner = solver(board)
+    winner = best_play_winner(board)
     for _ in range(6):
         position = Position.start(board)
         while position.winner is None:

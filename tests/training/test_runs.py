@@ -49,6 +49,19 @@ def test_a_group_named_on_resuming_lies_over_the_runs_own_preset(tmp_path):
     assert (boards.triangle, boards.max_cells) == (0, first.boards.max_cells)
 
 
+def test_a_run_finds_its_board_files_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    RunDirectory("run").save_config(read_settings(["run=run", "boards.named=[mine.json,bent:5]"]))
+    monkeypatch.chdir("run")
+
+    assert read_settings(["run=."]).boards.named == (str(tmp_path / "mine.json"), "bent:5")
+
+
+def test_the_metrics_of_a_mistyped_run_are_refused(tmp_path):
+    with pytest.raises(YtrainError, match="there is no run directory"):
+        read_metrics(tmp_path / "mistyped")
+
+
 def test_a_runs_config_file_sets_up_another_run(tmp_path):
     first = read_settings([f"run={tmp_path / 'a'}", "preset=smoke", "seed=3"])
     RunDirectory(first.run).save_config(first)

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from llvmlite import binding
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
 from ytrain.simd import LANES, emit_fma, emit_load, emit_splat, emit_store
 
 TILE_ROWS = 6
+_CHOSEN_FEATURES = config.CPU_FEATURES
+_FEATURES = codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
 # Six rows of one vector fill AVX2's registers. AVX-512 has room for four times as many.
-MOST_VECTORS = 4 if "+avx512f" in binding.get_host_cpu_features().flatten() else 1
+MOST_VECTORS = 4 if "+avx512f" in _FEATURES else 1
 
 
 @intrinsic(prefer_literal=True)

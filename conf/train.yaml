@@ -71,7 +71,7 @@ actors:
   cpus: 1              # that each reserves
   gpus: 0              # its fraction of a GPU, such as 0.25
   gpu_memory: null     # its share of that GPU's memory; null divides what the learner leaves
-  moves: 256           # in one task
+  moves: 512           # in one task
   publish_steps: 10    # steps between sending them new weights
   timeout_seconds: 30  # an actor is hung after this long, or ten times its last task if longer
   wait_minutes: 10     # the run ends if the cluster has no room for any actor for this long

@@ -35,9 +35,9 @@ def next_pairings(
     """
     players, played = len(tallies), tallies.sum(2)
     free = np.arange(players) != anchor
-    strengths = most_likely(wins_of(tallies), np.zeros(players), free, _PRECISION)
-    pair_information = 2 * game_variance(strengths)
     wins = wins_of(tallies)
+    strengths = most_likely(wins, np.zeros(players), free, _PRECISION)
+    pair_information = 2 * game_variance(strengths)
     settled = ((wins.sum(0) == 0) | (wins.sum(1) == 0)) & (played.sum(1) >= pairs)
     against_field = np.eye(players) - 1 / players
     chosen: list[tuple[int, int, int]] = []

@@ -51,11 +51,17 @@ class Activations(NamedTuple):
     senders: np.ndarray
 
 
+@compiled
+def _lines(count: int) -> np.ndarray:
+    """Unset floats that start on a cache line, so that no vector straddles two."""
+    memory = np.empty(count + LANES, np.float32)
+    skip = (64 - np.int64(memory.ctypes.data) % 64) // 4
+    return memory[skip : skip + count]
+
+
 def aligned(values: np.ndarray) -> np.ndarray:
-    """A float32 copy that starts on a cache line, so that no vector straddles two."""
-    memory = np.empty(values.size + LANES, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    copy = memory[skip : skip + values.size].reshape(values.shape)
+    """A float32 copy that starts on a cache line."""
+    copy = _lines(values.size).reshape(values.shape)
     copy[...] = values
     return copy
 
@@ -63,14 +69,6 @@ def aligned(values: np.ndarray) -> np.ndarray:
 def kernel_weights(weights: Weights) -> KernelWeights:
     widened = np.pad(weights["cell_out"], [(0, 0), (0, LANES - CELL_OUTPUTS)])
     return KernelWeights(**{k: aligned(v) for k, v in {**weights, "cell_out": widened}.items()})
-
-
-@compiled
-def _lines(count: int) -> np.ndarray:
-    """Unset floats that start on a cache line, as `aligned` gives outside Numba."""
-    memory = np.empty(count + LANES, np.float32)
-    skip = (64 - np.int64(memory.ctypes.data) % 64) // 4
-    return memory[skip : skip + count]
 
 
 @compiled

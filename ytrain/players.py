@@ -23,7 +23,9 @@ from ytrain.search.opening import fair_opening
 from ytrain.search.tree import Tree, evaluate_roots, grow
 
 MAX_SIMULATIONS = 10_000_000
-SKILL_TEMPERATURES = (1.0, 0.85, 0.7, 0.55, 0.45, 0.35, 0.25, 0.17, 0.1, 0.03)
+# Set so that the choice's entropy falls at each step. Skill 1 draws among all moves and a search
+# only among those that it tried, so skill 2 is less random even at twice the temperature.
+SKILL_TEMPERATURES = (1.0, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
 
 
 class Player(Protocol):

@@ -33,13 +33,11 @@ test: install $(PAGE_IF_NPM)
 
 lint: lint-python lint-page
 
-# mypy needs the folders laid out as they are installed, so it checks a tree of links.
 lint-python: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/types && mkdir -p build/types/ytrain
-	ln -s "$(CURDIR)"/ytrain/* $(foreach d,conf eval export play selfplay,"$(CURDIR)/$d") build/types/ytrain/
-	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache ytrain ../../benchmarks
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 lint-page: $(NODE_MODULES)
 	cd play/web && npm run --silent lint

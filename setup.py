@@ -5,10 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 from setuptools.errors import ExecError
 
+BESIDE = ("conf", "eval", "export", "play", "selfplay")
 SOURCE = Path("play/web")
 PAGE = Path("play/static")
 
@@ -58,4 +59,11 @@ class BuildWithPage(build_py):
                 shutil.copytree(PAGE, target)
 
 
-setup(cmdclass={"build_py": BuildWithPage})
+def packages() -> list[str]:
+    """Found without the links in ytrain/, which an sdist does not carry."""
+    folders = {"ytrain": "ytrain"} | {name: f"ytrain.{name}" for name in BESIDE}
+    inner = (f"{name}.{found}" for path, name in folders.items() for found in find_packages(path))
+    return sorted({*folders.values(), *inner})
+
+
+setup(packages=packages(), cmdclass={"build_py": BuildWithPage})

@@ -17,16 +17,16 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from ytrain.allocator import reuse_large_blocks
 from ytrain.model import Model
-from ytrain.process import usable_cores
-from ytrain.selfplay.actor import Actor
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.game import Game
-from ytrain.selfplay.placement import make_recipe, open_source
-from ytrain.selfplay.replay import Replay
+from ytrain.selfplay.games.actor import Actor
+from ytrain.selfplay.games.replay import ReplayBuffer
+from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.run_state import RunState
-from ytrain.selfplay.settings import read_settings
+from ytrain.selfplay.training.placement import make_recipe, open_source
+from ytrain.system.allocator import reuse_large_blocks
+from ytrain.system.process import usable_cores
 
 # One board, so that every move costs about the same.
 OPTIONS = ["run=unused", "cluster=local", "boards.named=[triangle:11]", "boards.named_share=1"]
@@ -39,7 +39,7 @@ class Measured(NamedTuple):
     pool_seconds: float  # of the pool process's CPU time, for each position
 
 
-def count(games: list[Game]) -> int:
+def count(games: list[Trajectory]) -> int:
     return sum(game.positions for game in games)
 
 
@@ -48,7 +48,7 @@ def cpu_seconds() -> np.ndarray:
     me, seconds = psutil.Process(), np.zeros(2)
     for process in [me, *me.children(recursive=True)]:
         with suppress(psutil.Error):
-            is_pool = "ytrain.selfplay.ray_process" in process.cmdline()
+            is_pool = "ytrain.selfplay.ray.driver" in process.cmdline()
             seconds += sum(process.cpu_times()[:2]) * np.array([1, is_pool])
     return seconds
 
@@ -62,7 +62,7 @@ def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
 
         def take(seconds: float) -> float:
             """Positions in a second, from one arrival of games to another."""
-            start, positions, games = time.perf_counter(), 0, list[Game]()
+            start, positions, games = time.perf_counter(), 0, list[Trajectory]()
             while not games or time.perf_counter() - start < seconds:
                 if games := source.collect(-1):
                     positions += count(games)
@@ -87,8 +87,10 @@ def typical_seconds(job: Callable[[], object]) -> float:
     return median(seconds)
 
 
-def report_learner(config: TrainConfig, model: Model, games: list[Game], actor: float) -> None:
-    packed, replay = pickle.dumps(games), Replay(config.replay)
+def report_learner(
+    config: TrainConfig, model: Model, games: list[Trajectory], actor: float
+) -> None:
+    packed, replay = pickle.dumps(games), ReplayBuffer(config.replay)
     storing = typical_seconds(lambda: replay.add(pickle.loads(packed), 0))
     print("Learner's threads  trained on/s  new positions/s  actors that it keeps up with")
     for threads in sorted({1, usable_cores()}):
@@ -105,8 +107,8 @@ def report_learner(config: TrainConfig, model: Model, games: list[Game], actor: 
 def main() -> None:
     reuse_large_blocks()
     config = read_settings([*OPTIONS, *sys.argv[1:]])
-    design = config.network
-    model = Model(design, design.initial_weights(np.random.default_rng(0)))
+    design = config.network.architecture
+    model = Model(design, initial_weights(design, 0))
     actor = Actor(make_recipe(config), model.weights, 0, (0,))
     actor.play(3 * config.actors.moves)  # compiles for the actors too, and fills the tables
     games = actor.play(config.actors.moves)

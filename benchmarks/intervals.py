@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 from scipy.stats import multinomial
 
-from ytrain.eval.bradley_terry import fit
-from ytrain.eval.elo import Sprt, Tally
-from ytrain.eval.pairings import next_pairings
+from ytrain.eval.ladder.pairings import next_pairings
+from ytrain.eval.ratings.bradley_terry import fit
+from ytrain.eval.ratings.elo import PairCounts, Sprt
 
 
 def pair_chances(gap: float, lopsided: float) -> list[float]:
@@ -28,15 +28,19 @@ def match_coverage(gap: float, lopsided: float, pairs: int) -> float:
     """Exact: the total chance of every result whose interval holds the truth."""
     results = [(a, b, pairs - a - b) for a in range(pairs + 1) for b in range(pairs + 1 - a)]
     chances = multinomial.pmf(results, pairs, pair_chances(gap, lopsided))
-    ends = [(Tally(*r).interval(), p) for r, p in zip(results, chances, strict=True) if p > 1e-7]
+    ends = [
+        (PairCounts(*r).interval(), p) for r, p in zip(results, chances, strict=True) if p > 1e-7
+    ]
     return sum(p for (low, high), p in ends if low <= gap <= high)
 
 
-def sprt_run(sprt: Sprt, gap: float, lopsided: float, step: int, rng: np.random.Generator) -> Tally:
+def sprt_run(
+    sprt: Sprt, gap: float, lopsided: float, step: int, rng: np.random.Generator
+) -> PairCounts:
     counts, chances = np.zeros(3, int), pair_chances(gap, lopsided)
     while True:
         counts += rng.multinomial(step, chances)
-        if sprt.accepted(tally := Tally(*counts.tolist())):
+        if sprt.accepted(tally := PairCounts(*counts.tolist())):
             return tally
 
 

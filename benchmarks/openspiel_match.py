@@ -16,10 +16,10 @@ from typing import Any
 import pyspiel
 
 from ytrain.errors import YtrainError
-from ytrain.eval.baselines import OneAtATime
-from ytrain.eval.entrants import Entrant, parse_player
-from ytrain.eval.match import play_match
-from ytrain.eval.match_command import summary
+from ytrain.eval.match.command import summary
+from ytrain.eval.match.match import play_match
+from ytrain.eval.players.baselines import OneAtATime
+from ytrain.eval.players.entrants import Entrant, parse_player
 from ytrain.eval.progress import display
 from ytrain.rules import Position
 

@@ -18,35 +18,41 @@ from functools import partial
 
 import numpy as np
 
-from ytrain.allocator import reuse_large_blocks
 from ytrain.batch import Batch
-from ytrain.features import Features, compute_features
-from ytrain.learner import Learner
+from ytrain.features.compute import Features, compute_features
 from ytrain.model import Model
-from ytrain.network.architecture import Architecture, Weights
-from ytrain.network.kernel import KernelEvaluator, aligned
-from ytrain.network.products import dense
-from ytrain.selfplay.actor import Actor, Recipe
-from ytrain.selfplay.board_mix import BoardMix
+from ytrain.network.architecture import Architecture
+from ytrain.network.backends import Precision, initial_weights, make_evaluator
+from ytrain.network.cpu.kernel import KernelEvaluator, aligned
+from ytrain.network.cpu.products import dense
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.learner import Learner
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.examples import make_examples
-from ytrain.selfplay.settings import read_settings
+from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.board_mix import BoardMix
+from ytrain.selfplay.games.examples import make_examples
+from ytrain.selfplay.run.settings import read_settings
+from ytrain.system.allocator import reuse_large_blocks
 
 BOARDS = {"triangle:11": 66, "triangle:19": 190, "bent:16": 297, "bent:24": 685}
 ROUNDS, SLICE_SECONDS = 8, 0.3
 
 
-class TimedEvaluator(KernelEvaluator):
+class TimedEvaluator:
     """Counts only the cells that a search asked for."""
 
-    def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        super().__init__(architecture, weights)
+    def __init__(self, architecture: Architecture, weights: Weights, precision: Precision) -> None:
+        self.architecture = architecture
+        self._evaluator = make_evaluator(architecture, weights, precision=precision)
         self.seconds, self.cells = 0.0, 0
+
+    def set_weights(self, weights: Weights) -> None:
+        self._evaluator.set_weights(weights)
 
     def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
         self.cells += int(np.diff(batch.starts) @ batch.wanted)
         start = time.perf_counter()
-        result = super().__call__(batch, features)
+        result = self._evaluator(batch, features)
         self.seconds += time.perf_counter() - start
         return result
 
@@ -56,8 +62,8 @@ def make_actor(
 ) -> tuple[Actor, TimedEvaluator]:
     """An actor on one board, or on the mix that the run ends with."""
     boards = replace(config.boards, named=(board,), named_share=1) if board else config.boards
-    recipe = Recipe(config.network, BoardMix(boards), config.search, config.selfplay)
-    evaluator = TimedEvaluator(model.architecture, model.weights)
+    recipe = Recipe(model.architecture, BoardMix(boards), config.search, config.selfplay)
+    evaluator = TimedEvaluator(model.architecture, model.weights, config.selfplay.precision)
     return Actor(recipe, model.weights, boards.growth_steps, (0,), evaluator), evaluator
 
 
@@ -77,22 +83,27 @@ def take_turns(jobs: dict[str, Callable[[], object]]) -> tuple[dict[str, float],
 def main() -> None:
     reuse_large_blocks()
     config, rng = read_settings(["run=unused", *sys.argv[1:]]), np.random.default_rng(0)
-    design = config.network
-    model = Model(design, design.initial_weights(rng))
+    design = config.network.architecture
+    shape = design.ginny_shape()
+    model = Model(design, initial_weights(design, 0))
     actors = {board or "the mix": make_actor(config, model, board) for board in (None, *BOARDS)}
     games = actors["the mix"][0].play(2000)
     picks = [(game, index) for game in games for index in range(game.positions)]
-    batch, targets = make_examples(
+    examples = make_examples(
         [picks[k] for k in rng.integers(len(picks), size=config.learner.batch)], rng
     )
-    learner, network = Learner(model, config.learner), KernelEvaluator(design, model.weights)
+    batch = examples.batch
+    learner, network = (
+        Learner(design, model.weights, config.learner),
+        KernelEvaluator(design, model.weights),
+    )
     square = rng.random((1024, 1024), np.float32)
     tall, small, product = (aligned(rng.random((rows, 64))) for rows in (1536, 64, 1536))
     jobs: dict[str, Callable[[], object]] = {
         "blas": lambda: square @ square,
         "tiles": lambda: dense(tall, small, small[0], product, len(tall)),
         "forward": lambda: network(batch, compute_features(batch, design.features)),
-        "step": lambda: learner.train([(batch, targets)]),
+        "step": lambda: learner.train([examples]),
         **{name: partial(actor.play, 1) for name, (actor, _) in actors.items()},
     }
     for job in [*jobs.values()] * 3:
@@ -105,12 +116,12 @@ def main() -> None:
     # BLAS may not know a new CPU's widest instructions, so the kernel's own product competes.
     products = {"blas": len(square) ** 3, "tiles": len(tall) * small.size}
     peak = max(2 * count * calls[name] / seconds[name] for name, count in products.items())
-    print(f"Network {design.width}x{design.depth}, {config.search.simulations} simulations")
+    print(f"Network {shape.width}x{shape.depth}, {config.search.simulations} simulations")
     print(f"Matrix-multiply peak of one core: {peak / 1e9:.0f} GFLOP/s\n")
     print("Self-play on   cells  GFLOP/s  of peak  outside the network  µs per cell")
     costs = {}
     for name, (_, evaluator) in actors.items():
-        useful = evaluator.cells * design.flops_per_cell / seconds[name]
+        useful = evaluator.cells * shape.flops_per_cell / seconds[name]
         costs[name] = seconds[name] / evaluator.cells
         print(
             f"{name:13}{BOARDS.get(name, ''):>7}{useful / 1e9:9.0f}{useful / peak:9.0%}"

@@ -1,4 +1,4 @@
-file: null     # an SGF or Little Golem file, or a hexworld link (quote it for the shell)
+file: null     # a record's file, a hexworld or trmph link, or moves (quote those for the shell)
 game: 1        # which one, in a file that holds several
 board: null    # for a record that cannot name its own, as in triangle:9 for a HexGui game of Y
 swap: null     # true or false says whether the pie rule held, where the record does not
@@ -7,4 +7,5 @@ model: ginny   # ginny, a run directory or a .safetensors file
 sims: 256      # simulations for each position; 0 is the network alone
 out: null      # also write FILE.html (a report with the board and a graph) or FILE.json
 seed: 0        # fixes Ginny's choice among fair openings
+plugins: []    # files or modules that register networks, features or boards
 json: false    # print one JSON result

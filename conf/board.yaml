@@ -10,3 +10,5 @@ labels: false
 json: false
 # Picks the Mudcrack board when its name has no seed.
 seed: null
+# Files or modules that register networks, features or boards.
+plugins: []

@@ -19,7 +19,15 @@ engines:
   mohex:
     command: mohex --quiet --use-logfile=false --seed={seed}
     families: [hex]
-    setup: ["param_game allow_swap {swap}", "param_mohex num_threads 1"]
-    simulations: ["param_mohex max_games {simulations}", "param_mohex max_time 100"]
+    setup:
+      - param_game allow_swap {swap}
+      - param_mohex num_threads 1
+      - param_mohex extend_unstable_search 0  # or it runs over its time
+    simulations:
+      - param_mohex max_games {simulations}
+      - param_mohex max_time 100
+      - param_mohex perform_pre_search 0  # or it first spends up to a fifth of max_time
     seconds: ["param_mohex max_time {seconds}"]
+    least_seconds: 1
+    least_simulations: 11
     timeout: 120

@@ -8,3 +8,5 @@ format: onnx
 json: false
 # Accepted as by every command; an export does not depend on it.
 seed: null
+# Files or modules that register networks, features or boards.
+plugins: []

@@ -6,4 +6,5 @@ swap: true              # play under the pie rule
 swap_moves_stone: true  # false for the original HexGui on Hex, whose swap-pieces means swap-sides
 cells: ytrain           # or hexgui, for the cell names of HexGui's Y board
 seed: null              # fixes Mudcrack boards and the choice of an opening
+plugins: []             # files or modules that register networks, features or boards
 json: false             # for scripts: print all the replies at the end, as one JSON result

@@ -11,6 +11,7 @@ openings: balanced  # balanced, random (any first move) or none (the empty board
 swap: false         # play under the pie rule
 cluster: inline     # inline (this process), local (every core, through Ray) or a Ray address
 seed: 0             # fixes the openings, fresh boards and the players' random choices
+plugins: []         # files or modules that register networks, features or boards
 json: false
 
 # Outside GTP engines are set up as for `ytrain match`.

@@ -14,6 +14,7 @@ beta: 0.05          # and of accepting elo0 when elo1 is true
 sgf: null           # save the games: in one FILE.sgf, or in a folder with a file for each
 cluster: inline     # inline (this process), local (every core, through Ray) or a Ray address
 seed: 0             # fixes the openings, fresh boards and the players' random choices
+plugins: []         # files or modules that register networks, features or boards
 json: false
 
 # The GTP engines morat, morat-hex and mohex are known: engines.morat.command=PATH finds one.

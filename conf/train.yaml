@@ -1,4 +1,5 @@
 # Add --multirun to sweep: `ytrain train --multirun seed=1,2` trains in RUN/seed=1 and RUN/seed=2.
+# Hydra's --cfg job, --info, +experiment=NAME, hydra/launcher= and hydra/sweeper= work too.
 defaults:
   - _self_
   - preset: default  # smoke, default, long, cluster or transfer; a preset changes values below
@@ -9,18 +10,21 @@ run: runs/${preset}  # the run directory; one that exists is resumed, with its s
 minutes: 10          # the run's total training time
 steps: null          # stop at this step, if it comes sooner
 cluster: local       # local (an embedded Ray), inline (one process, reproducible) or a Ray address
-init: null           # a MODEL to start from; it sets the network, and its schedules carry on
+init: null           # a MODEL to start from; it sets the network or grows into it, and its schedules carry on
 seed: 0
 json: false          # print one JSON result
+plugins: []          # files or modules that register networks, features, losses or boards
 log_steps: 25        # steps for each row of metrics.jsonl
 
 network:
-  width: 48  # a multiple of 16
+  design: ginny  # or one that a plug-in registers...
+  options: {}    # ...and its fields, as in network.options.heads=4
+  width: 48      # Ginny's, a multiple of 16
   depth: 10
   features: [groups, distance, two_distance]  # add bridges and templates for large boards
 
 boards:
-  triangle: 0.4  # each family's share of the games
+  triangle: 0.4  # each family's share of the games; a plug-in's is boards.NAME
   bent: 0.2
   mudcrack: 0.2
   hex: 0.2
@@ -29,11 +33,16 @@ boards:
   max_cells: 130       # ...to this...
   growth_steps: 3000   # ...over this many steps
   skew: 0.5            # 0 draws sizes evenly on a log scale; below 0 favours small boards
+  focus_min: 60        # boards from this many cells...
+  focus_max: 200       # ...to this many...
+  focus_share: 0       # ...get this share of the games to themselves
   named: []            # BOARDs to play besides, such as your own files...
   named_share: 0.5     # ...and their share of the games, if there are any
 
 search:
   simulations: 16
+  deep_simulations: 0
+  cheap_simulations: 4
   candidates: 8      # moves considered at the root
   value_scale: 0.1   # how far a move's value shifts the policy target
   least_spread: 0.2  # values closer together than this shift it less
@@ -41,10 +50,16 @@ search:
 selfplay:
   games: 32              # played at once by each actor
   scattered_share: 0.25  # games that start from several random stones, instead of one
+  fair_share: 0
+  restart_share: 0
+  deep_share: 0
+  surprise_share: 0
+  leaning: 1
+  precision: auto
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
   value_horizon: 6       # moves over which later search values blend into the value target
-  engine: auto           # kernel (CPU), flax (JAX), or auto: flax on a GPU
+  engine: auto           # kernel (CPU), flax (JAX), or auto: the kernel if it can
 
 replay:
   reuse: 3.0             # times that a position is trained on, on average
@@ -55,14 +70,19 @@ replay:
 
 learner:
   batch: 128           # positions
+  optimiser: muon      # any of Optax's, such as adamw...
+  optimiser_options: {}  # ...and its arguments, as in learner.optimiser_options.b1=0.8
   rate: 0.008
+  schedule: inverse_sqrt  # or constant, linear or cosine
   warmup_steps: 30
-  halving_steps: 3000  # the rate has halved by this step, and falls as the step's square root
+  halving_steps: 3000  # with inverse_sqrt, the rate has halved by this step
+  decay_steps: 6000    # with linear or cosine, it falls over this many of the run's steps...
+  final_share: 0.05    # ...to this share of itself
   weight_decay: 0.03
   average_steps: 200   # the model is an average of the weights over about this many steps
   losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}
   device: cpu          # or gpu
-  engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: flax on a GPU
+  engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: the kernel if it can
   threads: null        # for the kernel; null takes a share of the cores
   gpu_memory: 0.4      # its share of each GPU's memory
 

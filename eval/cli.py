@@ -2,24 +2,24 @@
 
 
 def match(arguments: list[str]) -> None:
-    from ytrain.eval import match_command
+    from ytrain.eval.match import command
 
-    match_command.run(arguments)
+    command.run(arguments)
 
 
 def ladder(arguments: list[str]) -> None:
-    from ytrain.eval import ladder_command
+    from ytrain.eval.ladder import command
 
-    ladder_command.run(arguments)
+    command.run(arguments)
 
 
 def gtp(arguments: list[str]) -> None:
-    from ytrain.eval import gtp_command
+    from ytrain.eval.gtp import command
 
-    gtp_command.run(arguments)
+    command.run(arguments)
 
 
 def analyse(arguments: list[str]) -> None:
-    from ytrain.eval import analysis_command
+    from ytrain.eval.analysis import command
 
-    analysis_command.run(arguments)
+    command.run(arguments)

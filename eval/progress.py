@@ -1,13 +1,15 @@
 """Progress of a long command, on standard error."""
 
-import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from ytrain.system.process import say
+from ytrain.system.signals import ending_as_interrupt
 
 _SECONDS_BETWEEN_LINES = 20
 
@@ -24,16 +26,12 @@ class Display:
         self._bar.update(self._task, completed=done, total=total, description=text)
         if self._bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self.note(f"{done}/{total} {self._unit}: {text}")
-
-    def note(self, text: str) -> None:
-        print(text, file=sys.stderr, flush=True)
+            say(f"{done}/{total} {self._unit}: {text}")
 
 
 @contextmanager
 def display(unit: str = "pairs") -> Iterator[Display]:
     """Also makes SIGTERM act as Ctrl-C, so that engines are stopped and results are reported."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     bar = Progress(
         BarColumn(20),
         MofNCompleteColumn(),
@@ -45,8 +43,6 @@ def display(unit: str = "pairs") -> Iterator[Display]:
         refresh_per_second=2,
         disable=not sys.stderr.isatty(),
     )
-    if bar.disable:  # some versions of rich print a blank line on stopping
-        yield Display(bar, unit)
-        return
-    with bar:
+    # Some versions of rich print a blank line on stopping a bar that is not shown.
+    with ending_as_interrupt(), nullcontext() if bar.disable else bar:
         yield Display(bar, unit)

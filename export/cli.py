@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from ytrain.boards import Board, board_to_json, make_board
-from ytrain.boards.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
+from ytrain.config.options import load_options
+from ytrain.drawing.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
 from ytrain.errors import YtrainError, require_range
-from ytrain.files import user_path, write_atomic
-from ytrain.hydra_options import load_options
+from ytrain.system.files import user_path, write_atomic
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class ExportOptions:
     out: str
     format: Literal["onnx", "site"]
     json: bool
+    plugins: tuple[str, ...]
     seed: int | None
 
 
@@ -30,6 +31,7 @@ class BoardOptions:
     paper: Paper
     labels: bool
     json: bool
+    plugins: tuple[str, ...]
     seed: int | None
 
 
@@ -70,5 +72,7 @@ def _json_text(made: Board) -> str:
             return json.dumps(value)
         return "[\n" + ",\n".join(f"    {json.dumps(row)}" for row in value) + "\n  ]"
 
-    entries = (f'  "{key}": {spread(value)}' for key, value in board_to_json(made).items())
+    rings = [[cell for cell in ring if cell >= 0] for ring in made.rings.tolist()]
+    data = board_to_json(made) | {"rings": rings}  # for programs that run an exported model
+    entries = (f'  "{key}": {spread(value)}' for key, value in data.items())
     return "{\n" + ",\n".join(entries) + "\n}\n"

@@ -9,14 +9,16 @@ import onnx
 from ytrain import __version__
 from ytrain.batch import pack
 from ytrain.boards import make_board
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, first_line
 from ytrain.export.onnx_graph import build_graph
-from ytrain.features import FEATURE_SETS, FEATURE_VERSION, compute_features
-from ytrain.files import make_folder, write_atomic
+from ytrain.features.compute import compute_features
+from ytrain.features.sets import FEATURE_VERSION, in_column_order
 from ytrain.model import Model
 from ytrain.rules import Position
+from ytrain.system.files import make_folder, write_atomic
 
 TOLERANCE = 1e-4
+_ONLY_FATAL = 4
 _CHECKED_BOARDS = ("bent:3", "triangle:9", "hex:5x7", "mudcrack:70:1")
 
 
@@ -29,10 +31,7 @@ def onnx_inputs(
     """
     if not positions or any(p.board.digest != positions[0].board.digest for p in positions):
         raise YtrainError("an ONNX batch needs one or more positions, all on the same board")
-    sets = feature_sets.split() if isinstance(feature_sets, str) else feature_sets
-    if unknown := [name for name in sets if name not in FEATURE_SETS]:
-        known = ", ".join(FEATURE_SETS)
-        raise YtrainError(f"there is no feature set {unknown[0]!r}; the sets are {known}")
+    sets = in_column_order(feature_sets.split() if isinstance(feature_sets, str) else feature_sets)
     features, board = compute_features(pack(positions), sets), positions[0].board
     return {
         "features": features.columns.reshape(len(positions), board.num_cells, -1),
@@ -42,12 +41,17 @@ def onnx_inputs(
     }
 
 
-def onnx_bytes(model: Model, *, check: bool = True) -> bytes:
-    """`check=False` spares the seconds and memory of running JAX, for bytes that nobody keeps."""
+def onnx_bytes(model: Model) -> bytes:
+    if model.architecture.is_ginny:
+        graph, opset = build_graph(model), 18
+    else:
+        from ytrain.export.onnx_plugin import OPSET, build_plugin_graph
+
+        graph, opset = build_plugin_graph(model), OPSET
     proto = onnx.helper.make_model(
-        build_graph(model),
-        opset_imports=[onnx.helper.make_opsetid("", 18)],
-        ir_version=8,
+        graph,
+        opset_imports=[onnx.helper.make_opsetid("", opset)],
+        ir_version=8 if opset == 18 else 10,
         producer_name="ytrain",
         producer_version=__version__,
     )
@@ -58,9 +62,9 @@ def onnx_bytes(model: Model, *, check: bool = True) -> bytes:
     }
     onnx.helper.set_model_props(proto, metadata)
     content: bytes = proto.SerializeToString()
-    difference = largest_difference(content, model, _CHECKED_BOARDS) if check else 0
+    difference = largest_difference(content, model, _CHECKED_BOARDS)
     if not difference <= TOLERANCE:
-        raise YtrainError(f"the ONNX export differs from JAX by {difference:.1e}; nothing written")
+        raise YtrainError(f"the ONNX export differs from JAX by {difference:.1e}")
     return content
 
 
@@ -75,22 +79,27 @@ def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> f
     import jax
     import onnxruntime
 
-    from ytrain.network.flax_evaluator import FlaxEvaluator
+    from ytrain.network.jax_evaluator import JaxEvaluator
 
     onnxruntime.disable_telemetry_events()
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    onnxruntime.set_default_logger_severity(_ONLY_FATAL)
     rng, sets = np.random.default_rng(0), model.architecture.features
-    positions, answers = [], []
+    batches = []
     for board in map(make_board, boards):
         cells = rng.permutation(board.num_cells)
         some = [
             Position.setup(board, cells[:n:2], cells[1:n:2], n % 2) for n in (1, len(cells) // 3)
         ]
-        answers.append(session.run(["logits", "value"], onnx_inputs(some, sets)))
-        positions += some
-    batch = pack(positions)
+        batches.append(some)
+    inputs = [onnx_inputs(some, sets) for some in batches]
+    try:
+        session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+        answers = [session.run(["logits", "value"], arrays) for arrays in inputs]
+    except Exception as error:  # its errors share no other base
+        raise YtrainError(f"onnxruntime cannot run the export: {first_line(error):.200}") from None
+    batch = pack([position for some in batches for position in some])
     with jax.default_matmul_precision("highest"):  # an accelerator's default rounds too much
-        expected = FlaxEvaluator(model.architecture, model.weights)(
+        expected = JaxEvaluator(model.architecture, model.weights)(
             batch, compute_features(batch, sets)
         )
     found = [np.concatenate(parts, axis=None) for parts in zip(*answers, strict=True)]

@@ -1,14 +1,13 @@
-"""The network as an ONNX graph, for any number of cells and of positions on one board."""
+"""Ginny as an ONNX graph, for any number of cells and of positions on one board."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from ytrain.features import num_features
 from ytrain.model import Model
-from ytrain.network.architecture import MESSAGE_SCALE, NORM_EPSILON, POLICY
+from ytrain.network.ginny_shape import MESSAGE_SCALE, NORM_EPSILON, POLICY
 
 
 class _Builder:
@@ -93,7 +92,7 @@ class _Messages:
 
 def build_graph(model: Model) -> GraphProto:
     """Inside, arrays are [cell, position, channel]: a gather then moves long contiguous rows."""
-    op, w, design = _Builder(), model.weights, model.architecture
+    op, w, design = _Builder(), model.weights, model.architecture.ginny_shape()
     width, shared = design.width, design.group_channels
     state = op.dense(op("Transpose", "features", perm=[1, 0, 2]), w["embed"], w["embed_bias"])
     groups = _Groups(op, shared)
@@ -118,7 +117,12 @@ def build_graph(model: Model) -> GraphProto:
     half_odds = op("MatMul", hidden, w["value_out"][:, None] / 2)
     op("Tanh", op("Reshape", half_odds, [-1]), output="value")
 
-    tensor, columns = helper.make_tensor_value_info, num_features(design.features)
+    return helper.make_graph(op.nodes, "ginny", *contract(design.inputs), op.constants)
+
+
+def contract(columns: int) -> tuple[list[ValueInfoProto], list[ValueInfoProto]]:
+    """The inputs and outputs of every exported model."""
+    tensor = helper.make_tensor_value_info
     inputs = [
         tensor("features", TensorProto.FLOAT, ["positions", "cells", columns]),
         tensor("neighbours", TensorProto.INT32, ["cells", "slots"]),
@@ -129,4 +133,4 @@ def build_graph(model: Model) -> GraphProto:
         tensor("logits", TensorProto.FLOAT, ["positions", "cells"]),
         tensor("value", TensorProto.FLOAT, ["positions"]),
     ]
-    return helper.make_graph(op.nodes, "ginny", inputs, outputs, op.constants)
+    return inputs, outputs

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ytrain.errors import YtrainError
 from ytrain.export.onnx_file import onnx_bytes
-from ytrain.files import make_folder, write_atomic
+from ytrain.features.sets import BUILT_IN_SETS
 from ytrain.model import Model
+from ytrain.system.files import make_folder, write_atomic
 
 # The export and play folders are siblings both in a checkout and in an installed package.
 _PLAY = Path(__file__).resolve().parents[1] / "play"
@@ -19,8 +20,8 @@ _LISTING = ".ytrain-site.json"
 _LISTING_VERSION = 1
 
 
-def site_files(model: Model, *, check: bool = True) -> dict[str, bytes]:
-    """Every file of the site, by its relative URL. `check` is as for `onnx_bytes`."""
+def page_files() -> dict[str, bytes]:
+    """Every file of the site but the model, by its relative URL."""
     if not (PAGE / INDEX).is_file():
         source = _PLAY / "web"
         step = (
@@ -32,13 +33,18 @@ def site_files(model: Model, *, check: bool = True) -> dict[str, bytes]:
             f"the play page is not built: install Node.js 20.19 or newer with npm, then {step}"
         )
     paths = (path for path in PAGE.rglob("*") if path.is_file())
-    files = {path.relative_to(PAGE).as_posix(): path.read_bytes() for path in paths}
-    return files | {MODEL: onnx_bytes(model, check=check)}
+    return {path.relative_to(PAGE).as_posix(): path.read_bytes() for path in paths}
+
+
+def browser_model(model: Model) -> bytes:
+    if others := [name for name in model.architecture.features if name not in BUILT_IN_SETS]:
+        raise YtrainError(f"a browser cannot compute the feature set {others[0]}")
+    return onnx_bytes(model)
 
 
 def export_site(model: Model, folder: str | Path) -> Path:
     """Write the site over any earlier export, and no other file. Returns its index.html."""
-    files = site_files(model)
+    files = page_files() | {MODEL: browser_model(model)}
     folder = make_folder(folder)
     earlier = _read_listing(folder)
     for name in sorted(files.keys() - earlier - {MODEL}):

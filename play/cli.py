@@ -11,10 +11,10 @@ import threading
 import webbrowser
 from dataclasses import dataclass
 
-from ytrain.errors import require_range
-from ytrain.files import user_path
-from ytrain.hydra_options import load_options
+from ytrain.config.options import load_options
+from ytrain.errors import YtrainError, require_range
 from ytrain.play.addresses import Addresses, addresses_of, listen
+from ytrain.system.files import user_path
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class PlayOptions:
     database: str | None
     seed: int | None
     json: bool
+    plugins: tuple[str, ...]
 
 
 def play(arguments: list[str]) -> None:
@@ -39,17 +40,24 @@ def play(arguments: list[str]) -> None:
 
 def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) -> None:
     # These take seconds to import, which a bad address need not wait for.
-    from ytrain.export.site import site_files
+    from ytrain.export.site import MODEL, browser_model, page_files
     from ytrain.model import load_model
+    from ytrain.network.backends import make_evaluator
     from ytrain.play.server import make_app, make_server
     from ytrain.play.store import Store, default_path
 
-    # The check against JAX would cost seconds at every start, and most of a GPU's memory.
-    files = site_files(load_model(options.model), check=False)
+    files, model, evaluator = page_files(), load_model(options.model), None
     store = Store(user_path(options.database or default_path(listener.getsockname()[1])))
     if options.database:
         store.open()  # a bad path is better reported now than at the first game
-    server = make_server(make_app(files, addresses, store, options.seed))
+    # Unless told otherwise, JAX would take most of a GPU's memory just to check the export.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    try:
+        files[MODEL] = browser_model(model)
+    except YtrainError as error:
+        evaluator = make_evaluator(model.architecture, model.weights)
+        logging.warning("the server will evaluate the model for the page, as %s", error)
+    server = make_server(make_app(files, addresses, store, options.seed, evaluator))
     gc.freeze()  # or each full collection would hold every game up to walk the libraries
     with contextlib.suppress(KeyboardInterrupt):
         result = {"url": addresses.own, "shared": addresses.shared}

@@ -20,9 +20,9 @@ class Seat(NamedTuple):
     key: str  # a hash, so that a copy of the database opens no seat
 
 
-class Outcome(NamedTuple):
-    winner: int
-    by: Literal["connection", "time", "resignation"]
+class Result(NamedTuple):
+    winner: int | None  # None for an aborted game
+    by: Literal["connection", "time", "resignation", "abort"]
 
 
 def key_of(token: str) -> str:
@@ -30,7 +30,7 @@ def key_of(token: str) -> str:
 
 
 @dataclass(frozen=True)
-class Game:
+class OnlineGame:
     board: Described
     position: Position
     control: Control | None
@@ -41,9 +41,10 @@ class Game:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     spent: tuple[float, ...] = (0.0, 0.0)  # by each colour up to `since`, less its increments
     since: float = 0.0
-    outcome: Outcome | None = None
+    outcome: Result | None = None
     rematch: int | None = None  # the colour that has asked for one
     sequel: str | None = None  # the rematch's id, once it is agreed
+    abort: int | None = None  # the colour that has offered to, since the last move
 
     @property
     def waiting(self) -> bool:
@@ -64,10 +65,10 @@ class Game:
     def colour_of(self, key: str) -> int | None:
         return next((c for c, seat in enumerate(self.seats) if seat and seat.key == key), None)
 
-    def seated(self, colour: int, seat: Seat) -> "Game":
+    def seated(self, colour: int, seat: Seat) -> "OnlineGame":
         return replace(self, seats=_with(self.seats, colour, seat))
 
-    def after_move(self, colour: int, ply: int, move: int, now: float) -> "Game":
+    def after_move(self, colour: int, ply: int, move: int, now: float) -> "OnlineGame":
         self._require_play()
         played = len(self.position.moves)
         if 0 <= ply < played:
@@ -81,18 +82,28 @@ class Game:
         except YtrainError as error:
             raise Refusal("illegal_move", str(error)) from None
         increment = self.control.increment if self.control and self.running is not None else 0.0
-        outcome = None if position.winner is None else Outcome(position.winner, "connection")
-        return replace(self._charged(now, increment), position=position, outcome=outcome)
+        outcome = None if position.winner is None else Result(position.winner, "connection")
+        return replace(
+            self._charged(now, increment), position=position, outcome=outcome, abort=None
+        )
 
-    def after_resignation(self, colour: int, now: float) -> "Game":
+    def after_resignation(self, colour: int, now: float) -> "OnlineGame":
         self._require_play()
-        return replace(self._charged(now), outcome=Outcome(1 - colour, "resignation"))
+        return replace(self._charged(now), outcome=Result(1 - colour, "resignation"))
 
-    def at(self, now: float) -> "Game":
+    def after_abort_request(self, colour: int, now: float) -> "OnlineGame":
+        self._require_play()
+        if self.abort != 1 - colour:
+            return replace(self, abort=colour)
+        return replace(self._charged(now), outcome=Result(None, "abort"), abort=None)
+
+    def at(self, now: float) -> "OnlineGame":
         """This game, or its loss on time if the flag has fallen by now."""
         if now < self.deadline:
             return self
-        outcome = Outcome(1 - self.position.to_move, "time")
+        # Somebody who never moved may never have known of the game.
+        has_moved = len(self.position.moves) > 1
+        outcome = Result(1 - self.position.to_move, "time") if has_moved else Result(None, "abort")
         return replace(self._charged(self.deadline), outcome=outcome)
 
     def view(self, now: float) -> dict[str, Any]:
@@ -106,6 +117,7 @@ class Game:
             "outcome": self.outcome and self.outcome._asdict(),
             "rematch": self.rematch,
             "sequel": self.sequel,
+            "abort": None if self.outcome else self.abort,
         }
 
     def terms(self) -> dict[str, Any]:
@@ -119,7 +131,7 @@ class Game:
     def _spent(self, colour: int, now: float) -> float:
         return self.spent[colour] + (now - self.since if colour == self.running else 0.0)
 
-    def _charged(self, now: float, increment: float = 0.0) -> "Game":
+    def _charged(self, now: float, increment: float = 0.0) -> "OnlineGame":
         mover = self.position.to_move
         spent = _with(self.spent, mover, self._spent(mover, now) - increment)
         return replace(self, spent=spent, since=now)

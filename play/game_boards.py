@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ytrain.boards import Board, board_from_json, board_to_json, builtin_board
+from ytrain.boards.families import FAMILIES
 from ytrain.errors import YtrainError
 from ytrain.play.messages import Refusal
 
@@ -24,7 +25,7 @@ def settle(asked: Described, rng: np.random.Generator) -> tuple[Described, Board
         board = board_of(asked, rng)
     except YtrainError as error:
         raise Refusal("bad_board", str(error)) from None
-    return board_to_json(board) if board.family == "file" else board.name, board
+    return board.name if board.family in FAMILIES.built_in else board_to_json(board), board
 
 
 def unseeded(described: Described) -> Described:

@@ -3,9 +3,9 @@
 import asyncio
 from typing import Any
 
+from ytrain.play.client import Client
 from ytrain.play.messages import encode
 from ytrain.play.room import Room
-from ytrain.play.visitor import Visitor
 
 _GATHER = 0.1  # seconds; a rush of changes goes out as one list
 
@@ -13,15 +13,15 @@ _GATHER = 0.1  # seconds; a rush of changes goes out as one list
 class Lobby:
     def __init__(self) -> None:
         self.offers: dict[str, dict[str, Any]] = {}
-        self._readers: set[Visitor] = set()
+        self._readers: set[Client] = set()
         self._due = False
 
-    def enter(self, visitor: Visitor) -> None:
-        self._readers.add(visitor)
-        visitor.send(self._list())
+    def enter(self, client: Client) -> None:
+        self._readers.add(client)
+        client.send(self._list())
 
-    def leave(self, visitor: Visitor) -> None:
-        self._readers.discard(visitor)
+    def leave(self, client: Client) -> None:
+        self._readers.discard(client)
 
     def review(self, room: Room) -> None:
         """List or unlist a room after a change. Those whose game has begun stop reading."""

@@ -63,7 +63,7 @@ class Move(_Strict):
 
 
 class Signal(_Strict):
-    type: Literal["lobby", "withdraw", "resign", "rematch", "decline", "ping"]
+    type: Literal["lobby", "withdraw", "resign", "abort", "rematch", "decline", "ping"]
 
 
 Message = Create | Join | Move | Signal

@@ -40,6 +40,7 @@ _TYPES = {
 }
 # Tells the page, without a request, that it did not come from a static host.
 _SERVER_MARK = b'<meta name="ytrain-server">'
+_EVALUATES_MARK = b'<meta name="ytrain-evaluates">'
 _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
 
 
@@ -62,8 +63,9 @@ class _File:
 
 
 class Page:
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        marked = files[INDEX].replace(b"</head>", _SERVER_MARK + b"</head>", 1)
+    def __init__(self, files: Mapping[str, bytes], evaluates: bool = False) -> None:
+        mark = _SERVER_MARK + _EVALUATES_MARK * evaluates
+        marked = files[INDEX].replace(b"</head>", mark + b"</head>", 1)
         self._files = {name: _File(name, data) for name, data in {**files, INDEX: marked}.items()}
 
     async def respond(self, request: Request) -> Response:

@@ -3,17 +3,17 @@
 import asyncio
 import contextlib
 
-from ytrain.play.game import Game
+from ytrain.play.client import Client
+from ytrain.play.game import OnlineGame
 from ytrain.play.messages import Refusal, encode
 from ytrain.play.store import Store
-from ytrain.play.visitor import Visitor
 from ytrain.rules import BLACK, WHITE
 
 
 class Room:
-    def __init__(self, game: Game, store: Store) -> None:
+    def __init__(self, game: OnlineGame, store: Store) -> None:
         self.game = game
-        self.colours: dict[Visitor, int | None] = {}  # None for a watcher
+        self.colours: dict[Client, int | None] = {}  # None for a watcher
         self._store = store
         self._flag: asyncio.TimerHandle | None = None
 
@@ -25,18 +25,18 @@ class Room:
     def on_offer(self) -> bool:
         return self.game.listed and self.game.waiting and bool(self.colours)
 
-    def admit(self, visitor: Visitor, colour: int | None) -> None:
-        self.colours[visitor] = colour
+    def admit(self, client: Client, colour: int | None) -> None:
+        self.colours[client] = colour
         game = self.game
         terms = game.terms() | {"board": game.board, "listed": game.listed}
-        visitor.send(encode("joined", colour=colour, **terms))
+        client.send(encode("joined", colour=colour, **terms))
         self.publish()
 
-    def release(self, visitor: Visitor) -> None:
-        del self.colours[visitor]
+    def release(self, client: Client) -> None:
+        del self.colours[client]
         self.publish()
 
-    def commit(self, game: Game, *others: Game) -> None:
+    def commit(self, game: OnlineGame, *others: OnlineGame) -> None:
         """Nobody hears of a change, and memory does not hold it, until it is stored."""
         self._store.save(game, *others)
         self.game = game
@@ -47,8 +47,8 @@ class Room:
         present = [colour in self.colours.values() for colour in (BLACK, WHITE)]
         view = self.game.view(now) | {"present": present, "watchers": self.watchers}
         text = encode("state", held=round(held, 3), **view)
-        for visitor in self.colours:
-            visitor.send(text)
+        for client in self.colours:
+            client.send(text)
         self._set_alarm()
 
     def check_flag(self, now: float) -> None:

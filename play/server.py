@@ -12,12 +12,14 @@ from starlette.applications import Starlette
 from starlette.responses import RedirectResponse
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 
+from ytrain.network.evaluator import Evaluator
 from ytrain.play import limits
 from ytrain.play.addresses import Addresses
-from ytrain.play.hall import Hall
+from ytrain.play.evaluation import EvaluationEndpoint
+from ytrain.play.game_server import GameServer
 from ytrain.play.messages import Refusal
 from ytrain.play.page import Page
-from ytrain.play.sockets import Door
+from ytrain.play.sockets import SocketEndpoint
 from ytrain.play.store import Store
 
 _EXPIRY_INTERVAL = 300  # seconds
@@ -25,13 +27,21 @@ _PING_INTERVAL = 15  # seconds; a silent connection, and so its offer, goes with
 
 
 def make_app(
-    files: Mapping[str, bytes], addresses: Addresses, store: Store, seed: int | None
+    files: Mapping[str, bytes],
+    addresses: Addresses,
+    store: Store,
+    seed: int | None,
+    evaluator: Evaluator | None = None,
 ) -> Starlette:
-    hall = Hall(store, seed)
+    """With an `evaluator`, the page asks the server about positions, and loads no model."""
+    games = GameServer(store, seed)
     routes: list[BaseRoute] = [
-        WebSocketRoute("/ws", Door(hall, addresses).connect),
-        Route("/{name:path}", Page(files).respond),
+        WebSocketRoute("/ws", SocketEndpoint(games, addresses).connect),
+        Route("/{name:path}", Page(files, evaluates=evaluator is not None).respond),
     ]
+    if evaluator:
+        respond = EvaluationEndpoint(evaluator, addresses).respond
+        routes.insert(0, Route("/evaluate", respond, methods=["POST"]))
     # Some proxies strip their path prefix and some pass it on, so answer to both.
     if prefix := unquote(urlsplit(addresses.proxy or "").path).rstrip("/"):
         to_folder = Route(prefix, lambda asked: RedirectResponse(f"{prefix}/?{asked.url.query}"))
@@ -39,7 +49,7 @@ def make_app(
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        chores = asyncio.create_task(_keep_house(hall, store))
+        chores = asyncio.create_task(_maintain(games, store))
         yield
         chores.cancel()
         store.close()
@@ -64,11 +74,11 @@ def make_server(app: Starlette) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-async def _keep_house(hall: Hall, store: Store) -> None:
+async def _maintain(games: GameServer, store: Store) -> None:
     for second in itertools.count():
         with contextlib.suppress(Refusal):  # the store has logged why
             if second % _EXPIRY_INTERVAL == 0:
-                hall.expire()
+                games.expire()
             store.beat()
         await asyncio.sleep(1)
 

@@ -11,18 +11,18 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from ytrain.play import limits
 from ytrain.play.addresses import Addresses, is_loopback
-from ytrain.play.hall import Hall
+from ytrain.play.client import Client
+from ytrain.play.game_server import GameServer
 from ytrain.play.messages import PROTOCOL, Refusal, decode, encode
-from ytrain.play.visitor import Visitor
 
 log = logging.getLogger(__name__)
 
 
-class Door:
-    def __init__(self, hall: Hall, addresses: Addresses) -> None:
-        self._hall = hall
+class SocketEndpoint:
+    def __init__(self, games: GameServer, addresses: Addresses) -> None:
+        self._games = games
         self._addresses = addresses
-        self._inside: Counter[str] = Counter()
+        self._connected: Counter[str] = Counter()
 
     async def connect(self, socket: WebSocket) -> None:
         if not self._addresses.allows(socket.headers):
@@ -34,45 +34,45 @@ class Door:
             await socket.accept()
             if crowded := self._crowded(address):
                 return await socket.close(status.WS_1013_TRY_AGAIN_LATER, crowded)
-            self._inside[address] += 1
+            self._connected[address] += 1
             try:
-                await self._attend(socket, Visitor(address))
+                await self._attend(socket, Client(address))
             finally:
-                self._inside -= Counter([address])
+                self._connected -= Counter([address])
 
     def _crowded(self, address: str) -> str | None:
-        if self._inside.total() >= limits.CONNECTIONS:
+        if self._connected.total() >= limits.CONNECTIONS:
             return f"the server is at its limit of {limits.CONNECTIONS:,} connections"
-        if self._inside[address] >= limits.CONNECTIONS_PER_ADDRESS and not is_loopback(address):
+        if self._connected[address] >= limits.CONNECTIONS_PER_ADDRESS and not is_loopback(address):
             return f"your address is at its limit of {limits.CONNECTIONS_PER_ADDRESS} connections"
         return None
 
-    async def _attend(self, socket: WebSocket, visitor: Visitor) -> None:
+    async def _attend(self, socket: WebSocket, client: Client) -> None:
         # A page opened on loopback cannot know by itself what address to put in an invitation.
         shared = self._addresses.shared[0] if self._addresses.shared else None
-        own = is_loopback(visitor.address)
-        visitor.send(encode("hello", protocol=PROTOCOL, url=shared if own else None))
-        reading = asyncio.create_task(self._read(socket, visitor))
-        delivering = asyncio.create_task(visitor.deliver(socket))
-        endings: list[asyncio.Future[Any]] = [reading, visitor.dropped]
+        own = is_loopback(client.address)
+        client.send(encode("hello", protocol=PROTOCOL, url=shared if own else None))
+        reading = asyncio.create_task(self._read(socket, client))
+        delivering = asyncio.create_task(client.deliver(socket))
+        endings: list[asyncio.Future[Any]] = [reading, client.dropped]
         try:
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         finally:
             reading.cancel()
             delivering.cancel()
-            self._hall.leave(visitor)
+            self._games.leave(client)
         if reading.done():
             reading.result()  # a fault of ours must reach the log
         else:
             with contextlib.suppress(TimeoutError, RuntimeError):
-                closing = socket.close(status.WS_1008_POLICY_VIOLATION, visitor.dropped.result())
+                closing = socket.close(status.WS_1008_POLICY_VIOLATION, client.dropped.result())
                 await asyncio.wait_for(closing, 5)
 
-    async def _read(self, socket: WebSocket, visitor: Visitor) -> None:
+    async def _read(self, socket: WebSocket, client: Client) -> None:
         while (event := await socket.receive())["type"] == "websocket.receive":
             try:
-                visitor.spend(1)
-                await self._hall.handle(visitor, decode(event.get("text")))
+                client.spend(1)
+                await self._games.handle(client, decode(event.get("text")))
             except Refusal as refusal:
-                visitor.send(refusal.reply())
+                client.send(refusal.reply())
             await asyncio.sleep(0)  # a backlog of messages must not keep others waiting

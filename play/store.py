@@ -6,21 +6,21 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from ytrain.errors import YtrainError
-from ytrain.files import make_folder
 from ytrain.play import limits
-from ytrain.play.game import Game, Outcome, Seat
+from ytrain.play.game import OnlineGame, Result, Seat
 from ytrain.play.game_boards import board_of
 from ytrain.play.messages import Control, Refusal
 from ytrain.rules import Position
+from ytrain.system.files import make_folder
 
-VERSION = 1
+VERSION = 2  # a game may be aborted, or have an offer to
 RESTART_GRACE = 5.0  # seconds for which clocks stand still after a start, as players reconnect
 
 _APPLICATION = int.from_bytes(b"ytrn")
@@ -38,18 +38,14 @@ CREATE INDEX open_games ON games (address) WHERE address IS NOT NULL;
 CREATE TABLE server (time REAL NOT NULL);
 INSERT INTO server VALUES (0);
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION};
 COMMIT;
 """
-_SAVE = """
-INSERT INTO games VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id)
-DO UPDATE SET address = ?2, saved = ?3, deadline = ?4, expires = ?5, game = ?6
+_SAVE = "INSERT OR REPLACE INTO games VALUES (?, ?, ?, ?, ?, ?)"
+_EXPIRED = """
+SELECT id FROM games WHERE expires <= ? OR id IN
+(SELECT id FROM games WHERE address IS NULL ORDER BY expires DESC LIMIT -1 OFFSET ?)
 """
-_EXPIRE = """
-DELETE FROM games WHERE expires <= ? OR id IN
-(SELECT id FROM games WHERE address IS NULL ORDER BY expires DESC LIMIT -1 OFFSET ?) RETURNING id
-"""
-_PLAIN_FIELDS = ("board", "listed", "since", "rematch", "sequel")
+_PLAIN_FIELDS = ("board", "listed", "since", "rematch", "sequel", "abort")
 
 log = logging.getLogger(__name__)
 
@@ -100,13 +96,13 @@ class Store:
             with self._transaction() as database:
                 database.execute("UPDATE server SET time = ?", [now])
 
-    def save(self, *games: Game, keep: float | None = None) -> None:
+    def save(self, *games: OnlineGame, keep: float | None = None) -> None:
         """All or none. `keep` replaces the usual seconds until expiry."""
         with self._transaction() as database:
             for game in games:
                 address = None if game.outcome else game.address
                 deadline = None if game.running is None else game.deadline
-                life = keep or (limits.KEEP_WAITING if game.waiting else limits.KEEP_STARTED)
+                life = keep or _life(game.waiting)
                 row = (game.id, address, self.now(), deadline, time.time() + life, _dump(game))
                 database.execute(_SAVE, row)
                 self._last_deadline = max(self._last_deadline, deadline or -math.inf)
@@ -121,7 +117,24 @@ class Store:
 
     def expire(self) -> list[str]:
         """Delete old games, and return their ids."""
-        return [row[0] for row in self._rows(_EXPIRE, time.time(), limits.FINISHED_GAMES)]
+        expired = self._rows(_EXPIRED, time.time(), limits.FINISHED_GAMES)
+        if expired:
+            with self._transaction() as database:
+                database.executemany("DELETE FROM games WHERE id = ?", expired)
+        return [game_id for (game_id,) in expired]
+
+    def evict(self, live: Container[str], address: str | None) -> bool:
+        """Delete the open game, from this address or any, that has been abandoned the longest."""
+        query = """SELECT id, expires, game FROM games WHERE address = coalesce(?, address)
+            AND deadline IS NULL AND expires < ?"""
+        cutoff, abandoned = time.time() - limits.ABANDONED, []
+        for game_id, expires, text in self._rows(query, address, cutoff + limits.KEEP_STARTED):
+            touched = expires - _life(None in json.loads(text)["seats"])
+            if touched < cutoff and game_id not in live:
+                abandoned.append((touched, game_id))
+        if abandoned:
+            self.delete(min(abandoned)[1])
+        return bool(abandoned)
 
     def open_games(self, address: str) -> tuple[int, int]:
         """How many games are unfinished: in all, and of those started from this address."""
@@ -146,6 +159,10 @@ class Store:
             raise Refusal("storage", "the server cannot store games just now") from None
 
 
+def _life(waiting: bool) -> float:
+    return limits.KEEP_WAITING if waiting else limits.KEEP_STARTED
+
+
 def _connect(path: Path) -> sqlite3.Connection:
     make_folder(path.parent)
     try:
@@ -163,6 +180,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         database.execute("PRAGMA synchronous = NORMAL")
         if not tables:
             database.executescript(_SCHEMA)
+        database.execute(f"PRAGMA user_version = {VERSION}")
         if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("it is damaged")
     except sqlite3.Error as error:
@@ -171,21 +189,21 @@ def _connect(path: Path) -> sqlite3.Connection:
     return database
 
 
-def _dump(game: Game) -> str:
+def _dump(game: OnlineGame) -> str:
     fields = {name: getattr(game, name) for name in (*_PLAIN_FIELDS, "seats", "spent", "outcome")}
     return json.dumps(fields | game.terms() | {"moves": game.position.moves})
 
 
-def restore(text: str, address: str | None) -> Game:
+def restore(text: str, address: str | None) -> OnlineGame:
     fields = json.loads(text)
     start = Position.start(board_of(fields["board"]), pie=fields["pie"])
-    return Game(
+    return OnlineGame(
         id=fields["game"],
         position=reduce(Position.play, fields["moves"], start),
         control=fields["control"] and Control(**fields["control"]),
         seats=tuple(seat and Seat(*seat) for seat in fields["seats"]),
         address=address or "",
         spent=tuple(fields["spent"]),
-        outcome=fields["outcome"] and Outcome(*fields["outcome"]),
-        **{name: fields[name] for name in _PLAIN_FIELDS},
+        outcome=fields["outcome"] and Result(*fields["outcome"]),
+        **{name: fields[name] for name in _PLAIN_FIELDS if name in fields},
     )

@@ -1,63 +1,161 @@
-"""`ytrain train`"""
+"""`ytrain train`, which is a Hydra application."""
 
+import argparse
 import json
-import math
 import re
-import shlex
 import sys
-from dataclasses import asdict
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
-from ytrain.hydra_options import resolve, sweep
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from ytrain.config.arguments import (
+    CONF,
+    Arguments,
+    combinations,
+    override_key,
+    parse_arguments,
+    swept_keys,
+)
+from ytrain.config.options import PRIMARY, compose_config, own_hydra, store_layers
+from ytrain.errors import YtrainError, first_line
+from ytrain.network.architecture import GINNY
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.progress import say
-from ytrain.selfplay.settings import read_settings
-from ytrain.selfplay.training import TrainResult, run_training
+from ytrain.selfplay.run.directory import read_metrics
+from ytrain.selfplay.run.settings import inheritance, settings_of
+from ytrain.selfplay.training.farewell import farewell
+from ytrain.selfplay.training.launch import TrainResult, run_training
+from ytrain.system.files import make_folder
+from ytrain.system.process import environment, say
 
-_MULTIRUN = ("-m", "--multirun")
+_INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
-def train(arguments: list[str]) -> None:
-    plain = [argument for argument in arguments if argument not in _MULTIRUN]
-    multirun = plain != arguments
-    # Every job's options are checked before the first starts.
-    configs = [read_settings(job) for job in (_jobs(plain) if multirun else [plain])]
-    results = []
-    for config in configs:
+class _EndSweep(BaseException):
+    """Hydra's launchers go on to the next job after an ordinary exception."""
+
+
+@dataclass
+class _Job:
+    """Hydra's task function. It can be pickled, for launchers that use other processes."""
+
+    arguments: Arguments
+    swept: list[str]
+    needs_objective: bool
+    results: Path | None = None  # a folder, since Hydra does not hand back what its jobs return
+
+    def settings(self, overrides: list[str]) -> TrainConfig:
+        """Each job of a sweep gets a folder named after its values, so the same command resumes."""
+        values = (re.sub(r"='(.*)'$", r"=\1", o.lstrip("+")) for o in overrides)
+        label = ",".join(value for value in values if override_key(value) in self.swept)
+        config = settings_of(
+            replace(self.arguments, overrides=overrides), re.sub(r"[^\w.=-]+", "_", label)
+        )
+        if self.needs_objective and not config.strength.pairs:
+            raise YtrainError("this sweeper needs a strength reading; set strength.pairs above 0")
+        return config
+
+    def __call__(self, _: DictConfig) -> float | None:
+        """The run's last strength reading, in Elo. A resumed run adds a layer to Hydra's config."""
+        try:
+            config = self.settings(list(HydraConfig.get().overrides.task))
+            result = self._train(config)
+        except (YtrainError, OSError, MemoryError) as error:
+            raise _EndSweep(error) from None
+        if not result.finished:
+            raise _EndSweep
+        readings = (
+            row["strength_elo"] for row in read_metrics(result.run) if "strength_elo" in row
+        )
+        return [None, *readings][-1]
+
+    def _train(self, config: TrainConfig) -> TrainResult:
         if sys.stderr.isatty():  # elsewhere, an error is to be the only line
             say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
-        results.append(run_training(config))
+        if config.network.design != GINNY and {"network.width", "network.depth"} & {
+            *self.arguments.keys
+        }:
+            say("network.width and network.depth size Ginny alone; use network.options.NAME=.")
+        result = run_training(config)
         if not config.json:
-            print(_farewell(config, results[-1]), flush=True)
-        if not results[-1].finished:
-            break
-    if configs[0].json:
-        runs = [asdict(result) for result in results]
-        print(json.dumps({"runs": runs} if multirun else runs[0], default=str))
+            print(farewell(config, result), flush=True)
+        elif self.results:
+            number = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "job.num", default=0)
+            (self.results / f"{number:09}").write_text(json.dumps(vars(result), default=str))
+        return result
 
 
-def _jobs(arguments: list[str]) -> list[list[str]]:
-    """Each job of a sweep gets a folder named after its values, so the same command resumes."""
-    jobs = []
-    for label, job in sweep(arguments):
-        folder = Path(str(resolve("train", TrainConfig, job)["run"]))
-        name = re.sub(r"[^\w.=-]+", "_", label)
-        jobs.append([*job, f"run={folder / name}"])
-    return jobs
+def train(words: list[str]) -> None:
+    flags, multirun, words = _hydra_flags(words)
+    arguments = parse_arguments("train", TrainConfig, words, multirun)
+    swept = swept_keys(arguments.overrides)
+    fixed = [o for o in arguments.overrides if override_key(o) not in swept]
+    settings = compose_config(replace(arguments, overrides=fixed)).hydra
+    multirun |= str(settings.mode).endswith("MULTIRUN")
+    sweeper = settings.runtime.choices["hydra/sweeper"]
+    params = [f"{key}={value}" for key, value in (settings.sweeper.get("params") or {}).items()]
+    job = _Job(arguments, swept + swept_keys(params), multirun and sweeper != "basic")
+    # Every job's options are checked before the first starts, where they can be known.
+    jobs = [fixed]
+    if multirun and sweeper == "basic":
+        listed = [param for param in params if override_key(param) not in arguments.keys]
+        jobs = combinations(replace(arguments, overrides=listed + arguments.overrides))
+    config, *_ = [job.settings(overrides) for overrides in jobs]
+    if sweeper == "optuna":
+        flags.append("hydra.sweeper.direction=maximize")
+    with ExitStack() as stack:
+        if config.json:
+            shared = make_folder(Path(config.run).parent) if multirun else None
+            job.results = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=shared))
+            )
+        _run_hydra(job, flags, None if multirun else inheritance(arguments)[2])
+        if job.results and (
+            runs := [json.loads(f.read_text()) for f in sorted(job.results.iterdir())]
+        ):
+            print(json.dumps({"runs": runs} if multirun else runs[0]))
 
 
-def _farewell(config: TrainConfig, result: TrainResult) -> str:
-    run = shlex.quote(str(result.run))
-    more = ""
-    if result.minutes >= round(config.minutes, 3):
-        more += f" minutes={math.ceil(2 * round(result.minutes, 1)) or 1}"
-    if config.steps and result.step >= config.steps:
-        more += f" steps={2 * result.step}"
-    return (
-        f"{'Finished' if result.finished else 'Stopped and saved'} at step {result.step:,},"
-        f" after {result.minutes:.1f} minutes and {result.games:,} games.\n"
-        f"The model is {result.model}\n"
-        f"  Train on:  ytrain train run={run}{more}\n"
-        f"  Rate it:   ytrain ladder run={run}\n"
-        f"  Play it:   ytrain play model={run}"
-    )
+def _hydra_flags(words: list[str]) -> tuple[list[str], bool, list[str]]:
+    """Those that go to Hydra as they are, whether they ask for a sweep, and the other words."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--package", "-p")
+    parser.add_argument("--info", "-i", nargs="?", const="all", choices=_INFO)
+    for flag in (["--multirun", "-m"], ["--resolve"], ["--hydra-help"]):
+        parser.add_argument(*flag, action="store_true")
+    words = [{"-cd": "--config-dir", "-cn": "--config-name"}.get(word, word) for word in words]
+    words = [
+        "--info=all" if w == "--info" and n not in _INFO else w
+        for w, n in zip(words, [*words[1:], ""], strict=False)
+    ]
+    try:
+        known, others = parser.parse_known_args(words)
+    except argparse.ArgumentError as error:
+        raise YtrainError(str(error)) from None
+    given = {f"--{key.replace('_', '-')}": value for key, value in vars(known).items() if value}
+    return [k if v is True else f"{k}={v}" for k, v in given.items()], known.multirun, others
+
+
+def _run_hydra(job: _Job, flags: list[str], inherited: dict[str, object] | None) -> None:
+    def task(config: DictConfig) -> float | None:
+        return job(config)
+
+    flags.sort(key=lambda flag: not flag.startswith("-"))  # Hydra wants its overrides together
+    command, sys.argv = sys.argv, ["ytrain train", *flags, *job.arguments.overrides]
+    try:
+        with own_hydra(), environment(HYDRA_FULL_ERROR="1"):
+            store_layers(job.arguments, inherited)
+            hydra.main(str(CONF), PRIMARY, version_base="1.3")(task)()
+    except _EndSweep as end:
+        if end.args:
+            raise end.args[0] from None
+    except ValueError as error:  # as Hydra and its plug-ins refuse flags and search spaces
+        raise YtrainError(first_line(error)) from error
+    finally:
+        sys.argv = command

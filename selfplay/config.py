@@ -1,17 +1,45 @@
 """The options of `ytrain train`. Their defaults and meanings are in conf/train.yaml."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
-from ytrain.errors import YtrainError, require_range
-from ytrain.learner_config import LearnerConfig
-from ytrain.network.architecture import Architecture
-from ytrain.ray_address import split_address
-from ytrain.search.gumbel import SearchConfig
-from ytrain.selfplay.actor import SelfPlayConfig
-from ytrain.selfplay.actors_config import ActorsConfig
-from ytrain.selfplay.board_mix import BoardsConfig
-from ytrain.selfplay.replay import ReplayConfig
+from ytrain.cluster.address import split_address
+from ytrain.errors import HUGE, YtrainError, require_range
+from ytrain.network.architecture import GINNY, Architecture
+from ytrain.network.learner_config import LearnerConfig
+from ytrain.search.gumbel.search import SearchConfig
+from ytrain.selfplay.games.actor import SelfPlayConfig
+from ytrain.selfplay.games.board_mix import BoardsConfig
+from ytrain.selfplay.games.replay import ReplayConfig
+from ytrain.selfplay.ray.config import ActorsConfig
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    design: str
+    options: dict[str, Any]
+    width: int  # and the depth: Ginny's two options, which other designs do not read
+    depth: int
+    features: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        """Puts it in one form, so that equal networks compare equal."""
+        sizes = {"width": self.width, "depth": self.depth} if self.design == GINNY else {}
+        whole = Architecture(self.design, sizes | self.options, self.features)
+        for name, value in self.values_for(whole).items():
+            object.__setattr__(self, name, value)
+
+    @staticmethod
+    def values_for(architecture: Architecture) -> dict[str, Any]:
+        values = asdict(architecture)
+        return values | architecture.options | {"options": {}} if architecture.is_ginny else values
+
+    @property
+    def architecture(self) -> Architecture:
+        sizes = {"width": self.width, "depth": self.depth}
+        return Architecture(
+            self.design, sizes if self.design == GINNY else self.options, self.features
+        )
 
 
 @dataclass(frozen=True)
@@ -57,8 +85,9 @@ class TrainConfig:
     init: str | None
     seed: int
     json: bool
+    plugins: tuple[str, ...]
     log_steps: int
-    network: Architecture
+    network: NetworkConfig
     boards: BoardsConfig
     search: SearchConfig
     selfplay: SelfPlayConfig
@@ -70,7 +99,7 @@ class TrainConfig:
     wandb: WandbConfig
 
     def __post_init__(self) -> None:
-        require_range("minutes", self.minutes, 0.001)
+        require_range("minutes", self.minutes, 0.001, HUGE)
         require_range("steps", 1 if self.steps is None else self.steps, 1)
         require_range("seed", self.seed, 0)
         require_range("log_steps", self.log_steps, 1)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import secrets
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -10,9 +12,17 @@ from contextlib import contextmanager, suppress
 import psutil
 from waiting import wait_for
 
-from ytrain.ray_head import free_port, lean_node, private_environment, private_folder
+from ytrain.cluster.head import private_environment, private_folder
 
 STARTED = "The node has started."
+
+
+def free_port():
+    """Above Ray's ports for workers, and below those that the system hands out by itself."""
+    while True:
+        port = secrets.choice(range(20_000, 32_000))
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def kill_node(node):
@@ -77,10 +87,13 @@ def run_node(options):
     from ray._private.parameter import RayParams
 
     parameters = RayParams(
-        node_ip_address="127.0.0.1", num_gpus=0, object_store_memory=80 << 20, **options
+        node_ip_address="127.0.0.1",
+        num_gpus=0,
+        include_dashboard=False,
+        object_store_memory=80 << 20,
+        **options,
     )
-    with lean_node():
-        Node(parameters, head="gcs_address" not in options)
+    Node(parameters, head="gcs_address" not in options)
     print(STARTED, flush=True)
     signal.pause()
 

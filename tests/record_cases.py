@@ -39,17 +39,46 @@ READ = {
     "link quoted": ("\n https://hexworld.org/board/#5%2Ca2%3As\n", None, "", "b1", "black"),
     "link spaced": ("https://hexworld.org/board/#5c1, a2b3", None, "a2", "b3", "black"),
     "link in prose": ("See [it](https://hexworld.org/board/#5,a2).", None, "a2", "", "white"),
+    "trmph": ("http://www.trmph.com/hex/board#13,a13f8g7 r", None, "a13 g7", "f8", "white"),
+    "name with ]": ("(;FF[4]PB[[x]y]PW[z;]]SZ[5];W[ab];B[cd])", None, "a2", "c4", "black"),
+    "name ends in \\": ("(;FF[4]PB[x]PW[y\\]SZ[13];W[mm])", None, "m13", "", "white"),
+    "hexgui 0.9": ("(;AP[HexGui:0.9.GIT]SZ[5];B[a2];W[swap-pieces])", None, "a2", "", "white"),
+    "hexgui 0.10": ("(;AP[HexGui:0.10]SZ[5];B[a2];W[swap-pieces])", None, "", "b1", "black"),
+    "two letters": ("(;GM[11]SZ[5]AB[aa:ab];W[CB];B[tt])", None, "a1 a2", "c2", "white"),
+    "two letters, white first": ("(;GM[11]SZ[5];W[cb])", None, "", "c2", "black"),
+    "two letters past z": ("(;GM[11]SZ[32];B[Fa];W[zA])", None, "af1", "z27", "black"),
+    "go's number": ("(;GM[1]SZ[5];B[cb];W[ae])", "hex:5", "c2", "a5", "black"),
+    "largest hex": ("(;SZ[32];B[af32])", None, "af32", "", "white"),
+    "smiley": (
+        "Won (;-)\n(;SZ[5];B[a1] so (I think); 5% ;W[b1]\n> ;B[c1]) :-)",
+        None,
+        "a1 c1",
+        "b1",
+        "white",
+    ),
+    "hidden ]": ("(;SZ[5];B[a1]C[\u201d\\];W[b1]C[\u201d\\])", None, "a1", "b1", "black"),
+    "half a character is ]": ("(;SZ[5];B[a1]C[\u201d] (x) ];W[b1])", None, "a1", "b1", "black"),
+    "escaped move": ("(;SZ[5];B[a1]C[é\\];W[b1\\]])", None, "a1", "", "white"),
+    "list": ("A1, b2,c3\r\nD4", "hex:5", "a1 c3", "b2 d4", "black"),
+    "list run together": ("a2swapc3", "hex:5", "c3", "b1", "white"),
+    "list numbered": ("1.a1 2.b2 3.c3", "hex:5", "a1 c3", "b2", "white"),
+    "list in pairs": ("1. a1 b2 2. c3 resign", "triangle:5", "a1 c3", "b2", "white"),
+    "list of numbers": ("1. 3 14 2. 0.", "bent:4", "3 0", "14", "white"),
     "link bare": ("#11", None, "", "", "black"),
 }
 
 # A player's name, the character set that the file declares, and the one that it is saved in.
 CHARSETS = [
     ("Иван", "windows-1251", "cp1251"),
-    ("能", "Shift_JIS", "shift_jis"),  # its second byte is a backslash
+    ("これは能", "Shift_JIS", "shift_jis"),  # its last byte is a backslash
     ("Renée", "ISO-8859-1", "utf-8"),
     ("Renée", "UTF-8", "cp1252"),
     ("Renée", "unheard-of", "cp1252"),
 ]
+
+# Comments in which half of a character is a backslash or a bracket, with no CA to say so.
+COMMENTS = [(text, "shift_jis") for text in ("能", "表", "ゾ", "良い手の可能")]
+COMMENTS += [(text, "gbk") for text in ("乗", "乚", "这是一盘好棋乗")] + [("café", "cp1252")]
 
 # The text, then the winner and how the game ended off the board.
 RESULTS = [
@@ -61,6 +90,7 @@ RESULTS = [
     ("(;SZ[2]RE[W+R];B[a1];W[b1];B[a2])", "black", None),
     ("(;SZ[5]RE[B];W[aa])", "black", None),
     ("(;SZ[5]SO[http://www.littlegolem.com];W[resign])", "white", "resign"),
+    ("trmph.com/hex/board#5,a1 b", "black", None),
     ("#5,a1:rw", "black", "resign"),
     ("#5,a1:fb", "white", "forfeit"),
 ]
@@ -68,8 +98,10 @@ RESULTS = [
 # The text, a board to go with it, and part of the message.
 REFUSED = {
     "empty": (" \n", None, "the record is empty"),
-    "prose": ("a1 b2 c3", None, "this is not SGF"),
-    "go": ("(;GM[1]SZ[19];B[pd])", None, "GM[1] is neither Hex"),
+    "prose": ("Dear all", None, "this is not SGF"),
+    "list": ("a1 b2 c3", None, "does not name its board"),
+    "chess": ("(;GM[3])", None, "GM[3] is neither Hex"),
+    "go": ("(;GM[1]SZ[19];B[pd])", None, "GM[1] is Go"),
     "taken": ("(;SZ[5];B[a1];W[b2];B[B2])", None, "move 3 (black b2) is illegal: cell b2 is taken"),
     "off board": ("(;SZ[5];B[a1];W[f1])", None, "move 2 (white f1) is illegal: hex:5 has no cell"),
     "off y": ("(;GM[y]SZ[5];B[e2])", None, "move 1 (black e2) is illegal: triangle:5 has no cell"),
@@ -81,7 +113,7 @@ REFUSED = {
     "bad set-up": ("(;SZ[5]AB[z9])", None, "bad set-up in AB: hex:5 has no cell 'z9'"),
     "bad player": ("(;SZ[5]PL[x])", None, "PL[x] names neither"),
     "bad size": ("(;SZ[big])", None, "SZ[big] is not a board size"),
-    "huge size": ("(;SZ[999999])", None, "from 2 to 19"),
+    "huge size": ("(;SZ[999999])", None, "from 2 to 32"),
     "other size": ("(;GM[11]SZ[5])", "triangle:7", "played on triangle:5, not on triangle:7"),
     "other board": ("(;GM[y]YB[bent:4])", "bent:5", "played on bent:4, not on bent:5"),
     "a path": ("(;GM[y]YB[board.json])", None, "unknown board 'board.json'"),
@@ -94,8 +126,9 @@ REFUSED = {
     ),
     "cut short": ("(;SZ[5];B[a1]", None, "cut short"),
     "cut in a value": ("(;SZ[5];B[a1)", None, "cut short"),
-    "no value": ("(;SZ[5]\n;B;W[a1])", None, "bad SGF on line 2: unexpected ';'"),
-    "stray": ("(;SZ[5]\n\n%)", None, "bad SGF on line 3: unexpected '%'"),
+    "no value": ("(;SZ[5]\n;B;W[a1])", None, "bad SGF on line 2: B has no move"),
+    "stray": ("(;SZ[5]\n\n;Ba1])", None, "bad SGF on line 3: unexpected ']'"),
+    "early end": ("(;SZ[5];B[a1] :-) ;W[a2])", None, "ends the game before its last move"),
     "too deep": ("(;" * 100_000, None, "nested past the limit of 2,000"),
     "only brackets": ("(" * 100_000, None, "nested past the limit of 2,000"),
     "too many items": ("(" + ";" * 500_001 + ")", None, "limit of 500,000 SGF items"),

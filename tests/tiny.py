@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from ytrain.features import FEATURE_SETS
+from ytrain.features.sets import BUILT_IN_SETS
 from ytrain.model import Model
 from ytrain.network.architecture import Architecture
 from ytrain.rules import Position
 
 
-def tiny_model(seed=0, width=16, depth=2, features=tuple(FEATURE_SETS)):
+def tiny_model(seed=0, width=16, depth=2, features=tuple(BUILT_IN_SETS)):
     """Random weights, with no bias left at zero and outputs that differ visibly between cells."""
-    architecture, rng = Architecture(width, depth, features), np.random.default_rng(seed)
-    weights = architecture.initial_weights(rng)
+    architecture, rng = (
+        Architecture("ginny", {"width": width, "depth": depth}, features),
+        np.random.default_rng(seed),
+    )
+    weights = architecture.ginny_shape().initial_weights(rng)
     for name, array in weights.items():
         if name.endswith(("bias", "out")):
             array += rng.normal(0, 0.1, array.shape).astype(np.float32)

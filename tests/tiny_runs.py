@@ -7,9 +7,9 @@ import psutil
 from commands import YTRAIN
 from waiting import PATIENCE_SECONDS, wait_for
 
-from ytrain.hydra_options import as_arguments
-from ytrain.selfplay.run_directory import read_metrics
-from ytrain.selfplay.training import train
+from ytrain.config.arguments import as_arguments
+from ytrain.selfplay.run.directory import read_metrics
+from ytrain.selfplay.training.launch import train
 
 TINY = {
     "cluster": "inline",

@@ -22,6 +22,14 @@ class Batch(NamedTuple):
     def cells(self, position: int) -> slice:
         return slice(self.starts[position], self.starts[position + 1])
 
+    def only_wanted(self) -> tuple["Batch", Int64[np.ndarray, " kept"]]:
+        """The wanted positions, and the rows that their cells had."""
+        sizes, wanted = np.diff(self.starts), self.wanted
+        rows = np.flatnonzero(np.repeat(wanted, sizes))
+        cells = self.neighbours[rows], self.sides[:, rows], self.stones[rows]
+        starts = np.append(0, sizes[wanted].cumsum())
+        return Batch(starts, *cells, self.to_move[wanted], wanted[wanted]), rows
+
     def following(self) -> Int16[np.ndarray, "cell slot"]:
         """For each neighbour, the next one around the cell; -1 at the open end of a rim cell's."""
         following = np.full_like(self.neighbours, -1)

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
+from ytrain.system.process import require_supported_platform
 
 # Each names the folder whose cli.py has a function of the command's name.
 COMMANDS = {
@@ -34,7 +35,8 @@ def _command_help(name: str) -> str:
 
     lines = files("ytrain.conf").joinpath(f"{name}.yaml").read_text("utf-8").splitlines()
     return (
-        f"usage: ytrain {name} [key=value ...] [--config FILE.yaml]\n\n{COMMANDS[name][1]}.\n"
+        f"usage: ytrain {name} [key=value ...] [--config FILE.yaml] [--config-dir DIR]\n\n"
+        f"{COMMANDS[name][1]}.\n"
         "Options, with their defaults:\n\n" + "\n".join(f"  {line}".rstrip() for line in lines)
     )
 
@@ -50,6 +52,7 @@ def _dispatch(arguments: list[str]) -> None:
     elif "-h" in rest or "--help" in rest:
         print(_command_help(name))
     else:
+        require_supported_platform()
         getattr(import_module(f"ytrain.{COMMANDS[name][0]}.cli"), name)(rest)
 
 

@@ -15,12 +15,12 @@ from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.errors import YtrainError, require_range
 from ytrain.model import Model, load_model
+from ytrain.network.backends import make_evaluator
 from ytrain.network.evaluator import evaluate
-from ytrain.network.kernel import KernelEvaluator
 from ytrain.rules import SWAP, Position
-from ytrain.search.choice import hasten, main_line, move_scores, pick
-from ytrain.search.opening import fair_opening
-from ytrain.search.tree import Tree, evaluate_roots, grow
+from ytrain.search.puct.choice import hasten, main_line, move_scores, pick
+from ytrain.search.puct.opening import fair_opening, imbalance
+from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 MAX_SIMULATIONS = 10_000_000
 # Set so that the choice's entropy falls at each step. Skill 1 draws among all moves and a search
@@ -72,7 +72,7 @@ class Ginny:
             raise YtrainError("seconds and temperature must not be negative")
         self.model = model if isinstance(model, Model) else load_model(model)
         self.simulations, self.seconds, self.temperature = simulations, seconds, temperature
-        self._evaluator = KernelEvaluator(self.model.architecture, self.model.weights)
+        self._evaluator = make_evaluator(self.model.architecture, self.model.weights)
         self._rng = np.random.default_rng(seed)
         self._trees: list[Tree] = []
         # Load the compiled code now, off any game's clock.
@@ -102,7 +102,7 @@ class Ginny:
 
     def choose_many(self, positions: Sequence[Position]) -> list[int]:
         """A move in each of several games, searched together unless each has a time limit."""
-        if self.seconds is None and not any(map(_opens_under_pie_rule, positions)):
+        if self.seconds is None and not any(p.opens_under_pie_rule for p in positions):
             self._search(positions, self.simulations, math.inf)
             return [self._decide(tree) for tree in self._trees]
         moves, spare, grown = [], self._trees, []
@@ -116,23 +116,27 @@ class Ginny:
     def analyse(self, position: Position, seconds: float | None = None) -> Analysis:
         seconds = self.seconds if seconds is None else seconds
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        visits = np.zeros(position.board.num_cells, int)
+        win_rates = np.full(len(visits), np.nan)
         line: tuple[int, ...]
-        if _opens_under_pie_rule(position):
+        if position.opens_under_pie_rule:
             self._search([position], 0, deadline)
-            move, value, done = fair_opening(
+            tried, done = fair_opening(
                 self._evaluator, position, self.simulations, deadline, self._rng
             )
-            tree, line = self._trees[0], (move,)
+            for after in tried:
+                (cell,) = after.position.moves
+                visits[cell], win_rates[cell] = after.root["visits"], (1 - imbalance(after)) / 2
+            tree, line, value = self._trees[0], tried[0].position.moves, -imbalance(tried[0])
+            move = line[0]
         else:
             (done,) = self._search([position], self.simulations, deadline)
             tree = self._trees[0]
             move, value = self._decide(tree), float(tree.root["value"])
             value, line = (-value, (SWAP,)) if move == SWAP else (value, main_line(tree, move))
-        children = tree.nodes[tree.children()]
-        visits = np.zeros(position.board.num_cells, int)
-        win_rates = np.full(len(visits), np.nan)
-        visits[children["move"]] = children["visits"]
-        win_rates[children["move"]] = (1 - children["value"]) / 2
+            children = tree.nodes[tree.children()]
+            visits[children["move"]] = children["visits"]
+            win_rates[children["move"]] = (1 - children["value"]) / 2
         win_rate, proven = float(1 + value) / 2, bool(tree.root["proof"])
         return Analysis(move, win_rate, tree.root_priors(), visits, win_rates, line, done, proven)
 
@@ -169,10 +173,6 @@ class Ginny:
         if tree.position.can_swap and tree.root["value"] < 0:
             return SWAP
         return pick(move_scores(tree), self.temperature, self._rng)
-
-
-def _opens_under_pie_rule(position: Position) -> bool:
-    return position.pie and not position.moves and position.play(0).can_swap
 
 
 def _require_undecided(positions: Sequence[Position]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from jaxtyping import Bool, Int, Int8
 
-from ytrain.boards.board import ALL_SIDES, Board
+from ytrain.boards.board import ALL_SIDES, Board, drawn_by
 from ytrain.errors import YtrainError
 
 BLACK, WHITE, EMPTY = 0, 1, 2
@@ -82,6 +82,11 @@ class Position:
         return first and self.board.swapped(self.moves[0]) is not None
 
     @property
+    def opens_under_pie_rule(self) -> bool:
+        """Whether the move to be made is a first stone that White may take."""
+        return self.pie and not self.moves and self.board.swapped(0) is not None
+
+    @property
     def legal(self) -> Int[np.ndarray, " move"]:
         """The cells that may be played. The swap is not among them: see `can_swap`."""
         return np.flatnonzero((self.stones == EMPTY) & (self.winner is None))
@@ -109,10 +114,7 @@ class Position:
     def move_name(self, move: int) -> str:
         return "swap-pieces" if move == SWAP else self.board.cell_names[move]
 
-    def _repr_svg_(self) -> str:
-        from ytrain.boards.picture import position_svg
-
-        return position_svg(self)
+    _repr_svg_ = drawn_by("position_svg")
 
     def __repr__(self) -> str:
         state = f"{COLOUR_NAMES[self.to_move]} to move"

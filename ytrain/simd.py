@@ -1,7 +1,8 @@
 """A vector of 16 floats for Numba, which LLVM maps to whatever SIMD registers the CPU has.
 
 Offsets count items from the start of a C-contiguous array, and are not checked. `&` and `|` treat
-a vector as 512 bits, for arrays of integers.
+a vector as 512 bits, for arrays of integers. An int16 array gives vectors of 16 shorts instead,
+whose sums saturate.
 """
 
 import operator
@@ -17,21 +18,26 @@ LANES = 16
 
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _IR_BITS = ir.VectorType(ir.IntType(32), LANES)
+_IR_SHORTS = ir.VectorType(ir.IntType(16), LANES)
 _IR_ZERO = ir.Constant(_IR_VECTOR, None)
 
 
 class _Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, item: str) -> None:
+        super().__init__(name=f"{item}x{LANES}")
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Vector) -> None:
-        super().__init__(manager, kind, _IR_VECTOR)
+        super().__init__(manager, kind, _IR_SHORTS if kind == _SHORTS else _IR_VECTOR)
 
 
-_VECTOR = _Vector()
+_VECTOR, _SHORTS = _Vector("float32"), _Vector("int16")
+
+
+def _vector_of(array: Any) -> _Vector:
+    return _SHORTS if array.dtype == types.int16 else _VECTOR
 
 
 def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -44,30 +50,52 @@ def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
     return builder.gep(data, [operands[1]])
 
 
-def emit_load(builder: Any, address: Any) -> Any:
-    return builder.load(builder.bitcast(address, _IR_VECTOR.as_pointer()), align=4, typ=_IR_VECTOR)
+def emit_load(builder: Any, address: Any, kind: ir.Type = _IR_VECTOR) -> Any:
+    return builder.load(builder.bitcast(address, kind.as_pointer()), align=2, typ=kind)
 
 
 def emit_store(builder: Any, address: Any, vector: Any) -> None:
-    builder.store(vector, builder.bitcast(address, _IR_VECTOR.as_pointer()), align=4)
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=2)
 
 
 def emit_splat(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_IR_ZERO, scalar, ir.IntType(32)(0))
+    first = builder.insert_element(
+        _IR_ZERO, builder.bitcast(scalar, ir.FloatType()), ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(first, first, _IR_BITS(None))
 
 
-def emit_fma(builder: Any, *operands: Any) -> Any:
-    kind, name = ir.FunctionType(_IR_VECTOR, [_IR_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+def _emit_call(builder: Any, name: str, *operands: Any) -> Any:
+    kind = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def emit_fma(builder: Any, *operands: Any) -> Any:
+    return _emit_call(builder, f"llvm.fmuladd.v{LANES}f32", *operands)
+
+
+def emit_pair_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
+    """As `emit_fma`, where a lane of `a` or `b` is two int16 and a lane of `total` is an int32.
+
+    LLVM makes this x86's `pmaddwd`, which does twice the multiplications of a float instruction.
+    """
+    shorts, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(v, shorts), wide) for v in (a, b)))
+    even, odd = (
+        builder.shuffle_vector(products, products, _IR_BITS(list(range(first, 2 * LANES, 2))))
+        for first in (0, 1)
+    )
+    sums = builder.add(builder.add(even, odd), builder.bitcast(total, _IR_BITS))
+    return builder.bitcast(sums, _IR_VECTOR)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return emit_load(builder, _address(context, builder, signature, operands))
+        kind = context.get_value_type(signature.return_type)
+        return emit_load(builder, _address(context, builder, signature, operands), kind)
 
-    return _VECTOR(array, types.intp), generate
+    return _vector_of(array)(array, types.intp), generate
 
 
 @intrinsic
@@ -75,12 +103,25 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         emit_store(builder, _address(context, builder, signature, operands), operands[2])
 
-    return types.none(array, types.intp, _VECTOR), generate
+    return types.none(array, types.intp, _vector_of(array)), generate
 
 
 @intrinsic
 def splat(_: Any, scalar: Any) -> Any:
     return _VECTOR(types.float32), _emitting(emit_splat)
+
+
+@intrinsic
+def zero_like(_: Any, array: Any) -> Any:
+    vector = _vector_of(array)
+    return vector(array), lambda context, *_: context.get_value_type(vector)(None)
+
+
+@intrinsic
+def lowest_like(_: Any, array: Any) -> Any:
+    vector = _vector_of(array)
+    lanes = [-(2**15) if vector == _SHORTS else float("-inf")] * LANES
+    return vector(array), lambda context, *_: context.get_value_type(vector)(lanes)
 
 
 @intrinsic
@@ -100,9 +141,43 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 @intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+        compare = builder.icmp_signed if a.type == _IR_SHORTS else builder.fcmp_ordered
+        return builder.select(compare(">", a, b), a, b)
 
-    return _VECTOR(a, b), _emitting(emit)
+    return a(a, b), _emitting(emit)
+
+
+@intrinsic
+def to_shorts(_: Any, vector: Any) -> Any:
+    """Floats that lie within int16's range, rounded towards zero."""
+    return _SHORTS(_VECTOR), _emitting(
+        lambda builder, floats: _emit_narrow(builder, builder.fptosi(floats, _IR_BITS))
+    )
+
+
+@intrinsic
+def shift_to_shorts(_: Any, vector: Any, bits: Any) -> Any:
+    """A vector of int32, divided by 2**bits."""
+
+    def emit(builder: Any, sums: Any, bits: Any) -> Any:
+        shifts = builder.bitcast(emit_splat(builder, bits), _IR_BITS)
+        return _emit_narrow(builder, builder.ashr(builder.bitcast(sums, _IR_BITS), shifts))
+
+    return _SHORTS(_VECTOR, types.int32), _emitting(emit)
+
+
+def _emit_narrow(builder: Any, ints: Any) -> Any:
+    for name, limit in (("smin", 2**15 - 1), ("smax", -(2**15))):
+        ints = _emit_call(builder, f"llvm.{name}.v{LANES}i32", ints, _IR_BITS([limit] * LANES))
+    return builder.trunc(ints, _IR_SHORTS)
+
+
+@intrinsic
+def to_floats(_: Any, vector: Any) -> Any:
+    """From a vector of int32."""
+    return _VECTOR(_VECTOR), _emitting(
+        lambda builder, sums: builder.sitofp(builder.bitcast(sums, _IR_BITS), _IR_VECTOR)
+    )
 
 
 def _masking(comparison: str) -> Any:
@@ -145,6 +220,14 @@ def _define_operator(
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _VECTOR else None)
 
 
+@intrinsic
+def _add_shorts(_: Any, a: Any, b: Any) -> Any:
+    return _SHORTS(a, b), _emitting(
+        lambda builder, a, b: _emit_call(builder, f"llvm.sadd.sat.v{LANES}i16", a, b)
+    )
+
+
+overload(operator.add)(lambda a, b: (lambda a, b: _add_shorts(a, b)) if a == b == _SHORTS else None)
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")

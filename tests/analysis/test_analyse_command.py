@@ -6,7 +6,7 @@ from commands import refusal, ytrain
 from playwright.sync_api import expect
 from tiny import tiny_model
 
-from ytrain.boards.picture import STONES
+from ytrain.drawing.picture import STONES
 from ytrain.eval import cli
 
 # Black's corner loses, White gives the game back, and Black joins b1, b2 and b3.
@@ -18,7 +18,6 @@ GAME = """(;GM[11]SZ[3]PB[<script>alert(1)</script>]PW[[bold\\]]
 def analyse(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder that holds game.sgf, and gives what it printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
     tiny_model().save("tiny.safetensors")
     (tmp_path / "game.sgf").write_text(GAME)
 

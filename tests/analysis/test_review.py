@@ -7,8 +7,8 @@ from solver import solver
 from tiny import tiny_model
 
 from ytrain.boards import make_board
-from ytrain.eval.analysis import review_game
-from ytrain.eval.analysis_page import review_html
+from ytrain.eval.analysis.page import review_html
+from ytrain.eval.analysis.review import review_game
 from ytrain.records import game_sgf, parse_record
 from ytrain.rules import BLACK, SWAP, WHITE, Position
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from sample_boards import boards, random_game, seeds
 
 from ytrain.boards import make_board
-from ytrain.boards.drawing import Drawing
-from ytrain.boards.picture import MARK, STONES, position_svg
+from ytrain.drawing.geometry import Drawing
+from ytrain.drawing.picture import MARK, STONES, position_svg
 from ytrain.errors import YtrainError
 from ytrain.export import cli
 from ytrain.rules import BLACK, WHITE, Position

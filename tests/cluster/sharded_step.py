@@ -10,11 +10,11 @@ import numpy as np
 from tiny import tiny_model
 from tiny_runs import tiny_arguments
 
-from ytrain.learner import Learner
-from ytrain.selfplay.actor import Actor
-from ytrain.selfplay.examples import make_examples
-from ytrain.selfplay.placement import make_recipe
-from ytrain.selfplay.settings import read_settings
+from ytrain.network.learner import Learner
+from ytrain.selfplay.games.actor import Actor
+from ytrain.selfplay.games.examples import make_examples
+from ytrain.selfplay.run.settings import read_settings
+from ytrain.selfplay.training.placement import make_recipe
 
 config, model = read_settings(tiny_arguments("unused")), tiny_model(depth=1)
 games = Actor(make_recipe(config), model.weights, 0, (0,)).play(100)
@@ -29,7 +29,11 @@ class NoSymmetry:
 results = {}
 # A learner uses no more devices than its batch has positions.
 for name, batch in (("single", 1), ("sharded", len(picks))):
-    learner = Learner(model, replace(config.learner, engine="flax", batch=batch, warmup_steps=1))
+    learner = Learner(
+        model.architecture,
+        model.weights,
+        replace(config.learner, engine="flax", batch=batch, warmup_steps=1),
+    )
     count = learner.shards
     shards = [make_examples(picks[k::count], NoSymmetry()) for k in range(count)]
     results[f"{name}/losses"] = [learner.train(shards)["loss"] for _ in range(2)]

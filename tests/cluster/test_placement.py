@@ -10,11 +10,16 @@ import yaml
 from tiny import tiny_model
 from tiny_runs import tiny_train
 
+from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
-from ytrain.hydra_options import load_options
-from ytrain.process import usable_cores
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.placement import actor_environment, embedded_cpus, learner_threads, make_recipe
+from ytrain.selfplay.training.placement import (
+    actor_environment,
+    embedded_cpus,
+    learner_threads,
+    make_recipe,
+)
+from ytrain.system.process import usable_cores
 
 TESTS = Path(__file__).parents[1]
 

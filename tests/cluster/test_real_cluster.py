@@ -1,15 +1,14 @@
 """`ytrain train` on a cluster of several nodes, which fail in every way."""
 
 import pytest
-from ray_nodes import kill_node, ray_cluster
+from ray_nodes import free_port, kill_node, ray_cluster
 from tiny_runs import actors_under, is_alive, steps_logged, tiny_train, training
 from waiting import wait_for
 
 from ytrain.errors import YtrainError
-from ytrain.process import environment
-from ytrain.ray_head import free_port
-from ytrain.selfplay.checkpoints import load_newest_checkpoint
-from ytrain.selfplay.run_directory import read_metrics
+from ytrain.selfplay.run.checkpoints import load_newest_checkpoint
+from ytrain.selfplay.run.directory import read_metrics
+from ytrain.system.process import environment
 
 # The window keeps every game, and on boards of this size no two are alike by chance.
 KEEP_ALL = {

@@ -11,9 +11,10 @@ from tiny import random_position, tiny_model
 from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.export.onnx_file import onnx_bytes
-from ytrain.features import FEATURE_SETS, FEATURE_VERSION, compute_features
+from ytrain.features.compute import compute_features
+from ytrain.features.sets import BUILT_IN_SETS, FEATURE_VERSION
+from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.evaluator import evaluate
-from ytrain.network.kernel import KernelEvaluator
 
 RULES = """
 import { canSwap, legalCells } from "@/rules";
@@ -69,7 +70,7 @@ def test_the_rules_agree_on_random_games():
 
 
 def test_the_features_agree_exactly_on_every_family_and_for_every_choice_of_sets():
-    rng, names = np.random.default_rng(0), list(FEATURE_SETS)
+    rng, names = np.random.default_rng(0), list(BUILT_IN_SETS)
     fills = (0, 0.1, 0.25, 0.4, 0.6, 0.8, 1)
     cases = [(random_position(b, rng, fill), names) for b in every_family() for fill in fills]
     for count in range(len(names)):
@@ -78,7 +79,7 @@ def test_the_features_agree_exactly_on_every_family_and_for_every_choice_of_sets
 
     result = run_engine(FEATURES, [(game_json(position), sets) for position, sets in cases])
 
-    assert result["declared"] == [FEATURE_VERSION, list(map(list, FEATURE_SETS.items()))]
+    assert result["declared"] == [FEATURE_VERSION, list(map(list, BUILT_IN_SETS.items()))]
     for (position, sets), (columns, groups, tactics) in zip(cases, result["answers"], strict=True):
         expected = compute_features(pack([position]), sets)
         found = np.frombuffer(base64.b64decode(columns), np.float32).reshape(len(groups), -1)
@@ -88,7 +89,7 @@ def test_the_features_agree_exactly_on_every_family_and_for_every_choice_of_sets
 
 def test_logits_values_and_proofs_agree_in_onnxruntime_web(tmp_path):
     model, rng = tiny_model(width=32), np.random.default_rng(1)
-    (tmp_path / "model.onnx").write_bytes(onnx_bytes(model, check=False))
+    (tmp_path / "model.onnx").write_bytes(onnx_bytes(model))
     fills = (0, 0.1, 1, 0.3, 0.4, 0.5, 0.7)  # on the largest board, more than one run holds
     batches = [[random_position(board, rng, fill) for fill in fills] for board in every_family()]
     games = [list(map(game_json, positions)) for positions in batches]

@@ -41,7 +41,7 @@ function hashed(bias, onRun = () => {}) {
 class Hashed:
     """`bias` is Black's advantage."""
 
-    architecture = Architecture(16, 1, ())
+    architecture = Architecture("ginny", {"width": 16, "depth": 1}, ())
 
     def __init__(self, bias):
         self.bias = bias
@@ -119,7 +119,7 @@ def test_whole_games_are_searched_alike_with_openings_swaps_reused_trees_and_pro
 
 def test_a_search_with_an_exported_network_agrees(tmp_path):
     model, rng, path = tiny_model(), np.random.default_rng(0), tmp_path / "model.onnx"
-    path.write_bytes(onnx_bytes(model, check=False))
+    path.write_bytes(onnx_bytes(model))
     names = ("triangle:9", "bent:9", "hex:7", "mudcrack:60:1")
     positions = [random_position(make_board(name), rng) for name in names]
     settings = {"first": -1, "simulations": 200, "model": str(path)}

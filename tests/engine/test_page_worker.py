@@ -54,7 +54,7 @@ def files(tmp_path_factory):
     built = {
         str(p.relative_to(folder / "dist")): p.read_bytes() for p in folder.glob("dist/**/*.*")
     }
-    model = onnx_bytes(tiny_model(), check=False)
+    model = onnx_bytes(tiny_model())
     return built | {"index.html": b'<link rel="icon" href="data:,">', "model.onnx": model}
 
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from sample_boards import boards, seeds
 
 from ytrain.boards import make_board
-from ytrain.eval.baselines import RandomPlayer, RolloutPlayer
-from ytrain.eval.match import play_match
-from ytrain.eval.openings import Openings
-from ytrain.eval.rave import RaveSearch
+from ytrain.eval.match.match import play_match
+from ytrain.eval.match.openings import Openings
+from ytrain.eval.players.baselines import RandomPlayer, RolloutPlayer
+from ytrain.eval.players.rave import RaveSearch
 from ytrain.rules import SWAP, Position
 
 

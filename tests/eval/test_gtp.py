@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ytrain.boards import make_board
+from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
-from ytrain.eval.gtp_clock import Clock
-from ytrain.eval.gtp_engine import GtpEngine
-from ytrain.eval.gtp_options import GtpOptions
-from ytrain.eval.gtp_protocol import Requests
-from ytrain.hydra_options import load_options
+from ytrain.eval.gtp.clock import Clock
+from ytrain.eval.gtp.engine import GtpEngine
+from ytrain.eval.gtp.options import GtpOptions
+from ytrain.eval.gtp.protocol import Requests
 from ytrain.rules import Position
 
 
@@ -124,7 +124,7 @@ def test_analysis_gives_a_policy_and_win_rates_for_empty_cells(start):
 
 
 def test_a_record_loads_up_to_a_move_and_can_be_undone(start, tmp_path):
-    path = tmp_path / "A Game.sgf"
+    path = tmp_path / "A GameResult.sgf"
     path.write_text("(;FF[4]GM[11]SZ[2];B[a1];W[b1];B[a2])")
     ask = start()
 
@@ -167,3 +167,12 @@ def test_spending_every_budget_never_runs_out_of_time(main, period, stones):
         assert sum(spent) < allowed
 
     assert sum(spent) > allowed / 2
+
+
+def test_the_line_never_begins_with_a_swap():
+    commands = "play black c3\nreg_genmove white\nytrain-line\n"
+
+    result = ytrain("gtp", "board=triangle:7", "sims=16", "json=true", input=commands)
+
+    _, move, line = (reply["text"] for reply in json.loads(result.stdout)["replies"])
+    assert move == "swap-pieces" and line and "swap" not in line

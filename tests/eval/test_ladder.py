@@ -12,10 +12,11 @@ from commands import refusal, ytrain
 from tiny import tiny_model
 
 from ytrain.errors import YtrainError
-from ytrain.eval.ladder import play_ladder
-from ytrain.eval.ladder_field import spread
-from ytrain.eval.ladder_store import open_store
+from ytrain.eval.ladder.field import spread
+from ytrain.eval.ladder.ladder import play_ladder
+from ytrain.eval.ladder.store import open_store
 from ytrain.model import snapshot_path
+from ytrain.players import Ginny
 
 ROLLOUTS = ["rollout:4", "rollout:30", "rollout:300"]
 
@@ -183,3 +184,39 @@ def test_bad_input_is_named_before_anything_is_written(options, cause, tmp_path)
         play_ladder(**options, out=tmp_path / "out")
 
     assert not (tmp_path / "out").exists()
+
+
+def test_a_damaged_snapshot_is_named_and_left_out(tmp_path, capsys):
+    for step in range(3):
+        replace(tiny_model(step), training={"step": step}).save(snapshot_path(tmp_path, step))
+    snapshot_path(tmp_path, 2).write_bytes(b"junk")
+
+    ladder = play_ladder(tmp_path, anchor="random", board="triangle:4", pairs=1, sims=0)
+
+    assert {rating.player for rating in ladder.ratings()} == {"step-0", "step-1", "random"}
+    assert "step-000000002.safetensors is damaged" in capsys.readouterr().err
+
+
+def test_players_may_be_objects_and_their_repeated_pairs_count_once(model_file, tmp_path):
+    def ladder():
+        players = [Ginny(model_file, 0), Ginny("ginny", 0)]
+        return play_ladder(
+            players=players, anchor=players[1], pairs=8, openings="none", out=tmp_path
+        )
+
+    first = ladder()
+
+    assert (first.new_games, first.boards[0].games, ladder().new_games) == (16, 2, 0)
+    assert "7 pairs repeated" in str(first)
+
+
+def test_paths_with_punctuation_can_be_listed(model_file, tmp_path):
+    names = ["it's.safetensors", "a[1].safetensors", "x,y.safetensors"]
+    for seed, name in enumerate(names):
+        tiny_model(seed).save(tmp_path / name)
+    players = f'players=[{names[0]}:0, {names[1]}:0,"{names[2]}:0"]'
+
+    result = ytrain("ladder", players, "pairs=1", "board=triangle:4", "json=true", cwd=tmp_path)
+
+    rated = {rating["player"] for rating in json.loads(result.stdout)["boards"][0]["ratings"]}
+    assert rated == {f"{name}:0" for name in names}

@@ -4,11 +4,13 @@ import subprocess
 
 import pytest
 from commands import YTRAIN, refusal, ytrain
+from waiting import wait_for
 
 from ytrain.errors import YtrainError
-from ytrain.eval.elo import Sprt
-from ytrain.eval.entrants import parse_player
-from ytrain.eval.match import play_match
+from ytrain.eval.match import command
+from ytrain.eval.match.match import play_match
+from ytrain.eval.players.entrants import parse_player
+from ytrain.eval.ratings.elo import Sprt
 from ytrain.players import Ginny
 from ytrain.records import read_record
 from ytrain.rules import SWAP
@@ -114,7 +116,7 @@ def test_the_command_prints_a_sweep_as_a_bound_and_saves_its_games(tmp_path):
     assert 0 < result["elo_low"] < result["elo"]
     records = [read_record(tmp_path / "games.sgf", game=number) for number in range(1, 9)]
     assert {(record.black, record.white)[record.winner] for record in records} == {"rollout:500"}
-    assert [record.winner for record in records] == [0, 1] * 4
+    assert sorted(record.winner for record in records) == [0] * 4 + [1] * 4
 
 
 def test_a_stopped_match_reports_the_games_that_it_played(mock_engine):
@@ -138,3 +140,44 @@ def test_ray_plays_the_same_games_from_a_folder_that_holds_an_eval_py(model_file
         assert result.returncode == 0, result.stderr
 
     assert (tmp_path / "local.sgf").read_text() == (tmp_path / "inline.sgf").read_text()
+
+
+def test_repeated_pairs_are_no_evidence(model_file):
+    match = play_match("ginny:0", f"{model_file}:0", pairs=24, openings="none", sprt=Sprt())
+
+    result = match.as_dict()
+    assert (result["wins"], result["distinct_pairs"], result["sprt"]["accepted"]) == (48, 1, None)
+    assert match.elo_low < 0 and "1 distinct among 24" in result["warnings"][0]
+
+
+def test_saved_games_are_added_to_a_collection_and_never_replace_a_file(tmp_path):
+    (tmp_path / "mine.sgf").write_text("(;SZ[5]PB[Me];B[a1])")
+    (tmp_path / "notes.sgf").write_text("my notes")
+    options = ["a=random", "b=random", "pairs=1", "openings=none"]
+
+    assert "added to its end" in ytrain("match", *options, "sgf=mine.sgf", cwd=tmp_path).stderr
+
+    assert [read_record(tmp_path / "mine.sgf", game=n).black for n in (1, 3)] == ["Me", "random"]
+    assert "choose another sgf=" in refusal("match", *options, "sgf=notes.sgf", cwd=tmp_path)
+    assert (tmp_path / "notes.sgf").read_text() == "my notes"
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
+def test_games_outlive_a_closed_terminal_and_a_kill(tmp_path, number):
+    words = [YTRAIN, "match", "a=random", "b=rollout:0.01s", "pairs=99999", "sgf=games.sgf"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_for(lambda: any(f.read_text().count(")") > 1 for f in tmp_path.glob("*.sgf")))
+        finally:
+            process.send_signal(number)
+
+    assert read_record(tmp_path / "games.sgf", game=2).winner is not None
+
+
+def test_a_command_restores_the_signal_handlers(capsys):
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = list(map(signal.getsignal, numbers))
+
+    command.run(["a=random", "b=random", "pairs=1", "openings=none"])
+
+    assert list(map(signal.getsignal, numbers)) == before

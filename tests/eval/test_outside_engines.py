@@ -2,16 +2,19 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import psutil
 import pytest
 from commands import YTRAIN, ytrain
 
+from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
-from ytrain.eval.entrants import parse_player
-from ytrain.eval.gtp_client import Dialect
-from ytrain.eval.ladder import play_ladder
-from ytrain.eval.match import play_match
+from ytrain.eval.ladder.ladder import play_ladder
+from ytrain.eval.match.command import MatchOptions
+from ytrain.eval.match.match import play_match
+from ytrain.eval.players.engine import Dialect
+from ytrain.eval.players.entrants import parse_player
 from ytrain.rules import SWAP
 
 
@@ -135,3 +138,39 @@ def test_an_engine_that_could_never_play_is_refused(player, board, dialect, caus
 
     with pytest.raises(YtrainError, match=cause):
         play_match("random", player, board, engines=engines)
+
+
+def test_a_time_out_is_forgiven_once_it_is_raised(mock_engine, tmp_path):
+    script = tmp_path / "engine.sh"  # the growing log, if named, would make it another engine
+    script.write_text(mock_engine("hang"))
+
+    def ladder(timeout):
+        engines = {"mock": Dialect(f"sh {script}", timeout=timeout)}
+        found = play_ladder(players=["random", "mock"], pairs=2, engines=engines, out=tmp_path)
+        return found.new_games, sum(rating.forfeits for rating in found.ratings())
+
+    assert [ladder(timeout) for timeout in (4, 4, 60, 60)] == [(4, 1), (0, 1), (2, 0), (0, 0)]
+
+
+def test_a_result_that_forfeits_decide_says_so_and_gives_the_time_taken(mock_engine):
+    match = play_match("random", "mock", pairs=1, engines={"mock": Dialect(mock_engine("junk"))})
+
+    result = match.as_dict()
+    assert "Forfeits decide" in result["warnings"][0]
+    assert 0 <= result["seconds_per_move"]["b"] < 60
+
+
+def test_mohex_is_kept_to_its_budget_and_offered_no_swap_that_the_board_lacks(
+    mock_engine, engine_log, capsys
+):
+    mohex = load_options("match", MatchOptions, []).engines["mohex"]
+    engines = {"mohex": replace(mohex, command=mock_engine(family="hex"))}
+
+    play_match("random", "mohex:0.1s", "hex:4x3", 1, swap=True, engines=engines)
+    play_match("random", "mohex:11", "hex:3", 1, engines=engines)
+
+    told = engine_log.read_text()
+    assert "extend_unstable_search 0" in told and "perform_pre_search 0" in told
+    assert "allow_swap 1" not in told and "at least 1 s a move" in capsys.readouterr().err
+    with pytest.raises(YtrainError, match="at random with fewer than 11"):
+        parse_player("mohex:10", engines)

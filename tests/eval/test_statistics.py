@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ytrain.eval.bradley_terry import fit
-from ytrain.eval.elo import Sprt, Tally
-from ytrain.eval.pairings import next_pairings
+from ytrain.eval.ladder.pairings import next_pairings
+from ytrain.eval.ratings.bradley_terry import fit
+from ytrain.eval.ratings.elo import PairCounts, Sprt
 
 simulation = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "intervals.py"))
@@ -28,7 +28,7 @@ def tallies_of(players, results):
 
 
 def test_three_wins_in_four_are_191_elo():
-    assert Tally(0, 10, 10).elo == pytest.approx(190.85, abs=0.01)
+    assert PairCounts(0, 10, 10).elo == pytest.approx(190.85, abs=0.01)
 
 
 @pytest.mark.parametrize("lopsided", [0.0, 0.7])
@@ -39,15 +39,15 @@ def test_a_match_interval_covers_the_truth_95_times_in_100(gap, lopsided):
 
 @given(st.tuples(*[st.integers(0, 300)] * 3).filter(sum))
 def test_an_interval_holds_its_estimate_and_is_mirrored_for_the_opponent(counts):
-    low, high = Tally(*counts).interval()
+    low, high = PairCounts(*counts).interval()
 
-    assert low < Tally(*counts).elo < high
-    assert Tally(*counts[::-1]).interval() == (-high, -low)
+    assert low < PairCounts(*counts).elo < high
+    assert PairCounts(*counts[::-1]).interval() == (-high, -low)
     assert math.isinf(high) == (counts[0] == counts[1] == 0)
 
 
 def test_split_pairs_say_more_than_the_same_score_in_won_and_lost_pairs():
-    assert 0 < Tally(0, 40, 0).interval()[1] < Tally(20, 0, 20).interval()[1] / 2
+    assert 0 < PairCounts(0, 40, 0).interval()[1] < PairCounts(20, 0, 20).interval()[1] / 2
 
 
 @pytest.mark.parametrize(("truth", "wrong", "rate"), [(0, "elo1", 0.05), (80, "elo0", 0.1)])

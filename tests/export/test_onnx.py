@@ -1,5 +1,6 @@
 import json
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -17,8 +18,9 @@ from ytrain.batch import pack
 from ytrain.boards import board_from_json
 from ytrain.export import onnx_file
 from ytrain.export.onnx_file import export_onnx, onnx_bytes, onnx_inputs
-from ytrain.features import FEATURE_SETS, FEATURE_VERSION, compute_features, num_features
-from ytrain.network.flax_evaluator import FlaxEvaluator
+from ytrain.features.compute import compute_features
+from ytrain.features.sets import BUILT_IN_SETS, FEATURE_VERSION, num_features
+from ytrain.network.jax_evaluator import JaxEvaluator
 
 DOC = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
 BOARDS = ("bent:3", "bent:9", "bent:24", "triangle:4", "triangle:19", "hex:3", "hex:11", "hex:7x19")
@@ -26,12 +28,10 @@ MUDCRACKS = ("mudcrack:9:1", "mudcrack:120:2", "mudcrack:685:3")
 
 
 def assert_agrees_with_jax(model, batches):
-    session = onnxruntime.InferenceSession(onnx_bytes(model, check=False))
+    session = onnxruntime.InferenceSession(onnx_bytes(model))
     sets = model.architecture.features
     batch = pack([position for positions in batches for position in positions])
-    expected = FlaxEvaluator(model.architecture, model.weights)(
-        batch, compute_features(batch, sets)
-    )
+    expected = JaxEvaluator(model.architecture, model.weights)(batch, compute_features(batch, sets))
 
     answers = [session.run(["logits", "value"], onnx_inputs(some, sets)) for some in batches]
 
@@ -49,7 +49,7 @@ def test_the_shipped_model_agrees_with_jax_on_every_family_from_9_to_685_cells()
     assert_agrees_with_jax(load_model(), batches)
 
 
-@pytest.mark.parametrize(("width", "sets"), [(16, ()), (48, tuple(FEATURE_SETS))])
+@pytest.mark.parametrize(("width", "sets"), [(16, ()), (48, tuple(BUILT_IN_SETS))])
 def test_any_architecture_agrees_for_any_batch_size_and_degree(width, sets):
     rng = np.random.default_rng(1)
     boards = [make_board("bent:4"), board_from_json(wheel(30)), board_from_json(stacked(20, 0))]
@@ -81,7 +81,7 @@ def test_the_command_writes_a_standard_file_from_which_the_documented_example_pl
     onnx.checker.check_model(path, full_check=True)
     assert {entry.key: entry.value for entry in onnx.load(path).metadata_props} == {
         "feature_version": str(FEATURE_VERSION),
-        "feature_sets": " ".join(FEATURE_SETS),
+        "feature_sets": " ".join(BUILT_IN_SETS),
         "digest": model.digest,
     }
     (example,) = re.findall(r"```python\n(.*?)```", DOC, re.DOTALL)
@@ -94,7 +94,7 @@ def test_the_command_writes_a_standard_file_from_which_the_documented_example_pl
 def test_the_docs_give_the_width_of_every_feature_set():
     widths = {name: int(width) for name, width in re.findall(r"^\| `(\w+)` \| (\d+) \|", DOC, re.M)}
 
-    assert list(widths.items()) == list(FEATURE_SETS.items())
+    assert list(widths.items()) == list(BUILT_IN_SETS.items())
     assert f"The first {num_features(())} columns" in DOC
     assert f"feature version {FEATURE_VERSION}" in DOC
 
@@ -125,3 +125,19 @@ def test_inputs_need_one_board_and_known_feature_sets():
             onnx_inputs(positions, "")
     with pytest.raises(YtrainError, match="no feature set 'magic'"):
         onnx_inputs([one], "magic")
+
+
+@pytest.mark.parametrize("name", ["hex:4x6", "bent:6", "mudcrack:50:1"])
+def test_a_program_without_ytrain_builds_the_same_inputs_from_a_board_file(tmp_path, name):
+    path = Path(__file__).parents[2] / "examples/onnx/player.py"
+    player, rng = runpy.run_path(str(path)), np.random.default_rng(0)
+    ytrain("board", f"board={name}", "out=board.json", cwd=tmp_path)
+    board, sets = json.loads((tmp_path / "board.json").read_text()), list(BUILT_IN_SETS)
+
+    for fill in (0, 0.2, 0.4, 0.7):
+        position = random_position(make_board(name), rng, fill)
+        found = player["model_inputs"](board, position.stones, position.to_move, sets)
+
+        for key, wanted in onnx_inputs([position], sets).items():
+            np.testing.assert_allclose(found[key], wanted, atol=1e-6, err_msg=key)
+    assert not re.search(r"import ytrain|from ytrain", path.read_text())

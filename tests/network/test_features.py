@@ -8,7 +8,8 @@ from tiny import random_position
 
 from ytrain.batch import pack
 from ytrain.boards import make_board
-from ytrain.features import DEAD, FEATURE_SETS, THREAT, WINS, compute_features
+from ytrain.features.compute import DEAD, THREAT, WINS, compute_features
+from ytrain.features.sets import BUILT_IN_SETS
 from ytrain.rules import BLACK, EMPTY, winning_group
 
 
@@ -18,7 +19,7 @@ def test_features_match_their_definitions(name):
     some = [random_position(make_board(name), rng, fill) for fill in (0, 0.1, 0.3, 0.5, 0.7)]
     batch, slow = pack(some), [slow_features(position) for position in some]
 
-    for sets in [tuple(FEATURE_SETS), (), *((one,) for one in FEATURE_SETS)]:
+    for sets in [tuple(BUILT_IN_SETS), (), *((one,) for one in BUILT_IN_SETS)]:
         columns = compute_features(batch, sets).columns
         wanted = np.vstack([np.hstack([each[key] for key in ("base", *sets)]) for each in slow])
         np.testing.assert_allclose(columns, wanted, atol=1e-6, err_msg=str(sets))

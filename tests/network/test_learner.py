@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import optax
 import pytest
 from tiny import random_position, tiny_model
 
 from ytrain import YtrainError, make_board
 from ytrain.batch import pack
-from ytrain.learner import Learner
-from ytrain.network.targets import Targets
-from ytrain.selfplay.settings import read_settings
+from ytrain.network.examples import Examples
+from ytrain.network.learner import Learner
+from ytrain.network.optimiser import learning_rate
+from ytrain.selfplay.run.settings import read_settings
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +26,16 @@ def shard():
     batch = pack(positions)
     policy, nothing = np.zeros((2, len(batch.stones)), np.float32)
     policy[batch.starts[:-1] + [rng.choice(position.legal) for position in positions]] = 1
-    return batch, Targets(policy, rng.integers(2, size=24).astype(np.float32), nothing, nothing)
+    won = rng.integers(2, size=24).astype(np.float32)
+    return Examples(batch, policy, won, nothing, nothing, won, won)
+
+
+def learner_of(model, config):
+    return Learner(model.architecture, model.weights, config)
 
 
 def test_a_small_batch_is_learnt_by_heart(config, shard):
-    learner = Learner(tiny_model(), replace(config, rate=0.02))
+    learner = learner_of(tiny_model(), replace(config, rate=0.02))
 
     losses = [learner.train([shard]) for _ in range(300)]
 
@@ -39,7 +46,7 @@ def test_a_small_batch_is_learnt_by_heart(config, shard):
 
 def test_a_step_moves_every_weight_by_about_the_rate(config, shard):
     model = tiny_model()
-    learner = Learner(model, config)
+    learner = learner_of(model, config)
 
     learner.train([shard])
 
@@ -49,10 +56,47 @@ def test_a_step_moves_every_weight_by_about_the_rate(config, shard):
 
 
 def test_a_loss_that_is_not_finite_leaves_the_weights_alone(config, shard):
-    model, (batch, targets) = tiny_model(), shard
-    learner = Learner(model, config)
+    model = tiny_model()
+    learner = learner_of(model, config)
 
     with pytest.raises(YtrainError, match="not finite"):
-        learner.train([(batch, targets._replace(value=targets.value * np.nan))])
+        learner.train([shard._replace(value=shard.value * np.nan)])
 
     np.testing.assert_equal(learner.average, model.weights)
+
+
+def test_the_optimiser_and_its_arguments_come_from_the_options(config, shard):
+    """Lion moves a weight by the rate or not at all."""
+    model = tiny_model()
+    lion = replace(
+        config, optimiser="lion", optimiser_options={"weight_decay": 0}, schedule="constant"
+    )
+    learner = learner_of(model, lion)
+
+    learner.train([shard])
+
+    moved = np.abs(learner.average["head"] - model.weights["head"]) / config.rate
+    assert set(moved.round(3).flat) - {0} == {1}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"optimiser": "clip"}, "one of Optax's"), ({"optimiser_options": {"bta": 1}}, "bta")],
+)
+def test_an_optimiser_that_optax_lacks_is_named(config, change, cause):
+    with pytest.raises(YtrainError, match=cause):
+        learner_of(tiny_model(), replace(config, **change))
+
+
+@pytest.mark.parametrize("step", [0, 30, 100, 500])
+def test_the_schedules_are_optaxs(config, step):
+    config = replace(config, rate=0.5, decay_steps=100, final_share=0.1)
+    wanted = {
+        "cosine": optax.cosine_decay_schedule(0.5, 100, alpha=0.1),
+        "linear": optax.linear_schedule(0.5, 0.05, 100),
+        "constant": optax.constant_schedule(0.5),
+    }
+
+    for name, schedule in wanted.items():
+        found = learning_rate(replace(config, schedule=name), step, 777)
+        assert found == pytest.approx(float(schedule(step)), rel=1e-5), name

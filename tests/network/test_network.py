@@ -5,15 +5,18 @@ import numpy as np
 import pytest
 from tiny import random_position, tiny_model
 
+from ytrain import load_model
 from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.boards.board import pad_neighbours
-from ytrain.features import compute_features
-from ytrain.network.flax_evaluator import FlaxEvaluator
-from ytrain.network.flax_gradient import FlaxGradient
-from ytrain.network.kernel import KernelEvaluator
-from ytrain.network.kernel_gradient import kernel_gradient
-from ytrain.network.targets import LossWeights, Targets
+from ytrain.features.compute import compute_features
+from ytrain.network.backends import make_evaluator
+from ytrain.network.cpu.gradient import KernelGradient
+from ytrain.network.cpu.int16 import Int16Evaluator
+from ytrain.network.cpu.kernel import KernelEvaluator
+from ytrain.network.examples import Examples
+from ytrain.network.jax_evaluator import JaxEvaluator
+from ytrain.network.jax_gradient import JaxGradient
 from ytrain.rules import EMPTY
 
 BOARDS = ("triangle:3", "triangle:12", "bent:6", "mudcrack:150:1", "hex:7", "hex:4x6")
@@ -39,7 +42,7 @@ def renumbered(position, order):
     return replace(position, board=changed, stones=position.stones[order])
 
 
-@pytest.fixture(scope="module", params=[KernelEvaluator, FlaxEvaluator])
+@pytest.fixture(scope="module", params=[KernelEvaluator, JaxEvaluator])
 def evaluator(request):
     model = tiny_model(width=32, depth=2)
     return request.param(model.architecture, model.weights)
@@ -73,7 +76,7 @@ def test_the_kernel_agrees_with_flax(width):
     model = tiny_model(width=width, depth=2)
     kernel, flax = (
         outputs(kind(model.architecture, model.weights), positions())
-        for kind in (KernelEvaluator, FlaxEvaluator)
+        for kind in (KernelEvaluator, JaxEvaluator)
     )
 
     for ours, reference in zip(kernel, flax, strict=True):
@@ -83,24 +86,46 @@ def test_the_kernel_agrees_with_flax(width):
 
 def test_the_hand_written_gradient_agrees_with_autodiff():
     model, rng, batch = tiny_model(width=48, depth=2), np.random.default_rng(2), pack(positions())
-    features = compute_features(batch, model.architecture.features)
 
     def distribution():
         shares = rng.random(len(batch.stones), np.float32) * (batch.stones == EMPTY)
         return shares / np.repeat(np.add.reduceat(shares, batch.starts[:-1]), np.diff(batch.starts))
 
     owner = rng.integers(-1, 2, len(batch.stones)).astype(np.float32)
-    targets = Targets(distribution(), rng.random(len(BOARDS), np.float32), distribution(), owner)
-    scale = LossWeights(1.0, 1.5, 0.3, 0.7)
+    values = rng.random(len(BOARDS), np.float32)
+    examples = Examples(batch, distribution(), values, distribution(), owner, values, values)
+    scales = {"policy": 1.0, "value": 1.5, "reply": 0.3, "owner": 0.7}
 
-    ours, losses = kernel_gradient(
-        model.architecture, model.weights, batch, features, targets, scale
-    )
-    autodiff = FlaxGradient(model.architecture, scale, jax.devices("cpu")[:1])
-    reference, reference_losses = autodiff(model.weights, [(batch, features, targets)])
+    ours, losses = KernelGradient(model.architecture, scales, 1)(model.weights, [examples])
+    autodiff = JaxGradient(model.architecture, scales, jax.devices("cpu")[:1])
+    reference, reference_losses = autodiff(model.weights, [examples])
 
-    np.testing.assert_allclose(losses, reference_losses, rtol=1e-5)
+    assert losses == pytest.approx(reference_losses, rel=1e-5)
     for name, wanted in reference.items():
         size = np.abs(wanted).max()
         assert size > 1e-4, name
         np.testing.assert_allclose(ours[name], wanted, atol=1e-4 * size, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "model", [load_model(), tiny_model(width=16), tiny_model(width=48)], ids=repr
+)
+def test_int16_is_close_to_float32(model):
+    exact, fast = (
+        outputs(kind(model.architecture, model.weights), positions())
+        for kind in (KernelEvaluator, Int16Evaluator)
+    )
+
+    for ours, reference in zip(fast, exact, strict=True):
+        np.testing.assert_allclose(ours[0], reference[0], atol=0.01 * np.ptp(reference[0]))
+        assert ours[1] == pytest.approx(reference[1], abs=0.01)
+
+
+def test_weights_that_int16_cannot_hold_fall_back_to_float32():
+    model = tiny_model()
+    model.weights["message_bias"][0, ::2] += 300
+    model.weights["cell_out"] *= 10
+
+    assert isinstance(
+        make_evaluator(model.architecture, model.weights, precision="auto"), KernelEvaluator
+    )

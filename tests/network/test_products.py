@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ytrain.network.products import add_product, add_transposed_product, dense
+from ytrain.network.cpu.products import add_product, add_transposed_product, dense
 
 
 # With AVX-512 these take tiles of one, two, three and four vectors, and then several tiles.

@@ -1,7 +1,7 @@
 import pytest
 
 from ytrain import BLACK, SWAP, WHITE, Position, make_board
-from ytrain.play.game import Game, Seat
+from ytrain.play.game import OnlineGame, Seat
 from ytrain.play.messages import Control
 
 
@@ -9,7 +9,7 @@ def game_after(*timed_moves, board="triangle:4"):
     """A game at 1 | 2, after moves given as (time, move)."""
     start = Position.start(make_board(board), pie=True)
     seats = (Seat("Ann", "a"), Seat("Bob", "b"))
-    game = Game(board, start, Control(minutes=1, increment=2), seats, False, "")
+    game = OnlineGame(board, start, Control(minutes=1, increment=2), seats, False, "")
     for ply, (now, move) in enumerate(timed_moves):
         game = game.at(now).after_move(ply % 2, ply, move, now)
     return game

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from tiny import tiny_model
 
 from ytrain import SWAP, WHITE
-from ytrain.export.site import export_site, site_files
+from ytrain.export.site import MODEL, browser_model, export_site, page_files
 from ytrain.records import read_record
 
 
@@ -22,7 +22,7 @@ from ytrain.records import read_record
 def files():
     """Without Ginny's runtime, which is slow to load and which online play must not need."""
     require_page()
-    files = site_files(tiny_model(), check=False)
+    files = page_files() | {MODEL: browser_model(tiny_model())}
     return {name: content for name, content in files.items() if not name.endswith(".wasm")}
 
 

@@ -123,7 +123,7 @@ def test_a_bad_board_is_refused_and_no_file_is_read(begun, tmp_path):
     black, path = begun[0], tmp_path / "board.json"
     path.write_text(json.dumps(board_to_json(make_board("bent:3"))))
 
-    for board in (str(path), "mudcrack:1001", "hex:20", {"neighbours": [[1], [0]]}):
+    for board in (str(path), "mudcrack:1001", "hex:33", {"neighbours": [[1], [0]]}):
         assert black.refused("create", token=black.token, board=board) == "bad_board"
 
 

@@ -161,3 +161,55 @@ def test_two_servers_cannot_share_a_file(tmp_path):
 
     with contextlib.closing(Store(tmp_path / "games")), pytest.raises(YtrainError, match="another"):
         Store(tmp_path / "games")
+
+
+def test_a_full_server_makes_room_from_long_abandoned_games_alone(url, visit, table, monkeypatch):
+    monkeypatch.setattr("ytrain.play.limits.OPEN_GAMES", 2)
+    black, white, newcomer = visit(url), visit(url), visit(url)
+    white.join(abandoned := black.create())
+    for player in (black, white):
+        player.send("lobby")
+        player.expect("offers")
+    asked = {"token": newcomer.token, "board": "triangle:4"}
+    assert newcomer.refused("create", **asked) == "full"
+
+    later = time.time() + 2 * 86400
+    monkeypatch.setattr("time.time", lambda: later)
+
+    assert newcomer.create()
+    assert black.refused("join", token=black.token, game=abandoned) == "no_game"
+    assert black.refused("create", **asked) == "full"
+    assert play(*table[:2], 0)["moves"] == [0]
+
+
+def test_rejoining_without_a_name_keeps_the_name(url, visit, table):
+    again = visit(url, table[1].token)
+
+    again.send("join", token=again.token, game=table[2])
+
+    assert again.expect("state")["names"] == ["Ann", "Bob"]
+
+
+def test_a_game_is_aborted_when_the_flag_falls_on_someone_who_never_moved(url, visit):
+    black, white = visit(url), visit(url)
+    white.join(black.create(pie=False, control={"minutes": 0.001, "increment": 0}))
+
+    black.send("move", ply=0, move=0)
+
+    assert white.expect("state", outcome={"winner": None, "by": "abort"})["moves"] == [0]
+
+
+def test_a_game_is_aborted_by_agreement_and_a_move_or_a_refusal_ends_the_offer(table):
+    black, white, _ = table
+    for answer in (lambda: white.send("decline"), lambda: black.send("move", ply=0, move=0)):
+        black.send("abort")
+        assert white.expect("state", abort=0)["outcome"] is None
+        answer()
+        white.expect("state", abort=None)
+
+    white.send("abort")
+    black.expect("state", abort=1)
+    black.send("abort")
+
+    assert white.expect("state", outcome={"winner": None, "by": "abort"})
+    assert white.refused("move", ply=1, move=1) == "game_over"

@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 from hydra import compose, initialize_config_dir
 
+from ytrain.config.arguments import Arguments, as_arguments, combinations, parse_arguments
+from ytrain.config.options import load_options
+from ytrain.config.validation import build
 from ytrain.errors import YtrainError
-from ytrain.files import decode, write_atomic
-from ytrain.hydra_options import as_arguments, load_options, sweep
-from ytrain.option_types import build
 from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.run.settings import settings_of
+from ytrain.system.files import read_text, write_atomic
 
 PRESETS = [path.stem for path in (Path(__file__).parents[2] / "conf" / "preset").glob("*.yaml")]
 
@@ -64,6 +66,9 @@ def test_a_path_needs_no_quoting(text):
         ("learner=3", "learner must be a set of options"),
         ("learner.losses.value=-1", "learner.losses.value must be at least 0"),
         ("--config=~absent.yaml", "cannot read the config file ~absent.yaml"),
+        ("boards.hex=1e308", "boards.hex must be from 0 to"),
+        ("learner.losses.value=1e308", "learner.losses.value must be from 0 to"),
+        ("minutes=1e308", "minutes must be from"),
         ("run=", "run= needs a folder"),
         ("smoke", "options are written key=value"),
         ("--config=absent.yaml", "cannot read the config file absent.yaml"),
@@ -125,17 +130,26 @@ def test_options_can_be_read_inside_another_hydra_app(tmp_path):
         assert compose("app").answer == 42
 
 
+def sweep(*words):
+    jobs = combinations(parse_arguments("train", TrainConfig, words, multirun=True))
+    return [settings_of(Arguments("train", job)) for job in jobs]
+
+
 def test_a_sweep_is_every_combination():
-    jobs = sweep(["seed=range(1,3)", "run=my runs", "preset=smoke,default"])
+    jobs = sweep("seed=range(1,3)", "run=my, runs", "preset=glob(s*)", "init=null")
 
-    assert jobs[1] == ("seed=1,preset=default", ["seed=1", "run=my runs", "preset=default"])
-    assert len({label for label, _ in jobs}) == 4
+    assert [(job.seed, job.run, job.preset) for job in jobs] == [
+        (s, "my, runs", "smoke") for s in (1, 2)
+    ]
+    assert len(sweep("seed=1,2", "boards=hex,all")) == 4
 
 
-@pytest.mark.parametrize("argument", ["seed=range(3,1)", "minutes=interval(1,2)", "preset=glob(*)"])
+@pytest.mark.parametrize(
+    "argument", ["seed=range(3,1)", "minutes=interval(1,2)", "preset=glob(x*)"]
+)
 def test_a_sweep_must_list_its_values(argument):
     with pytest.raises(YtrainError, match="lists no values"):
-        sweep([argument])
+        sweep(argument)
 
 
 def test_a_config_file_may_use_dotted_keys(tmp_path):
@@ -155,8 +169,10 @@ def test_a_missing_required_option_is_named():
         build(Needs, {"file": None})
 
 
-def test_old_mac_line_ends_become_newlines():
-    assert decode(b"a\rb\r\nc") == "a\nb\nc"
+def test_old_mac_line_ends_become_newlines(tmp_path):
+    (tmp_path / "old").write_bytes(b"a\rb\r\nc")
+
+    assert read_text(tmp_path / "old", "file", 99) == "a\nb\nc"
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

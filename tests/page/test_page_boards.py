@@ -53,7 +53,7 @@ def test_a_name_means_the_same_board_in_the_page_and_in_python():
 def test_a_bad_board_name_is_refused_with_its_cause():
     causes = {
         "bent:25": "from 3 to 24",
-        "hex:5x20": "from 2 to 19",
+        "hex:5x33": "from 2 to 32",
         "mudcrack:8": "number of cells",
         "mudcrack:20:-1": "seed",
         "triangle:9:1": "unknown board",

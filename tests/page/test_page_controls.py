@@ -30,7 +30,7 @@ def test_each_size_on_offer_has_the_cells_that_it_promises(visit):
     visitor = visit(ginny=False)
     size = visitor.page.get_by_role("combobox", name="Size")
 
-    for family, largest in {"Triangle": 703, "Hex": 361, "Mudcrack": 1000, "Bent": 685}.items():
+    for family, largest in {"Triangle": 703, "Hex": 1024, "Mudcrack": 1000, "Bent": 685}.items():
         visitor.page.get_by_role("radio", name=family).check()
         options = size.evaluate("size => [...size.options].map(one => [one.value, one.text])")
         size.select_option(options[-1][0])

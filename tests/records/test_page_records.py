@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from record_cases import CHARSETS, READ, REFUSED, RESULTS
+from record_cases import CHARSETS, COMMENTS, READ, REFUSED, RESULTS
 from sample_boards import random_game, stacked, wheel
 from typescript import run_typescript
 
@@ -17,12 +17,13 @@ PAGE = """
 import { makeBoard } from "@/boards";
 import { YtrainError } from "@/errors";
 import { readRecord, writeSgf } from "@/records";
+import { decode } from "@/records/decode";
 import { replay } from "@/rules";
 
 export default (inputs: [string | number[], string | null][]) =>
   inputs.map(([input, board]) => {
     try {
-      const content = typeof input === "string" ? input : Uint8Array.from(input);
+      const content = typeof input === "string" ? input : decode(Uint8Array.from(input));
       const record = readRecord(content, board ? makeBoard(board) : undefined);
       const { stones, toMove, moves, pie } = replay(record.start, record.moves).at(-1);
       return { state: [stones, toMove, moves, pie], sgf: writeSgf(record) };
@@ -112,9 +113,28 @@ def test_the_page_reads_a_file_however_it_was_saved():
 
 
 def test_the_page_reads_the_public_records(public_data):
-    paths = sorted(public_data.glob("*/*.*sgf"))
+    paths = [path for path in public_data.glob("*/*.*sgf") if "awkward" not in path.parent.name]
     answers = run_typescript(PAGE, [(list(path.read_bytes()), None) for path in paths])
 
     assert paths
     for path, answer in zip(paths, answers, strict=True):
         assert_agrees(answer, read_record(path))
+
+
+def test_no_encoding_of_a_comment_costs_the_page_a_move():
+    files = [f"(;SZ[5];B[a1]C[{text}];W[b1]C[{text}])".encode(saved) for text, saved in COMMENTS]
+
+    answers = run_typescript(PAGE, [(list(file), None) for file in files])
+
+    assert [answer["state"][2] for answer in answers] == [[0, 1]] * len(files)
+
+
+def test_the_page_reads_the_first_game_of_each_awkward_record(public_data):
+    folder, cases = public_data / "awkward-records", []
+    for file, expected in json.loads((folder / "expected.json").read_text()).items():
+        cases.append((folder / file, dict(o.split("=") for o in expected["options"]).get("board")))
+
+    answers = run_typescript(PAGE, [(list(path.read_bytes()), board) for path, board in cases])
+
+    for (path, board), answer in zip(cases, answers, strict=True):
+        assert_agrees(answer, read_record(path, board and make_board(board)))

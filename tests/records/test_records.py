@@ -1,10 +1,11 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from record_cases import CHARSETS, READ, REFUSED, RESULTS
+from record_cases import CHARSETS, COMMENTS, READ, REFUSED, RESULTS
 from sample_boards import boards, random_game, seeds, wheel
 
 from ytrain.boards import make_board
@@ -131,7 +132,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(("name", "declared", "saved"), CHARSETS)
-def test_a_declared_character_set_is_used_where_it_fits(tmp_path, name, declared, saved):
+def test_a_name_keeps_its_letters_in_any_common_character_set(tmp_path, name, declared, saved):
     (tmp_path / "a.sgf").write_bytes(f"(;CA[{declared}]PB[{name}]SZ[5])".encode(saved))
     record = read_record(tmp_path / "a.sgf")
 
@@ -158,3 +159,52 @@ def test_a_damaged_record_is_read_or_refused_in_one_line(text, at, cut, insert):
         assert str(error).isprintable()
     else:
         assert_same(parse_record(game_sgf(position)).position, position)
+
+
+@pytest.mark.parametrize(("comment", "saved"), COMMENTS)
+def test_no_encoding_of_a_comment_swallows_a_move(tmp_path, comment, saved):
+    (tmp_path / "a.sgf").write_bytes(f"(;SZ[5];B[a1]C[{comment}];W[b1]C[{comment}])".encode(saved))
+
+    assert stones(read_record(tmp_path / "a.sgf")) == [{"a1"}, {"b1"}]
+
+
+@pytest.mark.parametrize("root", ["FF[4]", ""])
+@pytest.mark.parametrize("bad", ["SZ[5];B[z9])", "SZ[5];B;W[a1])", "SZ[5];Ba1])"])
+def test_a_bad_game_blocks_no_later_one(root, bad):
+    text = f"(;{root}{bad}\n(;{root}SZ[5];B[c3])"
+
+    assert stones(parse_record(text, game=2)) == [{"c3"}, set()]
+    with pytest.raises(YtrainError):
+        parse_record(text)
+
+
+def test_a_game_that_was_cut_short_does_not_swallow_the_next():
+    assert stones(parse_record("(;FF[4]SZ[5];B[a\n(;FF[4]SZ[5];B[c3])", game=2))[BLACK] == {"c3"}
+
+
+def test_a_collection_of_any_size_is_streamed(tmp_path):
+    with (tmp_path / "many.sgf").open("w") as file:
+        file.writelines(f"(;FF[4]SZ[5]C[{'x' * 100_000}];B[a{1 + n % 5}])\n" for n in range(1603))
+    tracemalloc.start()
+
+    record = read_record(tmp_path / "many.sgf", game=1603)
+
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert stones(record)[BLACK] == {"a3"} and peak < 80e6  # half of the file
+
+
+def test_moves_can_be_given_in_place_of_a_file():
+    assert stones(read_record("1. c3 b2", make_board("hex:5"))) == [{"c3"}, {"b2"}]
+
+
+def test_the_awkward_public_records_give_their_expected_stones(public_data):
+    folder = public_data / "awkward-records"
+    for file, expected in json.loads((folder / "expected.json").read_text()).items():
+        options = dict(option.split("=") for option in expected["options"])
+        board = make_board(options["board"]) if "board" in options else None
+
+        record = read_record(folder / file, board, int(options.get("game", 1)))
+
+        assert stones(record) == [set(expected["black"]), set(expected["white"])], file
+        assert record.board.name == expected["board"]

@@ -13,11 +13,11 @@ from tiny import random_position, tiny_model
 
 from ytrain.batch import pack
 from ytrain.boards import make_board
+from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.evaluator import evaluate
-from ytrain.network.kernel import KernelEvaluator
 from ytrain.rules import Position
-from ytrain.search.gumbel import GumbelSearch, SearchConfig
-from ytrain.search.gumbel_rules import halving_schedule
+from ytrain.search.gumbel.rules import halving_schedule
+from ytrain.search.gumbel.search import GumbelSearch, SearchConfig
 
 
 @pytest.fixture(scope="module")

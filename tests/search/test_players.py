@@ -105,3 +105,23 @@ def test_a_finished_game_has_no_move():
 
     with pytest.raises(YtrainError, match="the game is over"):
         Ginny(MODEL).choose(position)
+
+
+def test_the_opening_under_the_pie_rule_has_visits_and_win_rates():
+    found = Ginny("ginny", 64, seed=0).analyse(Position.start(make_board("triangle:7"), pie=True))
+
+    tried = found.visits > 0
+    assert tried.sum() == 28 and found.visits.sum() == found.simulations
+    assert found.win_rates[found.move] == found.win_rate
+    assert (found.win_rates[tried] <= 0.5).all()  # White takes whichever side is better
+
+
+def test_weights_that_overflow_are_refused(tmp_path):
+    model = tiny_model()
+    model.weights["head"] *= 1e30
+    model.weights["cell_out"] *= 1e30
+    model.save(tmp_path / "model.safetensors")
+
+    for source in (model, tmp_path):
+        with pytest.raises(YtrainError, match="overflow"):
+            Ginny(source)

@@ -7,12 +7,12 @@ from tiny import tiny_model
 from ytrain import Position, make_board
 from ytrain.boards.board import ALL_SIDES
 from ytrain.rules import EMPTY, winning_group
-from ytrain.selfplay.actor import Actor, Recipe
-from ytrain.selfplay.board_mix import BoardMix
-from ytrain.selfplay.examples import make_examples, symmetric_sides
-from ytrain.selfplay.game import value_targets
-from ytrain.selfplay.replay import Replay, ReplayConfig
-from ytrain.selfplay.settings import read_settings
+from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.board_mix import BoardMix
+from ytrain.selfplay.games.examples import make_examples, symmetric_sides
+from ytrain.selfplay.games.replay import ReplayBuffer, ReplayConfig
+from ytrain.selfplay.games.trajectory import value_targets
+from ytrain.selfplay.run.settings import read_settings
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_games_are_legal_and_name_the_true_winner(games):
 def test_an_example_is_its_position_seen_by_the_mover(games):
     picks = [(game, index) for game in games[:12] for index in range(game.positions)]
 
-    batch, targets = make_examples(picks, np.random.default_rng(0))
+    batch = (targets := make_examples(picks, np.random.default_rng(0))).batch
 
     for row, (game, index) in enumerate(picks):
         played, cells = len(game.moves) - game.positions + index, batch.cells(row)
@@ -52,6 +52,8 @@ def test_an_example_is_its_position_seen_by_the_mover(games):
         assert batch.to_move[row] == position.to_move
         assert targets.policy[cells][position.stones == EMPTY].sum() == pytest.approx(1, abs=1e-4)
         assert targets.owner[cells][game.moves[played]] == 1
+        assert targets.won[row] == (game.winner == position.to_move)
+        assert targets.moves_left[row] == len(game.moves) - played
         if index >= game.positions - 2:
             assert (targets.value[row] > 0.5) == (game.winner == position.to_move)
 
@@ -101,14 +103,14 @@ def test_a_named_mudcrack_board_is_new_each_time_unless_it_has_a_seed(config):
 
 
 def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
-    replay, rng = Replay(ReplayConfig(2.0, 100, 300, 1.0, 1000)), np.random.default_rng(0)
+    replay, rng = ReplayBuffer(ReplayConfig(2.0, 100, 300, 1.0, 1000)), np.random.default_rng(0)
     sampled = 0
     for game in games:
         replay.add([game], 0)
         while replay.lead(16) >= 0:
             sampled += len(replay.sample(16, rng))
 
-    made = sum(game.positions for game in games)
+    made = sum(float(game.weights.sum()) for game in games)
     assert 2 * made - 16 < sampled <= 2 * made
     assert replay.games == games[-len(replay.games) :]
     assert 300 <= sum(game.positions for game in replay.games) < 300 + replay.games[0].positions
@@ -116,13 +118,13 @@ def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
 
 def test_a_restored_window_gives_the_same_batches(games):
     settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
-    replay, restored = Replay(settings), Replay(settings)
+    replay, restored = ReplayBuffer(settings), ReplayBuffer(settings)
     replay.add(games, 0)
     restored.restore(*replay.to_arrays())
 
     def batch(source):
         rng = np.random.default_rng(0)
-        inputs, targets = make_examples(source.sample(64, rng), rng)
+        inputs, *targets = make_examples(source.sample(64, rng), rng)
         return [*inputs, *targets]
 
     np.testing.assert_equal(batch(restored), batch(replay))
@@ -132,7 +134,7 @@ def test_games_on_a_board_file_that_was_since_edited_are_left_out_of_a_checkpoin
     by_size = sorted(games, key=lambda game: len(game.neighbours))
     old, new = (replace(game, board="mine.json") for game in (by_size[0], by_size[-1]))
     settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
-    replay, restored = Replay(settings), Replay(settings)
+    replay, restored = ReplayBuffer(settings), ReplayBuffer(settings)
     replay.add([old, new], 0)
 
     restored.restore(*replay.to_arrays())

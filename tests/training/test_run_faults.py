@@ -3,6 +3,8 @@
 import errno
 import json
 import os
+import shlex
+import shutil
 import signal
 
 import numpy as np
@@ -11,10 +13,12 @@ from commands import refusal
 from tiny_runs import steps_logged, tiny_train, training
 
 from ytrain.errors import YtrainError
-from ytrain.learner import Learner
 from ytrain.model import load_model
-from ytrain.selfplay.checkpoints import Checkpoint, load_newest_checkpoint, save_checkpoint
-from ytrain.selfplay.training import train
+from ytrain.network.learner import Learner
+from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint, save_checkpoint
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.run.settings import read_settings
+from ytrain.selfplay.training.launch import train
 
 
 def checkpoints(run):
@@ -108,7 +112,7 @@ def test_with_every_checkpoint_damaged_nothing_is_overwritten(tmp_path):
 def test_a_newer_versions_checkpoint_is_not_taken_for_damage(tmp_path):
     save_checkpoint(tmp_path / "checkpoints", Checkpoint({}, {"step": 1}), keep=2)
     [path] = checkpoints(tmp_path)
-    path.write_bytes(path.read_bytes().replace(b'"format":"1"', b'"format":"9"'))
+    path.write_bytes(path.read_bytes().replace(b'"format":"2"', b'"format":"9"'))
 
     with pytest.raises(YtrainError, match="newer ytrain"):
         load_newest_checkpoint(path.parent)
@@ -156,3 +160,41 @@ def test_a_folder_that_cannot_be_made_gets_one_line(tmp_path):
     (tmp_path / "file").touch()
 
     assert "cannot create the folder" in refusal("train", f"run={tmp_path}/file/run")
+
+
+def test_a_run_without_checkpoints_is_refused_with_a_way_on_that_works(tmp_path, monkeypatch):
+    run = tiny_train(tmp_path / "it's, [mine]", steps=5).run
+    shutil.rmtree(run / "checkpoints")
+    (run / "model.safetensors").unlink()
+    before = {path: path.read_bytes() for path in run.rglob("*.*")}
+
+    with pytest.raises(YtrainError, match="no checkpoint left") as caught:
+        train(run, steps=10)
+
+    assert {path: path.read_bytes() for path in run.rglob("*.*")} == before
+    config = read_settings(shlex.split(str(caught.value).split("ytrain train ")[1]))
+    assert load_model(config.init).training["step"] == 5
+
+
+def test_resuming_deletes_nothing_that_cannot_be_made_again(tmp_path):
+    tiny_train(tmp_path, steps=5)
+    later = load_model(tiny_train(tmp_path, steps=10).model).digest
+    checkpoints(tmp_path)[-1].unlink()
+    (tmp_path / ".notes.123.tmp").write_text("mine")
+
+    tiny_train(tmp_path, steps=7)
+
+    assert (tmp_path / ".notes.123.tmp").read_text() == "mine"
+    assert load_model(tmp_path / "rewound/1/models/step-000000010.safetensors").digest == later
+    assert steps_logged(tmp_path / "rewound/1") == [10]
+
+
+def test_a_config_cut_short_anywhere_is_refused(tmp_path):
+    run = RunDirectory(tmp_path)
+    run.save_config(read_settings([f"run={tmp_path}", "wandb.entity=team"]))
+    whole = (tmp_path / "config.yaml").read_text()
+
+    for length in [*range(0, len(whole), 37), len(whole) - 2]:
+        (tmp_path / "config.yaml").write_text(whole[:length])
+        with pytest.raises(YtrainError, match=r"config\.yaml"):
+            run.saved_config()

@@ -1,19 +1,26 @@
 """Whole runs in this process: what they leave, and how they resume."""
 
 import json
+import shlex
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
-from tiny import tiny_model
+from tiny import random_position, tiny_model
 from tiny_runs import steps_logged, tiny_arguments, tiny_train
 
+from ytrain import Ginny, make_board
+from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
+from ytrain.eval.ladder.command import LadderOptions
 from ytrain.model import load_model
+from ytrain.play.cli import PlayOptions
 from ytrain.selfplay import cli
-from ytrain.selfplay.checkpoints import load_newest_checkpoint
-from ytrain.selfplay.run_directory import RunDirectory, read_metrics
-from ytrain.selfplay.settings import read_settings
-from ytrain.selfplay.training import train
+from ytrain.selfplay.run.checkpoints import load_newest_checkpoint
+from ytrain.selfplay.run.directory import RunDirectory, read_metrics
+from ytrain.selfplay.run.settings import read_settings
+from ytrain.selfplay.training.launch import train
 
 
 def test_an_inline_run_is_reproducible_from_its_seed(tmp_path):
@@ -34,7 +41,7 @@ def test_the_folder_alone_resumes_a_run_with_its_options_and_replay(tmp_path):
 
     assert (first.step, second.step, second.finished) == (12, 22, True)
     assert steps_logged(tmp_path) == [5, 10, 12, 15, 20, 22]
-    assert load_model(tmp_path).architecture.depth == 1
+    assert load_model(tmp_path).architecture.options["depth"] == 1
     stored = load_newest_checkpoint(tmp_path / "checkpoints")[0].facts["replay"]
     assert stored["tally"]["sampled"] == 22 * 16
     assert second.minutes >= first.minutes
@@ -152,3 +159,70 @@ def test_the_last_lines_give_the_model_and_a_command_that_trains_on(tmp_path, ca
 
     assert str(tmp_path / "model.safetensors") in out
     assert steps_logged(tmp_path) == [2, 4]
+
+
+def test_callbacks_see_every_row_and_snapshot_and_can_stop_the_run(tmp_path):
+    class Watcher:
+        def __init__(self):
+            self.rows, self.models = [], []
+
+        def on_metrics(self, row):
+            self.rows.append(row)
+
+        def on_snapshot(self, model):
+            self.models.append(model.digest)
+
+    watcher = Watcher()
+
+    result = tiny_train(tmp_path, steps=100, callbacks=[watcher, lambda row: row["step"] == 10])
+
+    assert (result.step, result.finished) == (10, False)
+    assert watcher.rows == read_metrics(tmp_path)
+    assert watcher.models == [load_model(path).digest for path in sorted(tmp_path.glob("models/*"))]
+    assert train(tmp_path, steps=12).step == 12
+
+
+def test_init_grows_a_model_into_a_larger_network_that_plays_alike(tmp_path):
+    model = tiny_model(width=32, depth=2, features=("groups", "bridges"))
+    model.save(start := tmp_path / "start.safetensors")
+    larger = {
+        "network.width": 64,
+        "network.depth": 3,
+        "network.features": ["groups", "distance", "bridges"],
+    }
+    positions = [random_position(make_board("bent:6"), np.random.default_rng(0))]
+
+    tiny_train(tmp_path / "run", steps=1, init=start, **larger)
+
+    grown = load_model(min((tmp_path / "run" / "models").iterdir()))
+    assert grown.architecture.options == {"width": 64, "depth": 3}
+    for new, old in zip(
+        *(Ginny(one).evaluate(positions)[0] for one in (grown, model)), strict=True
+    ):
+        np.testing.assert_allclose(new, old, atol=1e-5)
+    with pytest.raises(YtrainError, match="width=16 does not fit the model"):
+        tiny_train(tmp_path / "smaller", steps=1, init=start)
+
+
+@pytest.mark.parametrize("name", ["./ginny", "it's a, [run]"])
+def test_every_printed_command_names_this_run_when_pasted(tmp_path, monkeypatch, capsys, name):
+    monkeypatch.chdir(tmp_path)
+    cli.train(tiny_arguments(name, steps=1))
+
+    lines = capsys.readouterr().out.splitlines()
+    more, rate, play = (shlex.split(line.split("ytrain ")[1])[1:] for line in lines[-3:])
+
+    own = load_model(tmp_path / name).digest
+    assert load_model(load_options("play", PlayOptions, play).model).digest == own
+    assert Path(load_options("ladder", LadderOptions, rate).run) == Path(name)
+    assert Path(read_settings(more).run) == Path(name)
+
+
+def test_two_spellings_of_init_are_one_model_and_a_sweep_takes_any_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny_model(depth=1).save("a,b.safetensors")
+
+    for steps, init in enumerate(["a,b.safetensors", "./a,b.safetensors"], 1):
+        cli.train(["-m", *tiny_arguments("my, it's [1]", steps=steps, init=init), "seed=1,2"])
+
+    assert steps_logged("my, it's [1]/seed=2") == [1, 2]

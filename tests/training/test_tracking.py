@@ -7,8 +7,8 @@ from tiny_runs import tiny_train
 from wandb.proto.wandb_internal_pb2 import Record
 
 from ytrain.records import parse_record
-from ytrain.selfplay.progress import Progress
-from ytrain.selfplay.run_directory import read_metrics
+from ytrain.selfplay.run.directory import read_metrics
+from ytrain.selfplay.training.progress import Progress
 
 ROW = {
     "step": 1200,

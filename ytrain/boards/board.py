@@ -1,10 +1,10 @@
 """The geometry that every family of board shares."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import pkgutil
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from jaxtyping import Float, Int16, UInt8
@@ -12,7 +12,6 @@ from jaxtyping import Float, Int16, UInt8
 from ytrain.boards.rings import ordered_neighbours
 from ytrain.errors import YtrainError
 
-Family = Literal["triangle", "bent", "mudcrack", "hex", "file"]
 Arcs = tuple[tuple[int, ...], ...]
 Points = Float[np.ndarray, "point 2"]
 
@@ -20,12 +19,17 @@ MAX_CELLS = 1024
 ALL_SIDES = 0b111
 
 
+def drawn_by(function: str) -> Callable[[object], str]:
+    """A notebook's hook for pictures. Drawing lies above boards, so it is found only when asked."""
+    return lambda shown: pkgutil.resolve_name(f"ytrain.drawing.picture:{function}")(shown)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Board:
     """Fixed geometry. Spare neighbour slots come last in a row and hold -1."""
 
     name: str  # what `make_board` takes to make it again, as in "mudcrack:120:7"
-    family: Family
+    family: str  # or "file"
     neighbours: Int16[np.ndarray, "cell slot"]
     sides: UInt8[np.ndarray, "colour cell"]  # three bits; a corner has two set
     points: Float[np.ndarray, "cell 2"]  # for drawing only; y grows downwards
@@ -74,10 +78,7 @@ class Board:
     def _cells(self) -> dict[str, int]:
         return {name: cell for cell, name in enumerate(self.cell_names)}
 
-    def _repr_svg_(self) -> str:
-        from ytrain.boards.picture import board_svg
-
-        return board_svg(self)
+    _repr_svg_ = drawn_by("board_svg")
 
     def __repr__(self) -> str:
         return f"<Board {self.name}, {self.num_cells} cells>"
@@ -108,7 +109,7 @@ def split_rim(rim: Sequence[int], lengths: Sequence[int]) -> Arcs:
 
 def numbered_board(
     name: str,
-    family: Family,
+    family: str,
     neighbours: Int16[np.ndarray, "cell slot"],
     arcs: Arcs,
     points: Points,

@@ -11,7 +11,7 @@ from ytrain.boards.disc import checked_arcs
 from ytrain.boards.families import builtin_board
 from ytrain.boards.layout import planar_layout
 from ytrain.errors import YtrainError
-from ytrain.files import read_text
+from ytrain.system.files import read_text
 
 VERSION = 1
 MAX_BYTES = 2_000_000

@@ -1,7 +1,9 @@
-"""The built-in boards by name, and the limits of their sizes."""
+"""The families of boards, and the names that pick a board from one."""
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,59 +12,87 @@ from ytrain.boards.bent import bent
 from ytrain.boards.board import Board
 from ytrain.boards.grids import hex_board, triangle
 from ytrain.errors import YtrainError
+from ytrain.plugins import Registry
 
-# What each family's size counts, and its least and greatest value.
-SIZES = {
-    "triangle": ("side", 2, 37),
-    "bent": ("side", 3, 24),
-    "hex": ("side", 2, 19),
-    "mudcrack": ("number of cells", 9, 1000),
-}
 SEEDS = 2**32
 
-_NAME = re.compile(
-    r"(triangle|bent|hex|mudcrack):(-?[0-9]{1,30})(?:x([0-9]{1,30})|:(-?[0-9]{1,30}))?"
+_NAME = re.compile(r"([a-z][a-z0-9_]*):(-?[0-9]{1,30})(?:x([0-9]{1,30})|:(-?[0-9]{1,30}))?")
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    make: Callable[..., Board]  # from a size, and then a seed or the rows if it takes them
+    sizes: range
+    cells: Callable[[int], int]  # of a size; it rises with the size
+    counted: str = "side"  # what the size counts
+    seeded: bool = False
+    oblong: bool = False
+
+
+def _bent_cells(side: int) -> int:
+    core, rings = side // 2 + 1, (side - 1) // 2
+    return core * (core + 1) // 2 + sum(3 * (core - 1 + ring) for ring in range(1, rings + 1))
+
+
+def _mudcrack(cells: int, seed: int) -> Board:
+    from ytrain.boards.mudcrack import mudcrack  # SciPy is slow to import
+
+    return mudcrack(cells, seed)
+
+
+FAMILIES = Registry(
+    "board family",
+    {
+        "triangle": Family(triangle, range(2, 38), lambda side: side * (side + 1) // 2),
+        "bent": Family(bent, range(3, 25), _bent_cells),
+        "mudcrack": Family(_mudcrack, range(9, 1001), int, "number of cells", seeded=True),
+        "hex": Family(hex_board, range(2, 33), lambda side: side * side, oblong=True),
+    },
 )
 
 
+def _parsed(name: str) -> re.Match[str] | None:
+    match = _NAME.fullmatch(name.strip().lower())
+    return match if match and match[1] in FAMILIES else None
+
+
 def is_builtin(name: str) -> bool:
-    """Whether `name` was meant as a built-in board, even if mistyped, rather than as a file."""
-    if _NAME.fullmatch(name.strip().lower()):
+    """Whether `name` was meant as a family's board, even if mistyped, rather than as a file."""
+    if _parsed(name):
         return True
     looks_like_path = name.lower().endswith(".json") or "/" in name or "\\" in name
     return not looks_like_path and not os.path.isfile(name)
 
 
 def is_seedless(name: str) -> bool:
-    """Whether `name` gives another Mudcrack board each time."""
-    match = _NAME.fullmatch(name.strip().lower())
-    return match is not None and match[1] == "mudcrack" and match[4] is None
+    """Whether `name` gives another board each time, as a Mudcrack board without a seed does."""
+    match = _parsed(name)
+    return match is not None and FAMILIES[match[1]].seeded and match[4] is None
 
 
 def builtin_board(name: str, rng: np.random.Generator | None = None) -> Board:
     """As `make_board`, but never opens a file: for names that come from records or the network."""
-    match = _NAME.fullmatch(name.strip().lower())
-    if not match or (match[3] and match[1] != "hex") or (match[4] and match[1] != "mudcrack"):
+    match = _parsed(name)
+    family = FAMILIES[match[1]] if match else None
+    if not (
+        match and family and (family.oblong or not match[3]) and (family.seeded or not match[4])
+    ):
         raise YtrainError(
             f"unknown board {name[:60]!r}; boards are written as triangle:9, bent:9, hex:11,"
-            " hex:7x9, mudcrack:120, mudcrack:120:7 or FILE.json"
+            " hex:7x9, mudcrack:120, mudcrack:120:7 or FILE.json, and plugins= adds families"
         )
-    family, size, rows = match[1], int(match[2]), int(match[3] or match[2])
-    counted, least, most = SIZES[family]
-    if not (least <= size <= most and least <= rows <= most):
-        raise YtrainError(f"no board {match[0]}: the {counted} must be from {least} to {most:,}")
-    if family != "mudcrack":
-        return _fixed_board(family, size, rows)
+    size, rows = int(match[2]), int(match[3] or match[2])
+    if size not in family.sizes or rows not in family.sizes:
+        limits = f"from {family.sizes[0]} to {family.sizes[-1]:,}"
+        raise YtrainError(f"no board {match[0]}: the {family.counted} must be {limits}")
+    if not family.seeded:
+        return _fixed_board(family, size, rows) if family.oblong else _fixed_board(family, size)
     seed = int(match[4] or np.random.default_rng(rng).integers(SEEDS))
     if not 0 <= seed < SEEDS:
         raise YtrainError(f"no board {match[0]}: the seed must be from 0 to {SEEDS - 1}")
-    from ytrain.boards.mudcrack import mudcrack  # SciPy is slow to import
-
-    return mudcrack(size, seed)
+    return family.make(size, seed)
 
 
 @cache
-def _fixed_board(family: str, size: int, rows: int) -> Board:
-    if family == "hex":
-        return hex_board(size, rows)
-    return triangle(size) if family == "triangle" else bent(size)
+def _fixed_board(family: Family, *size: int) -> Board:
+    return family.make(*size)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ytrain.boards.board import Arcs, Board, Family, pad_neighbours, y_sides
+from ytrain.boards.board import Arcs, Board, pad_neighbours, y_sides
 
 _STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1))
 _TURNS = np.radians(np.arange(-90, 270, 60))
@@ -49,7 +49,7 @@ def _arc(on_side: np.ndarray) -> tuple[int, ...]:
 
 def _grid(
     name: str,
-    family: Family,
+    family: str,
     places: list[tuple[int, int]],
     sides: np.ndarray,
     arcs: Arcs,

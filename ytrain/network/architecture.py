@@ -1,87 +1,98 @@
-"""The shape of a network, and the shapes of its weights."""
+"""Which network a model is: a registered design, its options, and the features that it reads."""
 
+import dataclasses
+import json
+import typing
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
-import numpy as np
-
+from ytrain.config.validation import build
 from ytrain.errors import YtrainError
-from ytrain.features import FEATURE_SETS, num_features
-from ytrain.simd import LANES
+from ytrain.features.sets import in_column_order, num_features
+from ytrain.network.ginny_shape import GinnyShape
+from ytrain.plugins import Registry, users_code
 
-Weights = dict[str, np.ndarray]
+Design = TypeVar("Design", bound=type)
 
-MESSAGE_SCALE = 0.25  # keeps a sum over about six neighbours near unit size
-NORM_EPSILON = 1e-6
+GINNY = "ginny"
+# The built-in design's module is in ginny.py, which players on a CPU never import.
+DESIGNS = Registry[type | None]("network design", {GINNY: None})
 
-# The outputs for each cell. Only the policy is used in play; the others help training.
-POLICY, REPLY, OWNER = range(3)
-CELL_OUTPUTS = 3
+
+def register_network(name: str) -> Callable[[Design], Design]:
+    """Name a `flax.linen.Module`. Its fields are its options."""
+
+    def register(design: Design) -> Design:
+        import flax.linen as nn
+
+        if not (isinstance(design, type) and issubclass(design, nn.Module)):
+            raise YtrainError(f"the design {name} must be a subclass of flax.linen.Module")
+        DESIGNS.add(name, design, design)
+        return design
+
+    return register
 
 
 @dataclass(frozen=True)
 class Architecture:
-    width: int
-    depth: int
+    design: str
+    options: dict[str, Any]  # JSON; completed, so that a changed default changes no stored model
     features: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if self.width % LANES or not LANES <= self.width <= 1024:
-            raise YtrainError(
-                f"network.width must be a multiple of {LANES} up to 1024, not {self.width}"
-            )
-        if not 1 <= self.depth <= 128:
-            raise YtrainError(f"network.depth must be from 1 to 128, not {self.depth}")
-        for name in self.features:
-            if name not in FEATURE_SETS:
-                known = ", ".join(FEATURE_SETS)
-                raise YtrainError(f"network.features has no set {name!r}; the sets are {known}")
-        # Columns come in one order however the sets are listed.
-        ordered = tuple(name for name in FEATURE_SETS if name in self.features)
-        object.__setattr__(self, "features", ordered)
+        if design := DESIGNS[self.design]:
+            options = _complete_options(self.design, design, self.options)
+        else:
+            options = vars(build(_GinnyOptions, self.options, "network.options"))
+        object.__setattr__(self, "options", options)
+        object.__setattr__(self, "features", in_column_order(self.features))
+        if self.is_ginny:
+            self.ginny_shape()
+
+    def __hash__(self) -> int:
+        return hash((self.design, json.dumps(self.options), self.features))
 
     @property
-    def group_channels(self) -> int:
-        """A message's first channels come along a link, from the neighbour's whole group.
+    def is_ginny(self) -> bool:
+        return self.design == GINNY
 
-        The rest come from a triangle: from two neighbours that touch each other.
-        """
-        return max(1, self.width // (2 * LANES)) * LANES
+    def ginny_shape(self) -> GinnyShape:
+        assert self.is_ginny
+        return GinnyShape(**self.options, inputs=num_features(self.features))
 
-    @property
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """The blocks' weights are stacked, which lets the optimiser treat them in one operation."""
-        width, depth = self.width, self.depth
-        return {
-            "embed": (num_features(self.features), width),
-            "embed_bias": (width,),
-            "message": (depth, width, 2 * width),
-            "message_bias": (depth, width),
-            "context": (depth, 2 * width, width),
-            "update": (depth, width, width),
-            "head": (width, width),
-            "head_bias": (width,),
-            "cell_out": (width, CELL_OUTPUTS),
-            "value": (2 * width, width),
-            "value_bias": (width,),
-            "value_out": (width,),
-        }
 
-    @property
-    def flops_per_cell(self) -> int:
-        """Multiplications and additions in the matrix products that every cell passes through."""
-        per_cell = ("embed", "message", "update", "head", "cell_out")
-        return 2 * sum(int(np.prod(self.shapes[name])) for name in per_cell)
+@dataclass(frozen=True)
+class _GinnyOptions:
+    width: int
+    depth: int
 
-    def initial_scale(self, name: str) -> float:
-        """The standard deviation of a weight before training."""
-        if name.endswith("bias"):
-            return 0.0
-        shape = self.shapes[name]
-        gains = {"update": self.depth**-0.5, "context": 0.2, "cell_out": 0.05, "value_out": 0.05}
-        return gains.get(name, 1.0) / shape[max(len(shape) - 2, 0)] ** 0.5
 
-    def initial_weights(self, rng: np.random.Generator) -> Weights:
-        return {
-            name: rng.normal(0, self.initial_scale(name), shape).astype(np.float32)
-            for name, shape in self.shapes.items()
-        }
+def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:
+    """The options as the design's fields declare them, with the defaults that JSON can hold."""
+    with users_code(f"the design {name}"):
+        hints = typing.get_type_hints(design)
+    fields: list[Any] = []
+    for field in dataclasses.fields(design):
+        if field.default is dataclasses.MISSING:
+            fields.append((field.name, hints[field.name]))
+        elif field.name not in ("parent", "name") and _is_json(field.default):
+            fields.append((field.name, hints[field.name], field.default))
+    schema = dataclasses.make_dataclass("Options", fields, kw_only=True)
+    # Options are read in lower case.
+    names = {field[0].lower(): field[0] for field in fields}
+    given = {names.get(key, key): value for key, value in options.items()}
+    return dict(vars(build(schema, given, "network.options")))
+
+
+def _complete_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:
+    typed = typed_options(name, design, options)
+    if odd := [key for key, value in typed.items() if not _is_json(value)]:
+        raise YtrainError(f"network.options.{odd[0]} must be a number, text or a list of them")
+    return json.loads(json.dumps(typed))
+
+
+def _is_json(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_json, value))
+    return value is None or isinstance(value, bool | int | float | str)

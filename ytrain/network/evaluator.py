@@ -7,8 +7,10 @@ from jaxtyping import Float32
 
 from ytrain.batch import Batch
 from ytrain.compiled import compiled_in_place
-from ytrain.features import DEAD, THREAT, WINS, Features, compute_features
-from ytrain.network.architecture import Architecture, Weights
+from ytrain.errors import YtrainError
+from ytrain.features.compute import DEAD, THREAT, WINS, Features, compute_features
+from ytrain.network.architecture import Architecture
+from ytrain.network.ginny_shape import Weights
 from ytrain.rules import EMPTY
 
 Logits = Float32[np.ndarray, " cell"]
@@ -34,6 +36,10 @@ def evaluate(evaluator: Evaluator, batch: Batch) -> tuple[Logits, Values, np.nda
     excluded = np.empty(len(batch.stones), np.float32)
     _apply_tactics(batch.starts, batch.stones, batch.wanted, features.tactics, proofs, excluded)
     logits, values = evaluator(batch._replace(wanted=batch.wanted & (proofs == 0)), features)
+    if not np.isfinite(logits.sum(dtype=float) + values.sum()):
+        raise YtrainError(
+            "the network's output is not finite, as its weights overflow; lower learner.rate"
+        )
     return logits + excluded, np.where(proofs, proofs, values), proofs
 
 

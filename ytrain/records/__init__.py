@@ -1,4 +1,4 @@
-"""Game records: SGF, Little Golem's dialect of it, and hexworld links."""
+"""Game records: SGF, Little Golem's dialect of it, links and lists of moves."""
 
 from ytrain.records.reader import parse_record, read_record
 from ytrain.records.record import Move, Record

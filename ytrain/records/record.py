@@ -49,7 +49,7 @@ def check_same_board(own: Board, given: Board | None) -> None:
         raise YtrainError(f"the game was played on {own.name}, not on {given.name}")
 
 
-class Replay:
+class RecordBuilder:
     """Builds a `Record`, one step at a time."""
 
     def __init__(self, board: Board, *, pie: bool) -> None:

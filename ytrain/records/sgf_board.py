@@ -1,6 +1,7 @@
 """Which board an SGF game was played on, and how it names the cells."""
 
 import re
+import string
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,7 @@ from ytrain.records.record import check_same_board
 
 VERSION = 1  # of our own properties: YV holds it, YB a board's name, and YD a board file
 
-Naming = Literal["plain", "hexgui-y", "little-golem"]
+Naming = Literal["plain", "hexgui-y"]
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,11 @@ class Cells:
 
     def one(self, text: str) -> int:
         name = text.strip().lower()
-        if self.naming == "little-golem" and re.fullmatch("[a-z]{2}", name):
-            name = f"{name[0]}{ord(name[1]) - 96}"
-        elif self.naming == "hexgui-y" and (place := grid_place(name)):
+        if self.board.shape and re.fullmatch("[a-zA-Z]{2}", text.strip()):  # column, then row
+            # SGF counts on from z in capitals.
+            letters = text.strip() if max(self.board.shape) > 26 else name
+            name = grid_name(*map(string.ascii_letters.index, letters))
+        if self.naming == "hexgui-y" and (place := grid_place(name)):
             x, y = place
             if not x <= y < len(self.board.arcs[0]):
                 raise YtrainError(f"HexGui's {self.board.name} has no cell {name!r}")
@@ -46,9 +49,12 @@ class Cells:
         return [self.board.cell(grid_name(x, y)) for y in ys for x in xs]
 
 
-def cells_of_game(root: dict[str, str], given: Board | None, little_golem: bool) -> Cells:
+def cells_of_game(root: dict[str, str], given: Board | None) -> Cells:
     game = root.get("GM", "").lower()
-    if game not in ("", "11", "hex", "y"):
+    if game == "1" and (given is None or given.family != "hex"):  # as KataGo's Hex forks write
+        size = root.get("SZ", "11")[:9].replace(":", "x")
+        raise YtrainError(f"GM[1] is Go; if this is a game of Hex, give board=hex:{size}")
+    if game not in ("", "1", "11", "hex", "y"):
         raise YtrainError(f"GM[{game[:20]}] is neither Hex, GM[11], nor Y, GM[y]")
     if root.get("YV", str(VERSION)) != str(VERSION):
         raise YtrainError(f"YV[{root['YV'][:20]}] is a newer version than this ytrain reads")
@@ -72,7 +78,7 @@ def cells_of_game(root: dict[str, str], given: Board | None, little_golem: bool)
     check_same_board(board, given)
     if hexgui_y and (game == "11" or root.get("AP", "").lower().startswith("hexgui")):
         return Cells(board, "hexgui-y")
-    return Cells(board, "little-golem" if little_golem else "plain")
+    return Cells(board, "plain")
 
 
 def _own_board(root: dict[str, str]) -> Board:

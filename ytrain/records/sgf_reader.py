@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
-from ytrain.records.record import Ending, Record, Replay
+from ytrain.records.record import Ending, Record, RecordBuilder
 from ytrain.records.sgf_board import Cells, cells_of_game
 from ytrain.records.sgf_syntax import Node
 from ytrain.rules import BLACK, EMPTY, WHITE
@@ -27,26 +27,29 @@ def read_game(nodes: list[Node], given: Board | None) -> Record:
     root = {name: _plain(values[0]) for node in reversed(nodes) for name, values in node.items()}
     moves = [move for node in nodes for move in _moves(node, flip=False)]
     little_golem = _is_little_golem(root, moves)
-    cells = cells_of_game(root, given, little_golem)
+    cells = cells_of_game(root, given)
     # morat's White moves first and joins the rows, as Black does everywhere else.
     flip = little_golem or root.get("AP", "").lower().startswith("morat-hex")
     swapped = any(move.text in _SWAPS for move in moves)
-    replay = Replay(cells.board, pie=swapped or little_golem or root.get("RU", "").lower() == "pie")
+    builder = RecordBuilder(
+        cells.board, pie=swapped or little_golem or root.get("RU", "").lower() == "pie"
+    )
 
+    old_hexgui = re.match(r"hexgui:0\.[0-9](?![0-9])", root.get("AP", "").lower()) is not None
     played = set_up = 0
     for node in nodes:
         if not node.keys().isdisjoint(("AB", "AW", "AE", "PL")):
             changes = _changes(node, cells, MAX_SET_UP - set_up)
             set_up += len(changes)
-            replay.set_up(changes, _to_move(node))
+            builder.set_up(changes, _to_move(node))
         for move in _moves(node, flip):
             played += 1
-            moves_again = played < len(moves) and moves[played].colour == moves[played - 1].colour
-            with replay.naming_move(*move):
-                _play(replay, cells, move, moves_again)
+            again = played < len(moves) and moves[played].colour == moves[played - 1].colour
+            with builder.naming_move(*move):
+                _play(builder, cells, move, old_hexgui or again)
     if result := re.match(r"(b|w)(?:lack|hite)?(?:\+(.?)|$)", root.get("RE", "").lower()):
-        replay.end(_COLOURS[result[1]], _ENDINGS.get(result[2]))
-    return replay.record(root.get("PB", "")[:100], root.get("PW", "")[:100])
+        builder.end(_COLOURS[result[1]], _ENDINGS.get(result[2]))
+    return builder.record(root.get("PB", "")[:100], root.get("PW", "")[:100])
 
 
 def _plain(value: str) -> str:
@@ -56,19 +59,27 @@ def _plain(value: str) -> str:
 
 def _moves(node: Node, flip: bool) -> list[_Tagged]:
     return [
-        _Tagged(_COLOURS[name.lower()] ^ flip, value.strip().lower())
+        _Tagged(_COLOURS[name.lower()] ^ flip, _move_text(value))
         for name, values in node.items()
         if name in ("B", "W")
         for value in values
     ]
 
 
+def _move_text(value: str) -> str:
+    text = value.strip()
+    return text if len(text) == 2 and text.isalpha() else text.lower()
+
+
 def _is_little_golem(root: dict[str, str], moves: list[_Tagged]) -> bool:
     """Little Golem tags the first mover W, though it is Black, and writes cells as two letters."""
     if not moves or moves[0].colour != WHITE:
         return False
-    from_site = "GM" not in root and "littlegolem" in root.get("SO", "").lower()
-    return from_site or re.fullmatch("[a-z]{2}", moves[0].text) is not None
+    from_site = "littlegolem" in root.get("SO", "").lower()
+    lettered = re.fullmatch("[a-z]{2}", moves[0].text, re.I) is not None
+    if "GM" in root or not root.keys().isdisjoint(("AB", "AW", "PL")):
+        return from_site and lettered
+    return from_site or lettered
 
 
 def _changes(node: Node, cells: Cells, allowance: int) -> list[tuple[int, int]]:
@@ -93,16 +104,16 @@ def _to_move(node: Node) -> int | None:
     return _COLOURS[value[0].lower()]
 
 
-def _play(replay: Replay, cells: Cells, move: _Tagged, moves_again: bool) -> None:
+def _play(builder: RecordBuilder, cells: Cells, move: _Tagged, keeps_stone: bool) -> None:
     colour, text = move
-    # Older programs wrote the other two words for swap-sides; only the next mover tells.
-    if text == "swap-sides" or (text in _SWAPS and moves_again):
-        replay.swap_sides(colour)
+    # Older programs wrote the other two words for swap-sides; their name or the next mover tells.
+    if text == "swap-sides" or (text in _SWAPS and keeps_stone):
+        builder.swap_sides(colour)
     elif text in _SWAPS:
-        replay.swap_pieces(colour)
-    elif text in ("pass", ""):
-        replay.skip(colour)
+        builder.swap_pieces(colour)
+    elif text in ("pass", "") or (text == "tt" and max(cells.board.shape or (0,)) < 20):
+        builder.skip(colour)
     elif text in ("resign", "forfeit"):
-        replay.end(1 - colour, _ENDINGS[text[0]])
+        builder.end(1 - colour, _ENDINGS[text[0]])
     else:
-        replay.place(colour, cells.one(text))
+        builder.place(colour, cells.one(text))

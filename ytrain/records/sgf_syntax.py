@@ -1,7 +1,6 @@
-"""SGF's grammar: trees of nodes of properties."""
+"""SGF's grammar: trees of nodes of properties, as programs and mail really leave them."""
 
 import re
-from collections.abc import Iterator
 
 from ytrain.errors import YtrainError
 
@@ -10,58 +9,96 @@ Node = dict[str, list[str]]
 MAX_DEPTH = 2_000  # some programs open a variation for every move
 MAX_TOKENS = 500_000  # nodes, names and values in one game
 
-_START = re.compile(r"\(\s*+[;(]")
-_TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)|\[((?:[^\\\]]++|\\.)*+)\]|(.)|\Z)", re.DOTALL)
+# A root node. Inside a comment, its bracket would be escaped.
+ROOT = re.compile(r"\(\s*+;\s*+(?:[A-Z]++\[[^\]]{0,200}+\]\s*+){0,8}?FF\[\d\]")
+
+_OPENING = re.compile(r"\(\s*+[;(][\s;(]*+([A-Za-z]++\s*+\[|\)|\Z)?")
+# A remark in parentheses, a mark, a name, or anything else.
+_TOKEN = re.compile(r"\([^;()\[\]]*+\)|([();\[\]])|([A-Za-z]++)(\s*+\[)?|[^();\[\]A-Za-z]++")
+_VALUE = re.compile(r"(?:[^\\\]]++|\\.)*+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:\r?\n|(.))", re.DOTALL)
+_PROPERTY = r"[\s;()]*+[A-Z]{1,2}\[[^\\\[\]]*+\]"
+_END_OF_GAME = r"\s*+\)[\s)]*+(?:\Z|\(\s*;)"
+# Where a value should have closed. In GBK and Shift-JIS, half of a character can be a backslash,
+# which hides the bracket; and in a misjudged encoding the bracket can be half of a character.
+_HIDDEN_END = re.compile(
+    rf"(?<=[^\x00-\x7f])(?:\\\])?(?={_PROPERTY}|{_END_OF_GAME})|\\\](?=(?:PW|SZ)\[\w*\])"
+)
+# Little Golem does not escape a ] in a name, and half of a character can be one too.
+_REST_OF_TEXT = re.compile(r"(?!\s*\))[^\[]*\]")
+_LOST_MOVE = re.compile(r"[^(]*?;\s*+[BW]\[")
+_OF_CELLS = ("B", "W", "AB", "AW", "AE")
 
 
-def is_sgf(text: str) -> bool:
-    return _START.search(text) is not None
+class SgfError(YtrainError):
+    """`offset` is where in the text."""
+
+    def __init__(self, cause: str, offset: int | None = None) -> None:
+        super().__init__(cause)
+        self.offset = offset
 
 
 def escape(value: str) -> str:
     return value.replace("\\", "\\\\").replace("]", "\\]")
 
 
-def main_lines(text: str) -> Iterator[list[Node]]:
-    """Each game's first variation. Text around the games, such as a mail header, is skipped."""
-    offset = 0
-    while start := _START.search(text, offset):
-        nodes, offset = _game(text, start.start())
-        yield nodes
+def find_game(text: str, offset: int = 0) -> int | None:
+    """Text around the games, such as a mail header or a smiley, is skipped."""
+    return next((m.start() for m in _OPENING.finditer(text, offset) if m[1] is not None), None)
 
 
-def _game(text: str, offset: int) -> tuple[list[Node], int]:
-    """A game's main line, and the offset of its end. Other variations are only checked."""
+def main_line(text: str, offset: int, end: int) -> tuple[list[Node], int]:
+    """A game's first variation, and the offset of its end. Other variations are only checked."""
     nodes: list[Node] = []
     node: Node | None = None
-    values: list[str] | None = None
-    depth, on_main_line, wants_value = 0, True, False
-    for count, token in enumerate(_TOKEN.finditer(text, offset)):
-        mark, name, value, stray = token.groups()
-        if count >= MAX_TOKENS:
-            raise YtrainError(f"the game is over the limit of {MAX_TOKENS:,} SGF items")
-        if stray == "[" or token.lastindex is None:
-            break
-        if value is not None and values is not None:
-            values.append(_ESCAPE.sub(r"\1", value) if "\\" in value else value)
-            wants_value = False
-        elif name and node is not None and not wants_value:
-            values, wants_value = node.setdefault(_property_name(name), []), True
-        elif mark and not wants_value:
-            node, values = {} if mark == ";" else None, None
+    name, depth, on_main_line = None, 0, True
+    for _ in range(MAX_TOKENS):
+        if not (token := _TOKEN.match(text, offset, end)):
+            raise SgfError("the SGF is cut short: a bracket is never closed")
+        (mark, word, opens), offset = token.groups(), token.end()
+        if opens or mark == "[":
+            name = _property_name(word) if word else name
+            if node is None or name is None:
+                raise SgfError(f"unexpected {token[0][:20]!r}", token.start())
+            value, offset = _value(text, offset, end, name)
+            node.setdefault(name, []).append(value)
+        elif mark == "]":
+            raise SgfError("unexpected ']'", token.start())
+        elif word in ("B", "W") and node == {}:
+            raise SgfError(f"{word} has no move", token.start())
+        elif mark:
+            node, name = {} if mark == ";" else None, None
             if node is not None and on_main_line:
                 nodes.append(node)
             depth += (mark == "(") - (mark == ")")
             on_main_line &= mark != ")"
             if depth > MAX_DEPTH:
-                raise YtrainError(f"variations are nested past the limit of {MAX_DEPTH:,}")
+                raise SgfError(f"variations are nested past the limit of {MAX_DEPTH:,}")
+            if depth == 0 and _LOST_MOVE.match(text, offset, end):
+                raise SgfError("')' ends the game before its last move", token.start())
             if depth == 0:
-                return nodes, token.end()
-        else:
-            line = text.count("\n", 0, token.start(token.lastindex)) + 1
-            raise YtrainError(f"bad SGF on line {line}: unexpected {token[0].strip()[:20]!r}")
-    raise YtrainError("the SGF is cut short: a bracket is never closed")
+                return nodes, offset
+    raise SgfError(f"the game is over the limit of {MAX_TOKENS:,} SGF items")
+
+
+def _value(text: str, start: int, end: int, name: str) -> tuple[str, int]:
+    """The value that begins at `start`, and the offset after it."""
+    body = _VALUE.match(text, start, end)
+    assert body is not None
+    close = body.end()
+    if name not in _OF_CELLS:
+        if hidden := _HIDDEN_END.search(text, start, min(close + 1, end)):
+            return _ESCAPE.sub(r"\1", text[start : hidden.start()]), hidden.end()
+        if rest := _REST_OF_TEXT.match(text, close + 1, end):
+            close = close if _has_node(rest[0], name) else rest.end() - 1
+    if text[close : min(close + 1, end)] != "]":
+        raise SgfError("the SGF is cut short: a bracket is never closed")
+    return _ESCAPE.sub(r"\1", text[start:close]), close + 1
+
+
+def _has_node(text: str, name: str) -> bool:
+    """Then its last bracket may be that of a damaged move."""
+    return name not in ("PB", "PW") and re.search(r";\s*[BW]?\w*\]$", text, re.ASCII) is not None
 
 
 def _property_name(name: str) -> str:

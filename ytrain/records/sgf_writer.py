@@ -6,6 +6,7 @@ import numpy as np
 
 from ytrain import __version__
 from ytrain.boards import Board, board_to_json
+from ytrain.boards.families import FAMILIES
 from ytrain.records.record import Ending
 from ytrain.records.sgf_board import VERSION
 from ytrain.records.sgf_syntax import escape
@@ -57,7 +58,7 @@ def _board_properties(board: Board) -> dict[str, str]:
     if board.family == "hex":
         return {"GM": "11", "SZ": str(columns) if columns == rows else f"{columns}:{rows}"}
     properties = {"GM": "y", "SZ": str(columns), "YV": str(VERSION)}
-    if board.family == "file":
+    if board.family not in FAMILIES.built_in:  # so that it opens without any plug-in
         return properties | {"YD": json.dumps(board_to_json(board), separators=(",", ":"))}
     return properties | {"YB": board.name}
 

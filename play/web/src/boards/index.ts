@@ -9,7 +9,7 @@ import { mudcrack } from "./mudcrack";
 export const SIZES = {
   bent: { counted: "side", least: 3, most: 24 },
   triangle: { counted: "side", least: 2, most: 37 },
-  hex: { counted: "side", least: 2, most: 19 },
+  hex: { counted: "side", least: 2, most: 32 },
   mudcrack: { counted: "number of cells", least: 9, most: 1000 },
 };
 export type BuiltinFamily = keyof typeof SIZES;

@@ -28,9 +28,13 @@ export interface Engine {
   ): Promise<Thought>;
 }
 
-/** Fetches all that Ginny needs; it makes no request afterwards. Rejects with the cause. */
-export function loadEngine(modelUrl: string, onProgress: Progress): Promise<Engine> {
-  return new Promise((resolve, reject) => new WorkerEngine(modelUrl, onProgress, resolve, reject));
+/**
+ * Fetches the model and all else that Ginny needs, and makes no request afterwards; unless `url`
+ * is that of a `remote` evaluator. Rejects with the cause.
+ */
+export function loadEngine(url: string, onProgress: Progress, remote = false): Promise<Engine> {
+  const order = { type: "load", url, remote } as const;
+  return new Promise((resolve, reject) => new WorkerEngine(order, onProgress, resolve, reject));
 }
 
 interface Caller {
@@ -46,7 +50,7 @@ class WorkerEngine implements Engine {
   private failure: Error | null = null;
 
   constructor(
-    modelUrl: string,
+    load: Order,
     onProgress: Progress,
     onReady: (engine: Engine) => void,
     private readonly onFailure: (error: Error) => void,
@@ -61,7 +65,7 @@ class WorkerEngine implements Engine {
       event.preventDefault();
       this.fail(event.message || "the engine’s script could not be loaded");
     };
-    this.send({ type: "load", modelUrl });
+    this.send(load);
   }
 
   think: Engine["think"] = (position, skill, seconds, signal) => {

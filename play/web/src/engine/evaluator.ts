@@ -9,6 +9,8 @@ import { DEAD, Features, type FeatureSet, type Setting, THREAT, WINS } from "./f
 const MAX_SLOTS_PER_RUN = 1 << 14;
 
 export interface Inputs {
+  readonly board: Board;
+  readonly settings: readonly Setting[];
   readonly positions: number;
   readonly cells: number;
   readonly features: Float32Array;
@@ -19,6 +21,8 @@ export interface Inputs {
 
 export interface Network {
   readonly sets: readonly FeatureSet[];
+  /** In one run. */
+  readonly mostPositions?: number;
   run(inputs: Inputs): Promise<{ logits: Float32Array; values: Float32Array }>;
 }
 
@@ -29,6 +33,11 @@ export interface Evaluation {
   value: number;
   /** 1 where the mover wins at once, -1 where the opponent has two ways to, and otherwise 0. */
   readonly proof: number;
+}
+
+interface Waiting {
+  readonly setting: Setting;
+  readonly evaluation: Evaluation;
 }
 
 export function now(): number {
@@ -62,14 +71,15 @@ export class Evaluator {
         if (next < cells) this.following[cell * slots + slot] = next;
       }),
     );
-    this.positionsPerRun = Math.max(1, Math.floor(MAX_SLOTS_PER_RUN / (cells * slots)));
+    const fitting = Math.max(1, Math.floor(MAX_SLOTS_PER_RUN / (cells * slots)));
+    this.positionsPerRun = Math.min(fitting, network.mostPositions ?? Infinity);
     this.columns = new Float32Array(this.positionsPerRun * this.features.columns.length);
     this.groups = new Int32Array(this.positionsPerRun * cells);
   }
 
   async evaluate(settings: readonly Setting[]): Promise<Evaluation[]> {
     const { features } = this;
-    const [start, evaluations, waiting] = [now(), [] as Evaluation[], [] as Evaluation[]];
+    const [start, evaluations, waiting] = [now(), [] as Evaluation[], [] as Waiting[]];
     for (const setting of settings) {
       features.compute(setting);
       const evaluation = applyTactics(setting.stones, features.tactics);
@@ -77,7 +87,8 @@ export class Evaluator {
       if (evaluation.proof) continue;
       this.columns.set(features.columns, waiting.length * features.columns.length);
       this.groups.set(features.groups, waiting.length * features.groups.length);
-      if (waiting.push(evaluation) === this.positionsPerRun) await this.run(waiting.splice(0));
+      waiting.push({ setting, evaluation });
+      if (waiting.length === this.positionsPerRun) await this.run(waiting.splice(0));
     }
     if (waiting.length) await this.run(waiting);
     const runs = evaluations.filter(({ proof }) => !proof).length;
@@ -85,9 +96,11 @@ export class Evaluator {
     return evaluations;
   }
 
-  private async run(waiting: readonly Evaluation[]): Promise<void> {
+  private async run(waiting: readonly Waiting[]): Promise<void> {
     const [positions, cells] = [waiting.length, this.board.neighbours.length];
     const { logits, values } = await this.network.run({
+      board: this.board,
+      settings: waiting.map(({ setting }) => setting),
       positions,
       cells,
       features: this.columns.subarray(0, positions * this.features.columns.length),
@@ -95,7 +108,7 @@ export class Evaluator {
       following: this.following,
       groups: this.groups.subarray(0, positions * cells),
     });
-    waiting.forEach((evaluation, row) => {
+    waiting.forEach(({ evaluation }, row) => {
       evaluation.value = values[row];
       for (let cell = 0; cell < cells; cell++)
         evaluation.logits[cell] += logits[row * cells + cell];

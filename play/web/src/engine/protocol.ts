@@ -17,7 +17,7 @@ export interface Job extends Skill {
 }
 
 export type Order =
-  | { readonly type: "load"; readonly modelUrl: string }
+  | { readonly type: "load"; readonly url: string; readonly remote: boolean }
   | { readonly type: "search"; readonly job: Job }
   | { readonly type: "abort"; readonly id: number };
 

@@ -69,7 +69,7 @@ export function descend(root: Node, start: Setting): Leaf | null {
 function select(node: Node): Node | null {
   const visits = node.visits + node.pending;
   const growth = EXPLORATION_GROWTH * Math.log(1 + visits / EXPLORATION_BASE);
-  const urge = (EXPLORATION + growth) * Math.sqrt(visits);
+  const exploration = (EXPLORATION + growth) * Math.sqrt(visits);
   let best = null;
   let bestScore = -Infinity;
   let tried = 0;
@@ -79,11 +79,12 @@ function select(node: Node): Node | null {
     // Counting pending simulations as losses spreads a batch over different lines.
     const count = child.visits + child.pending;
     const value = -(child.value * child.visits + child.pending) / count;
-    const score = value + (urge * child.prior) / (1 + count);
+    const score = value + (exploration * child.prior) / (1 + count);
     if (score > bestScore) [best, bestScore] = [child, score];
   }
   if (node.untried === NONE) return best;
-  const score = node.value - UNTRIED_PENALTY * Math.sqrt(tried) + urge * node.priors[node.untried];
+  const score =
+    node.value - UNTRIED_PENALTY * Math.sqrt(tried) + exploration * node.priors[node.untried];
   return score > bestScore ? null : best;
 }
 

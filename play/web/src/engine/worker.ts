@@ -9,6 +9,7 @@ import { Evaluator, type Network, now } from "./evaluator";
 import { openNetwork } from "./network";
 import { Ginny } from "./player";
 import type { Job, Order, Report } from "./protocol";
+import { remoteNetwork } from "./remote";
 
 const MAX_SEATS = 3; // two players and the analysis
 
@@ -27,7 +28,7 @@ function unlessAborted(error: unknown): void {
   if (!(error instanceof DOMException && error.name === "AbortError")) throw error;
 }
 
-async function load(modelUrl: string): Promise<Network> {
+async function downloadNetwork(modelUrl: string): Promise<Network> {
   const [model, runtime] = await download(
     [
       { url: modelUrl, what: "the model", usualSize: 1e6, cache: "no-cache" },
@@ -35,7 +36,11 @@ async function load(modelUrl: string): Promise<Network> {
     ],
     (loaded, total) => report({ type: "progress", loaded, total }),
   );
-  const network = interruptible(await openNetwork(model, runtime));
+  return interruptible(await openNetwork(model, runtime));
+}
+
+async function load(url: string, remote: boolean): Promise<Network> {
+  const network = remote ? remoteNetwork(url) : await downloadNetwork(url);
   // The browser compiles code as it is used. The first run is the slowest, so no clock pays for
   // it; the rest of the warm-up gives way to the first job.
   const [ginny, start] = [new Ginny(new Evaluator(network, board)), startPosition(board)];
@@ -92,7 +97,7 @@ onmessage = ({ data: order }: MessageEvent<Order>) => {
     return;
   }
   if (order.type === "load") {
-    queue = load(order.modelUrl);
+    queue = load(order.url, order.remote);
   } else {
     warmUp.abort();
     const control = new AbortController();

@@ -7,7 +7,7 @@ import { button } from "./controls";
 import { Invitation } from "./invitation";
 import type { Signal } from "./protocol";
 import type { Session } from "./session";
-import { isWaiting, rematchStage, type Table } from "./table";
+import { abortStage, isWaiting, rematchStage, type Table } from "./table";
 
 export class GamePanel {
   readonly element = html("div", { class: "stack" });
@@ -38,6 +38,10 @@ export class GamePanel {
       [signal("Withdraw", "withdraw"), isWaiting],
       [button("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
       [signal("Resign", "resign", "resign"), isPlaying],
+      [signal("Offer to abort", "abort"), (t) => abortStage(t) === "open"],
+      [signal("Take the offer back", "decline"), (t) => abortStage(t) === "asked"],
+      [signal("Play on", "decline"), (t) => abortStage(t) === "offered"],
+      [signal("Agree to abort", "abort"), (t) => abortStage(t) === "offered"],
       [signal("Rematch", "rematch", "primary"), (t) => rematchStage(t) === "open"],
       [signal("Cancel rematch", "decline"), (t) => rematchStage(t) === "asked"],
       [signal("Accept rematch", "rematch", "primary"), (t) => rematchStage(t) === "offered"],
@@ -92,6 +96,9 @@ function summaryOf(table: Table): string {
   const stage = rematchStage(table);
   if (stage === "asked") return `You have asked ${other} for a rematch.`;
   if (stage === "offered") return `${other} asks for a rematch.`;
+  if (abortStage(table) === "asked") return `You have offered ${other} to abort the game.`;
+  if (abortStage(table) === "offered") return `${other} offers to abort the game.`;
+  if (state.outcome?.by === "abort") return "The game was aborted, and nobody won.";
   if (!state.outcome) return `You play ${COLOUR_NAMES[joined.colour]} against ${other}.`;
   return state.outcome.winner === joined.colour ? `You beat ${other}.` : `${other} beat you.`;
 }

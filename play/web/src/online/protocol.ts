@@ -20,7 +20,7 @@ export interface Terms {
   readonly listed: boolean;
 }
 
-export type Signal = "lobby" | "withdraw" | "resign" | "rematch" | "decline" | "ping";
+export type Signal = "lobby" | "withdraw" | "resign" | "abort" | "rematch" | "decline" | "ping";
 
 export type Request =
   | ({ type: "create"; token: string; name: string } & Terms)
@@ -56,7 +56,9 @@ export interface State {
   readonly clock: { left: [number, number]; running: Colour | null } | null;
   /** The seconds for which the clock will yet stand still, after a restart of the server. */
   readonly held: number;
-  readonly outcome: Outcome | null;
+  readonly outcome: Outcome | { readonly winner: null; readonly by: "abort" } | null;
+  /** Who has offered to abort. */
+  readonly abort: Colour | null;
   /** Who has asked for a rematch, and its game once both have. */
   readonly rematch: Colour | null;
   readonly sequel: string | null;

@@ -30,6 +30,13 @@ export function isWaiting({ state }: Table): boolean {
   return state.names.includes(null);
 }
 
+export function abortStage(table: Table): "open" | "asked" | "offered" | null {
+  const { joined, state } = table;
+  if (joined.colour === null || isWaiting(table) || state.outcome) return null;
+  if (state.abort === null) return "open";
+  return state.abort === joined.colour ? "asked" : "offered";
+}
+
 export function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {
   if (joined.colour === null || !state.outcome || state.sequel) return null;
   if (state.rematch === null) return "open";
@@ -46,13 +53,14 @@ export function sceneOf(table: Table, onMove: ((move: number) => void) | null): 
     names: [state.names[BLACK] ?? "…", state.names[WHITE] ?? "…"],
     you: joined.colour ?? undefined,
     clock: state.clock && { ...state.clock, since, ...(now() < since && { running: null }) },
-    outcome: state.outcome,
+    outcome: state.outcome?.by === "abort" ? null : state.outcome,
     status: statusOf(table, onMove !== null),
     onMove: ourTurn && onMove ? onMove : undefined,
   };
 }
 
 function statusOf(table: Table, connected: boolean): string | undefined {
+  if (table.state.outcome?.by === "abort") return "The game was aborted";
   if (table.state.outcome) return undefined;
   if (!connected) return "Connection lost. Reconnecting…";
   if (!isWaiting(table)) return undefined;

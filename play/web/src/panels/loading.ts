@@ -18,7 +18,9 @@ export function mountLoading(table: Table): void {
   function load(): void {
     bar.removeAttribute("value");
     table.setEngine(null);
-    loadEngine(new URL("model.onnx", document.baseURI).href, progress).then(
+    const remote = document.querySelector('meta[name="ytrain-evaluates"]') !== null;
+    const url = new URL(remote ? "evaluate" : "model.onnx", document.baseURI);
+    loadEngine(url.href, progress, remote).then(
       (engine) => table.setEngine(engine),
       (error: unknown) => table.setEngine(null, messageOf(error)),
     );

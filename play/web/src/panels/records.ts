@@ -1,11 +1,12 @@
 /** Saving the game on the table as a record, and opening records and board files. */
 
+import { makeBoard } from "../boards";
 import { triangle } from "../boards/grids";
 import { messageOf, YtrainError } from "../errors";
 import { current, gameOf, newGame } from "../game/game";
-import { type GameRecord, MAX_RECORD_BYTES, readRecord, writeSgf } from "../records";
+import { type GameRecord, MAX_RECORD_BYTES, NeedsBoard, readRecord, writeSgf } from "../records";
 import { parseBoard } from "../records/board-file";
-import { decode } from "../records/text";
+import { withContext } from "../records/text";
 import { replay } from "../rules";
 import type { Table } from "../table";
 import { button, html, input } from "../view/dom";
@@ -53,24 +54,41 @@ export function saveRecord(table: Table): void {
 
 async function openRecord(table: Table, source: File | string): Promise<void> {
   try {
-    if (source instanceof File && source.size > MAX_RECORD_BYTES) {
-      throw new YtrainError(`it is over the limit of ${MAX_RECORD_BYTES / 1e6} MB`);
-    }
-    const content = source instanceof File ? new Uint8Array(await source.arrayBuffer()) : source;
-    const text = typeof content === "string" ? content : decode(content);
-    if (text.trimStart().startsWith("{")) {
-      openBoard(table, text);
-      return;
-    }
-    const record = readRecord(content);
-    showRecord(table, record);
-    const asY = readAsY(content, record);
-    if (asY) {
-      const run = (): void => showRecord(table, asY);
-      notify("HexGui marks its games of Y as Hex.", { label: "Open as Y", run });
-    }
+    const text = typeof source === "string" ? source : await firstPart(source);
+    if (text.trimStart().startsWith("{")) openBoard(table, text);
+    else openText(table, text);
   } catch (error) {
     notify(`It could not be opened: ${messageOf(error)}`);
+  }
+}
+
+/** Of a collection, enough to hold its first game. */
+async function firstPart(file: File): Promise<string> {
+  const { decode } = await import("../records/decode");
+  return decode(new Uint8Array(await file.slice(0, MAX_RECORD_BYTES + 1).arrayBuffer()));
+}
+
+function openText(table: Table, text: string): void {
+  let record;
+  try {
+    record = readRecord(text);
+  } catch (error) {
+    if (!(error instanceof NeedsBoard)) throw error;
+    const board = error.likely ? makeBoard(error.likely) : table.start.board;
+    const run = (): void => showRecord(table, guessed);
+    const guessed = withContext(`${error.message}, and on ${board.name}`, () =>
+      readRecord(text, board),
+    );
+    if (error.likely)
+      notify("This record says that it is a game of Go.", { label: "Open as Hex", run });
+    else run();
+    return;
+  }
+  showRecord(table, record);
+  const asY = readAsY(text, record);
+  if (asY) {
+    const run = (): void => showRecord(table, asY);
+    notify("HexGui marks its games of Y as Hex.", { label: "Open as Y", run });
   }
 }
 
@@ -84,7 +102,7 @@ function openBoard(table: Table, json: string): void {
 }
 
 /** A Hex record whose every stone lies in HexGui's triangle may well be a game of Y. */
-function readAsY(content: Uint8Array | string, { start, moves }: GameRecord): GameRecord | null {
+function readAsY(content: string, { start, moves }: GameRecord): GameRecord | null {
   const { family, shape } = start.board;
   try {
     return family === "hex" && shape && moves.length

@@ -1,34 +1,30 @@
-/** Game records: SGF, Little Golem files and hexworld links; mirrors ytrain/records/. */
+/** Game records: SGF, Little Golem files, links and lists of moves; mirrors ytrain/records/. */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
-import { links, readLink } from "./hexworld";
-import { checkSameBoard, type GameRecord } from "./record";
+import { readBare, readLink } from "./move-lists";
+import type { GameRecord } from "./record";
 import { readGame } from "./sgf-reader";
 import { firstMainLine } from "./sgf-syntax";
-import { decode, thousands } from "./text";
+import { thousands } from "./text";
 
-export type { GameRecord } from "./record";
+export { type GameRecord, NeedsBoard } from "./record";
 export { writeSgf } from "./sgf-writer";
 
 export const MAX_RECORD_BYTES = 8_000_000;
 
 /**
- * The main line of the first game in a file's bytes, in its text, or in a link.
+ * The main line of the first game in a text.
  * `board` is for records that cannot name theirs, such as HexGui's games of Y.
  */
-export function readRecord(input: Uint8Array | string, board?: Board): GameRecord {
-  if (input.length > MAX_RECORD_BYTES) {
-    throw new YtrainError(`the record is over the limit of ${thousands(MAX_RECORD_BYTES)} bytes`);
-  }
-  const text = typeof input === "string" ? input : decode(input);
+export function readRecord(input: string, board?: Board): GameRecord {
+  const text = input.slice(0, MAX_RECORD_BYTES).replace(/\r\n?/g, "\n");
   const nodes = firstMainLine(text);
-  if (nodes) return readGame(nodes, board);
-  for (const link of links(text)) {
-    const record = readLink(link);
-    checkSameBoard(record.start.board, board);
-    return record;
+  const record = nodes ? readGame(nodes, board) : (readLink(text, board) ?? readBare(text, board));
+  if (record) return record;
+  if (input.length > MAX_RECORD_BYTES) {
+    throw new YtrainError(`a game is over the limit of ${thousands(MAX_RECORD_BYTES)} bytes`);
   }
   if (!text.trim()) throw new YtrainError("the record is empty");
-  throw new YtrainError("this is not SGF, a Little Golem record or a hexworld link");
+  throw new YtrainError("this is not SGF, a Little Golem record, a link or a list of moves");
 }

@@ -38,6 +38,16 @@ export interface GameRecord {
 
 const MAX_STEPS = 2_500; // moves and set-ups in a main line
 
+/** The record can be read once it is given a board. `likely` is the one that it hints at. */
+export class NeedsBoard extends YtrainError {
+  constructor(
+    message: string,
+    readonly likely: string | null,
+  ) {
+    super(message);
+  }
+}
+
 export function checkSameBoard(own: Board, given: Board | undefined): void {
   const game = ({ neighbours, sides }: Board): string => JSON.stringify([neighbours, sides]);
   if (given && game(given) !== game(own)) {
@@ -46,7 +56,7 @@ export function checkSameBoard(own: Board, given: Board | undefined): void {
 }
 
 /** Builds a `GameRecord`, one step at a time. */
-export class Replay {
+export class RecordBuilder {
   position: Position;
   private start: Position;
   private played = 0;

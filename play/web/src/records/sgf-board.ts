@@ -5,7 +5,7 @@ import { type Board, cellNamed, range } from "../boards/board";
 import { gridName } from "../boards/grids";
 import { YtrainError } from "../errors";
 import { parseBoard } from "./board-file";
-import { checkSameBoard } from "./record";
+import { checkSameBoard, NeedsBoard } from "./record";
 import { withContext } from "./text";
 
 /** Of our own properties: YV holds it, YB a board's name, and YD a board file. */
@@ -17,13 +17,16 @@ export type Root = Partial<Record<string, string>>;
 /** A board, with one program's names for its cells. */
 export interface Cells {
   readonly board: Board;
-  readonly naming: "plain" | "hexgui-y" | "little-golem";
+  readonly naming: "plain" | "hexgui-y";
 }
 
 export function oneCell({ board, naming }: Cells, text: string): number {
-  const name = text.trim().toLowerCase();
-  if (naming === "little-golem" && /^[a-z]{2}$/.test(name)) {
-    return cellNamed(board, `${name[0]}${name.charCodeAt(1) - 96}`);
+  let name = text.trim().toLowerCase();
+  if (board.shape && /^[a-zA-Z]{2}$/.test(text.trim())) {
+    // Column, then row. SGF counts on from z in capitals.
+    const letters = Math.max(...board.shape) > 26 ? text.trim() : name;
+    const [x, y] = [0, 1].map((at) => letters.charCodeAt(at)).map((n) => n - (n > 96 ? 97 : 39));
+    name = gridName(x, y);
   }
   const place = naming === "hexgui-y" && gridPlace(name);
   if (!place) return cellNamed(board, name.slice(0, 40));
@@ -58,9 +61,13 @@ function gridPlace(name: string): [x: number, y: number] | null {
   return [26 * high + match[2].charCodeAt(0) - 97, Number(match[3]) - 1];
 }
 
-export function cellsOfGame(root: Root, given: Board | undefined, littleGolem: boolean): Cells {
+export function cellsOfGame(root: Root, given: Board | undefined): Cells {
   const game = root.GM?.toLowerCase() ?? "";
-  if (!["", "11", "hex", "y"].includes(game)) {
+  if (game === "1" && given?.family !== "hex") {
+    // As KataGo's Hex forks write.
+    throw new NeedsBoard("GM[1] is Go", `hex:${(root.SZ ?? "11").slice(0, 9).replace(":", "x")}`);
+  }
+  if (!["", "1", "11", "hex", "y"].includes(game)) {
     throw new YtrainError(`GM[${game.slice(0, 20)}] is neither Hex, GM[11], nor Y, GM[y]`);
   }
   if (root.YV !== undefined && root.YV !== VERSION) {
@@ -85,7 +92,7 @@ export function cellsOfGame(root: Root, given: Board | undefined, littleGolem: b
   if (hexguiY && (game === "11" || /^hexgui/i.test(root.AP ?? ""))) {
     return { board, naming: "hexgui-y" };
   }
-  return { board, naming: littleGolem ? "little-golem" : "plain" };
+  return { board, naming: "plain" };
 }
 
 function ownBoard({ YB: name, YD: file }: Root): Board | null {

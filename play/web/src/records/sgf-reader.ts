@@ -3,7 +3,7 @@
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
 import { BLACK, type Colour, EMPTY, opponent, WHITE } from "../rules";
-import { type Change, type Ending, type GameRecord, Replay } from "./record";
+import { type Change, type Ending, type GameRecord, RecordBuilder } from "./record";
 import { type Cells, cellsOfGame, manyCells, oneCell, type Root } from "./sgf-board";
 import type { SgfNode } from "./sgf-syntax";
 import { plain, thousands, withContext } from "./text";
@@ -25,44 +25,56 @@ export function readGame(nodes: readonly SgfNode[], given: Board | undefined): G
   for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);
   const moves = nodes.flatMap((node) => movesOf(node, false));
   const littleGolem = isLittleGolem(root, moves);
-  const cells = cellsOfGame(root, given, littleGolem);
+  const cells = cellsOfGame(root, given);
   // morat's White moves first and joins the rows, as Black does everywhere else.
   const flip = littleGolem || /^morat-hex/i.test(root.AP ?? "");
   const swapped = moves.some(({ text }) => SWAPS.includes(text));
-  const replay = new Replay(cells.board, swapped || littleGolem || /^pie$/i.test(root.RU ?? ""));
+  const builder = new RecordBuilder(
+    cells.board,
+    swapped || littleGolem || /^pie$/i.test(root.RU ?? ""),
+  );
 
+  const oldHexgui = /^hexgui:0\.\d(?!\d)/i.test(root.AP ?? "");
   let [played, setUp] = [0, 0];
   for (const node of nodes) {
     if (["AB", "AW", "AE", "PL"].some((name) => node.has(name))) {
       const changes = changesOf(node, cells, MAX_SET_UP - setUp);
       setUp += changes.length;
-      replay.setUp(changes, toMoveOf(node));
+      builder.setUp(changes, toMoveOf(node));
     }
     for (const move of movesOf(node, flip)) {
       const movesAgain = moves[played].colour === moves.at(++played)?.colour;
-      replay.namingMove(move.colour, move.text, () => {
-        playTagged(replay, cells, move, movesAgain);
+      builder.namingMove(move.colour, move.text, () => {
+        playTagged(builder, cells, move, oldHexgui || movesAgain);
       });
     }
   }
   const result = /^(b|w)(?:lack|hite)?(?:\+(.?)|$)/.exec(root.RE?.toLowerCase() ?? "");
-  if (result) replay.end(result[1] === "b" ? BLACK : WHITE, ENDINGS[result[2]] ?? null);
-  return replay.record(root.PB?.slice(0, 100), root.PW?.slice(0, 100));
+  if (result) builder.end(result[1] === "b" ? BLACK : WHITE, ENDINGS[result[2]] ?? null);
+  return builder.record(root.PB?.slice(0, 100), root.PW?.slice(0, 100));
 }
 
 function movesOf(node: SgfNode, flip: boolean): Tagged[] {
   return [...node].flatMap(([name, values]) => {
     if (name !== "B" && name !== "W") return [];
     const colour = (name === "B") === flip ? WHITE : BLACK;
-    return values.map((value): Tagged => ({ colour, text: value.trim().toLowerCase() }));
+    return values.map((value): Tagged => ({ colour, text: moveText(value.trim()) }));
   });
+}
+
+function moveText(text: string): string {
+  return /^[a-z]{2}$/i.test(text) ? text : text.toLowerCase();
 }
 
 /** Little Golem tags the first mover W, though it is Black, and writes cells as two letters. */
 function isLittleGolem(root: Root, moves: readonly Tagged[]): boolean {
   if (moves.at(0)?.colour !== WHITE) return false;
-  const fromSite = root.GM === undefined && /littlegolem/i.test(root.SO ?? "");
-  return fromSite || /^[a-z]{2}$/.test(moves[0].text);
+  const [fromSite, lettered] = [
+    /littlegolem/i.test(root.SO ?? ""),
+    /^[a-z]{2}$/i.test(moves[0].text),
+  ];
+  const ordinary = ["GM", "AB", "AW", "PL"].some((name) => name in root);
+  return ordinary ? fromSite && lettered : fromSite || lettered;
 }
 
 function changesOf(node: SgfNode, cells: Cells, allowance: number): Change[] {
@@ -85,13 +97,14 @@ function toMoveOf(node: SgfNode): Colour | undefined {
   throw new YtrainError(`PL[${value.slice(0, 20)}] names neither B nor W`);
 }
 
-function playTagged(replay: Replay, cells: Cells, move: Tagged, movesAgain: boolean): void {
+function playTagged(builder: RecordBuilder, cells: Cells, move: Tagged, keepsStone: boolean): void {
   const { colour, text } = move;
-  // Older programs wrote the other two words for swap-sides; only the next mover tells.
-  if (text === "swap-sides" || (SWAPS.includes(text) && movesAgain)) replay.swapSides(colour);
-  else if (SWAPS.includes(text)) replay.swapPieces(colour);
-  else if (text === "pass" || text === "") replay.skip(colour);
-  else if (text === "resign") replay.end(opponent(colour), "resignation");
-  else if (text === "forfeit") replay.end(opponent(colour), "forfeit");
-  else replay.place(colour, oneCell(cells, text));
+  const passes = ["pass", "", ...(Math.max(...(cells.board.shape ?? [0])) < 20 ? ["tt"] : [])];
+  // Older programs wrote the other two words for swap-sides; their name or the next mover tells.
+  if (text === "swap-sides" || (SWAPS.includes(text) && keepsStone)) builder.swapSides(colour);
+  else if (SWAPS.includes(text)) builder.swapPieces(colour);
+  else if (passes.includes(text)) builder.skip(colour);
+  else if (text === "resign") builder.end(opponent(colour), "resignation");
+  else if (text === "forfeit") builder.end(opponent(colour), "forfeit");
+  else builder.place(colour, oneCell(cells, text));
 }

@@ -1,4 +1,4 @@
-/** SGF's grammar: trees of nodes of properties. */
+/** SGF's grammar. ytrain/records/sgf_syntax.py says why each of its allowances is made. */
 
 import { YtrainError } from "../errors";
 import { thousands } from "./text";
@@ -9,57 +9,89 @@ const MAX_DEPTH = 2_000; // some programs open a variation for every move
 const MAX_TOKENS = 500_000; // nodes, names and values in one game
 const CUT_SHORT = "the SGF is cut short: a bracket is never closed";
 
+const ROOT = /\(\s*;\s*(?:[A-Z]+\[[^\]]{0,200}\]\s*){0,8}?FF\[\d\]/g;
+const OPENING = /\(\s*[;(][\s;(]*([A-Za-z]+\s*\[|\)|$)?/g;
+const TOKEN = /\([^;()[\]]*\)|([();[\]])|([A-Za-z]+)(\s*\[)?|[^();[\]A-Za-z]+/y;
+const HIDDEN_END =
+  /(?<=\P{ASCII})(?:\\\])?(?=[\s;()]*[A-Z]{1,2}\[[^\\[\]]*\]|\s*\)[\s)]*(?:$|\(\s*;))|\\\](?=(?:PW|SZ)\[\w*\])/u;
+const REST_OF_TEXT = /(?!\s*\))[^[]*\]/y;
+const LOST_MOVE = /[^(]*?;\s*[BW]\[/y;
+const OF_CELLS = ["B", "W", "AB", "AW", "AE"];
+
 export function escapeValue(value: string): string {
   return value.replace(/[\\\]]/g, "\\$&");
 }
 
+function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
+  return pattern.exec(text);
+}
+
 /** The first game's first variation, or null if the text holds no SGF. The rest is only checked. */
-export function firstMainLine(text: string): SgfNode[] | null {
-  const token = /[A-Za-z]+|\S/g;
-  const start = text.search(/\(\s*[;(]/);
-  if (start < 0) return null;
-  token.lastIndex = start;
+export function firstMainLine(whole: string): SgfNode[] | null {
+  for (const { 0: opening, 1: next, index } of whole.matchAll(OPENING)) {
+    if (next || index + opening.length === whole.length) {
+      return mainLine(whole.slice(0, matchAt(ROOT, whole, index + 1)?.index), index);
+    }
+  }
+  return null;
+}
+
+function mainLine(text: string, offset: number): SgfNode[] {
   const nodes: SgfNode[] = [];
   let node: SgfNode | null = null;
-  let values: string[] | null = null;
-  let [depth, onMainLine, wantsValue] = [0, true, false];
+  let name: string | null = null;
+  let [depth, onMainLine] = [0, true];
   for (let count = 0; count < MAX_TOKENS; count++) {
-    const match = token.exec(text);
-    if (!match) throw new YtrainError(CUT_SHORT);
-    const [item] = match;
-    if (item === "[") token.lastIndex = endOfValue(text, token.lastIndex) + 1;
-    const source = text.slice(match.index, token.lastIndex);
-    if (item === "[" && values) {
-      values.push(source.slice(1, -1).replace(/\\(?:\r?\n|(.))/gs, "$1"));
-      wantsValue = false;
-    } else if (/^[A-Za-z]/.test(item) && node && !wantsValue) {
-      const name = propertyName(item);
-      values = node.get(name) ?? [];
+    const token = matchAt(TOKEN, text, offset);
+    if (!token) throw new YtrainError(CUT_SHORT);
+    const [item, mark, word, opens] = token;
+    const bad = (cause: string): YtrainError =>
+      new YtrainError(`bad SGF on line ${text.slice(0, token.index).split("\n").length}: ${cause}`);
+    offset += item.length;
+    if (opens || mark === "[") {
+      if (word) name = propertyName(word);
+      if (!node || name === null) throw bad(`unexpected '${item.slice(0, 20)}'`);
+      const values = node.get(name) ?? [];
+      const [value, after] = valueAt(text, offset, name);
+      values.push(value.replace(/\\(?:\r?\n|(.))/gs, "$1"));
       node.set(name, values);
-      wantsValue = true;
-    } else if ("();".includes(item) && !wantsValue) {
-      node = item === ";" ? new Map() : null;
-      values = null;
+      offset = after;
+    } else if (mark === "]") {
+      throw bad("unexpected ']'");
+    } else if ((word === "B" || word === "W") && node?.size === 0) {
+      throw bad(`${word} has no move`);
+    } else if (mark) {
+      node = mark === ";" ? new Map() : null;
+      name = null;
       if (node && onMainLine) nodes.push(node);
-      if (item === "(" && ++depth > MAX_DEPTH) {
+      if (mark === "(" && ++depth > MAX_DEPTH) {
         throw new YtrainError(`variations are nested past the limit of ${thousands(MAX_DEPTH)}`);
       }
-      if (item === ")") onMainLine = false;
-      if (item === ")" && --depth === 0) return nodes;
-    } else {
-      const line = text.slice(0, match.index).split("\n").length;
-      throw new YtrainError(`bad SGF on line ${line}: unexpected '${source.slice(0, 20)}'`);
+      if (mark === ")") onMainLine = false;
+      if (mark === ")" && --depth === 0) {
+        if (matchAt(LOST_MOVE, text, offset)) throw bad("')' ends the game before its last move");
+        return nodes;
+      }
     }
   }
   throw new YtrainError(`the game is over the limit of ${thousands(MAX_TOKENS)} SGF items`);
 }
 
-/** A loop, since a regular expression can overflow the stack on a long comment. */
-function endOfValue(text: string, offset: number): number {
-  for (let at = offset; at < text.length; at += text[at] === "\\" ? 2 : 1) {
-    if (text[at] === "]") return at;
+/** The value that begins at `start`, and the offset after it. */
+function valueAt(text: string, start: number, name: string): [string, number] {
+  let close = start;
+  // A loop, since a regular expression can overflow the stack on a long comment.
+  while (close < text.length && text[close] !== "]") close += text[close] === "\\" ? 2 : 1;
+  if (!OF_CELLS.includes(name)) {
+    const hidden = HIDDEN_END.exec(text.slice(start, close + 1));
+    const end = start + (hidden?.index ?? 0);
+    if (hidden) return [text.slice(start, end), end + hidden[0].length];
+    const rest = matchAt(REST_OF_TEXT, text, close + 1)?.[0] ?? "";
+    if (name === "PB" || name === "PW" || !/;\s*[BW]?\w*\]$/.test(rest)) close += rest.length;
   }
-  throw new YtrainError(CUT_SHORT);
+  if (text[close] !== "]") throw new YtrainError(CUT_SHORT);
+  return [text.slice(start, close), close + 1];
 }
 
 /** Old files spell names out, as in AddBlack, where only the capitals count. */

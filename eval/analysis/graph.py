@@ -1,0 +1,61 @@
+"""Black's win rate through a game."""
+
+from xml.etree import ElementTree
+
+from ytrain.drawing.picture import MARK
+from ytrain.eval.analysis.findings import Review
+from ytrain.eval.analysis.pictures import ADVICE, frames
+from ytrain.eval.analysis.text import colour_name, mark, percent
+from ytrain.eval.reports import figure_svg, new_figure
+
+_GREY = "#808080"  # legible on a light page and on a dark one
+
+
+def graph_svg(review: Review, shown: int | None = None) -> str:
+    """With a frame to show, it has a cursor and takes clicks."""
+    rates = [opinion.black_win_rate for opinion in frames(review)[::2]]
+    last = max(len(review.moves), 1)
+    with new_figure(6.7, 2) as figure:
+        figure.set_facecolor("none")
+        axes = figure.subplots()
+        axes.fill_between([*range(len(rates)), last], [*rates, rates[-1]], color="#45423e", lw=0)
+        axes.axhline(0.5, color="#999", linestyle="--", linewidth=1)
+        for move in review.moves:
+            if sign := mark(review, move):
+                axes.plot(
+                    move.number,
+                    rates[move.number],
+                    "o",
+                    color=MARK,
+                    ms=3 + 3 * len(sign),
+                    clip_on=False,
+                )
+        axes.set(xlim=(0, last), ylim=(0, 1), facecolor="#f1efe9")
+        axes.set_yticks((0, 0.5, 1), map(percent, (0, 0.5, 1)))
+        axes.locator_params("x", integer=True)
+        axes.tick_params(colors=_GREY)
+        axes.spines[:].set(visible=True, color="#999")
+        for number in range(0 if shown is None else len(rates)):
+            axes.axvline(number, color=ADVICE, gid=f"cursor-{number}", clip_on=False, zorder=3)
+            axes.axvspan(number - 0.5, number + 0.5, alpha=0, gid=f"move-{number}", zorder=4)
+        svg = figure_svg(figure, "Black's win rate after each move")
+    return svg if shown is None else _with_controls(svg, review, shown)
+
+
+def _with_controls(svg: str, review: Review, shown: int) -> str:
+    """Give the named shapes the attributes that the report's script looks for."""
+    root = ElementTree.fromstring(svg)
+    root.set("class", "graph")
+    tips = ["Start", *(f"{m.number}. {colour_name(m.colour)} {m.name}" for m in review.moves)]
+    for shape in list(root.iter()):
+        shape.tag = shape.tag.rpartition("}")[2]  # HTML knows no namespaces
+        shape.attrib = {name.rpartition("}")[2]: value for name, value in shape.items()}
+        kind, _, number = shape.get("id", "").partition("-")
+        if kind == "cursor":
+            first = 2 * int(number)
+            shape.attrib |= {"data-first": str(first), "data-last": str(first + 1)}
+            shape.attrib |= {} if first <= shown <= first + 1 else {"hidden": ""}
+        elif kind == "move":
+            shape.attrib |= {"data-go": str(2 * int(number)), "pointer-events": "all"}
+            ElementTree.SubElement(shape, "title").text = tips[int(number)]
+    return ElementTree.tostring(root, "unicode")

@@ -1,0 +1,65 @@
+"""A review's board at every moment.
+
+The report steps through frames. Frame 2n is the position after move n, and frame 2n + 1 is Ginny's
+line in place of move n + 1. A shape that belongs to some frames names the first and the last.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ytrain.drawing.geometry import Drawing
+from ytrain.drawing.picture import STONES, circle, compose, lettering, marks, stone
+from ytrain.eval.analysis.findings import Opinion, Review
+from ytrain.eval.analysis.text import LINE_MOVES
+from ytrain.rules import EMPTY, SWAP
+
+ADVICE = "#1769c4"
+
+
+def frames(review: Review) -> list[Opinion]:
+    moments = [opinion for move in review.moves for opinion in (move.before, move.after)]
+    return [review.start, *moments, review.end]
+
+
+def during(first: int, last: int, shown: int, content: str) -> str:
+    """Content for a run of frames. Without scripts, frame `shown` is what a reader sees."""
+    hidden = "" if first <= shown <= last else " hidden"
+    return f'<g data-first="{first}" data-last="{last}"{hidden}>{content}</g>'
+
+
+def board_svg(review: Review, shown: int) -> str:
+    drawing, opinions = Drawing(review.record.board), frames(review)
+    parts = list(_stones(drawing, opinions, shown))
+    for frame, opinion in enumerate(opinions):
+        shapes = list(_line(drawing, opinion) if frame % 2 else marks(drawing, opinion.position))
+        if frame and frame % 2 == 0 and (move := review.moves[frame // 2 - 1]).cost:
+            ring = f'fill="none" stroke="{ADVICE}" stroke-width="0.1"'
+            shapes.append(circle(drawing, _cell(move.before, move.before.line[0]), 0.9, ring))
+        parts.append(during(frame, frame, shown, "".join(shapes)))
+    return compose(drawing, parts, labels=True, width=640)
+
+
+def _stones(drawing: Drawing, opinions: list[Opinion], shown: int) -> Iterator[str]:
+    """Each stone is drawn once, for all the frames that it stands through."""
+    history = np.array([opinion.position.stones for opinion in opinions])
+    for cell, colours in enumerate(history.T):
+        firsts = [0, *np.flatnonzero(np.diff(colours)) + 1]
+        for first, end in zip(firsts, [*firsts[1:], len(colours)], strict=True):
+            if colours[first] != EMPTY:
+                yield during(first, end - 1, shown, stone(drawing, cell, colours[first]))
+
+
+def _line(drawing: Drawing, opinion: Opinion) -> Iterator[str]:
+    for step, move in enumerate(opinion.line[:LINE_MOVES]):
+        cell, colour = _cell(opinion, move), (opinion.position.to_move + step) % 2
+        paint = f'fill="{STONES[colour]}" stroke="{ADVICE}" stroke-width="0.07"'
+        yield circle(drawing, cell, 0.86, paint)
+        words = {cell: "π" if move == SWAP else str(step + 1)}
+        size = 1.1 * drawing.radii[cell]
+        yield lettering(drawing, words, size, f'fill="{STONES[1 - colour]}"')
+
+
+def _cell(opinion: Opinion, move: int) -> int:
+    """A swap is shown on the stone that it takes."""
+    return (*opinion.position.moves, *opinion.line)[0] if move == SWAP else move

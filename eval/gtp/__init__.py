@@ -1,0 +1,1 @@
+"""Ginny as a GTP engine."""

@@ -1,0 +1,103 @@
+"""The game as a GTP controller sees it: any colour may move at any time, and all can be undone."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError
+from ytrain.eval.gtp.hexgui import Cells, cell_names
+from ytrain.records.record import Record, RecordBuilder
+from ytrain.rules import SWAP, WHITE, Position
+
+MAX_HISTORY = 10_000
+
+
+class _Moment(NamedTuple):
+    position: Position
+    conceded_to: int | None = None
+
+
+class GtpGame:
+    def __init__(self, board: Board, cells: Cells, swap_moves_stone: bool) -> None:
+        self.board, self.names = board, cell_names(board, cells)
+        self._swap_moves_stone = swap_moves_stone or board.family != "hex"
+        self._history = [_Moment(Position.start(board, pie=True))]
+
+    @property
+    def position(self) -> Position:
+        return self._history[-1].position
+
+    @property
+    def winner(self) -> int | None:
+        position, conceded_to = self._history[-1]
+        return conceded_to if position.winner is None else position.winner
+
+    def turn_of(self, colour: int, may_swap: bool) -> Position:
+        builder = self._replay()
+        builder.set_up([], colour)
+        return replace(builder.position, pie=builder.position.pie and may_swap)
+
+    def name(self, move: int) -> str:
+        return "swap-pieces" if move == SWAP else self.names[move]
+
+    def play(self, colour: int, name: str, may_swap: bool) -> None:
+        if len(self._history) > MAX_HISTORY:
+            raise YtrainError(f"the game is over the limit of {MAX_HISTORY:,} moves")
+        builder, conceded_to = self._replay(), self._history[-1].conceded_to
+        if name in ("resign", "forfeit"):
+            conceded_to = 1 - colour if conceded_to is None else conceded_to
+        elif name == "pass":
+            builder.skip(colour)
+        elif name in ("swap", "swap-pieces", "swap-sides"):
+            if not may_swap:
+                raise YtrainError("the pie rule is off")
+            if colour != WHITE or not self.position.pie or len(self.position.moves) != 1:
+                raise YtrainError("only White's first move can be a swap")
+            moves_stone = self._swap_moves_stone and name != "swap-sides"
+            (builder.swap_pieces if moves_stone else builder.swap_sides)(colour)
+        elif name not in self.names:
+            raise YtrainError(f"{self.board.name} has no cell {name[:40]!r}")
+        else:
+            try:
+                builder.place(colour, self.names.index(name))
+            except YtrainError:  # its message would not use the controller's name for the cell
+                raise YtrainError(f"cell {name} is taken") from None
+        self._history.append(_Moment(builder.position, conceded_to))
+
+    def undo(self) -> None:
+        if len(self._history) == 1:
+            raise YtrainError("cannot undo")
+        self._history.pop()
+
+    def load(self, record: Record, moves: int) -> None:
+        """Go to the record's position after this many moves."""
+        last = record.moves[moves].before if moves < len(record.moves) else record.position
+        self._history = [_Moment(move.before) for move in record.moves[:moves]] + [_Moment(last)]
+
+    def _replay(self) -> RecordBuilder:
+        builder = RecordBuilder(self.board, pie=True)
+        builder.position = self.position
+        return builder
+
+    def diagram(self) -> str:
+        """X is Black and O is White. A board without rows is given as lists of cells."""
+        stones = self.position.stones.tolist()
+        if self.board.shape is None:
+            cells = list(zip(self.names, stones, strict=True))
+            return "\n".join(
+                f"{mark}: {' '.join(name for name, stone in cells if stone == colour)}"
+                for colour, mark in enumerate("XO")
+            )
+        rows: dict[int, list[str]] = {}
+        letters: dict[str, None] = {}
+        for name, stone in zip(self.names, stones, strict=True):
+            column = name.rstrip("0123456789")
+            letters[column] = None
+            rows.setdefault(int(name[len(column) :]), []).append("XO."[stone])
+        upright = len(rows[1]) < len(rows[len(rows)])  # HexGui's triangle
+        lines = [
+            f"{' ' * (len(rows) - row if upright else row - 1)}{row:2}  {' '.join(marks)}"
+            for row, marks in rows.items()
+        ]
+        heading = "   " + " ".join(letter[-1] for letter in letters)
+        return "\n".join([*lines, heading] if upright else [heading, *lines])

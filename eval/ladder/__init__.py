@@ -1,0 +1,1 @@
+"""Many players, rated together."""

@@ -1,0 +1,66 @@
+"""`ytrain ladder`."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ytrain.config.options import load_options
+from ytrain.eval.ladder.ladder import play_ladder
+from ytrain.eval.ladder.report import REPORT_NAME
+from ytrain.eval.match.games import Pair, Pairing
+from ytrain.eval.match.openings import Kind
+from ytrain.eval.players.engine import Dialect
+from ytrain.eval.progress import display
+from ytrain.system.files import user_path
+from ytrain.system.process import say
+
+
+@dataclass(frozen=True)
+class LadderOptions:
+    run: str | None
+    players: tuple[str, ...]
+    anchor: str | None
+    board: tuple[str, ...]
+    out: str | None
+    sims: int
+    snapshots: int
+    pairs: int
+    minutes: float | None
+    openings: Kind
+    swap: bool
+    cluster: str
+    seed: int
+    json: bool
+    plugins: tuple[str, ...]
+    engines: dict[str, Dialect]
+
+
+def run(arguments: list[str]) -> None:
+    # Several boards need no brackets.
+    arguments = [re.sub(r"(?i)^(board=)([^[].*)", _as_list, argument) for argument in arguments]
+    settings = dict(vars(load_options("ladder", LadderOptions, arguments)))
+    as_json, _ = settings.pop("json"), settings.pop("plugins")
+    out = settings["out"] = user_path(settings["out"] or Path(settings["run"] or "", "ladder"))
+
+    def on_batch(batch: Pairing, pairs: list[Pair], done: int, total: int) -> None:
+        for pair in pairs:
+            for forfeit in pair.forfeits(batch.a.name, batch.b.name):
+                say(str(forfeit))
+        playing = f"{batch.a.name} against {batch.b.name} on {batch.openings.board_name}"
+        progress.update(done, total, playing)
+
+    with display() as progress:
+        try:
+            ladder = play_ladder(**settings, on_batch=on_batch)
+        except KeyboardInterrupt:
+            say(f"Stopped. The same command goes on from the games stored in {out}.")
+            raise
+    if as_json:
+        print(json.dumps({**ladder.as_dict(), "report": str(out / REPORT_NAME)}))
+    else:
+        print(f"{ladder}\n\nPlayed {ladder.new_games:,} new games. Report: {out / REPORT_NAME}")
+
+
+def _as_list(board: re.Match[str]) -> str:
+    return board[0] if user_path(board[2]).exists() else f"{board[1]}[{board[2]}]"

@@ -1,0 +1,131 @@
+"""A ladder: many players rated together on each board, from games that are stored."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ytrain.boards import Board
+from ytrain.errors import YtrainError, require_range
+from ytrain.eval.ladder.field import Field, assemble, run_entrants
+from ytrain.eval.ladder.pairings import budget, next_pairings
+from ytrain.eval.ladder.report import Ladder
+from ytrain.eval.ladder.standings import Standings
+from ytrain.eval.ladder.store import Store, open_store
+from ytrain.eval.match.arena import Arena, batches_of, check_engines, open_arena
+from ytrain.eval.match.games import Pair, Pairing
+from ytrain.eval.match.openings import Kind, Openings
+from ytrain.eval.players.engine import Dialect
+from ytrain.players import Player
+from ytrain.system.files import user_path
+
+MAX_PAIRS = 100_000
+_ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
+
+OnBatch = Callable[[Pairing, list[Pair], int, int], None]  # also the pairs so far, and in all
+
+
+def play_ladder(
+    run: str | Path | None = None,
+    players: Sequence[str | Player] = (),
+    board: str | Board | Sequence[str | Board] = "triangle:9",
+    *,
+    anchor: str | Player | None = None,
+    out: str | Path | None = None,
+    sims: int = 16,
+    snapshots: int = 12,
+    pairs: int = 60,
+    minutes: float | None = None,
+    openings: Kind = "balanced",
+    swap: bool = False,
+    seed: int = 0,
+    cluster: str = "inline",
+    engines: Mapping[str, Dialect] | None = None,
+    on_batch: OnBatch | None = None,
+) -> Ladder:
+    """Rate a run's models and other players, named as in "ginny:64" or "rollout:1000".
+
+    With `out`, games and reports are kept in that folder, and only missing games are played.
+    """
+    require_range("pairs", pairs, 0, MAX_PAIRS)
+    if minutes is not None and minutes <= 0:
+        raise YtrainError(f"minutes must be above 0, not {minutes:g}")
+    boards = [board] if isinstance(board, str | Board) else board
+    listed = [Openings.on(one, openings, swap, seed) for one in boards]
+    conditions = list({starts.board_name: starts for starts in listed}.values())
+    if not conditions:
+        raise YtrainError("a ladder needs a board")
+    from_run = [] if run is None else run_entrants(run, sims, snapshots)
+    players = players if isinstance(players, list | tuple) else [players]  # type: ignore[list-item]
+    field = assemble(from_run, players, anchor, engines)
+    for starts in conditions:
+        check_engines(field.entrants, starts)
+
+    folder = None if out is None else user_path(out)
+    deadline = time.monotonic() + 60 * (minutes or math.inf)
+    with open_store(folder) as store:
+        contest = _Contest(store, field, conditions, pairs)
+        try:
+            contest.play(cluster, deadline, on_batch)
+        finally:  # a ladder that was cut short still reports the games that it has
+            ladder = contest.report()
+            if folder is not None:
+                ladder.write(folder)
+    return ladder
+
+
+class _Contest:
+    def __init__(self, store: Store, field: Field, conditions: list[Openings], pairs: int) -> None:
+        self._store = store
+        self._entrants, self._anchor, self._aliases = field
+        self._conditions, self._pairs = conditions, pairs
+        self._new_pairs = 0
+
+    def play(self, cluster: str, deadline: float, on_batch: OnBatch | None) -> None:
+        """The boards take turns, so that all have ratings whenever play stops."""
+        each = budget(len(self._entrants), self._pairs)
+        stored = [
+            int(self._store.results(v, self._entrants).played.sum()) // 2 for v in self._conditions
+        ]
+        missing = sum(max(0, each - count) for count in stored)
+        with ExitStack() as stack:
+            # Ray takes seconds to start, which a ladder with nothing missing can do without.
+            needed = any(self._round(starts, 1) for starts in self._conditions)
+            arena = stack.enter_context(open_arena(cluster)) if needed else Arena()
+            while needed:
+                needed = False
+                for starts in self._conditions:
+                    width = 1 + _ROUND_PER_CORE * (arena.width - 1)
+                    for batch, played in arena.play(self._round(starts, width)):
+                        self._store.add(batch, played)
+                        self._new_pairs += len(played)
+                        needed = True
+                        if on_batch:
+                            on_batch(batch, played, self._new_pairs, max(missing, self._new_pairs))
+                        if time.monotonic() >= deadline:
+                            return
+
+    def report(self) -> Ladder:
+        standings = tuple(
+            Standings.of(
+                starts.board_name,
+                self._entrants,
+                self._anchor,
+                self._store.results(starts, self._entrants),
+            )
+            for starts in self._conditions
+        )
+        complete = not any(self._round(starts, 1) for starts in self._conditions)
+        kind, swap = self._conditions[0].kind, self._conditions[0].swap
+        return Ladder(standings, kind, swap, 2 * self._new_pairs, complete, self._aliases)
+
+    def _round(self, starts: Openings, pairings: int) -> list[Pairing]:
+        tallies = self._store.results(starts, self._entrants).played
+        number = self._store.next_number(starts)
+        batches: list[Pairing] = []
+        for a, b, count in next_pairings(tallies, self._anchor, self._pairs, pairings):
+            numbers = range(number, number + count)
+            batches += batches_of(self._entrants[a], self._entrants[b], starts, numbers)
+            number += count
+        return batches

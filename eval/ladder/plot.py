@@ -1,0 +1,88 @@
+"""A ladder's ratings as a picture."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ytrain.eval.ladder.standings import Rating, Standings
+from ytrain.eval.reports import figure_svg, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MODEL, _OTHER = "#1f6fb5", "#b3591a"
+_WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.4, 0.3  # inches
+_LABEL_GAP = 0.045  # of the axis
+
+
+def elo_svg(boards: Sequence[Standings]) -> str:
+    """One panel for each board, from the top down."""
+    shown = [[r for r in standings.ratings if r.status != "disconnected"] for standings in boards]
+    curves = [sum(r.minutes is not None for r in ratings) > 1 for ratings in shown]
+    heights = [
+        _CURVE_HEIGHT if c else 0.7 + _ROW_HEIGHT * len(r)
+        for c, r in zip(curves, shown, strict=True)
+    ]
+    with new_figure(_WIDTH, sum(heights)) as figure:
+        panels = figure.subplots(len(boards), squeeze=False, height_ratios=heights)[:, 0]
+        for axes, standings, ratings, curve in zip(panels, boards, shown, curves, strict=True):
+            label = f"Elo on {short(standings.board, 20)}, against {short(standings.anchor, 20)}"
+            (_over_time if curve else _by_player)(axes, ratings, label)
+        return figure_svg(figure, "Elo ratings, with 95% intervals")
+
+
+def _over_time(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
+    """The run's models as a curve. Other players are levels that it passes."""
+    timed = sorted(((r.minutes, r) for r in ratings if r.minutes is not None), key=lambda t: t[0])
+    unit, per_unit = ("hours", 60) if timed[-1][0] > 180 else ("minutes", 1)
+    if curve := [
+        (t / per_unit, r.elo, r.elo_low, r.elo_high) for t, r in timed if math.isfinite(r.elo)
+    ]:
+        times, elos, lows, highs = zip(*curve, strict=True)
+        axes.fill_between(times, lows, highs, color=_MODEL, alpha=0.12, linewidth=0)
+        axes.plot(times, elos, color=_MODEL)
+    for minutes, rating in timed:
+        _mark(axes, rating, minutes / per_unit, _MODEL, upright=True)
+    others = sorted((r for r in ratings if r.minutes is None), key=_level, reverse=True)
+    right = axes.get_xlim()[1]
+    for rating in others:
+        axes.axhline(_level(rating), color=_OTHER, linestyle="--", linewidth=1)
+        _mark(axes, rating, right, _OTHER, upright=True)
+    (bottom, top), height = axes.get_ylim(), math.inf
+    for rating in others:
+        height = min((_level(rating) - bottom) / (top - bottom), height - _LABEL_GAP)
+        name = short(rating.player, 19)
+        axes.text(1.01, height, name, color=_OTHER, va="center", transform=axes.transAxes)
+    axes.set(xlabel=f"Training time ({unit})", ylabel=label, axisbelow=True)
+    axes.grid(axis="y")
+
+
+def _by_player(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
+    for place, rating in enumerate(ratings):
+        _mark(axes, rating, place, _MODEL, upright=False)
+    axes.set_yticks(range(len(ratings)), [short(rating.player) for rating in ratings])
+    axes.set(xlabel=label, ylim=(len(ratings) - 0.5, -0.5), axisbelow=True)
+    axes.grid(axis="x")
+
+
+def _mark(axes: "Axes", rating: Rating, place: float, colour: str, upright: bool) -> None:
+    """A dot on its interval, or for a bound, a triangle that points to the open end."""
+
+    def draw(elos: list[float], marker: str, face: str) -> None:
+        line = ([place] * len(elos), elos) if upright else (elos, [place] * len(elos))
+        axes.plot(*line, color=colour, marker=marker, markerfacecolor=face, linewidth=1.2)
+
+    if math.isfinite(rating.elo):
+        draw([rating.elo_low, rating.elo_high], "", colour)
+        draw([rating.elo], "o", colour)
+    else:
+        draw([_level(rating)], ("v^" if upright else "<>")[math.isfinite(rating.elo_low)], "white")
+
+
+def _level(rating: Rating) -> float:
+    return next(v for v in (rating.elo, rating.elo_low, rating.elo_high) if math.isfinite(v))
+
+
+def short(name: str, most: int = 24) -> str:
+    """Paths differ at their ends."""
+    return name if len(name) <= most else f"…{name[1 - most :]}"

@@ -1,0 +1,94 @@
+"""A ladder's result, as text, JSON, CSV, SVG and HTML."""
+
+import csv
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ytrain.errors import YtrainError
+from ytrain.eval.ladder.plot import elo_svg
+from ytrain.eval.ladder.standings import Rating, Standings
+from ytrain.eval.reports import render
+from ytrain.system.files import write_atomic
+
+VERSION = 1
+REPORT_NAME = "report.html"
+
+
+@dataclass(frozen=True, repr=False)
+class Ladder:
+    boards: tuple[Standings, ...]
+    openings: str
+    swap: bool
+    new_games: int  # played by this call, and not read from the store
+    complete: bool
+    aliases: dict[str, str]  # names that stand for a player that is listed under another
+
+    def ratings(self, board: str | None = None) -> tuple[Rating, ...]:
+        """Strongest first, on this board or else the ladder's first."""
+        return self._on(board).ratings
+
+    def svg(self, board: str | None = None) -> str:
+        """Elo against training time, or else each player's interval: on this board, or on all."""
+        return elo_svg(self.boards if board is None else [self._on(board)])
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "anchor": self.boards[0].anchor,
+            **vars(self),
+            "boards": [standings.as_dict() for standings in self.boards],
+        }
+
+    def write(self, folder: Path) -> None:
+        rules = f"Openings: {self.openings}. Pie rule: {'on' if self.swap else 'off'}."
+        write_atomic(folder / "ladder.json", json.dumps(self.as_dict(), indent=1) + "\n")
+        write_atomic(folder / "ladder.csv", self._csv())
+        boards = [(standings, elo_svg([standings])) for standings in self.boards]
+        page = render("ladder.html", boards=boards, remarks=[rules, *self._warnings()])
+        write_atomic(folder / REPORT_NAME, page)
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*map(_table, self.boards), *self._warnings()])
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def _warnings(self) -> list[str]:
+        same = [f"{name} is the same player as {kept}." for name, kept in self.aliases.items()]
+        early = [] if self.complete else ["This ladder stopped early; run it again to finish it."]
+        return same + early
+
+    def _on(self, board: str | None) -> Standings:
+        for standings in self.boards:
+            if board in (None, standings.board):
+                return standings
+        raise YtrainError(f"the ladder was not played on {board}")
+
+    def _csv(self) -> str:
+        rows = [
+            {"board": standings.board, **rating.as_dict()}
+            for standings in self.boards
+            for rating in standings.ratings
+        ]
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[0]))
+        writer.writeheader()
+        writer.writerows({key: _no_formula(value) for key, value in row.items()} for row in rows)
+        return text.getvalue()
+
+
+def _no_formula(value: object) -> object:
+    """A spreadsheet would run a name that starts like a formula."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value
+
+
+def _table(standings: Standings) -> str:
+    rows = standings.table()
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ["   ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
+    title = f"{standings.board}: {standings.games:,} games, Elo against {standings.anchor}"
+    return "\n".join([title, *lines, *standings.notes()])

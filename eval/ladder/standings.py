@@ -1,0 +1,158 @@
+"""A ladder's ratings on one board, and the words that every report uses for them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ytrain.eval.ladder.results import Results
+from ytrain.eval.players.entrants import Entrant
+from ytrain.eval.ratings.bradley_terry import fit, wins_of
+from ytrain.eval.ratings.elo import rounded
+
+Status = Literal["anchor", "rated", "lower bound", "upper bound", "disconnected"]
+
+_COLUMNS = ("Player", "Minutes", "Elo", "95% interval", "Beats next", "Won")
+
+
+@dataclass(frozen=True)
+class Rating:
+    """Where there is no finite estimate, `elo` is nan and one or both ends are infinite."""
+
+    player: str
+    identity: str
+    minutes: float | None  # of training, for the models of the ladder's run
+    step: int | None
+    status: Status
+    elo: float
+    elo_low: float
+    elo_high: float
+    beats_next: float | None  # the confidence that it is stronger than the next in the table
+    wins: int
+    games: int
+    forfeits: int
+
+    def as_dict(self) -> dict[str, Any]:
+        ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
+        beats_next = None if self.beats_next is None else round(self.beats_next, 4)
+        return {**vars(self), **ends, "beats_next": beats_next}
+
+    def estimate(self) -> str:
+        if self.status == "lower bound":
+            return f"> {round(self.elo_low):+}"
+        if self.status == "upper bound":
+            return f"< {round(self.elo_high):+}"
+        return {"anchor": "0", "disconnected": "?"}.get(self.status) or f"{round(self.elo):+}"
+
+    def interval(self) -> str:
+        if self.status == "rated":
+            return f"{round(self.elo_low):+} to {round(self.elo_high):+}"
+        return self.status
+
+    def cells(self) -> tuple[str, ...]:
+        """The row under `_COLUMNS`."""
+        minutes = "" if self.minutes is None else f"{self.minutes:.1f}"
+        beats_next = "" if self.beats_next is None else f"{self.beats_next:.0%}"
+        beats_next = ">99%" if beats_next == "100%" else beats_next
+        won = f"{self.wins}/{self.games}"
+        return self.player, minutes, self.estimate(), self.interval(), beats_next, won
+
+
+@dataclass(frozen=True)
+class Standings:
+    board: str
+    ratings: tuple[Rating, ...]  # strongest first
+    wins: list[list[int]]  # of each player against each other, in that order
+    repeats: int = 0  # pairs that repeated another move for move, and are left out
+
+    @classmethod
+    def of(
+        cls,
+        board: str,
+        entrants: Sequence[Entrant],
+        anchor: int,
+        results: Results,
+    ) -> "Standings":
+        tallies, forfeits = results.distinct, results.forfeits
+        fitted, wins = fit(tallies, anchor), wins_of(tallies).astype(int)
+        ends = zip(fitted.low, fitted.high, strict=True)
+        statuses: list[Status] = [
+            "anchor" if i == anchor else _status(*end) for i, end in enumerate(ends)
+        ]
+
+        def rank(i: int) -> tuple[float, ...]:
+            """Groups go by their bounds, and a group's members by the games among them."""
+            mates = fitted.group == fitted.group[i]
+            tier = {
+                "lower bound": (0, -fitted.low[mates].max()),
+                "upper bound": (2, -fitted.high[mates].min()),
+                "disconnected": (3, 0),
+            }.get(statuses[i], (1, 0))
+            return *tier, fitted.group[i], -fitted.within_group[i]
+
+        order = sorted(range(len(entrants)), key=rank)
+        ratings = tuple(
+            Rating(
+                player=entrants[i].name,
+                identity=entrants[i].identity,
+                minutes=entrants[i].minutes,
+                step=entrants[i].step,
+                status=statuses[i],
+                elo=float(fitted.elo[i]),
+                elo_low=float(fitted.low[i]),
+                elo_high=float(fitted.high[i]),
+                beats_next=None if below is None else fitted.confidence(i, below),
+                wins=int(wins[i].sum()),
+                games=2 * int(tallies[i].sum()),
+                forfeits=forfeits[i],
+            )
+            for i, below in zip(order, [*order[1:], None], strict=True)
+        )
+        return cls(
+            board,
+            ratings,
+            wins[np.ix_(order, order)].tolist(),
+            int((results.played - tallies).sum()) // 2,
+        )
+
+    @property
+    def anchor(self) -> str:
+        return next(rating.player for rating in self.ratings if rating.status == "anchor")
+
+    @property
+    def games(self) -> int:
+        return sum(rating.wins for rating in self.ratings)
+
+    def table(self) -> list[list[str]]:
+        """The headings and then each player's row, without columns that are empty."""
+        rows = [rating.cells() for rating in self.ratings]
+        shown = [i for i in range(len(_COLUMNS)) if any(row[i] for row in rows)]
+        return [[row[i] for i in shown] for row in (_COLUMNS, *rows)]
+
+    def notes(self) -> list[str]:
+        """What a reader must know before trusting the table."""
+        notes = [
+            f"{r.player} forfeited {r.forfeits} of its games." for r in self.ratings if r.forfeits
+        ]
+        if self.repeats:
+            notes.append(f"{self.repeats} pairs repeated another move for move, and do not count.")
+        if any("bound" in rating.status for rating in self.ratings):
+            notes.append(
+                "A bound means that only clean sweeps join a player to the anchor."
+                " For a rating, add a player in between or choose a nearer anchor."
+            )
+        if apart := [r.player for r in self.ratings if r.status == "disconnected"]:
+            notes.append(f"No chain of wins joins these to the anchor: {', '.join(apart)}.")
+        return notes
+
+    def as_dict(self) -> dict[str, Any]:
+        ratings = [rating.as_dict() for rating in self.ratings]
+        return {"board": self.board, "games": self.games, "ratings": ratings, "wins": self.wins}
+
+
+def _status(low: float, high: float) -> Status:
+    if math.isfinite(low):
+        return "rated" if math.isfinite(high) else "lower bound"
+    return "upper bound" if math.isfinite(high) else "disconnected"

@@ -1,0 +1,1 @@
+"""Two players, in pairs of games."""

@@ -1,0 +1,65 @@
+"""Where batches of games are played: in this process, or on a Ray cluster."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from ytrain.cluster.tasks import TaskPool
+from ytrain.eval.match.games import GameResult, OnGame, Pair, Pairing, play_batch
+from ytrain.eval.match.openings import Openings
+from ytrain.eval.players.entrants import Entrant
+
+_PAIRS_IN_BATCH = 8
+
+
+class Arena:
+    def __init__(self, pool: TaskPool | None = None) -> None:
+        self._pool = pool
+
+    @property
+    def width(self) -> int:
+        """How many batches are played at once."""
+        return self._pool.cores if self._pool else 1
+
+    def play(
+        self, batches: Iterable[Pairing], on_game: OnGame | None = None
+    ) -> Generator[tuple[Pairing, list[Pair]], None, None]:
+        """Results keep their order, as short games that came first would bias an early stop."""
+        if self._pool is None:
+            yield from ((batch, play_batch(batch, on_game)) for batch in batches)
+            return
+        with closing(self._pool.map(_play_noting_games, batches)) as results:
+            for batch, (pairs, games) in results:
+                for game in games:
+                    if on_game:
+                        on_game(*game)
+                yield batch, pairs
+
+
+def _play_noting_games(
+    batch: Pairing,
+) -> tuple[list[Pair], list[tuple[GameResult, tuple[str, str]]]]:
+    games = []
+    return play_batch(batch, lambda game, names: games.append((game, names))), games
+
+
+@contextmanager
+def open_arena(cluster: str) -> Iterator[Arena]:
+    if cluster.lower() == "inline":
+        yield Arena()
+        return
+    with closing(TaskPool("local" if cluster.lower() == "local" else cluster)) as pool:
+        pool.connect()
+        yield Arena(pool)
+
+
+def batches_of(a: Entrant, b: Entrant, openings: Openings, numbers: range) -> Iterator[Pairing]:
+    """The split does not depend on the arena, so neither do the games."""
+    size = _PAIRS_IN_BATCH if a.batched and b.batched else 1
+    for first in range(0, len(numbers), size):
+        yield Pairing(a, b, openings, numbers[first : first + size])
+
+
+def check_engines(entrants: Iterable[Entrant], openings: Openings) -> None:
+    for entrant in entrants:
+        if entrant.engine is not None:
+            entrant.engine.check(openings.start(0).board)

@@ -1,0 +1,46 @@
+"""A match's games as SGF."""
+
+import codecs
+import itertools
+import os
+import re
+
+from ytrain.errors import YtrainError
+from ytrain.eval.match.games import GameResult
+from ytrain.records import game_sgf
+from ytrain.records.record import Ending
+from ytrain.system.files import make_folder, user_path, write_atomic
+from ytrain.system.process import say
+
+
+class GameFiles:
+    """One collection if the path ends in .sgf, and otherwise a folder. Earlier games are kept."""
+
+    def __init__(self, path: str) -> None:
+        self._path = user_path(path)
+        self._is_collection = self._path.suffix.lower() == ".sgf" and not self._path.is_dir()
+        folder = make_folder(self._path.parent if self._is_collection else self._path)
+        if not os.access(folder, os.W_OK):
+            raise YtrainError(f"cannot write games into {folder}: permission denied")
+        if self._is_collection and self._path.exists():
+            with self._path.open("r+b") as file:
+                start = file.read(100).removeprefix(codecs.BOM_UTF8).strip()
+            if start and not re.match(rb"\(\s*;", start):
+                raise YtrainError(
+                    f"{path} is not SGF that games can be added to; choose another sgf="
+                )
+            say(f"{path} exists, so the games are added to its end.")
+        files = (folder / f"game-{number:04}.sgf" for number in itertools.count(1))
+        self._free_files = (file for file in files if not file.exists())
+
+    def add(self, game: GameResult, black: str, white: str) -> None:
+        if game.end.winner is None:
+            ending: Ending = "forfeit" if game.forfeit else "resign"
+            text = game_sgf(game.end, black=black, white=white, winner=game.winner, ending=ending)
+        else:
+            text = game_sgf(game.end, black=black, white=white)
+        if not self._is_collection:
+            write_atomic(next(self._free_files), text)
+            return
+        with self._path.open("ab") as file:  # closed each time, so a kill loses no finished game
+            file.write(b"\n" + text.encode() if file.tell() else text.encode())

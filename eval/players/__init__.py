@@ -1,0 +1,1 @@
+"""Who can play: baselines, outside engines, and the PLAYER notation."""

@@ -1,0 +1,149 @@
+"""The PLAYER notation, and the entrants that it names.
+
+An entrant is a recipe for a player. It holds weights, not paths, so it can go to another machine.
+"""
+
+import os
+import re
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ytrain.errors import YtrainError
+from ytrain.eval.players import rave
+from ytrain.eval.players.baselines import RandomPlayer, RolloutPlayer
+from ytrain.eval.players.engine import Dialect, EnginePlayer
+
+if TYPE_CHECKING:
+    from ytrain.model import Model
+    from ytrain.players import Ginny, Player
+
+MAX_SIMULATIONS = rave.MAX_SIMULATIONS
+MAX_SECONDS = 3600
+DEFAULT_SIMULATIONS = 64
+
+_BUDGET = re.compile(r"(?P<count>-?[0-9]{1,12})|(?P<seconds>-?[0-9]*\.?[0-9]+)s", re.IGNORECASE)
+_THIS_PROCESS = uuid.uuid4().hex
+_FORMS = "random, rollout:1000, MODEL:64, MODEL:0.5s, skill:5 or an engine's name"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    identity: str  # the same for the same weights and settings, whatever their path
+    make: Callable[..., "Player"]  # takes `seed=`
+    batched: bool = True  # false where a clock or an outside engine needs one game at a time
+    engine: EnginePlayer | None = None  # for trying an outside engine before any game
+    minutes: float | None = None  # of training, where it is a point in a run
+    step: int | None = None
+
+    @contextmanager
+    def seated(self, seed: int) -> Iterator["Player"]:
+        player = self.make(seed=seed)
+        try:
+            yield player
+        finally:
+            if isinstance(player, EnginePlayer):
+                player.close()
+
+
+def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Entrant:
+    """Only a budget after the last colon is split off, so a path may hold colons of its own."""
+    text = text.strip()
+    head, colon, tail = text.rpartition(":")
+    budget = _BUDGET.fullmatch(tail) if colon else None
+    if budget is None:
+        head = text
+    count = int(budget["count"]) if budget and budget["count"] else None
+    seconds = float(budget["seconds"]) if budget and budget["seconds"] else None
+    if count is not None and not 0 <= count <= MAX_SIMULATIONS:
+        raise YtrainError(f"{text}: simulations must be from 0 to {MAX_SIMULATIONS:,}")
+    if seconds is not None and not 0 < seconds <= MAX_SECONDS:
+        raise YtrainError(f"{text}: the time must be above 0 and at most {MAX_SECONDS} seconds")
+
+    word, engines = head.lower(), engines or {}
+    if word == "random" and not budget:
+        return Entrant("random", "random", RandomPlayer)
+    if word == "rollout" and (count or seconds):
+        return _rollout(count, seconds)
+    if word == "skill" and count is not None:
+        return _skill(count)
+    if word in engines:
+        # An embedded Ray's workers have a home folder of their own.
+        dialect = replace(engines[word], command=os.path.expanduser(engines[word].command))
+        make = partial(EnginePlayer, word, dialect, count, seconds)
+        engine = make()
+        return Entrant(text.lower(), engine.identity(), make, batched=False, engine=engine)
+    path_like = os.path.exists(os.path.expanduser(head)) or re.search(r"[/\\]|\.safetensors$", head)
+    from ytrain.model import is_shipped, load_model
+
+    if not head or not (is_shipped(head) or path_like):
+        raise YtrainError(f"cannot read the player {text!r}; write {_FORMS}")
+
+    head = word if is_shipped(head) else head
+    simulations = DEFAULT_SIMULATIONS if count is None else count
+    return model_entrant(load_model(head), head, simulations, seconds)
+
+
+def model_entrant(
+    model: "Model", name: str, simulations: int, seconds: float | None = None
+) -> Entrant:
+    """A model at a budget of simulations or, if `seconds` is given, of time."""
+    from ytrain.players import Ginny
+
+    budget = _budget(simulations, seconds)
+    make = partial(Ginny, model, MAX_SIMULATIONS if seconds else simulations, seconds=seconds)
+    identity = f"model/{model.digest}/{budget}"
+    return Entrant(f"{name}:{budget}", identity, make, not seconds)
+
+
+def enter(
+    player: "str | Player | Entrant", engines: Mapping[str, Dialect] | None = None
+) -> Entrant:
+    """From a name, or a player that is already made and keeps its own random state."""
+    if isinstance(player, str | os.PathLike):
+        return parse_player(os.fspath(player), engines)
+    if isinstance(player, Entrant):
+        return player
+    name = type(player).__name__
+    if not hasattr(player, "choose"):
+        raise YtrainError(f"a {name} is not a player; give a Ginny, or one of: {_FORMS}")
+    from ytrain.players import Ginny
+
+    # Nothing is known of another kind of object, so no stored game is ever taken for its own.
+    identity = f"object/{name}/{_THIS_PROCESS}/{id(player)}"
+    batched = hasattr(player, "choose_many")
+    if type(player) is Ginny:
+        identity, batched = _identity(player), player.seconds is None
+    return Entrant(name, identity, lambda seed: player, batched)
+
+
+def _identity(player: "Ginny") -> str:
+    settings = str(player.simulations)
+    if player.seconds is not None or player.temperature:
+        settings += f"/{player.seconds or 0:.3g}s/{player.temperature:g}"
+    return f"model/{player.model.digest}/{settings}"
+
+
+def _budget(simulations: int | None, seconds: float | None) -> str:
+    return f"{seconds:g}s" if seconds else str(simulations)
+
+
+def _rollout(simulations: int | None, seconds: float | None) -> Entrant:
+    budget = _budget(simulations, seconds)
+    make = partial(RolloutPlayer, simulations or MAX_SIMULATIONS, seconds=seconds)
+    return Entrant(f"rollout:{budget}", f"rollout/{rave.VERSION}/{budget}", make, not seconds)
+
+
+def _skill(level: int) -> Entrant:
+    from ytrain.players import Ginny
+
+    player = Ginny.skill(level)
+    identity = _identity(player)
+    # A skill level caps its thinking time, which games in one batch would have to share.
+    return Entrant(
+        f"skill:{level}", identity, partial(Ginny.skill, level, player.model), batched=False
+    )

@@ -1,0 +1,80 @@
+"""A plug-in design as an ONNX graph: jax2onnx converts one position, and a Scan runs each."""
+
+import logging
+import warnings
+
+import jax
+import jax.numpy as jnp
+import onnx
+from jaxtyping import Array, Float
+from onnx import helper
+
+from ytrain.errors import YtrainError, first_line
+from ytrain.export.onnx_graph import contract
+from ytrain.features.sets import num_features
+from ytrain.model import Model
+from ytrain.network.graph import Graph
+from ytrain.network.jax_network import jax_network
+
+OPSET = 21
+
+
+class _OnePosition(Graph):
+    """Its pooling needs no scatter, which does not convert."""
+
+    def group_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "cell width"]:
+        together = (self.groups[:, None] == self.groups[None, :]).astype(x.dtype)
+        return together @ x / together.sum(axis=1, keepdims=True)
+
+    def pool_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "1 width"]:
+        return x.sum(axis=0, keepdims=True) / self.sizes[:, None]
+
+    def pool_max(self, x: Float[Array, "cell width"]) -> Float[Array, "1 width"]:
+        return x.max(axis=0, keepdims=True)
+
+
+def build_plugin_graph(model: Model) -> onnx.GraphProto:
+    columns = num_features(model.architecture.features)
+    body = onnx.compose.add_prefix_graph(_convert(model, columns), "one/")
+    # The board is the same for every position, so the body reads it from the graph around it.
+    board = [
+        helper.make_node("Identity", [name], [body.input.pop(1).name])
+        for name in ("neighbours", "following")
+    ]
+    scan = helper.make_node(
+        "Scan", ["features", "groups"], ["logits", "value"], body=body, num_scan_inputs=2
+    )
+    return helper.make_graph([*board, scan], model.architecture.design, *contract(columns))
+
+
+def _convert(model: Model, columns: int) -> onnx.GraphProto:
+    name, network = model.architecture.design, jax_network(model.architecture)
+
+    def one(
+        features: Array, neighbours: Array, following: Array, groups: Array
+    ) -> tuple[Array, Array]:
+        position = groups * 0
+        sizes = (position + 1).astype(jnp.float32).sum(keepdims=True)
+        outputs = network(
+            weights, _OnePosition(features, neighbours, following, groups, position, sizes)
+        )
+        return outputs["policy"], jnp.tanh(outputs["value"] / 2).sum()
+
+    weights = jax.device_put(model.weights)
+    shapes = [("cells", columns), ("cells", "slots"), ("cells", "slots"), ("cells",)]
+    kinds = [jnp.float32, jnp.int32, jnp.int32, jnp.int32]
+    logging.getLogger("jax2onnx").setLevel(logging.CRITICAL)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            from jax2onnx import to_onnx
+        except ImportError:
+            raise YtrainError(
+                f"exporting the design {name} needs jax2onnx: install ytrain with its export extra"
+            ) from None
+        try:
+            return to_onnx(one, list(map(jax.ShapeDtypeStruct, shapes, kinds)), opset=OPSET).graph
+        except Exception as error:  # it raises many kinds
+            raise YtrainError(
+                f"the design {name} does not convert to ONNX ({first_line(error):.200});"
+                " combine cells only through the methods of ytrain.Graph"
+            ) from error

@@ -1,0 +1,29 @@
+/** A model that cannot run in a browser, evaluated by the server. docs/online.md has the route. */
+
+import { YtrainError } from "../errors";
+import { describeBoard } from "../online/protocol";
+import type { Network } from "./evaluator";
+
+const MAX_POSITIONS = 64;
+
+export function remoteNetwork(url: string): Network {
+  return {
+    sets: [],
+    mostPositions: MAX_POSITIONS,
+    async run({ board, settings }) {
+      const positions = settings.map(({ stones, toMove }) => ({
+        stones: [...stones],
+        to_move: toMove,
+      }));
+      const body = JSON.stringify({ board: describeBoard(board), positions });
+      // The page's own policy sends no referrer, under which a POST would hide its origin.
+      const request = { method: "POST", body, referrerPolicy: "strict-origin" } as const;
+      const response = await fetch(url, request).catch(() => {
+        throw new YtrainError("the server, which evaluates this model, cannot be reached");
+      });
+      if (!response.ok) throw new YtrainError(`the server refused: ${await response.text()}`);
+      const { logits, values } = (await response.json()) as Record<string, number[]>;
+      return { logits: Float32Array.from(logits), values: Float32Array.from(values) };
+    },
+  };
+}

@@ -1,0 +1,63 @@
+/** Games that are only a list of moves: bare, or after the # of a hexworld or trmph link. */
+
+import { makeBoard } from "../boards";
+import { type Board, cellNamed } from "../boards/board";
+import { YtrainError } from "../errors";
+import { BLACK, opponent, WHITE } from "../rules";
+import { checkSameBoard, type GameRecord, NeedsBoard, RecordBuilder } from "./record";
+import { thousands } from "./text";
+
+const MAX_LINK = 20_000; // characters, and of a bare list
+
+// A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
+// In a .trmph file, b or r after it names the first or the second player as the winner.
+const LINK =
+  /(?:(?:hexworld\.org|trmph\.com\/hex)[\w/.-]{0,40}|^)#(\d\w*(?:,[ \t]+(?![br]\s*$))?[^\s"'<>()[\].]*)(?:[ \t]+([br])[ \t]*$)?/im;
+// The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
+const HEAD = /^(\d{1,9}(?:x\d{1,9})?)(?:[rc]\d+|[mn])*$/i;
+const MOVE = /:[sp]|:[rf][bw]|swap(?:-pieces|-sides)?|resign|pass|[a-z]*\d+|(.+)/gis;
+const BARE = /^(?:swap(?:-pieces|-sides)?|resign|pass|[a-z]{0,2}\d+(?!\d)| )+$/i;
+
+/** The first link's game. Moves that were taken back, after a second comma, are left out. */
+export function readLink(text: string, given: Board | undefined): GameRecord | null {
+  const link = LINK.exec(text.trim());
+  if (!link) return null;
+  const [, fragment, winner] = link;
+  if (fragment.length > MAX_LINK) {
+    throw new YtrainError(`the link is over the limit of ${thousands(MAX_LINK)} characters`);
+  }
+  const [head, played] = `${fragment.replace(/%[0-7][\da-f]/gi, decodeURIComponent)},`.split(",");
+  const size = HEAD.exec(head);
+  if (!size) throw new YtrainError(`cannot read the link's board: '${head.slice(0, 20)}'`);
+  const builder = playWords(makeBoard(`hex:${size[1]}`), [played.trim()], true);
+  checkSameBoard(builder.position.board, given);
+  if (winner) builder.end(winner.toLowerCase() === "b" ? BLACK : WHITE, null);
+  return builder.record();
+}
+
+/** Null if the text is something else. */
+export function readBare(text: string, board: Board | undefined): GameRecord | null {
+  if (text.length > MAX_LINK) return null;
+  const words = text.replace(/(?<![a-z\d])\d+[.)](?=\s*\w)/gi, " ").replace(/[\s,;.]+/g, " ");
+  if (!words.trim() || !BARE.test(words)) return null;
+  if (!board) throw new NeedsBoard("a list of moves does not name its board", null);
+  return playWords(board, words.split(" "), /swap/i.test(words)).record();
+}
+
+function playWords(board: Board, words: readonly string[], pie: boolean): RecordBuilder {
+  const builder = new RecordBuilder(board, pie);
+  for (const [move, rest] of words.flatMap((word) => [...word.matchAll(MOVE)])) {
+    const [colour, text] = [builder.position.toMove, move.toLowerCase()];
+    builder.namingMove(colour, move, () => {
+      if (rest) throw new YtrainError("it is not a move");
+      if (move === ":S" || text === "swap-sides") builder.swapSides(colour);
+      else if ([":s", "swap", "swap-pieces"].includes(text)) builder.swapPieces(colour);
+      else if (text === ":p" || text === "pass") builder.skip(colour);
+      else if (text === "resign") builder.end(opponent(colour), "resignation");
+      else if (text.startsWith(":")) {
+        builder.end(text[2] === "b" ? WHITE : BLACK, text[1] === "r" ? "resignation" : "forfeit");
+      } else builder.place(colour, cellNamed(board, text));
+    });
+  }
+  return builder;
+}

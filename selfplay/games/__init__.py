@@ -1,0 +1,1 @@
+"""Playing games, and keeping them to learn from."""

@@ -1,0 +1,177 @@
+"""Play games against oneself, many at a time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ytrain.boards import Board
+from ytrain.errors import require_range
+from ytrain.network.architecture import Architecture
+from ytrain.network.backends import Precision, make_evaluator
+from ytrain.network.evaluator import Evaluator
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.learner_config import Engine
+from ytrain.rules import Position
+from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
+from ytrain.selfplay.games.board_mix import BoardMix
+from ytrain.selfplay.games.openings import Restarts, fair_opening, random_opening, scattered_stones
+from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
+
+_CHEAP_WEIGHT = 0.25
+_DEEP_WEIGHT = 2.0
+_SURPRISE_MEMORY = 200  # games
+
+
+@dataclass(frozen=True)
+class SelfPlayConfig:
+    games: int
+    scattered_share: float
+    fair_share: float
+    restart_share: float
+    deep_share: float
+    surprise_share: float
+    leaning: float
+    decided: float
+    played_out_share: float
+    value_horizon: float
+    engine: Engine
+    precision: Precision
+
+    def __post_init__(self) -> None:
+        require_range("selfplay.games", self.games, 1, 16384)
+        require_range("selfplay.value_horizon", self.value_horizon, 0)
+        for name in ("leaning", "decided", *(name for name in vars(self) if "_share" in name)):
+            require_range(f"selfplay.{name}", getattr(self, name), 0, 1)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that an actor needs besides weights and a seed."""
+
+    architecture: Architecture
+    mix: BoardMix
+    search: SearchConfig
+    selfplay: SelfPlayConfig
+
+
+@dataclass
+class _Episode:
+    """A game in progress."""
+
+    board: Board
+    step: int
+    played_out: bool
+    moves: list[int]
+    searches: list[SearchResult] = field(default_factory=list)
+    weights: list[float] = field(default_factory=lambda: [1.0])  # of those, and of the present one
+
+    def agreement(self) -> float:
+        """How sure of the result both players' last searches are."""
+        if len(self.searches) < 2:
+            return 0
+        low, high = sorted(search.value for search in self.searches[-2:])
+        return min(-low, high)
+
+
+class Actor:
+    """Its unfinished games carry over from one call of `play` to the next."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        weights: Weights,
+        step: int,
+        seed: tuple[int, ...],
+        evaluator: Evaluator | None = None,
+    ) -> None:
+        self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(seed)
+        self.evaluator = evaluator or make_evaluator(
+            recipe.architecture, weights, recipe.selfplay.engine, recipe.selfplay.precision
+        )
+        self._restarts, self._surprise, self._finished = Restarts(), 0.0, 0
+        starts = [self._opening() for _ in range(recipe.selfplay.games)]
+        self._episodes = [self._episode(start) for start in starts]
+        self._search = GumbelSearch(
+            self.evaluator, recipe.search, starts, recipe.mix.most_cells, self._rng
+        )
+
+    def set_weights(self, weights: Weights, step: int) -> None:
+        if step != self._step:
+            self.evaluator.set_weights(weights)
+            self._step = step
+
+    def play(self, moves: int) -> list[Trajectory]:
+        """Make at least this many moves, and return the games that ended."""
+        games = []
+        while moves > 0:
+            for result in self._search.step():
+                moves -= 1
+                if game := self._move(result):
+                    games.append(game)
+        return games
+
+    def _move(self, result: SearchResult) -> Trajectory | None:
+        episode = self._episodes[result.game]
+        episode.moves.append(result.move)
+        episode.searches.append(result)
+        # Some decided games go on, to check and to teach endings.
+        decided = not episode.played_out and episode.agreement() > self._recipe.selfplay.decided
+        if not (result.wins or decided):
+            simulations, weight = self._budget(episode)
+            episode.weights.append(weight)
+            self._search.play(result.game, result.move, simulations)
+            return None
+        game, start = self._finish(episode), self._opening()
+        self._episodes[result.game] = self._episode(start)
+        self._search.restart(result.game, start)
+        return game
+
+    def _budget(self, episode: _Episode) -> tuple[int, float]:
+        """The next move's simulations, and its weight in training."""
+        search, selfplay = self._recipe.search, self._recipe.selfplay
+        if episode.agreement() > selfplay.leaning:
+            return search.cheap_simulations, _CHEAP_WEIGHT
+        if self._rng.random() < selfplay.deep_share:
+            return search.deep_simulations, _DEEP_WEIGHT
+        return search.simulations, 1
+
+    def _finish(self, episode: _Episode) -> Trajectory:
+        _, _, policies, values, _, estimates, surprises = zip(*episode.searches, strict=True)
+        last_mover, won = (len(episode.moves) - 1) % 2, values[-1] > 0
+        targets = value_targets(values, 1 if won else -1, self._recipe.selfplay.value_horizon)
+        self._restarts.offer(episode.board, episode.moves, np.abs(targets - estimates))
+        return Trajectory(
+            episode.board.name,
+            episode.board.rings,
+            episode.board.sides,
+            np.array(episode.moves, np.int16),
+            compress_policies(policies),
+            targets,
+            self._weigh(np.array(episode.weights), np.array(surprises)),
+            last_mover if won else 1 - last_mover,
+            episode.step,
+        )
+
+    def _weigh(self, weights: np.ndarray, surprises: np.ndarray) -> np.ndarray:
+        """Move a share of the weight to where the search changed the policy most."""
+        self._finished += 1
+        mean = np.average(surprises, weights=weights)
+        self._surprise += (mean - self._surprise) / min(self._finished, _SURPRISE_MEMORY)
+        share = self._recipe.selfplay.surprise_share
+        relative = np.minimum(surprises / max(self._surprise, 1e-6), 8)
+        return (weights * (1 - share + share * relative)).astype(np.float32)
+
+    def _opening(self) -> Position:
+        """A random first move, which teaches the swap, or sometimes a scatter of stones."""
+        config, rng = self._recipe.selfplay, self._rng
+        if self._restarts and rng.random() < config.restart_share:
+            return self._restarts.take(rng)
+        board = self._recipe.mix.draw(self._step, rng)
+        stones = scattered_stones(board, rng) if rng.random() < config.scattered_share else 1
+        if rng.random() < config.fair_share:
+            return fair_opening(board, stones, self.evaluator, rng)
+        return random_opening(board, stones, rng)
+
+    def _episode(self, start: Position) -> _Episode:
+        played_out = self._rng.random() < self._recipe.selfplay.played_out_share
+        return _Episode(start.board, self._step, played_out, list(start.moves))

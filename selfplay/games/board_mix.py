@@ -1,0 +1,105 @@
+"""Which boards self-play uses, and how their sizes grow over a run."""
+
+import bisect
+import math
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from ytrain.boards import Board, make_board
+from ytrain.boards.families import FAMILIES, Family, is_seedless
+from ytrain.errors import HUGE, YtrainError, require_range
+
+_OBLONG_SHARE = 0.1  # of Hex boards
+
+
+@dataclass(frozen=True)
+class BoardsConfig:
+    triangle: float
+    bent: float
+    mudcrack: float
+    hex: float
+    min_cells: int
+    start_cells: int
+    max_cells: int
+    growth_steps: int
+    skew: float
+    focus_min: int
+    focus_max: int
+    focus_share: float
+    named: tuple[str, ...]
+    named_share: float
+    plugin_shares: dict[str, float] = field(default_factory=dict)  # given as boards.NAME
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in FAMILIES.built_in} | self.plugin_shares
+
+    def __post_init__(self) -> None:
+        for family, share in self.shares.items():
+            require_range(f"boards.{family}", share, 0, HUGE)
+        if not any(self.shares.values()):
+            raise YtrainError(f"one of boards.{', boards.'.join(self.shares)} must be above 0")
+        require_range("boards.min_cells", self.min_cells, 9, 1000)
+        require_range("boards.start_cells", self.start_cells, 9, 1000)
+        require_range("boards.max_cells", self.max_cells, self.min_cells, 1000)
+        require_range("boards.growth_steps", self.growth_steps, 1)
+        require_range("boards.skew", self.skew, -10, 10)
+        require_range("boards.focus_min", self.focus_min, 9, 1000)
+        require_range("boards.focus_max", self.focus_max, self.focus_min, 1000)
+        require_range("boards.focus_share", self.focus_share, 0, 1)
+        require_range("boards.named_share", self.named_share, 0, 1)
+
+
+class BoardMix:
+    """Holds the named boards themselves, so that it can travel to a machine without their files."""
+
+    def __init__(self, config: BoardsConfig) -> None:
+        self._config = config
+        self._named = [make_board(name, np.random.default_rng(0)) for name in config.named]
+        self._families = [name for name, share in config.shares.items() if share]
+        smallest = (_cells(FAMILIES[name], FAMILIES[name].sizes[0]) for name in self._families)
+        self.most_cells = max(config.max_cells, *smallest, *(b.num_cells for b in self._named))
+        shares = np.array([config.shares[name] for name in self._families])
+        self._shares = shares / shares.sum()
+
+    def largest(self, step: int) -> int:
+        """The curriculum: the size limit at this step."""
+        config, grown = self._config, min(1, step / self._config.growth_steps)
+        start = min(max(config.start_cells, config.min_cells), config.max_cells)
+        return round(start + (config.max_cells - start) * grown)
+
+    def draw(self, step: int, rng: np.random.Generator) -> Board:
+        config, top = self._config, self.largest(step)
+        if self._named and rng.random() < config.named_share:
+            index = rng.integers(len(self._named))
+            name = config.named[index]
+            return make_board(name, rng) if is_seedless(name) else self._named[index]
+        name = self._families[rng.choice(len(self._families), p=self._shares)]
+        power = config.skew or 1e-6  # a skew of 0 is the limit: uniform in the logarithm
+        low, high = config.min_cells, top
+        if rng.random() < config.focus_share:
+            high = max(low, min(config.focus_max, top))
+            low = max(low, min(config.focus_min, high // 2))
+        wanted = rng.uniform(*sorted([low**power, high**power])) ** (1 / power)
+        family = FAMILIES[name]
+        size = _nearest_size(family, wanted, top)
+        if family.oblong and rng.random() < _OBLONG_SHARE:
+            return make_board("{}:{}x{}".format(name, *rng.permutation([size, size - 1])))
+        board = make_board(f"{name}:{size}", rng)
+        if board.num_cells > self.most_cells:
+            raise YtrainError(f"the boards of {name}:{size} must all have as many cells")
+        return board
+
+
+@cache
+def _cells(family: Family, size: int) -> int:
+    return family.cells(size)
+
+
+def _nearest_size(family: Family, cells: float, most: int) -> int:
+    """Among those of at most `most` cells, if there are any."""
+    above = bisect.bisect(family.sizes, cells, key=lambda size: _cells(family, size))
+    near = [n for n in family.sizes[max(above - 1, 0) : above + 1] if _cells(family, n) <= most]
+    return min(near or family.sizes[:1], key=lambda n: abs(math.log(_cells(family, n) / cells)))

@@ -1,0 +1,147 @@
+"""The window of recent games that the learner draws from, and the cap on their reuse."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ytrain.errors import require_range
+from ytrain.selfplay.games.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class ReplayConfig:
+    reuse: float
+    min_positions: int
+    max_positions: int
+    share: float
+    max_age: int
+
+    def __post_init__(self) -> None:
+        require_range("replay.reuse", self.reuse, 0.01, 1000)
+        require_range("replay.min_positions", self.min_positions, 1)
+        require_range("replay.max_positions", self.max_positions, self.min_positions)
+        require_range("replay.share", self.share, 0, 1)
+        require_range("replay.max_age", self.max_age, 1)
+
+
+@dataclass
+class Totals:
+    """Totals over the whole run."""
+
+    received: int = 0  # games; each is either stored or stale
+    games: int = 0
+    stale: int = 0
+    positions: int = 0
+    sampled: int = 0
+    credit: float = 0.0  # positions that may still be sampled under the cap on reuse
+
+
+class ReplayBuffer:
+    def __init__(self, config: ReplayConfig) -> None:
+        self._config, self.totals = config, Totals()
+        self.games: list[Trajectory] = []
+        self._ends = np.zeros(0, np.int64)  # the positions in the window up to each game's end
+        self._weights = np.zeros(0)  # and their sampling weights
+
+    @property
+    def size(self) -> int:
+        return int(self._ends[-1]) if self.games else 0
+
+    def add(self, games: Iterable[Trajectory], step: int) -> list[Trajectory]:
+        """Store the games whose weights are recent enough at this step, and return them."""
+        config, totals, fresh = self._config, self.totals, []
+        for game in games:
+            totals.received += 1
+            if step - game.step > config.max_age:
+                totals.stale += 1
+            else:
+                fresh.append(game)
+                totals.games += 1
+                totals.positions += game.positions
+                totals.credit += config.reuse * float(game.weights.sum())
+        self._extend(fresh)
+        return fresh
+
+    def _extend(self, games: list[Trajectory]) -> None:
+        if not games:
+            return
+        config = self._config
+        ends = np.append(self._ends, self.size + np.cumsum([game.positions for game in games]))
+        self.games += games
+        weights = np.append(self._weights, [game.weights.sum() for game in games])
+        # Early games are weak, so the window starts small and widens with the run.
+        window = min(
+            config.min_positions + config.share * self.totals.positions, config.max_positions
+        )
+        dropped = int(np.searchsorted(ends, ends[-1] - window, side="right"))
+        del self.games[:dropped]
+        self._ends = ends[dropped:] - (ends[dropped - 1] if dropped else 0)
+        self._weights = weights[dropped:]
+
+    def lead(self, batch: int) -> float:
+        """The positions by which self-play is ahead of the next batch; negative while behind."""
+        spare = (self.totals.credit - batch) / self._config.reuse
+        missing = self._config.min_positions - self.size
+        return min(spare, -missing) if missing > 0 else spare
+
+    def sample(self, count: int, rng: np.random.Generator) -> list[tuple[Trajectory, int]]:
+        """Positions drawn by weight from the window, each as a game and an index into it."""
+        self.totals.sampled += count
+        self.totals.credit -= count
+        numbers = _draw(self._weights, rng.random(count))
+        games = [self.games[number] for number in numbers.tolist()]
+        return [(game, int(_draw(game.weights, rng.random()))) for game in games]
+
+    def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """Each kind of array joined end to end, and JSON that says how to cut them again."""
+        boards = {game.board: game for game in self.games}
+        # A board file may have been edited since the run last stopped, and a name stores one board.
+        kept = [game for game in self.games if _same_board(game, boards[game.board])]
+        arrays = {
+            name: np.concatenate([np.zeros(0, kind), *(getattr(g, name) for g in games)], axis=None)
+            for name, kind, games in (
+                ("neighbours", np.int16, boards.values()),
+                ("sides", np.uint8, boards.values()),
+                ("moves", np.int16, kept),
+                ("policies", np.uint8, kept),
+                ("values", np.float32, kept),
+                ("weights", np.float32, kept),
+            )
+        }
+        index = {
+            "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
+            "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
+            "tally": vars(self.totals),
+        }
+        return arrays, index
+
+    def restore(self, arrays: dict[str, np.ndarray], index: dict[str, Any]) -> None:
+        rest = {"weights": np.ones_like(arrays["values"]), **arrays}  # format 1 has none
+
+        def take(name: str, *shape: int) -> np.ndarray:
+            count = int(np.prod(shape))
+            taken, rest[name] = rest[name][:count], rest[name][count:]
+            return taken.reshape(shape).copy()  # a view would keep the whole old window alive
+
+        boards = {
+            name: (take("neighbours", cells, slots), take("sides", 2, cells))
+            for name, cells, slots in index["boards"]
+        }
+        self.totals, games = Totals(**index["tally"]), []
+        for name, moves, positions, winner, step in index["games"]:
+            neighbours, sides = boards[name]
+            played = take("moves", moves), take("policies", positions, len(neighbours))
+            targets = take("values", positions), take("weights", positions)
+            games.append(Trajectory(name, neighbours, sides, *played, *targets, winner, step))
+        self._extend(games)
+
+
+def _draw(weights: np.ndarray, uniform: np.ndarray | float) -> np.ndarray:
+    ends = weights.cumsum(dtype=float)
+    return np.minimum(ends.searchsorted(uniform * ends[-1], side="right"), len(ends) - 1)
+
+
+def _same_board(a: Trajectory, b: Trajectory) -> bool:
+    return np.array_equal(a.neighbours, b.neighbours) and np.array_equal(a.sides, b.sides)

@@ -1,0 +1,47 @@
+"""A finished self-play game, in the compact form that travels and is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float32, Int16, UInt8
+
+_LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
+PROBABILITIES = np.append(np.exp(-np.arange(255) / _LEVELS_PER_NAT), 0).astype(np.float32)
+NO_POLICY = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """Black moves first. The moves that precede the searched positions were random."""
+
+    board: str
+    neighbours: Int16[np.ndarray, "cell slot"]  # `Board.rings`
+    sides: UInt8[np.ndarray, "colour cell"]
+    moves: Int16[np.ndarray, " move"]
+    policies: UInt8[np.ndarray, "position cell"]  # indices into PROBABILITIES
+    values: Float32[np.ndarray, " position"]  # the training targets, from -1 to 1
+    weights: Float32[np.ndarray, " position"]  # how often each is sampled; 1 is usual
+    winner: int
+    step: int  # of the oldest weights that played in it
+
+    @property
+    def positions(self) -> int:
+        return len(self.values)
+
+
+def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "position cell"]:
+    levels = -np.log(np.maximum(policies, 1e-30)) * _LEVELS_PER_NAT
+    return np.minimum(levels.round(), NO_POLICY).astype(np.uint8)
+
+
+def value_targets(searched: Sequence[float], result: float, horizon: float) -> np.ndarray:
+    """Blend each position's search value with the later ones and, last, with the result.
+
+    `result` is for the last position's mover. Weights fall off over about `horizon` moves.
+    """
+    targets, keep = np.empty(len(searched), np.float32), horizon / (horizon + 1)
+    for index in reversed(range(len(searched))):
+        targets[index] = (1 - keep) * searched[index] + keep * result
+        result = -targets[index]
+    return targets

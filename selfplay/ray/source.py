@@ -1,0 +1,105 @@
+"""The learner's end of self-play on Ray. The pool itself runs in a process of its own."""
+
+import math
+import pickle
+import time
+
+from ytrain.cluster.driver import ClusterError, Driver
+from ytrain.network.ginny_shape import Weights
+from ytrain.selfplay.games.actor import Recipe
+from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.selfplay.ray.messages import Demand, Published, Report, Setup, Start
+from ytrain.system.process import say
+
+_WAIT_SECONDS = 0.2
+_QUIET_SECONDS = 5  # with no report for this long, the cluster is not taken to be playing...
+_LOST_SECONDS = 40  # ...and after this long, it is lost
+_STARTUP_SECONDS = 300
+_NOTICE_SECONDS = 15
+
+
+class RaySource:
+    def __init__(self, setup: Setup, cpus: int, step_positions: float) -> None:
+        """Starts to connect at once. An embedded Ray gets `cpus`; a step uses `step_positions`."""
+        self._setup, self._step_positions = setup, step_positions
+        self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
+        self._report: Report | None = None
+        self._received = 0
+        # Both are counted in time spent waiting, so a suspended process sees no fault on waking.
+        self._silence = self._idleness = 0.0
+        self._busy_seconds, self._busy_since = 0.0, time.monotonic()
+        self._driver.send(setup)
+
+    @property
+    def playing(self) -> bool:
+        return bool(self._report and self._report.playing) and self._silence < _QUIET_SECONDS
+
+    def connect(self) -> None:
+        while not self._report:
+            self._wait()
+            self._read()
+
+    def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
+        self._driver.send(Start(pickle.dumps(recipe), seed))
+        self.publish(weights, step)
+
+    def publish(self, weights: Weights, step: int) -> None:
+        self._driver.send(Published(step, pickle.dumps(weights)))
+
+    def collect(self, lead: float) -> list[Trajectory]:
+        # One step's worth more is asked for, to be played while that step is taken.
+        self._driver.send(Demand(math.ceil(self._received - lead + self._step_positions)))
+        if lead < 0:
+            self._wait()
+        return self._read()
+
+    def statistics(self) -> dict[str, float]:
+        report, now = self._report, time.monotonic()
+        if not report:
+            return {}
+        busy = self._busy_seconds / (now - self._busy_since)
+        self._busy_seconds, self._busy_since = 0.0, now
+        return {
+            "actors": report.actors,
+            "actors_busy": round(busy, 3),
+            "actors_replaced": report.replaced,
+            "nodes": report.nodes,
+        }
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _read(self) -> list[Trajectory]:
+        games: list[Trajectory] = []
+        while self._driver.poll():
+            report: Report = self._driver.receive()
+            self._report, self._silence = report, 0
+            for notice in report.notices:
+                say(notice)
+            for played in report.played:
+                games += pickle.loads(played.games)
+                self._received += played.positions
+                self._busy_seconds += played.seconds
+        return games
+
+    def _wait(self) -> None:
+        if not self._driver.poll(_WAIT_SECONDS):
+            self._silence += _WAIT_SECONDS
+            if self._silence > (_LOST_SECONDS if self._report else _STARTUP_SECONDS):
+                raise self._driver.lost()
+            self._count_idleness()
+
+    def _count_idleness(self) -> None:
+        if not self._report or self._report.actors:
+            self._idleness = 0
+            return
+        actors, before = self._setup.actors, self._idleness
+        self._idleness += _WAIT_SECONDS
+        needs = f"{actors.cpus:g} CPU" + (f" and {actors.gpus:g} GPU" if actors.gpus else "")
+        if self._idleness > actors.wait_minutes * 60:
+            raise ClusterError(
+                f"the Ray cluster has had no room for an actor, which needs {needs},"
+                f" for actors.wait_minutes={actors.wait_minutes:g}"
+            )
+        if before < _NOTICE_SECONDS <= self._idleness:
+            say(f"Waiting for a node with {needs} free. The run's clock is stopped.")

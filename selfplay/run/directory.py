@@ -1,0 +1,147 @@
+"""The folder that holds a run: its lock, config, metrics, models and games."""
+
+import itertools
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+import yaml
+
+from ytrain.config.files import read_config
+from ytrain.errors import YtrainError
+from ytrain.model import NEWEST, SNAPSHOTS, Model, run_snapshots, snapshot_path
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint
+from ytrain.system.files import make_folder, user_path, write_atomic
+from ytrain.system.process import say
+
+RUN_FORMAT = 2
+_OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
+_PER_COMMAND = ("run", "json", "plugins")  # never taken from a run, whose files must run no code
+_NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
+_HALF_WRITTEN = rf"\.(?:{_NUMBERED}|config\.yaml|metrics\.jsonl|model\.safetensors)\.\d+\.tmp"
+
+
+class RunDirectory:
+    def __init__(self, path: str | Path) -> None:
+        self.path = user_path(path)
+        self.checkpoints = self.path / "checkpoints"
+        self.model = self.path / NEWEST
+        self._config, self._metrics = self.path / "config.yaml", self.path / "metrics.jsonl"
+
+    def saved_config(self) -> dict[str, Any] | None:
+        """The options that the run last trained with; None if it is new."""
+        saved = read_config(self._config) if self._config.is_file() else {}
+        if type(version := saved.pop("run_format", None)) is not int:
+            if found := next((name for name in _OWN_NAMES if (self.path / name).exists()), None):
+                raise YtrainError(
+                    f"{self.path} holds {found}, but no run's config.yaml; choose another run="
+                )
+            return None
+        if version > RUN_FORMAT:
+            raise YtrainError(f"the run {self.path} was made by a newer ytrain; upgrade to use it")
+        # Every format ends with this option.
+        last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
+        if last is ... or (last and not self._config.read_bytes().endswith(b"\n")):
+            raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
+        return saved
+
+    def last_checkpoint(self) -> Checkpoint | None:
+        """None only for a run that has nothing to lose."""
+        checkpoint, damaged = load_newest_checkpoint(self.checkpoints)
+        if checkpoint is None and damaged:
+            raise YtrainError(
+                f"every checkpoint in {self.checkpoints} is damaged; {self._way_on()}"
+            )
+        traces = self.model.exists() or run_snapshots(self.path) or read_metrics(self.path)
+        if checkpoint is None and (traces or any(self.path.glob("games/*"))):
+            raise YtrainError(f"{self.path} has no checkpoint left; {self._way_on()}")
+        for path in damaged:
+            say(f"A damaged checkpoint was set aside as {path}.")
+        return checkpoint
+
+    def _way_on(self) -> str:
+        models = [*run_snapshots(self.path), *[self.model] * self.model.exists()]
+        if not models:
+            return "choose another run="
+        new, newest = (shlex.quote(str(path)) for path in (f"{self.path.resolve()}-2", models[-1]))
+        return f"go on from its newest model in a new run: ytrain train run={new} init={newest}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock however the process ends, so it is never stale."""
+        lock = filelock.FileLock(make_folder(self.path) / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise YtrainError(f"another run is using {self.path}") from None
+        except OSError as error:
+            raise YtrainError(f"cannot write in {self.path}: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def save_config(self, config: TrainConfig) -> None:
+        values = {key: value for key, value in asdict(config).items() if key not in _PER_COMMAND}
+        text = yaml.safe_dump({"run_format": RUN_FORMAT, **values}, sort_keys=False)
+        write_atomic(self._config, text)
+
+    def rewind(self, step: int) -> None:
+        """Set aside what happened after a checkpoint, which the run will now do anew."""
+        later = []
+        for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
+            for path in list(folder.glob("*")):
+                numbered = re.fullmatch(_NUMBERED, path.name)
+                if re.fullmatch(_HALF_WRITTEN, path.name):
+                    path.unlink()
+                elif numbered and folder != self.path and int(numbered[1]) > step:
+                    later.append(path)
+        rows = read_metrics(self.path)
+        kept = [row for row in rows if row["step"] <= step]
+        if later or kept != rows:
+            places = (self.path / "rewound" / str(number) for number in itertools.count(1))
+            aside = next(place for place in places if not place.exists())
+            write_atomic(aside / self._metrics.name, _lines([r for r in rows if r["step"] > step]))
+            for path in later:
+                path.replace(make_folder(aside / path.parent.name) / path.name)
+            say(f"What came after the checkpoint at step {step:,} was moved to {aside}.")
+        write_atomic(self._metrics, _lines(kept))
+
+    def log(self, row: dict[str, Any]) -> None:
+        try:
+            with self._metrics.open("a") as file:
+                file.write(_lines([row]))
+        except OSError as error:
+            raise YtrainError(f"cannot write {self._metrics}: {error.strerror}") from None
+
+    def save_snapshot(self, model: Model, games: str) -> None:
+        step = model.training["step"]
+        model.save(snapshot_path(self.path, step))
+        if games:
+            write_atomic(self.path / "games" / f"step-{step:09}.sgf", games)
+
+
+def _lines(rows: list[dict[str, Any]]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def read_metrics(run: str | Path) -> list[dict[str, Any]]:
+    """The rows of a run's metrics.jsonl, without any that a crash cut short."""
+    path, rows = user_path(run) / "metrics.jsonl", []
+    if not path.parent.is_dir():
+        raise YtrainError(f"there is no run directory {path.parent}")
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        try:
+            row = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(row, dict) and "step" in row:
+            rows.append(row)
+    return rows

@@ -1,0 +1,115 @@
+"""Work out a run's options from the command, the run's own saved config and its first model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from ytrain.boards.families import FAMILIES, is_builtin
+from ytrain.config.arguments import Arguments, parse_arguments
+from ytrain.config.options import compose_config, resolve
+from ytrain.config.validation import build
+from ytrain.errors import YtrainError
+from ytrain.model import is_shipped, load_model
+from ytrain.network.growth import can_grow
+from ytrain.selfplay.config import NetworkConfig, TrainConfig
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.system.files import user_path
+
+_GROUPS = ("network", "boards")
+_NETWORK = tuple(f"network.{key}" for key in ("design", "options", "width", "depth", "features"))
+_FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
+
+
+def read_settings(words: Sequence[str]) -> TrainConfig:
+    return settings_of(parse_arguments("train", TrainConfig, words))
+
+
+def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
+    """A run that exists supplies the defaults, so `run=DIR` alone resumes it as it was.
+
+    `folder` is that of a sweep's job, within `run`.
+    """
+    run, arguments, inherited = inheritance(arguments, folder)
+    values = resolve(compose_config(arguments, inherited))
+    values.pop("run_format", None)  # so that --config can take another run's config.yaml
+    if isinstance(boards := values.get("boards"), dict):
+        for family in (boards.keys() & {*FAMILIES}) - FAMILIES.built_in.keys():
+            boards["plugin_shares"] = boards.get("plugin_shares", {}) | {family: boards.pop(family)}
+    config: TrainConfig = build(TrainConfig, {**values, "run": run})
+    # Whole paths let the run resume from any folder.
+    named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
+    config = replace(
+        config, boards=replace(config.boards, named=tuple(named)), init=_whole(config.init)
+    )
+    if saved := RunDirectory(run).saved_config():
+        saved["init"] = _whole(saved.get("init"))
+        _require_same(config, saved, _FIXED_FOR_A_RUN, f"the run {run}")
+    elif config.init:
+        first = load_model(config.init).architecture
+        if not can_grow(first, config.network.architecture):
+            stored = {"network": NetworkConfig.values_for(first)}
+            _require_same(config, stored, _NETWORK, f"the model {config.init}")
+    return config
+
+
+def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments, dict[str, Any]]:
+    """The run's folder; the arguments with its preset; and what it takes from its past.
+
+    Saved options lie over the preset, unless the command chooses another. A group that the command
+    chooses replaces its whole section.
+    """
+    first = compose_config(arguments)
+    choices = dict(first.hydra.runtime.choices)
+    OmegaConf.update(first, "preset", choices["preset"], force_add=True)
+    values = resolve(first)
+    run = build(str, values.get("run"), "run")
+    run = str(user_path(run) / folder) if folder else run
+    saved = RunDirectory(run).saved_config() or {}
+    chosen = "preset" in arguments.keys or choices["preset"] != "default"
+    if chosen and choices["preset"] != saved.get("preset"):
+        kept = ("seed", "init", "network") if saved.get("init") else ("seed", "init")
+        inherited = {key: saved[key] for key in kept if key in saved}
+    else:
+        inherited = dict(saved)
+        if not chosen and saved.get("preset") in arguments.choices("preset"):
+            overrides = [f"preset={saved['preset']}", *arguments.overrides]
+            arguments = replace(arguments, overrides=overrides)
+    if not saved and values.get("init"):  # a model brings its network, whatever the preset says
+        model = load_model(build(str, values["init"], "init"))
+        inherited["network"] = NetworkConfig.values_for(model.architecture)
+    inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
+    return run, arguments, {"preset": choices["preset"], **inherited}
+
+
+def _whole(model: object) -> str | None:
+    if not model:
+        return None
+    return str(model).lower() if is_shipped(model) else str(user_path(str(model)).resolve())
+
+
+def _require_same(
+    config: TrainConfig, stored: dict[str, Any], keys: Sequence[str], owner: str
+) -> None:
+    for key in keys:
+        *group, name = key.split(".")
+        wanted, had = asdict(config), stored
+        for part in group:
+            wanted, had = wanted[part], had.get(part, {})
+        pairs = {key: (wanted[name], had.get(name, wanted[name]))}
+        if name == "options":  # a design may have gained some since
+            pairs = {
+                f"{key}.{k}": (wanted[name].get(k, v), v) for k, v in had.get(name, {}).items()
+            }
+        for full, (new, old) in pairs.items():
+            if _shown(new) != _shown(old):
+                raise YtrainError(
+                    f"{full}={_shown(new)} does not fit {owner}, which has {full}={_shown(old)}"
+                )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(str, value))}]"
+    return "null" if value is None else str(value)

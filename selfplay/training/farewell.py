@@ -1,0 +1,38 @@
+"""What `ytrain train` says at the end: commands that work when pasted into a shell."""
+
+import math
+import re
+import shlex
+
+from ytrain.config.arguments import as_arguments
+from ytrain.model import is_shipped
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.training.launch import TrainResult
+
+
+def farewell(config: TrainConfig, result: TrainResult) -> str:
+    run = str(result.run)
+    # A bare name might be read as a shipped model, as null, or as quoted text.
+    run = f"./{run}" if is_shipped(run) or run == "null" or run[0] in "'\"~" else run
+    more = {}
+    if result.minutes >= round(config.minutes, 3):
+        more["minutes"] = math.ceil(2 * round(result.minutes, 1)) or 1
+    if config.steps and result.step >= config.steps:
+        more["steps"] = 2 * result.step
+
+    def command(name: str, **options: object) -> str:
+        words = as_arguments(options | ({"plugins": config.plugins} if config.plugins else {}))
+        words = [
+            re.sub(r"'([\w./-]+)'", r"\1", w) if w.startswith("plugins=") else w for w in words
+        ]
+        pairs = (word.partition("=") for word in words)
+        return " ".join(["ytrain", name, *(f"{key}={shlex.quote(text)}" for key, _, text in pairs)])
+
+    return (
+        f"{'Finished' if result.finished else 'Stopped and saved'} at step {result.step:,},"
+        f" after {result.minutes:.1f} minutes and {result.games:,} games.\n"
+        f"The model is {result.model}\n"
+        f"  Train on:  {command('train', run=run, **more)}\n"
+        f"  Rate it:   {command('ladder', run=run)}\n"
+        f"  Play it:   {command('play', model=run)}"
+    )

@@ -1,0 +1,84 @@
+"""Where the learner and self-play run: on which cores, and with what share of a GPU."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ytrain.cluster.address import require_listening
+from ytrain.network.learner_config import LearnerConfig
+from ytrain.plugins import pack_plugins
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.games.actor import Recipe
+from ytrain.selfplay.games.board_mix import BoardMix
+from ytrain.selfplay.games.source import GameSource, InlineSource
+from ytrain.selfplay.ray.messages import Setup
+from ytrain.selfplay.ray.source import RaySource
+from ytrain.system.process import environment, usable_cores
+
+_LEARNER_SHARE = 0.45  # of the work on a CPU, at the default reuse and simulations
+_LEAST_SHARD = 16  # positions; a thread with fewer costs more than it saves
+_USABLE_GPU_MEMORY = 0.9  # the rest is for each process's CUDA context
+
+
+def learner_threads(config: TrainConfig, cores: int) -> int:
+    """Beside a cluster, the learner is what limits a run, so it takes the whole machine."""
+    if config.learner.threads or config.cluster == "inline":
+        return config.learner.threads or 1
+    if config.learner.device == "cpu" and config.cluster == "local" and not config.actors.gpus:
+        cores = round(_LEARNER_SHARE * cores)
+    return max(1, min(cores, config.learner.batch // _LEAST_SHARD))
+
+
+@contextmanager
+def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
+    """Settle the learner's threads, and how much of any GPU this process takes."""
+    import jax
+
+    learner = replace(config.learner, threads=learner_threads(config, usable_cores()))
+    if learner.device == "gpu" or (config.cluster == "inline" and config.actors.gpus):
+        with environment(XLA_PYTHON_CLIENT_MEM_FRACTION=str(learner.gpu_memory)):
+            yield learner
+    else:
+        with environment(XLA_PYTHON_CLIENT_PREALLOCATE="false"), jax.default_device("cpu"):
+            yield learner
+
+
+def make_recipe(config: TrainConfig) -> Recipe:
+    selfplay = config.selfplay
+    if config.actors.gpus:
+        selfplay = replace(selfplay, engine="flax")
+    return Recipe(config.network.architecture, BoardMix(config.boards), config.search, selfplay)
+
+
+def actor_environment(config: TrainConfig) -> dict[str, str]:
+    """What JAX must find in an actor's environment. Ray itself chooses the visible GPU."""
+    actors, learner = config.actors, config.learner
+    if not actors.gpus:
+        return {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": str(math.ceil(actors.cpus))}
+    # Any actor may land on one of the learner's GPUs.
+    free = _USABLE_GPU_MEMORY - (learner.gpu_memory if learner.device == "gpu" else 0)
+    share = actors.gpu_memory or max(0.01, free * actors.gpus)
+    # Naming the platform makes a missing CUDA plug-in an error, not a silent fall back to the CPU.
+    return {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_MEM_FRACTION": f"{share:.3f}"}
+
+
+def embedded_cpus(config: TrainConfig, cores: int) -> int:
+    """The CPUs that an embedded Ray offers. One actor shares a core with the learner, and
+    back-pressure divides that core between them, so no core is idle whichever is the slower."""
+    actors = config.actors
+    if actors.count:
+        return math.ceil(actors.count * actors.cpus)
+    on_gpu = actors.gpus or config.learner.device == "gpu"
+    spare = cores if on_gpu else cores - learner_threads(config, cores) + 1
+    return max(spare, math.ceil(actors.cpus))
+
+
+def open_source(config: TrainConfig) -> GameSource:
+    if config.cluster == "inline":
+        return InlineSource()
+    if config.cluster not in ("local", "auto"):
+        require_listening(config.cluster)  # the pool's own refusal would wait for the warm-up
+    cpus = embedded_cpus(config, usable_cores())
+    setup = Setup(config.cluster, config.actors, actor_environment(config), pack_plugins())
+    return RaySource(setup, cpus, config.learner.batch / config.replay.reuse)

@@ -1,0 +1,78 @@
+"""Show a run's progress on standard error: a live bar on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from ytrain.system.process import say
+
+_LIVE_SECONDS, _LINE_SECONDS = 0.5, 15
+
+
+class Progress:
+    def __init__(self, minutes: float, opponent: str, steps: int | None = None) -> None:
+        self._seconds, self._steps, self._opponent = minutes * 60, steps, opponent
+        self._latest: dict[str, Any] = {}
+        self._drawn = time.monotonic()
+        self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
+
+    def __enter__(self) -> "Progress":
+        if sys.stderr.isatty() and not self._live.console.is_dumb_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def tick(self, seconds: float, step: int, games: int) -> None:
+        """Keep the display moving between rows. Cheap enough for every turn of the loop."""
+        pause = _LIVE_SECONDS if self._live.is_started else _LINE_SECONDS
+        if time.monotonic() - self._drawn >= pause:
+            self._latest.update(minutes=seconds / 60, step=step, games=games)
+            self._draw()
+
+    def show(self, row: dict[str, Any]) -> None:
+        first = "loss" not in self._latest
+        self._latest.update(row)
+        if first or "strength_elo" in row or self._live.is_started:
+            self._draw()
+
+    def _draw(self) -> None:
+        self._drawn, parts = time.monotonic(), self._describe()
+        if not self._live.is_started:
+            say(", ".join(parts))
+            return
+        spent = self._latest["minutes"] * 60
+        bar = ProgressBar(spent + self._seconds_left(), spent, width=60)
+        with suppress(OSError):
+            self._live.update(Group(bar, Text("\n" + "\n".join(parts))), refresh=True)
+
+    def _seconds_left(self) -> float:
+        spent, step = self._latest["minutes"] * 60, self._latest["step"]
+        total = self._seconds
+        if self._steps and step:  # at the pace so far, the limit on steps may come first
+            total = min(total, spent * self._steps / step)
+        return max(total - spent, 0)
+
+    def _describe(self) -> list[str]:
+        now = self._latest
+        left = round(self._seconds_left())
+        clock = f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02}"
+        parts = [f"{clock} left, step {now['step']:,}, {now['games']:,} games"]
+        if "loss" in now:
+            parts[0] += f" ({now['games_per_second']:.1f} games/s)"
+            each = f"policy {now['policy_loss']:.3f}, value {now['value_loss']:.3f}"
+            parts.append(f"loss {now['loss']:.3f} ({each})")
+        if "strength_elo" in now:
+            parts.append(
+                f"won {now['strength_wins']}/{now['strength_games']} against {self._opponent}"
+                f" ({now['strength_elo']:+.0f} Elo)"
+            )
+        return parts

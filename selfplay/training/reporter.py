@@ -1,0 +1,152 @@
+"""A run's metrics and snapshots, for its folder, wandb, the terminal and callbacks."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any, Self
+
+from ytrain.boards import make_board
+from ytrain.errors import YtrainError
+from ytrain.eval.match.match import play_match
+from ytrain.model import Model
+from ytrain.players import Ginny
+from ytrain.records import game_sgf
+from ytrain.rules import Position
+from ytrain.selfplay.config import StrengthConfig, TrainConfig
+from ytrain.selfplay.games.replay import ReplayBuffer
+from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.training.progress import Progress
+from ytrain.selfplay.training.wandb_mirror import wandb_mirror
+
+
+def check_callbacks(callbacks: Sequence[object]) -> None:
+    def is_callback(one: object) -> bool:
+        return callable(one) or hasattr(one, "on_metrics") or hasattr(one, "on_snapshot")
+
+    if not (isinstance(callbacks, Sequence) and all(map(is_callback, callbacks))):
+        raise YtrainError(
+            "callbacks must be a list of functions, or of objects with on_metrics or on_snapshot"
+        )
+
+
+def measure_strength(model: Model, config: StrengthConfig) -> dict[str, float]:
+    if not config.pairs:
+        return {}
+    player = Ginny(model, config.simulations, seed=0)
+    match = play_match(player, config.opponent, config.board, config.pairs)
+    return {"strength_wins": match.wins, "strength_games": match.games, "strength_elo": match.elo}
+
+
+class Reporter(ExitStack):
+    def __init__(
+        self,
+        config: TrainConfig,
+        run: RunDirectory,
+        replay: ReplayBuffer,
+        seconds: float,
+        callbacks: Sequence[object],
+    ) -> None:
+        super().__init__()
+        self._config, self._run, self._replay, self._callbacks = config, run, replay, callbacks
+        self._row_at = self._snapshot_at = seconds
+        self._games_saved, self.stop_requested = replay.totals.games, False
+        self._losses: list[dict[str, float]] = []
+        self._games: list[tuple[int, int, int]] = []  # positions, cells, age of the weights
+        opponent = f"{config.strength.opponent} on {config.strength.board}"
+        self._progress = Progress(config.minutes, opponent, config.steps)
+
+    def __enter__(self) -> Self:
+        config = self._config
+        self._mirror = self.enter_context(
+            wandb_mirror(config.wandb, self._run.path, asdict(config))
+        )
+        self.enter_context(self._progress)
+        return self
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._losses)
+
+    def count_games(self, games: Sequence[Trajectory], step: int) -> None:
+        self._games += [(game.positions, len(game.neighbours), step - game.step) for game in games]
+
+    def count_step(self, losses: dict[str, float]) -> None:
+        self._losses.append(losses)
+
+    def tick(self, seconds: float, step: int) -> None:
+        self._progress.tick(seconds, step, self._replay.totals.games)
+
+    def snapshot_is_due(self, seconds: float) -> bool:
+        period = 60 * self._config.saving.snapshot_minutes
+        return seconds // period > self._snapshot_at // period
+
+    def snapshot(self, model: Model) -> None:
+        """Keep the model for ladders, with some of its games."""
+        replay = self._replay
+        count = min(self._config.saving.games, replay.totals.games - self._games_saved)
+        self._games_saved = replay.totals.games
+        newest = replay.games[max(len(replay.games) - count, 0) :]
+        self._run.save_snapshot(model, "".join(map(_record, newest)))
+        self._call("on_snapshot", model)
+
+    def report(
+        self,
+        step: int,
+        seconds: float,
+        figures: dict[str, float],
+        snapshot: Model | None,
+        rate: bool,
+    ) -> None:
+        """A row of the figures since the last. `rate` adds the strength of any snapshot."""
+        row = self._row(step, seconds, figures)
+        if snapshot:
+            self._snapshot_at = seconds
+            self.snapshot(snapshot)
+            row |= measure_strength(snapshot, self._config.strength) if rate else {}
+        self._run.log(row)
+        self._mirror(row)
+        self._progress.show(row)
+        self._call("on_metrics", dict(row))
+
+    def _call(self, hook: str, news: object) -> None:
+        for callback in self._callbacks:
+            plain = callback if hook == "on_metrics" and callable(callback) else None
+            if (function := getattr(callback, hook, plain)) and function(news):
+                self.stop_requested = True
+
+    def _row(self, step: int, seconds: float, figures: dict[str, float]) -> dict[str, Any]:
+        totals, passed = self._replay.totals, max(seconds - self._row_at, 1e-9)
+        row: dict[str, Any] = {
+            "step": step,
+            **{name: fmean(losses[name] for losses in self._losses) for name in self._losses[0]},
+            "minutes": seconds / 60,
+            **figures,
+            "games": totals.games,
+            "games_received": totals.received,
+            "games_stale": totals.stale,
+            "positions": totals.positions,
+            "window": self._replay.size,
+            "reuse": totals.sampled / totals.positions,
+            "games_per_second": len(self._games) / passed,
+            "positions_per_second": sum(game[0] for game in self._games) / passed,
+        }
+        if self._games:
+            positions, cells, ages = zip(*self._games, strict=True)
+            row["game_length"], row["mean_cells"] = fmean(positions), fmean(cells, positions)
+            row["mean_age"], row["max_age"] = fmean(ages), max(ages)
+        self._row_at, self._losses, self._games = seconds, [], []
+        return {key: float(f"{v:.6g}") if isinstance(v, float) else v for key, v in row.items()}
+
+
+def _record(game: Trajectory) -> str:
+    try:
+        position = Position.start(make_board(game.board))
+        for move in game.moves.tolist():
+            position = position.play(move)
+    except YtrainError:  # its board file has gone or changed, which need not stop the run
+        return ""
+    if position.winner is None:  # it was cut short
+        return game_sgf(position, black="Ginny", white="Ginny", winner=game.winner, ending="resign")
+    return game_sgf(position, black="Ginny", white="Ginny")

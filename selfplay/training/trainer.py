@@ -1,0 +1,185 @@
+"""The training loop: take in games, learn from them, report and save."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ytrain.cluster.driver import ClusterError
+from ytrain.errors import YtrainError
+from ytrain.model import Model, load_model
+from ytrain.network.backends import initial_weights
+from ytrain.network.growth import grow
+from ytrain.network.learner import Learner
+from ytrain.network.learner_config import LearnerConfig
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.games.actor import Actor
+from ytrain.selfplay.games.examples import make_examples
+from ytrain.selfplay.games.replay import ReplayBuffer
+from ytrain.selfplay.games.source import GameSource
+from ytrain.selfplay.run.checkpoints import Checkpoint, save_checkpoint
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.training.placement import make_recipe
+from ytrain.selfplay.training.reporter import Reporter, measure_strength
+from ytrain.system.process import say
+from ytrain.system.signals import Stop
+
+_SAMPLING, _ACTORS = 1, 2  # separate random streams
+
+
+class Trainer:
+    """Holds all that a checkpoint does: the learner, the replay window, random state and totals."""
+
+    def __init__(
+        self,
+        config: TrainConfig,
+        learner: LearnerConfig,
+        run: RunDirectory,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._config, self._run, self._resumed = config, run, checkpoint is not None
+        start = _first_model(config, None if checkpoint else config.init)
+        # A run that starts from a model carries on that model's curriculum and learning rate.
+        self._earlier = {k: start.training.get(f"total_{k}", 0) for k in ("steps", "minutes")}
+        self.learner = Learner(start.architecture, start.weights, learner, self._earlier["steps"])
+        self.replay, self.seconds = ReplayBuffer(config.replay), 0.0
+        self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
+        if checkpoint:
+            self._restore(checkpoint)
+        self._saved_at, self._saved_step = self.seconds, self.learner.step
+
+    @property
+    def total_steps(self) -> int:
+        return int(self._earlier["steps"]) + self.learner.step
+
+    def model(self) -> Model:
+        training = {
+            "step": self.learner.step,
+            "minutes": round(self.seconds / 60, 3),
+            "games": self.replay.totals.games,
+            "total_steps": self.total_steps,
+            "total_minutes": round(self._earlier["minutes"] + self.seconds / 60, 3),
+        }
+        return Model(self.learner.architecture, self.learner.average, training)
+
+    def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
+        """Nothing is written or said until the options have been tried and the cluster answers."""
+        config, run, step = self._config, self._run, self.learner.step
+        with stop.at_once():
+            self._warm_up()
+            source.connect()
+        run.save_config(config)
+        run.rewind(step)
+        if self._resumed:
+            say(f"Resuming {run.path} at step {step:,}, {self.seconds / 60:.1f} minutes in.")
+        with Reporter(config, run, self.replay, self.seconds, callbacks) as reporter:
+            if not self._resumed:
+                self._save()
+                reporter.snapshot(self.model())
+            self._actors_started += 1
+            seed = (config.seed, _ACTORS, self.total_steps, self._actors_started)
+            source.start(make_recipe(config), self.learner.average, self.total_steps, seed)
+            try:
+                self._loop(source, reporter, lambda: stop.requested() or reporter.stop_requested)
+            except YtrainError as error:
+                intact = (
+                    f"the checkpoint at step {self._saved_step:,} is intact, and can be resumed"
+                )
+                raise YtrainError(f"{error} ({intact})") from None
+
+    def _loop(self, source: GameSource, reporter: Reporter, stopped: Callable[[], bool]) -> None:
+        config, replay, lost = self._config, self.replay, None
+        try:
+            while not (stopped() or config.is_finished(self.learner.step, self.seconds)):
+                began = time.monotonic()
+                games = source.collect(replay.lead(config.learner.batch))
+                reporter.count_games(replay.add(games, self.total_steps), self.total_steps)
+                learning = replay.lead(config.learner.batch) >= 0
+                if learning:
+                    self._step(source, reporter)
+                if learning or source.playing:
+                    self.seconds += time.monotonic() - began
+                reporter.tick(self.seconds, self.learner.step)
+        except ClusterError as error:  # the learner is sound, so its work is kept
+            lost = None if stopped() else error  # else the whole machine is shutting down
+        if reporter.has_news:
+            self._report(source, reporter, snapshot=True, rate=not (lost or stopped()))
+        self._save()
+        if lost:
+            raise lost
+
+    def _step(self, source: GameSource, reporter: Reporter) -> None:
+        config, learner = self._config, self.learner
+        # Rows and checkpoints come before a step, so the run's end always has one left to report.
+        if reporter.has_news and learner.step % config.log_steps == 0:
+            self._report(source, reporter, reporter.snapshot_is_due(self.seconds), rate=True)
+        if reporter.stop_requested:
+            return
+        if self.seconds - self._saved_at >= config.saving.minutes * 60:
+            self._save()
+        picks, count = self.replay.sample(config.learner.batch, self._rng), learner.shards
+        shards = [make_examples(picks[k::count], self._rng) for k in range(count)]
+        reporter.count_step(learner.train(shards))
+        # Games from weights older than max_age are dropped, so newer ones must be out by then.
+        if learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
+            source.publish(learner.average, self.total_steps)
+
+    def _report(self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool) -> None:
+        figures = {"learning_rate": self.learner.rate, **source.statistics()}
+        model = self.model() if snapshot else None
+        reporter.report(self.learner.step, self.seconds, figures, model, rate)
+
+    def _warm_up(self) -> None:
+        """Try every part: a bad option fails at once, and nothing compiles on the run's clock."""
+        config, model, learner = self._config, self.model(), self.learner
+        measure_strength(model, replace(config.strength, pairs=min(config.strength.pairs, 1)))
+        recipe = make_recipe(config)
+        engine = "auto" if config.actors.gpus else recipe.selfplay.engine  # their GPU is not ours
+        small = replace(recipe, selfplay=replace(recipe.selfplay, games=1, engine=engine))
+        actor = Actor(small, model.weights, 0, (0,))
+        while not (games := actor.play(1)):
+            pass
+        before, step = learner.to_arrays(), learner.step
+        learner.train([make_examples([(games[0], 0)], np.random.default_rng(0))] * learner.shards)
+        learner.restore(before, step, self._earlier["steps"])
+
+    def _save(self) -> None:
+        games, index = self.replay.to_arrays()
+        parts = {"learner": self.learner.to_arrays(), "replay": games}
+        arrays = {f"{part}/{k}": v for part, named in parts.items() for k, v in named.items()}
+        facts: dict[str, Any] = {
+            "step": self.learner.step,
+            "seconds": self.seconds,
+            "earlier": self._earlier,
+            "actors_started": self._actors_started,
+            "rng": self._rng.bit_generator.state,
+            "replay": index,
+        }
+        keep = self._config.saving.checkpoints
+        save_checkpoint(self._run.checkpoints, Checkpoint(arrays, facts), keep)
+        self._saved_at, self._saved_step = self.seconds, self.learner.step
+        self.model().save(self._run.model)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        facts, arrays = checkpoint.facts, checkpoint.part("learner")
+        if not self.learner.fits(arrays):
+            raise YtrainError(
+                f"the checkpoints of {self._run.path} do not fit the network in its config.yaml"
+            )
+        self._earlier, self.seconds = facts["earlier"], facts["seconds"]
+        self.learner.restore(arrays, facts["step"], self._earlier["steps"])
+        self.replay.restore(checkpoint.part("replay"), facts["replay"])
+        self._actors_started, self._rng.bit_generator.state = facts["actors_started"], facts["rng"]
+
+
+def _first_model(config: TrainConfig, init: str | None) -> Model:
+    wanted = config.network.architecture
+    if init is None:
+        return Model(wanted, initial_weights(wanted, config.seed))
+    model = load_model(init)
+    if model.architecture == wanted:
+        return model
+    rng = np.random.default_rng(config.seed)
+    return Model(wanted, grow(model.weights, model.architecture, wanted, rng), model.training)

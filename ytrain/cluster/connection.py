@@ -1,0 +1,139 @@
+"""Start or join Ray without reaching the network, and without touching the user's home."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import psutil
+
+from ytrain.cluster.address import require_listening
+from ytrain.cluster.head import private_environment, private_folder
+from ytrain.errors import YtrainError, first_line
+from ytrain.system.process import environment, usable_cores
+
+# Ray reads these on import. Otherwise it turns 127.0.0.1 into the LAN address, and under `uv run`
+# uploads the working folder.
+DRIVER_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+
+_OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
+_EMBEDDED_MARK = "YTRAIN_EMBEDDED_RAY"
+_EMBEDDED = {
+    _EMBEDDED_MARK: "1",
+    "RAY_JOB_CONFIG_JSON_ENV_VAR": None,  # inside a Ray job, this describes the other cluster
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program starves the workers
+    "RAY_enable_metrics_collection": "0",  # there is no dashboard to show these two
+    "RAY_task_events_report_interval_ms": "0",
+    # A single node has little to poll for, and polling is most of what Ray costs.
+    "RAY_raylet_report_resources_period_milliseconds": "500",
+    "RAY_raylet_check_gc_period_milliseconds": "1000",
+    "RAY_local_fs_monitor_interval_ms": "1000",
+    "RAY_memory_monitor_refresh_ms": "1000",
+}
+
+
+@contextmanager
+def connect(cluster: str, cpus: int | None = None) -> Iterator[None]:
+    """Ray for the length of the block: the cluster at an address, or for "local" an embedded one.
+
+    That has `cpus` CPUs, by default the machine's. Only a driver's process may call this.
+    """
+    import ray
+
+    with ExitStack() as stack:
+        if cluster == "local":
+            _embed(stack, cpus or usable_cores())
+        else:
+            stack.callback(ray.shutdown)
+            _join(cluster)
+        yield
+
+
+def _embed(stack: ExitStack, cpus: int) -> None:
+    folder, others = stack.enter_context(private_folder()), psutil.Process().children()
+    started: list[psutil.Process] = []
+    stack.callback(_shut_down, started)
+    try:
+        with environment(**private_environment(folder), **_EMBEDDED):
+            _init(
+                "cannot start Ray (cluster=inline needs none)",
+                address="local",
+                num_cpus=cpus,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _temp_dir=str(folder),
+                _node_ip_address="127.0.0.1",
+            )
+    finally:
+        started += [child for child in psutil.Process().children() if child not in others]
+
+
+def _shut_down(started: list[psutil.Process]) -> None:
+    """Ray's own shutdown leaves its workers and agents to notice, which a hung one never does."""
+    import ray
+
+    family = list(started)
+    for parent in started:
+        with suppress(psutil.Error):
+            family += parent.children(recursive=True)
+    try:
+        ray.shutdown()
+    finally:
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def _join(cluster: str) -> None:
+    """Ray takes minutes to give up on a wrong address, so the usual mistakes are caught first."""
+    failure, heads = f"cannot use the Ray cluster {cluster}", _heads_of_local_nodes()
+    address = cluster
+    if cluster == "auto":
+        named = os.environ.get("RAY_ADDRESS", "auto")
+        if named == "auto" and not heads:
+            raise YtrainError("cluster=auto, but Ray is not running on this machine")
+        address = heads[-1] if named == "auto" else named
+    require_listening(address)
+    if "://" not in address and not heads:
+        raise YtrainError(
+            f"{failure}: this machine is not one of its nodes; run `ray start --address={address}`"
+        )
+    with environment(RAY_gcs_server_port_wait_time_s="2"):  # tries, of several seconds each
+        _init(failure, address=address)
+
+
+def _heads_of_local_nodes() -> list[str]:
+    """Oldest first. An embedded Ray is private to its command, and does not count."""
+    processes = psutil.process_iter(["name", "cmdline", "create_time", "environ"])
+    nodes = (p.info for p in processes if p.info["name"] == "raylet")
+    return [
+        word.partition("=")[2]
+        for node in sorted(nodes, key=lambda node: node["create_time"])
+        if _EMBEDDED_MARK not in (node["environ"] or {})
+        for word in node["cmdline"] or ()
+        if word.startswith("--gcs-address=")
+    ]
+
+
+def _init(failure: str, **options: Any) -> None:
+    import ray
+
+    if "://" not in options["address"]:
+        # As under Ray Client, keep the working folder and its modules off the workers' path.
+        options["job_config"] = ray.job_config.JobConfig(_client_job=True)
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
+    except ray.exceptions.AuthenticationError:
+        raise YtrainError(
+            f"{failure}: its token is missing or wrong; copy the head's ~/.ray/auth_token here"
+        ) from None
+    except Exception as error:  # Ray raises many kinds, bare Exception among them
+        raise YtrainError(f"{failure}: {first_line(error)}") from None
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it

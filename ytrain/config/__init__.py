@@ -1,0 +1,1 @@
+"""The commands' options: composed by Hydra, and checked by pydantic."""

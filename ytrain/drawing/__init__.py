@@ -1,0 +1,1 @@
+"""Boards and positions as SVG and PDF."""

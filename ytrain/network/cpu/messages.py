@@ -1,0 +1,132 @@
+"""The CPU kernel's message passing for one position, and its gradient. Names are as in layers.py.
+
+`halves` holds, for each cell, what it receives with and then what it sends. The first `shared`
+channels pass along links, and the rest across triangles. Loops over six slots are unrolled, as
+nearly every cell has six neighbours or fewer. The forward pass takes float32 or int16.
+"""
+
+import numpy as np
+
+from ytrain.compiled import compiled_in_place
+from ytrain.features.compute import is_on_rim
+from ytrain.simd import (
+    LANES,
+    load,
+    lowest_like,
+    maximum,
+    store,
+    where_equal,
+    where_greater,
+    zero_like,
+)
+
+
+@compiled_in_place
+def list_senders(
+    neighbours: np.ndarray, columns: np.ndarray, groups: np.ndarray, width: int, senders: np.ndarray
+) -> None:
+    """Where each neighbour's message lies in `halves`: its group's (row 0) and its own (row 1).
+
+    In row 1 a closed ring ends with its first cell again. A spare slot, of which every row has
+    one at least, points past the last cell, at a message that the ReLU silences.
+    """
+    cells = len(neighbours)
+    for cell in range(cells):
+        degree = 0
+        for slot in range(senders.shape[2]):
+            other = neighbours[cell, slot] if slot < neighbours.shape[1] else -1
+            degree += other >= 0
+            senders[0, cell, slot] = (groups[other] if other >= 0 else cells) * 2 * width + width
+            senders[1, cell, slot] = (other if other >= 0 else cells) * 2 * width + width
+        if not is_on_rim(columns, cell):
+            senders[1, cell, degree] = senders[1, cell, 0]
+
+
+@compiled_in_place
+def pass_messages(
+    halves: np.ndarray, senders: np.ndarray, groups: np.ndarray, shared: int, messages: np.ndarray
+) -> None:
+    """Each group's first stone is left holding the group's maximum in its `shared` channels."""
+    cells, width = len(groups), messages.shape[1]
+    silent, zero, links, ring = cells * 2 * width + width, zero_like(halves), senders[0], senders[1]
+    for column in range(0, width, LANES):
+        store(halves, silent + column, lowest_like(halves))
+    for cell in range(cells):
+        if groups[cell] != cell:
+            own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
+            for column in range(0, shared, LANES):
+                most = maximum(load(halves, first + column), load(halves, own + column))
+                store(halves, first + column, most)
+    for column in range(0, shared, LANES):
+        for cell in range(cells):
+            received, total = load(halves, 2 * cell * width + column), zero
+            for slot in range(6):
+                total = total + maximum(received + load(halves, links[cell, slot] + column), zero)
+            slot = 6
+            while links[cell, slot] != silent:
+                total = total + maximum(received + load(halves, links[cell, slot] + column), zero)
+                slot += 1
+            store(messages, cell * width + column, total)
+    for column in range(shared, width, LANES):
+        for cell in range(cells):
+            received, total = load(halves, 2 * cell * width + column), zero
+            before = load(halves, ring[cell, 0] + column)
+            for slot in range(1, 7):
+                after = load(halves, ring[cell, slot] + column)
+                total, before = total + maximum(before + after + received, zero), after
+            slot = 7
+            while ring[cell, slot] != silent:
+                after = load(halves, ring[cell, slot] + column)
+                total, before = total + maximum(before + after + received, zero), after
+                slot += 1
+            store(messages, cell * width + column, total)
+
+
+@compiled_in_place
+def pass_messages_backward(
+    halves: np.ndarray,
+    senders: np.ndarray,
+    groups: np.ndarray,
+    shared: int,
+    d_messages: np.ndarray,
+    d_halves: np.ndarray,
+) -> None:
+    cells, width = len(groups), d_messages.shape[1]
+    silent, zero, links, ring = cells * 2 * width + width, zero_like(halves), senders[0], senders[1]
+    for cell in range(cells + 1):
+        for column in range(0, width, LANES):
+            store(d_halves, (2 * cell + 1) * width + column, zero)
+    for column in range(0, shared, LANES):
+        for cell in range(cells):
+            threshold, total = zero - load(halves, 2 * cell * width + column), zero
+            slope, slot = load(d_messages, cell * width + column), 0
+            while slot < 6 or links[cell, slot] != silent:
+                at = links[cell, slot] + column
+                passed = where_greater(load(halves, at), threshold, slope)
+                store(d_halves, at, load(d_halves, at) + passed)
+                total = total + passed
+                slot += 1
+            store(d_halves, 2 * cell * width + column, total)
+    for column in range(shared, width, LANES):
+        for cell in range(cells):
+            threshold, total = zero - load(halves, 2 * cell * width + column), zero
+            slope, slot = load(d_messages, cell * width + column), 1
+            at = ring[cell, 0] + column
+            before, carried = load(halves, at), zero  # a neighbour is in two triangles running
+            while slot < 7 or ring[cell, slot] != silent:
+                after = load(halves, ring[cell, slot] + column)
+                passed = where_greater(before + after, threshold, slope)
+                store(d_halves, at, load(d_halves, at) + passed + carried)
+                total, before, carried = total + passed, after, passed
+                at = ring[cell, slot] + column
+                slot += 1
+            store(d_halves, at, load(d_halves, at) + carried)
+            store(d_halves, 2 * cell * width + column, total)
+    for cell in range(cells):
+        if groups[cell] != cell:
+            own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
+            for column in range(0, shared, LANES):
+                unclaimed, most = load(d_halves, first + column), load(halves, first + column)
+                claimed = where_equal(load(halves, own + column), most, unclaimed)
+                store(d_halves, own + column, claimed)
+                store(d_halves, first + column, unclaimed - claimed)

@@ -1,0 +1,83 @@
+"""Matrix products for one position, which are too small for BLAS to repay its packing."""
+
+import numpy as np
+
+from ytrain.compiled import compiled_in_place
+from ytrain.network.cpu.tiles import MOST_VECTORS, TILE_ROWS, multiply_tile
+from ytrain.simd import LANES, fma, lane_sum, load, load_splat, splat, store
+
+
+@compiled_in_place
+def _product(
+    a: np.ndarray,
+    row_step: int,
+    inner_step: int,
+    b: np.ndarray,
+    start: np.ndarray,
+    start_step: int,
+    out: np.ndarray,
+    rows: int,
+    inner: int,
+) -> None:
+    """out = start + a @ b, in the widest tiles that fit both the registers and the columns."""
+    columns = b.shape[1]
+    arrays, steps = (a, b, start, out), (row_step, inner_step, columns, start_step)
+    for row in range(0, rows, TILE_ROWS):
+        if MOST_VECTORS >= 4 and columns % (4 * LANES) == 0:
+            for column in range(0, columns, 4 * LANES):
+                multiply_tile(4, arrays, steps, (row, column), (rows, inner))
+        elif MOST_VECTORS >= 3 and columns % (3 * LANES) == 0:
+            for column in range(0, columns, 3 * LANES):
+                multiply_tile(3, arrays, steps, (row, column), (rows, inner))
+        elif MOST_VECTORS >= 2 and columns % (2 * LANES) == 0:
+            for column in range(0, columns, 2 * LANES):
+                multiply_tile(2, arrays, steps, (row, column), (rows, inner))
+        else:
+            for column in range(0, columns, LANES):
+                multiply_tile(1, arrays, steps, (row, column), (rows, inner))
+
+
+@compiled_in_place
+def dense(a: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray, rows: int) -> None:
+    """out[:rows] = a[:rows] @ b + bias"""
+    _product(a, len(b), 1, b, bias, 0, out, rows, len(b))
+
+
+@compiled_in_place
+def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, rows: int) -> None:
+    """out[:rows] += a[:rows] @ b"""
+    _product(a, len(b), 1, b, out, b.shape[1], out, rows, len(b))
+
+
+@compiled_in_place
+def add_transposed_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, rows: int) -> None:
+    """out += a[:rows].T @ b[:rows]"""
+    for first in range(0, rows, 64):  # a stretch of rows that stays in the first-level cache
+        count = min(64, rows - first)
+        _product(a[first:], 1, len(out), b[first:], out, b.shape[1], out, len(out), count)
+
+
+@compiled_in_place
+def dense_vector(vector: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    """out = vector @ b + bias, for a vector of even length."""
+    columns = b.shape[1]
+    for column in range(0, columns, LANES):
+        even, odd = load(bias, column), splat(0)
+        for k in range(0, len(b), 2):
+            even = fma(load_splat(vector, k), load(b, k * columns + column), even)
+            odd = fma(load_splat(vector, k + 1), load(b, (k + 1) * columns + column), odd)
+        store(out, column, even + odd)
+
+
+@compiled_in_place
+def dense_vector_backward(
+    vector: np.ndarray, b: np.ndarray, d_out: np.ndarray, d_vector: np.ndarray, d_b: np.ndarray
+) -> None:
+    columns = b.shape[1]
+    for k in range(len(b)):
+        total, entry = splat(0), load_splat(vector, k)
+        for column in range(0, columns, LANES):
+            at, slope = k * columns + column, load(d_out, column)
+            total = fma(load(b, at), slope, total)
+            store(d_b, at, fma(entry, slope, load(d_b, at)))
+        d_vector[k] = lane_sum(total)

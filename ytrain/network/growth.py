@@ -1,0 +1,52 @@
+"""Grow a trained Ginny into a larger one that gives the same answers, and can learn further."""
+
+import numpy as np
+
+from ytrain.features.sets import feature_columns
+from ytrain.network.architecture import Architecture
+from ytrain.network.ginny_shape import Weights
+
+
+def can_grow(old: Architecture, new: Architecture) -> bool:
+    if not (old.is_ginny and new.is_ginny and {*old.features} <= {*new.features}):
+        return False
+    return all(old.options[name] <= new.options[name] for name in ("width", "depth"))
+
+
+def grow(
+    weights: Weights, source: Architecture, target: Architecture, rng: np.random.Generator
+) -> Weights:
+    """New parts read with random weights and write with zeros, so both get a gradient."""
+    old, new = source.ginny_shape(), target.ginny_shape()
+    grown = new.initial_weights(rng)
+    state = np.arange(old.width)
+    pooled = np.concatenate([state, new.width + state])
+    spare = new.group_channels - old.group_channels
+    message = np.where(state < old.group_channels, state, state + spare)
+    # New blocks are spread among the old, but none comes first.
+    blocks = np.arange(old.depth) * new.depth // old.depth
+    columns = feature_columns(target.features)
+    features = np.array([columns.index(column) for column in feature_columns(source.features)])
+    places = {
+        "embed": (features, state),
+        "embed_bias": (state,),
+        "message": (blocks, state, np.concatenate([message, new.width + message])),
+        "message_bias": (blocks, message),
+        "context": (blocks, pooled, message),
+        "update": (blocks, message, state),
+        "head": (state, state),
+        "head_bias": (state,),
+        "cell_out": (state, np.arange(weights["cell_out"].shape[1])),
+        "value": (pooled, state),
+        "value_bias": (state,),
+        "value_out": (state,),
+    }
+    for name in ("embed", "update", "cell_out", "value_out"):
+        grown[name][:] = 0
+    grown["value"][:, state] = 0
+    # The state's new channels are zero, so normalising makes the old ones larger.
+    shrink = (old.width / new.width) ** 0.5
+    for name, axes in places.items():
+        scale = shrink if name in ("message", "context", "head") else 1
+        grown[name][np.ix_(*axes)] = weights[name] * scale
+    return grown

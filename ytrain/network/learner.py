@@ -1,0 +1,119 @@
+"""Optimise the network with Optax, and keep a running average of its weights."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import optax
+
+from ytrain.errors import YtrainError
+from ytrain.network.architecture import Architecture
+from ytrain.network.backends import make_gradient
+from ytrain.network.examples import Examples
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.learner_config import LearnerConfig
+from ytrain.network.optimiser import learning_rate, make_optimiser
+from ytrain.plugins import users_code
+
+
+class _State(NamedTuple):
+    weights: Weights
+    average: Weights
+    optimiser: Any
+
+
+class Learner:
+    """Its schedules depend on the step alone, so a run is reproducible and can be extended."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Weights,
+        config: LearnerConfig,
+        earlier_steps: int = 0,
+    ) -> None:
+        self.architecture, self.config, self.step = architecture, config, 0
+        self._earlier_steps = earlier_steps
+        self._gradient, self._optimiser = (
+            make_gradient(architecture, config),
+            make_optimiser(config),
+        )
+        self.shards = self._gradient.shards
+        with users_code(f"learner.optimiser={config.optimiser}"):
+            self._state = _State(weights, weights, _initial_moments(self._optimiser, weights))
+            _update(self._optimiser, self._state, weights, 1.0, 1.0, 1.0)  # tries its options
+
+    @property
+    def rate(self) -> float:
+        return learning_rate(self.config, self.step, self._earlier_steps)
+
+    @property
+    def average(self) -> Weights:
+        """The weights that play: averaging removes most of the optimiser's noise."""
+        return jax.device_get(self._state.average)
+
+    def train(self, shards: Sequence[Examples]) -> dict[str, float]:
+        """One step on a batch in `self.shards` parts. Returns the mean losses."""
+        positions = sum(len(examples.value) for examples in shards)
+        gradient, totals = self._gradient(self._state.weights, shards)
+        # Early weights are soon outdated, so the average starts with a short memory.
+        memory = min(self.config.average_steps, 1 + (self._earlier_steps + self.step) / 30)
+        state, norm = _update(
+            self._optimiser, self._state, gradient, 1 / positions, self.rate, 1 / memory
+        )
+        losses = {name: total / positions for name, total in totals.items()}
+        loss = sum(self.config.losses[name] * value for name, value in losses.items())
+        if not math.isfinite(loss + float(norm)):
+            raise YtrainError(f"the loss is not finite at step {self.step + 1}; lower learner.rate")
+        self._state, self.step = state, self.step + 1
+        return {"loss": loss, **{f"{name}_loss": value for name, value in losses.items()}}
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        leaves = map(np.asarray, jax.tree.leaves(self._state))
+        return dict(zip(_names(self._state), leaves, strict=True))
+
+    def fits(self, arrays: dict[str, np.ndarray]) -> bool:
+        own = self.to_arrays()
+        return all(name in arrays and arrays[name].shape == own[name].shape for name in own)
+
+    def restore(self, arrays: dict[str, np.ndarray], step: int, earlier_steps: int) -> None:
+        leaves = [arrays[name] for name in _names(self._state)]
+        self._state = jax.tree.unflatten(jax.tree.structure(self._state), leaves)
+        self.step, self._earlier_steps = step, earlier_steps
+
+
+def _names(state: _State) -> list[str]:
+    """The leaves' names in checkpoints, without the optimiser's nesting, which Optax may change."""
+    names, seen = [], Counter[str]()
+    for path, _ in jax.tree.leaves_with_path(state):
+        parts = [jax.tree_util.keystr((key,), simple=True) for key in path]
+        name = "/".join(p for p in parts if not p.isdigit() and not p.startswith("inner_"))
+        repeated = seen[name] and parts[-1] != "count"  # the counts of steps are all equal
+        names.append(f"{name}#{seen[name]}" if repeated else name)
+        seen[name] += 1
+    return names
+
+
+@partial(jax.jit, static_argnums=0)
+def _initial_moments(optimiser: optax.GradientTransformation, weights: Weights) -> Any:
+    return optimiser.init(weights)
+
+
+@partial(jax.jit, static_argnums=0)
+def _update(
+    optimiser: optax.GradientTransformation,
+    state: _State,
+    gradient: Weights,
+    scale: float,
+    rate: float,
+    blend: float,
+) -> tuple[_State, jax.Array]:
+    gradient = optax.tree.scale(scale, gradient)
+    updates, moments = optimiser.update(gradient, state.optimiser, state.weights)
+    weights = optax.tree.add_scale(state.weights, rate, updates)
+    average = optax.incremental_update(weights, state.average, blend)
+    return _State(weights, average, moments), optax.tree.norm(weights)

@@ -1,0 +1,61 @@
+"""The optimiser and its learning rate, from the learner's options."""
+
+import inspect
+import json
+import math
+from functools import cache
+from typing import Any
+
+import optax
+
+from ytrain.errors import YtrainError
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.learner_config import LearnerConfig
+from ytrain.plugins import users_code
+
+_MAX_GRADIENT_NORM = 5.0
+_LEAST_MATRIX_SIDE = 5  # Muon suits hidden layers, not a layer with a few outputs
+
+
+def learning_rate(config: LearnerConfig, step: int, earlier_steps: int) -> float:
+    """`earlier_steps` are those of the model that the run began with."""
+    left = 1 - min(step / config.decay_steps, 1)
+    shape = {"constant": 1, "linear": left, "cosine": math.sin(left * math.pi / 2) ** 2}
+    if config.schedule == "inverse_sqrt":
+        share = 1 / math.sqrt(1 + 3 * (earlier_steps + step) / config.halving_steps)
+    else:
+        share = config.final_share + (1 - config.final_share) * shape[config.schedule]
+    return config.rate * min(1, (step + 1) / config.warmup_steps) * share
+
+
+def make_optimiser(config: LearnerConfig) -> optax.GradientTransformation:
+    """At a rate of 1. Equal options give the same object, and so share what is compiled."""
+    return _optimiser(config.optimiser, json.dumps(config.optimiser_options), config.weight_decay)
+
+
+@cache
+def _optimiser(name: str, options: str, weight_decay: float) -> optax.GradientTransformation:
+    make = getattr(optax, name, None) or getattr(optax.contrib, name, None)
+    known = inspect.signature(make).parameters if inspect.isfunction(make) else {}
+    if not make or "learning_rate" not in known:
+        raise YtrainError(
+            f"learner.optimiser must name one of Optax's, such as muon, adamw or sgd, not {name!r}"
+        )
+    settings: dict[str, Any] = {"weight_decay": weight_decay} if "weight_decay" in known else {}
+    if name == "muon":
+        settings |= {"beta": 0.9, "adam_b2": 0.99, "consistent_rms": 0.2}
+        settings["muon_weight_dimension_numbers"] = _matrices
+    with users_code(f"learner.optimiser={name}"):
+        optimiser = make(learning_rate=1.0, **settings | json.loads(options))
+    return optax.chain(optax.clip_by_global_norm(_MAX_GRADIENT_NORM), optimiser)
+
+
+def _matrices(weights: Weights) -> dict[str, Any]:
+    """Those that Muon orthogonalises. It leaves the rest to Adam."""
+
+    def is_matrix(name: str) -> bool:
+        shape = getattr(weights[name], "shape", ())
+        return len(shape) > 1 and min(shape[-2:]) >= _LEAST_MATRIX_SIDE and "bias" not in name[-4:]
+
+    axes = optax.contrib.MuonDimensionNumbers(reduction_axis=-2, output_axis=-1)
+    return {name: axes if is_matrix(name) else None for name in weights}

@@ -1,0 +1,1 @@
+"""Gumbel search, for self-play."""

@@ -1,0 +1,193 @@
+"""The trees of Gumbel search, one for each of many games that each go at their own pace.
+
+A game keeps its last tree beside the present one. The statistics start afresh at every move, as
+sequential halving needs, but a position that either tree has evaluated costs nothing again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ytrain.batch import Batch
+from ytrain.boards.board import MAX_CELLS
+from ytrain.compiled import compiled, compiled_in_place
+from ytrain.search.gumbel.rules import improve_logits, inner_move, root_move, to_policy
+
+NONE = -1
+NODE = np.dtype(
+    [
+        ("key", "i8"),  # a hash of the stones placed since the game began
+        ("estimate", "f8"),  # the network's value, for the player about to move
+        ("total", "f8"),  # of the values of all visits
+        ("visits", "i4"),
+        ("parent", "i4"),
+        ("child", "i4"),
+        ("sibling", "i4"),
+        ("move", "i4"),
+        ("decided", "?"),
+    ],
+    align=True,
+)
+STONE_KEYS = np.random.default_rng(0).integers(-(2**63), 2**63, (2, MAX_CELLS))
+
+
+class Forest(NamedTuple):
+    """Arrays indexed by game. Where there is a second index of 2, `half` picks the present tree."""
+
+    nodes: np.ndarray  # [game, 2, node]
+    logits: np.ndarray  # [game, 2, node, cell]
+    sizes: np.ndarray  # [game, 2]
+    half: np.ndarray
+    stones: np.ndarray  # [game, cell], at the root
+    to_move: np.ndarray
+    key: np.ndarray
+    noise: np.ndarray  # [game, cell]
+    schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
+    # The results, once a game's search has ended:
+    move: np.ndarray
+    value: np.ndarray
+    policy: np.ndarray  # [game, cell]
+
+
+@compiled
+def find_leaves(forest: Forest, batch: Batch, value_scale: float, least_spread: float) -> None:
+    """Search each game until it needs the network, and put that position into `batch`.
+
+    A game that is not `wanted` afterwards has its results ready.
+    """
+    all_visits = np.empty(forest.stones.shape[1], np.int32)
+    all_values = np.empty(forest.stones.shape[1], np.float32)
+    for game in range(len(forest.half)):
+        stones = batch.stones[batch.starts[game] : batch.starts[game + 1]]
+        visits, values = all_visits[: len(stones)], all_values[: len(stones)]
+        mover = _search(forest, game, stones, visits, values, value_scale, least_spread)
+        batch.wanted[game], batch.to_move[game] = mover != NONE, max(mover, 0)
+
+
+@compiled_in_place
+def _search(
+    forest: Forest,
+    game: int,
+    stones: np.ndarray,
+    visits: np.ndarray,
+    values: np.ndarray,
+    value_scale: float,
+    least_spread: float,
+) -> int:
+    """Returns the player to move in the new leaf, or NONE when the search has ended."""
+    half, cells = forest.half[game], len(stones)
+    nodes, logits = forest.nodes[game, half], forest.logits[game, half]
+    policy, noise = forest.policy[game, :cells], forest.noise[game, :cells]
+    while True:
+        for cell in range(cells):
+            stones[cell] = forest.stones[game, cell]
+        mover, key = int(forest.to_move[game]), forest.key[game]
+        parent, move, index = NONE, NONE, 0 if forest.sizes[game, half] else NONE
+        while index != NONE and (index == 0 or not nodes[index].decided):
+            most = _tabulate(nodes, index, visits, values)
+            prior, estimate = logits[index, :cells], nodes[index].estimate
+            mixed = improve_logits(
+                prior, estimate, visits, values, value_scale, least_spread, policy
+            )
+            if index:
+                to_policy(policy)
+                move = inner_move(policy, visits)
+            else:
+                level = _level(forest.schedule[game], nodes[0], prior)
+                move = root_move(policy, noise, visits, most if level == NONE else level)
+                if level == NONE:
+                    to_policy(policy)
+                    forest.move[game], forest.value[game] = move, 0
+                    for cell in range(cells):
+                        forest.value[game] += policy[cell] * (
+                            values[cell] if visits[cell] else mixed
+                        )
+                    return NONE
+            stones[move], key = mover, key ^ STONE_KEYS[mover, move]
+            parent, index, mover = index, _child(nodes, index, move), 1 - mover
+        if index == NONE:
+            index = forest.sizes[game, half]
+            _attach(nodes, index, parent, move, key)
+            known = _recall(forest, game, index, cells)
+            forest.sizes[game, half] += 1
+            if not known:
+                return mover
+        _back_up(nodes, index)
+
+
+@compiled_in_place
+def _level(schedule: np.ndarray, root: np.record, logits: np.ndarray) -> int:
+    """The visits of the next move to try at the root; NONE if no simulation is left."""
+    moves, done = 0, root["visits"] - 1
+    for cell in range(len(logits)):
+        moves += logits[cell] > -np.inf
+    budget = 0 if root["decided"] else 1 if moves == 1 else schedule.shape[1]
+    return schedule[min(moves, len(schedule) - 1), done] if done < budget else NONE
+
+
+@compiled_in_place
+def _tabulate(nodes: np.ndarray, index: int, visits: np.ndarray, values: np.ndarray) -> int:
+    for cell in range(len(visits)):
+        visits[cell] = 0
+    most, other = 0, nodes[index].child
+    while other != NONE:
+        child = nodes[other]
+        visits[child.move], values[child.move] = child.visits, -child.total / child.visits
+        most, other = max(most, child.visits), child.sibling
+    return most
+
+
+@compiled_in_place
+def _child(nodes: np.ndarray, index: int, move: int) -> int:
+    child = nodes[index].child
+    while child != NONE and nodes[child].move != move:
+        child = nodes[child].sibling
+    return child
+
+
+@compiled_in_place
+def _attach(nodes: np.ndarray, index: int, parent: int, move: int, key: int) -> None:
+    leaf = nodes[index]
+    leaf.key, leaf.move, leaf.parent = key, move, parent
+    leaf.child, leaf.sibling, leaf.visits, leaf.total = NONE, NONE, 0, 0.0
+    if parent != NONE:
+        leaf.sibling, nodes[parent].child = nodes[parent].child, index
+
+
+@compiled_in_place
+def _recall(forest: Forest, game: int, index: int, cells: int) -> bool:
+    """Give a new node the evaluation of the same position in either tree, if there is one."""
+    leaf = forest.nodes[game, forest.half[game], index]
+    logits = forest.logits[game, forest.half[game], index]
+    for half in range(2):
+        for other in range(forest.sizes[game, half]):
+            known = forest.nodes[game, half, other]
+            if known.key == leaf.key:
+                leaf.estimate, leaf.decided = known.estimate, known.decided
+                for cell in range(cells):
+                    logits[cell] = forest.logits[game, half, other, cell]
+                return True
+    return False
+
+
+@compiled_in_place
+def _back_up(nodes: np.ndarray, index: int) -> None:
+    value = nodes[index].estimate
+    while index != NONE:
+        nodes[index].visits += 1
+        nodes[index].total += value
+        index, value = nodes[index].parent, -value
+
+
+@compiled_in_place
+def expand_leaves(
+    forest: Forest, batch: Batch, logits: np.ndarray, values: np.ndarray, proofs: np.ndarray
+) -> None:
+    for game in range(len(values)):
+        if batch.wanted[game]:
+            half, start = forest.half[game], batch.starts[game]
+            nodes, index = forest.nodes[game, half], forest.sizes[game, half] - 1
+            for cell in range(batch.starts[game + 1] - start):
+                forest.logits[game, half, index, cell] = logits[start + cell]
+            nodes[index].estimate, nodes[index].decided = values[game], proofs[game] != 0
+            _back_up(nodes, index)

@@ -1,0 +1,1 @@
+"""PUCT search, for play."""

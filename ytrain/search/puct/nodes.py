@@ -1,0 +1,162 @@
+"""The inner loops of search for play: PUCT, with wins and losses proven where they can be."""
+
+import numpy as np
+
+from ytrain.compiled import compiled_in_place
+
+EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE = 1.1, 0.45, 500
+UNTRIED_PENALTY = 0.2
+POLICY_TEMPERATURE = 1.15
+NONE, WAITING = -1, -2
+
+# Node 0 is the root, and a child always comes after its parent.
+NODE = np.dtype(
+    [
+        ("value", "f8"),  # for the player about to move here
+        ("estimate", "f8"),  # the network's own value
+        ("prior", "f8"),
+        ("visits", "i4"),
+        ("pending", "i4"),  # simulations through here whose leaves await the network
+        ("parent", "i4"),
+        ("child", "i4"),  # the newest, from which `sibling` leads to the rest
+        ("sibling", "i4"),
+        ("move", "i4"),
+        ("untried", "i4"),  # the likeliest move without a child; NONE; or WAITING for the network
+        ("proof", "i4"),  # the game ends in this many moves: won if positive, lost if negative
+    ],
+    align=True,
+)
+
+
+@compiled_in_place
+def descend(
+    nodes: np.ndarray, priors: np.ndarray, size: int, stones: np.ndarray, to_move: int
+) -> int:
+    """Add node `size` below the most promising line, playing that line on `stones`.
+
+    Returns the player to move there, or NONE if the line ends in a leaf that is still waiting.
+    `priors[node]` holds the priors of the moves not yet tried, and -1 for the others.
+    """
+    index = 0
+    while True:
+        node = nodes[index]
+        if node.untried == WAITING:
+            return NONE
+        child = _select(nodes, priors, index)
+        stones[node.untried if child == NONE else nodes[child].move] = to_move
+        to_move = 1 - to_move
+        if child == NONE:
+            break
+        index = child
+    leaf = nodes[size]
+    leaf.move, leaf.prior = node.untried, priors[index, node.untried]
+    leaf.parent, leaf.sibling, leaf.child, leaf.untried = index, node.child, NONE, WAITING
+    leaf.visits, leaf.pending, leaf.proof, leaf.value = 0, 0, 0, 0.0
+    node.child = size
+    priors[index, leaf.move] = -1
+    node.untried = likeliest(priors[index])
+    index = size
+    while index != NONE:
+        nodes[index].pending += 1
+        index = nodes[index].parent
+    return to_move
+
+
+@compiled_in_place
+def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
+    """The child to visit, or NONE for the likeliest untried move."""
+    node = nodes[index]
+    visits = node.visits + node.pending
+    growth = EXPLORATION_GROWTH * np.log(1 + visits / EXPLORATION_BASE)
+    exploration = (EXPLORATION + growth) * np.sqrt(visits)
+    best, best_score, tried = NONE, -np.inf, 0.0
+    other = node.child
+    while other != NONE:
+        child = nodes[other]
+        tried += child.prior
+        if child.proof == 0:
+            # Counting pending simulations as losses spreads a batch over different lines.
+            count = child.visits + child.pending
+            score = -(child.value * child.visits + child.pending) / count
+            score += exploration * child.prior / (1 + count)
+            if score > best_score:
+                best, best_score = other, score
+        other = child.sibling
+    if node.untried != NONE:
+        score = (
+            node.value
+            - UNTRIED_PENALTY * np.sqrt(tried)
+            + exploration * priors[index, node.untried]
+        )
+        if score > best_score:
+            return NONE
+    return best
+
+
+@compiled_in_place
+def likeliest(priors: np.ndarray) -> int:
+    best, most = NONE, -1.0
+    for cell in range(len(priors)):
+        if priors[cell] > most:
+            best, most = cell, priors[cell]
+    return best
+
+
+@compiled_in_place
+def expand(
+    nodes: np.ndarray, priors: np.ndarray, index: int, logits: np.ndarray, value: float, proof: int
+) -> None:
+    """Give a waiting leaf its evaluation, and bring its ancestors up to date."""
+    most, total = -np.inf, 0.0
+    for cell in range(len(logits)):
+        most = max(most, logits[cell])
+    for cell in range(len(logits)):
+        priors[index, cell] = np.exp((logits[cell] - most) / POLICY_TEMPERATURE)
+        total += priors[index, cell]
+    for cell in range(len(logits)):
+        priors[index, cell] = priors[index, cell] / total if logits[cell] > -np.inf else -1
+    leaf = nodes[index]
+    leaf.untried, leaf.estimate = likeliest(priors[index]), value
+    leaf.proof = -2 if proof < 0 else proof
+    while index != NONE:
+        nodes[index].visits += 1
+        nodes[index].pending -= 1
+        _revalue(nodes, index)
+        index = nodes[index].parent
+
+
+@compiled_in_place
+def _revalue(nodes: np.ndarray, index: int) -> None:
+    """Average over the children that still stand, so that a refuted line leaves no trace."""
+    node = nodes[index]
+    total, weight, refuted = 0.0, 1, 0.0
+    soonest_win, latest_loss, undecided = 0, 0, node.untried != NONE
+    other = node.child
+    while other != NONE:
+        child = nodes[other]
+        if child.proof < 0:
+            if soonest_win == 0 or 1 - child.proof < soonest_win:
+                soonest_win = 1 - child.proof
+        elif child.proof > 0:
+            latest_loss = max(latest_loss, 1 + child.proof)
+            refuted += child.prior
+        else:
+            undecided = True
+            total -= child.value * child.visits
+            weight += child.visits
+        other = child.sibling
+    if soonest_win:
+        node.proof = soonest_win
+    elif not undecided:
+        node.proof = -latest_loss
+    if node.proof:
+        node.value = np.sign(node.proof)
+    else:
+        node.value = (total + node.estimate * (1 - refuted) - refuted) / weight
+
+
+@compiled_in_place
+def mark_subtree(nodes: np.ndarray, root: int, inside: np.ndarray) -> None:
+    inside[root] = True
+    for index in range(root + 1, len(inside)):
+        inside[index] = inside[nodes[index].parent]

@@ -1,0 +1,140 @@
+"""A search tree for play, which outlives the move that it was grown for."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from ytrain.batch import pack
+from ytrain.network.evaluator import Evaluator, evaluate
+from ytrain.rules import EMPTY, Position
+from ytrain.search.puct.nodes import NODE, NONE, WAITING, descend, expand, likeliest, mark_subtree
+
+MAX_LEAVES = 8  # evaluated together; fewer while the tree is small, where order matters most
+VISITS_PER_LEAF = 24
+MAX_TREE_BYTES = 1 << 30  # a search stops early rather than outgrow this
+
+
+class Tree:
+    def __init__(self, position: Position) -> None:
+        self.position = position
+        self.nodes = np.zeros(1, NODE)
+        self.priors = np.empty((1, position.board.num_cells), np.float32)
+        self.size = 1
+        for link in ("parent", "child", "sibling"):
+            self.nodes[link] = NONE
+        self.nodes["untried"], self.nodes["pending"] = WAITING, 1
+
+    @property
+    def root(self) -> np.void:
+        return self.nodes[0]
+
+    def children(self, index: int = 0) -> list[int]:
+        """Oldest first."""
+        found, child = [], self.nodes["child"][index]
+        while child != NONE:
+            found.append(int(child))
+            child = self.nodes["sibling"][child]
+        return found[::-1]
+
+    def root_priors(self) -> np.ndarray:
+        priors, children = np.maximum(self.priors[0], 0), self.nodes[self.children()]
+        priors[children["move"]] = children["prior"]
+        return priors
+
+    def set_root_priors(self, priors: np.ndarray) -> None:
+        children = self.children()
+        self.nodes["prior"][children] = priors[self.nodes["move"][children]]
+        self.priors[0] = np.where(self.priors[0] >= 0, priors, -1)
+        self.root["untried"] = likeliest(self.priors[0])
+
+    def advance(self, position: Position) -> bool:
+        """Move the root to `position`, if the tree holds it."""
+        old = self.position
+        if old.board is not position.board:
+            return False
+        changed = old.stones != position.stones
+        if (old.stones[changed] != EMPTY).any():
+            return False
+        index, mover = 0, old.to_move
+        for _ in range(changed.sum()):
+            fitting = [
+                child
+                for child in self.children(index)
+                if position.stones[self.nodes["move"][child]] == mover
+            ]
+            if not fitting:
+                return False
+            index, mover = max(fitting, key=lambda child: self.nodes["visits"][child]), 1 - mover
+        if mover != position.to_move:
+            return False
+        self._keep(index)
+        self.position = position
+        return True
+
+    def _keep(self, root: int) -> None:
+        inside = np.zeros(self.size, bool)
+        mark_subtree(self.nodes, root, inside)
+        renumbered = np.append(np.where(inside, np.cumsum(inside) - 1, NONE), NONE)
+        self.nodes, self.priors = self.nodes[: self.size][inside], self.priors[: self.size][inside]
+        for link in ("parent", "child", "sibling"):
+            self.nodes[link] = renumbered[self.nodes[link]]
+        self.size = len(self.nodes)
+
+    def make_room(self) -> bool:
+        """Ensure room for a batch of leaves; False if the tree may grow no further."""
+        if self.size + MAX_LEAVES > len(self.nodes):
+            if 2 * (self.priors.nbytes + self.nodes.nbytes) > MAX_TREE_BYTES:
+                return False
+            spare = self.size + 4 * MAX_LEAVES
+            self.nodes = np.concatenate([self.nodes, np.zeros(spare, NODE)])
+            self.priors = np.pad(self.priors, [(0, spare), (0, 0)])
+        return True
+
+
+def evaluate_roots(evaluator: Evaluator, trees: Sequence[Tree]) -> None:
+    if new := [tree for tree in trees if tree.root["untried"] == WAITING]:
+        batch = pack([tree.position for tree in new])
+        logits, values, proofs = evaluate(evaluator, batch)
+        for row, tree in enumerate(new):
+            expand(tree.nodes, tree.priors, 0, logits[batch.cells(row)], values[row], proofs[row])
+
+
+def grow(
+    evaluator: Evaluator, trees: Sequence[Tree], simulations: int, deadline: float
+) -> list[int]:
+    """Search trees with evaluated roots side by side; returns the simulations that each got.
+
+    A tree stops once its root is proven, and all stop by `deadline` on `time.monotonic`.
+    """
+    batch = pack([tree.position for tree in trees for _ in range(MAX_LEAVES)])
+    done, now, seconds_per_leaf = [0] * len(trees), time.monotonic(), 0.0
+    while True:
+        batch.wanted[:] = False
+        leaves: list[tuple[Tree, int, int]] = []
+        for number, tree in enumerate(trees):
+            if tree.root["proof"] or not tree.make_room():
+                continue
+            count = min(1 + int(tree.root["visits"]) // VISITS_PER_LEAF, MAX_LEAVES)
+            for row in range(number * MAX_LEAVES, number * MAX_LEAVES + count):
+                late = now + seconds_per_leaf * (len(leaves) + 1) >= deadline
+                if late or done[number] >= simulations:
+                    break
+                stones = batch.stones[batch.cells(row)]
+                stones[:] = tree.position.stones
+                mover = descend(tree.nodes, tree.priors, tree.size, stones, tree.position.to_move)
+                if mover == NONE:
+                    break
+                batch.to_move[row], batch.wanted[row] = mover, True
+                leaves.append((tree, tree.size, row))
+                tree.size += 1
+                done[number] += 1
+        if not leaves:
+            return done
+        logits, values, proofs = evaluate(evaluator, batch)
+        for tree, node, row in leaves:
+            expand(
+                tree.nodes, tree.priors, node, logits[batch.cells(row)], values[row], proofs[row]
+            )
+        before, now = now, time.monotonic()
+        seconds_per_leaf = (now - before) / len(leaves)

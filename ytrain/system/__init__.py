@@ -1,0 +1,1 @@
+"""Files, signals, and the process itself."""

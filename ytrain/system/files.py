@@ -1,0 +1,74 @@
+"""Reading the text files that users bring, and writing files that are never left half done."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from ytrain.errors import YtrainError
+
+# What editors and game servers save. Among fewer, a short file is less often mistaken.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "gb18030"),
+)
+_SAMPLE_BYTES = 1 << 20
+
+
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it takes a name such as `~old.sgf` as it is."""
+    return Path(os.path.expanduser(path))
+
+
+@contextmanager
+def open_text(path: str | Path, what: str) -> Iterator[TextIO]:
+    """A user's file, with plain newlines. `what` names its kind in errors, as in "board file"."""
+    try:
+        with io.BufferedReader(io.FileIO(user_path(path)), _SAMPLE_BYTES) as file:
+            found = chardet.detect(
+                file.peek(),
+                max_bytes=_SAMPLE_BYTES,
+                include_encodings=_ENCODINGS,
+                compat_names=False,
+            )
+            yield io.TextIOWrapper(file, found["encoding"] or "utf-8", errors="replace")
+    except OSError as error:
+        raise YtrainError(f"cannot read the {what} {path}: {error.strerror}") from None
+
+
+def read_text(path: str | Path, what: str, max_bytes: int) -> str:
+    with open_text(path, what) as file:
+        if len(text := file.read(max_bytes + 1)) > max_bytes:
+            raise YtrainError(f"the {what} {path} is over the limit of {max_bytes:,} bytes")
+    return text
+
+
+def make_folder(path: str | Path) -> Path:
+    folder = user_path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise YtrainError(f"cannot use {path} as a folder: it is a file") from None
+    except OSError as error:
+        raise YtrainError(f"cannot create the folder {path}: {error.strerror}") from None
+    return folder
+
+
+def write_atomic(path: str | Path, content: bytes | str) -> None:
+    """Write under a temporary name, then rename: a reader sees the old file or the new one."""
+    path = user_path(path)
+    temporary = make_folder(path.parent) / f".{path.name}.{os.getpid()}.tmp"
+    try:
+        with temporary.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        if temporary.exists():
+            temporary.unlink()
+        raise YtrainError(f"cannot write {path}: {error.strerror}") from None

@@ -22,11 +22,13 @@ from ytrain.batch import Batch
 from ytrain.features.compute import Features, compute_features
 from ytrain.model import Model
 from ytrain.network.architecture import Architecture
-from ytrain.network.backends import Precision, initial_weights, make_evaluator
+from ytrain.network.backends import initial_weights, make_evaluator
 from ytrain.network.cpu.kernel import KernelEvaluator, aligned
 from ytrain.network.cpu.products import dense
+from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import Weights
 from ytrain.network.learner import Learner
+from ytrain.network.learner_config import Precision
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.board_mix import BoardMix
@@ -38,11 +40,11 @@ BOARDS = {"triangle:11": 66, "triangle:19": 190, "bent:16": 297, "bent:24": 685}
 ROUNDS, SLICE_SECONDS = 8, 0.3
 
 
-class TimedEvaluator:
+class TimedEvaluator(Evaluator):
     """Counts only the cells that a search asked for."""
 
     def __init__(self, architecture: Architecture, weights: Weights, precision: Precision) -> None:
-        self.architecture = architecture
+        super().__init__(architecture)
         self._evaluator = make_evaluator(architecture, weights, precision=precision)
         self.seconds, self.cells = 0.0, 0
 
@@ -103,7 +105,7 @@ def main() -> None:
         "blas": lambda: square @ square,
         "tiles": lambda: dense(tall, small, small[0], product, len(tall)),
         "forward": lambda: network(batch, compute_features(batch, design.features)),
-        "step": lambda: learner.train([examples]),
+        "step": lambda: learner.train(learner.prepare([examples])),
         **{name: partial(actor.play, 1) for name, (actor, _) in actors.items()},
     }
     for job in [*jobs.values()] * 3:

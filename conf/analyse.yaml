@@ -6,6 +6,7 @@ to_move: null  # black or white: who moves in the last position, as for a puzzle
 model: ginny   # ginny, a run directory or a .safetensors file
 sims: 256      # simulations for each position; 0 is the network alone
 out: null      # also write FILE.html (a report with the board and a graph) or FILE.json
+device: cpu    # or gpu, which evaluates many positions at once
 seed: 0        # fixes Ginny's choice among fair openings
 plugins: []    # files or modules that register networks, features or boards
 json: false    # print one JSON result

@@ -10,6 +10,7 @@ minutes: null       # stop playing after this long
 openings: balanced  # balanced, random (any first move) or none (the empty board)
 swap: false         # play under the pie rule
 cluster: inline     # inline (this process), local (every core, through Ray) or a Ray address
+device: cpu         # or gpu, which evaluates many positions at once
 seed: 0             # fixes the openings, fresh boards and the players' random choices
 plugins: []         # files or modules that register networks, features or boards
 json: false

@@ -13,6 +13,7 @@ alpha: 0.05         # the test's chance of accepting elo1 when elo0 is true
 beta: 0.05          # and of accepting elo0 when elo1 is true
 sgf: null           # save the games: in one FILE.sgf, or in a folder with a file for each
 cluster: inline     # inline (this process), local (every core, through Ray) or a Ray address
+device: cpu         # or gpu, which evaluates many positions at once
 seed: 0             # fixes the openings, fresh boards and the players' random choices
 plugins: []         # files or modules that register networks, features or boards
 json: false

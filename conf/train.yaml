@@ -2,7 +2,7 @@
 # Hydra's --cfg job, --info, +experiment=NAME, hydra/launcher= and hydra/sweeper= work too.
 defaults:
   - _self_
-  - preset: default  # smoke, default, long, cluster or transfer; a preset changes values below
+  - preset: default  # smoke, default, long, gpu, cluster or transfer; a preset changes values below
   - network: null    # small, medium or large
   - boards: null     # all, triangles, hex or no_mudcrack
 
@@ -41,21 +41,22 @@ boards:
 
 search:
   simulations: 16
-  deep_simulations: 0
+  deep_simulations: 128
   cheap_simulations: 4
   candidates: 8      # moves considered at the root
   value_scale: 0.1   # how far a move's value shifts the policy target
   least_spread: 0.2  # values closer together than this shift it less
 
 selfplay:
-  games: 32              # played at once by each actor
+  games: 32              # played at once by each actor; with threads, twice this by each thread
   scattered_share: 0.25  # games that start from several random stones, instead of one
-  fair_share: 0
-  restart_share: 0
-  deep_share: 0
-  surprise_share: 0
-  leaning: 1
-  precision: auto
+  fair_share: 0          # games whose opening is the most even of ten
+  restart_share: 0       # games that start again from a position that the network misjudged
+  deep_share: 0          # moves that get search.deep_simulations, and twice the weight in training
+  surprise_share: 0      # of that weight, moved to where the search changed the policy most
+  leaning: 1             # moves get search.cheap_simulations once both players' values pass this
+  precision: auto        # float32, bfloat16, or auto: int16 in the kernel and bfloat16 on a GPU
+  threads: null          # host threads that share an actor's device; null is the cores, on a GPU
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
   value_horizon: 6       # moves over which later search values blend into the value target
@@ -83,6 +84,7 @@ learner:
   losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}
   device: cpu          # or gpu
   engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: the kernel if it can
+  precision: auto      # float32, bfloat16, or auto: bfloat16 on a GPU. Weights stay in float32
   threads: null        # for the kernel; null takes a share of the cores
   gpu_memory: 0.4      # its share of each GPU's memory
 

@@ -100,7 +100,7 @@ def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> f
     batch = pack([position for some in batches for position in some])
     with jax.default_matmul_precision("highest"):  # an accelerator's default rounds too much
         expected = JaxEvaluator(model.architecture, model.weights)(
-            batch, compute_features(batch, sets)
+            batch, compute_features(batch, sets, compact=True)
         )
     found = [np.concatenate(parts, axis=None) for parts in zip(*answers, strict=True)]
     return float(np.abs(np.concatenate(found) - np.concatenate(expected)).max())

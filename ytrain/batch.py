@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int8, Int16, Int64, UInt8
 
+from ytrain.boards import Board
 from ytrain.rules import Position
 
 
@@ -22,13 +23,20 @@ class Batch(NamedTuple):
     def cells(self, position: int) -> slice:
         return slice(self.starts[position], self.starts[position + 1])
 
-    def only_wanted(self) -> tuple["Batch", Int64[np.ndarray, " kept"]]:
-        """The wanted positions, and the rows that their cells had."""
-        sizes, wanted = np.diff(self.starts), self.wanted
-        rows = np.flatnonzero(np.repeat(wanted, sizes))
-        cells = self.neighbours[rows], self.sides[:, rows], self.stones[rows]
-        starts = np.append(0, sizes[wanted].cumsum())
-        return Batch(starts, *cells, self.to_move[wanted], wanted[wanted]), rows
+    def with_board(self, position: int, board: Board) -> "Batch":
+        """With one position moved to another board. No position keeps its stones."""
+        start, end = self.starts[position : position + 2]
+        rings, old = board.rings, self.neighbours
+        starts = self.starts.copy()
+        starts[position + 1 :] += len(rings) - (end - start)
+        if rings.shape[1] > old.shape[1]:
+            old = np.pad(old, [(0, 0), (0, rings.shape[1] - old.shape[1])], constant_values=-1)
+        rows = np.full((len(rings), old.shape[1]), -1, np.int16)
+        rows[:, : rings.shape[1]] = rings
+        neighbours = np.concatenate([old[:start], rows, old[end:]])
+        sides = np.hstack([self.sides[:, :start], board.sides, self.sides[:, end:]])
+        stones = np.zeros(len(neighbours), np.int8)
+        return Batch(starts, neighbours, np.ascontiguousarray(sides), stones, *self[4:])
 
     def following(self) -> Int16[np.ndarray, "cell slot"]:
         """For each neighbour, the next one around the cell; -1 at the open end of a rim cell's."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -116,29 +116,25 @@ class Ginny:
     def analyse(self, position: Position, seconds: float | None = None) -> Analysis:
         seconds = self.seconds if seconds is None else seconds
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-        visits = np.zeros(position.board.num_cells, int)
-        win_rates = np.full(len(visits), np.nan)
-        line: tuple[int, ...]
-        if position.opens_under_pie_rule:
-            self._search([position], 0, deadline)
-            tried, done = fair_opening(
-                self._evaluator, position, self.simulations, deadline, self._rng
-            )
-            for after in tried:
-                (cell,) = after.position.moves
-                visits[cell], win_rates[cell] = after.root["visits"], (1 - imbalance(after)) / 2
-            tree, line, value = self._trees[0], tried[0].position.moves, -imbalance(tried[0])
-            move = line[0]
-        else:
+        if not position.opens_under_pie_rule:
             (done,) = self._search([position], self.simulations, deadline)
-            tree = self._trees[0]
-            move, value = self._decide(tree), float(tree.root["value"])
-            value, line = (-value, (SWAP,)) if move == SWAP else (value, main_line(tree, move))
-            children = tree.nodes[tree.children()]
-            visits[children["move"]] = children["visits"]
-            win_rates[children["move"]] = (1 - children["value"]) / 2
-        win_rate, proven = float(1 + value) / 2, bool(tree.root["proof"])
-        return Analysis(move, win_rate, tree.root_priors(), visits, win_rates, line, done, proven)
+            return self._analysis(self._trees[0], done)
+        self._search([position], 0, deadline)
+        tried, done = fair_opening(self._evaluator, position, self.simulations, deadline, self._rng)
+        moves = [after.position.moves[0] for after in tried]
+        visits = [after.root["visits"] for after in tried]
+        values = [-imbalance(after) for after in tried]
+        return _described(self._trees[0], (moves[0],), values[0], done, moves, visits, values)
+
+    def analyse_many(self, positions: Sequence[Position]) -> list[Analysis]:
+        """Searched together, with no limit on time."""
+        plain = [position for position in positions if not position.opens_under_pie_rule]
+        done = self._search(plain, self.simulations, math.inf)
+        found = iter(list(map(self._analysis, self._trees, done)))
+        return [self.analyse(p) if p.opens_under_pie_rule else next(found) for p in positions]
+
+    def compile_ahead(self) -> None:
+        self._evaluator.compile_ahead()
 
     def evaluate(self, positions: Sequence[Position]) -> list[tuple[np.ndarray, float]]:
         """With no search: each position's policy over its cells, and the mover's win rate."""
@@ -162,6 +158,14 @@ class Ginny:
             hasten(tree)
         return grow(self._evaluator, self._trees, simulations, deadline) if positions else []
 
+    def _analysis(self, tree: Tree, simulations: int) -> Analysis:
+        move, value = self._decide(tree), float(tree.root["value"])
+        value, line = (-value, (SWAP,)) if move == SWAP else (value, main_line(tree, move))
+        tried = tree.nodes[tree.children()]
+        return _described(
+            tree, line, value, simulations, tried["move"], tried["visits"], -tried["value"]
+        )
+
     def _tree_for(self, position: Position) -> Tree:
         for index, tree in enumerate(self._trees):
             if tree.advance(position):
@@ -173,6 +177,20 @@ class Ginny:
         if tree.position.can_swap and tree.root["value"] < 0:
             return SWAP
         return pick(move_scores(tree), self.temperature, self._rng)
+
+
+def _described(
+    tree: Tree, line: tuple[int, ...], value: float, simulations: int, *tried: Any
+) -> Analysis:
+    """`tried` are the moves that were searched, their visits, and their values for the mover."""
+    moves, visits, values = map(np.asarray, tried)
+    cells = tree.position.board.num_cells
+    all_visits, win_rates = np.zeros(cells, int), np.full(cells, np.nan)
+    all_visits[moves], win_rates[moves] = visits, (1 + values) / 2
+    priors, proven = tree.root_priors(), bool(tree.root["proof"])
+    return Analysis(
+        line[0], (1 + value) / 2, priors, all_visits, win_rates, line, simulations, proven
+    )
 
 
 def _require_undecided(positions: Sequence[Position]) -> None:

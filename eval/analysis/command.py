@@ -13,6 +13,7 @@ from ytrain.boards import make_board
 from ytrain.boards.families import is_seedless
 from ytrain.config.options import load_options
 from ytrain.errors import YtrainError, require_range
+from ytrain.network.devices import Device, playing_on
 from ytrain.records import Record, read_record
 from ytrain.rules import COLOUR_NAMES, EMPTY
 from ytrain.system.files import make_folder, user_path, write_atomic
@@ -31,6 +32,7 @@ class AnalyseOptions:
     sims: int
     out: str | None
     seed: int
+    device: Device
     json: bool
     plugins: tuple[str, ...]
 
@@ -46,7 +48,7 @@ def run(arguments: list[str]) -> None:
     from ytrain.eval.analysis.review import review_game
     from ytrain.eval.progress import display
 
-    with display("moves") as progress:
+    with playing_on(options.device), display("moves") as progress:
         review = review_game(
             record,
             options.model,

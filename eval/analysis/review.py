@@ -10,9 +10,12 @@ from ytrain.eval.analysis.findings import DOUBT, Opinion, Review, ReviewedMove
 from ytrain.eval.analysis.graph import graph_svg
 from ytrain.eval.analysis.text import review_text
 from ytrain.model import Model
+from ytrain.network.devices import players_device
 from ytrain.players import Analysis, Ginny
 from ytrain.records import Move, Record, read_record
 from ytrain.rules import BLACK, EMPTY, Position
+
+_TOGETHER = 128  # positions
 
 
 class ShownReview(Review):
@@ -40,6 +43,8 @@ def review_game(
     """
     record = record if isinstance(record, Record) else read_record(record)
     reviewer = _Reviewer(Ginny(model, simulations, seed=seed), swap, {})
+    if players_device() == "gpu":  # a CPU gains more by keeping each tree for the next move
+        reviewer.search_together([*(move.before for move in record.moves), record.position])
     moves = []
     for number, move in enumerate(record.moves, 1):
         moves.append(reviewer.judge(number, move))
@@ -53,6 +58,13 @@ class _Reviewer:
     ginny: Ginny
     swap: bool | None
     searched: dict[Position, Analysis]
+
+    def search_together(self, positions: list[Position]) -> None:
+        undecided = [position for position in positions if position.winner is None]
+        for first in range(0, len(undecided), _TOGETHER):
+            some = undecided[first : first + _TOGETHER]
+            found = self.ginny.analyse_many(list(map(self._ruled, some)))
+            self.searched.update(zip(some, found, strict=True))
 
     def opinion(self, position: Position) -> Opinion:
         if position.winner is not None:

@@ -12,6 +12,7 @@ from ytrain.eval.match.games import Pair, Pairing
 from ytrain.eval.match.openings import Kind
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.progress import display
+from ytrain.network.devices import Device, playing_on
 from ytrain.system.files import user_path
 from ytrain.system.process import say
 
@@ -31,6 +32,7 @@ class LadderOptions:
     swap: bool
     cluster: str
     seed: int
+    device: Device
     json: bool
     plugins: tuple[str, ...]
     engines: dict[str, Dialect]
@@ -50,7 +52,7 @@ def run(arguments: list[str]) -> None:
         playing = f"{batch.a.name} against {batch.b.name} on {batch.openings.board_name}"
         progress.update(done, total, playing)
 
-    with display() as progress:
+    with playing_on(settings.pop("device")), display() as progress:
         try:
             ladder = play_ladder(**settings, on_batch=on_batch)
         except KeyboardInterrupt:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ytrain.boards import Board
 from ytrain.errors import YtrainError, require_range
 from ytrain.eval.ladder.field import Field, assemble, run_entrants
-from ytrain.eval.ladder.pairings import budget, next_pairings
+from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, budget, next_pairings
 from ytrain.eval.ladder.report import Ladder
 from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.ladder.store import Store, open_store
@@ -17,10 +17,12 @@ from ytrain.eval.match.arena import Arena, batches_of, check_engines, open_arena
 from ytrain.eval.match.games import Pair, Pairing
 from ytrain.eval.match.openings import Kind, Openings
 from ytrain.eval.players.engine import Dialect
+from ytrain.network.devices import players_device
 from ytrain.players import Player
 from ytrain.system.files import user_path
 
 MAX_PAIRS = 100_000
+_GPU_BATCHES = 8  # times as many pairs at a time, to fill it
 _ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
 
 OnBatch = Callable[[Pairing, list[Pair], int, int], None]  # also the pairs so far, and in all
@@ -124,7 +126,8 @@ class _Contest:
         tallies = self._store.results(starts, self._entrants).played
         number = self._store.next_number(starts)
         batches: list[Pairing] = []
-        for a, b, count in next_pairings(tallies, self._anchor, self._pairs, pairings):
+        size = PAIRS_AT_A_TIME * (_GPU_BATCHES if players_device() == "gpu" else 1)
+        for a, b, count in next_pairings(tallies, self._anchor, self._pairs, pairings, size):
             numbers = range(number, number + count)
             batches += batches_of(self._entrants[a], self._entrants[b], starts, numbers)
             number += count

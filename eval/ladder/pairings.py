@@ -25,7 +25,7 @@ def budget(players: int, pairs: int) -> int:
 
 
 def next_pairings(
-    tallies: Tallies, anchor: int, pairs: int, most: int = 1
+    tallies: Tallies, anchor: int, pairs: int, most: int = 1, at_a_time: int = PAIRS_AT_A_TIME
 ) -> list[tuple[int, int, int]]:
     """Up to `most` of (player, opponent, pairs to play); none once the budget is spent.
 
@@ -53,12 +53,12 @@ def next_pairings(
         information = laplacian(played * pair_information) + _PRECISION * np.eye(players)
         covariance = np.zeros_like(information)
         covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
-        added = PAIRS_AT_A_TIME * pair_information
+        added = at_a_time * pair_information
         reach = _reach(covariance, np.eye(players)[free]) + _reach(covariance, against_field)
         gain = added * reach / (1 + added * gap_variance(covariance))
         gain[settled[:, None] | settled] *= _SETTLED_WEIGHT
         a, b = divmod(int(np.argmax(np.where(allowed, gain.round(9), -1))), players)
-        count = int(min(PAIRS_AT_A_TIME, owed[a] if owed.sum() >= left else left - owed.sum()))
+        count = int(min(at_a_time, owed[a] if owed.sum() >= left else left - owed.sum()))
         chosen.append((a, b, count))
         played[[a, b], [b, a]] += count
     return chosen

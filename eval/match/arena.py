@@ -4,11 +4,13 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from ytrain.cluster.tasks import TaskPool
+from ytrain.errors import YtrainError
 from ytrain.eval.match.games import GameResult, OnGame, Pair, Pairing, play_batch
 from ytrain.eval.match.openings import Openings
 from ytrain.eval.players.entrants import Entrant
+from ytrain.network.devices import players_device
 
-_PAIRS_IN_BATCH = 8
+_PAIRS_IN_BATCH = {"cpu": 8, "gpu": 128}
 
 
 class Arena:
@@ -47,6 +49,10 @@ def open_arena(cluster: str) -> Iterator[Arena]:
     if cluster.lower() == "inline":
         yield Arena()
         return
+    if players_device() == "gpu":
+        raise YtrainError(
+            "device=gpu plays all its games in one process, so it needs cluster=inline"
+        )
     with closing(TaskPool("local" if cluster.lower() == "local" else cluster)) as pool:
         pool.connect()
         yield Arena(pool)
@@ -54,7 +60,7 @@ def open_arena(cluster: str) -> Iterator[Arena]:
 
 def batches_of(a: Entrant, b: Entrant, openings: Openings, numbers: range) -> Iterator[Pairing]:
     """The split does not depend on the arena, so neither do the games."""
-    size = _PAIRS_IN_BATCH if a.batched and b.batched else 1
+    size = _PAIRS_IN_BATCH[players_device()] if a.batched and b.batched else 1
     for first in range(0, len(numbers), size):
         yield Pairing(a, b, openings, numbers[first : first + size])
 

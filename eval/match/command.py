@@ -12,6 +12,7 @@ from ytrain.eval.match.openings import Kind
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.progress import display
 from ytrain.eval.ratings.elo import Sprt, describe_elo
+from ytrain.network.devices import Device, playing_on
 from ytrain.system.process import say
 
 
@@ -31,6 +32,7 @@ class MatchOptions:
     sgf: str | None
     cluster: str
     seed: int
+    device: Device
     json: bool
     plugins: tuple[str, ...]
     engines: dict[str, Dialect]
@@ -56,7 +58,7 @@ def run(arguments: list[str]) -> None:
         progress.update(next(finished), 2 * options.pairs, score or "playing")
 
     try:
-        with display("games") as progress:
+        with playing_on(options.device), display("games") as progress:
             play_match(
                 options.a,
                 options.b,

@@ -1,20 +1,24 @@
 """Play games against oneself, many at a time."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ytrain.boards import Board
 from ytrain.errors import require_range
 from ytrain.network.architecture import Architecture
-from ytrain.network.backends import Precision, make_evaluator
+from ytrain.network.backends import make_evaluator
+from ytrain.network.devices import Device
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import Weights
-from ytrain.network.learner_config import Engine
+from ytrain.network.learner_config import Engine, Precision
+from ytrain.network.shapes import Load
 from ytrain.rules import Position
 from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
 from ytrain.selfplay.games.board_mix import BoardMix
-from ytrain.selfplay.games.openings import Restarts, fair_opening, random_opening, scattered_stones
+from ytrain.selfplay.games.openings import Restarts, draw_openings
 from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
 
 _CHEAP_WEIGHT = 0.25
@@ -36,9 +40,11 @@ class SelfPlayConfig:
     value_horizon: float
     engine: Engine
     precision: Precision
+    threads: int | None
 
     def __post_init__(self) -> None:
         require_range("selfplay.games", self.games, 1, 16384)
+        require_range("selfplay.threads", 1 if self.threads is None else self.threads, 1, 1024)
         require_range("selfplay.value_horizon", self.value_horizon, 0)
         for name in ("leaning", "decided", *(name for name in vars(self) if "_share" in name)):
             require_range(f"selfplay.{name}", getattr(self, name), 0, 1)
@@ -52,6 +58,15 @@ class Recipe:
     mix: BoardMix
     search: SearchConfig
     selfplay: SelfPlayConfig
+    device: Device = "cpu"
+
+    def load(self, positions: int) -> Load:
+        return Load(positions * self.mix.mean_cells, self.mix.most_cells, self.mix.most_neighbours)
+
+    def evaluator(self, weights: Weights) -> Evaluator:
+        config = self.selfplay
+        settings = config.engine, config.precision, self.device, self.load(config.games)
+        return make_evaluator(self.architecture, weights, *settings)
 
 
 @dataclass
@@ -85,14 +100,16 @@ class Actor:
         evaluator: Evaluator | None = None,
     ) -> None:
         self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(seed)
-        self.evaluator = evaluator or make_evaluator(
-            recipe.architecture, weights, recipe.selfplay.engine, recipe.selfplay.precision
-        )
+        self.evaluator = evaluator or recipe.evaluator(weights)
+        self._openings: list[Position] = []
         self._restarts, self._surprise, self._finished = Restarts(), 0.0, 0
         starts = [self._opening() for _ in range(recipe.selfplay.games)]
         self._episodes = [self._episode(start) for start in starts]
+        search = recipe.search
+        if not recipe.selfplay.deep_share:  # its trees need no room for that
+            search = replace(search, deep_simulations=search.simulations)
         self._search = GumbelSearch(
-            self.evaluator, recipe.search, starts, recipe.mix.most_cells, self._rng
+            self.evaluator, search, starts, recipe.mix.most_cells, self._rng
         )
 
     def set_weights(self, weights: Weights, step: int) -> None:
@@ -104,11 +121,28 @@ class Actor:
         """Make at least this many moves, and return the games that ended."""
         games = []
         while moves > 0:
-            for result in self._search.step():
-                moves -= 1
-                if game := self._move(result):
-                    games.append(game)
+            made, ended = self.begin_step()()
+            moves, games = moves - made, games + ended
         return games
+
+    def begin_step(self) -> Callable[[], tuple[int, list[Trajectory]]]:
+        """What is returned waits for the network, and gives the moves made and the games ended."""
+        wait = self._search.begin_step()
+
+        def finish() -> tuple[int, list[Trajectory]]:
+            results = wait()
+            self.evaluator.usage["moves"] += len(results)
+            return len(results), [game for result in results if (game := self._move(result))]
+
+        return finish
+
+    def take_usage(self) -> Counter[str]:
+        """Since it was last taken."""
+        usage, self.evaluator.usage = self.evaluator.usage, Counter()
+        return usage
+
+    def close(self) -> None:
+        pass
 
     def _move(self, result: SearchResult) -> Trajectory | None:
         episode = self._episodes[result.game]
@@ -162,15 +196,14 @@ class Actor:
         return (weights * (1 - share + share * relative)).astype(np.float32)
 
     def _opening(self) -> Position:
-        """A random first move, which teaches the swap, or sometimes a scatter of stones."""
         config, rng = self._recipe.selfplay, self._rng
         if self._restarts and rng.random() < config.restart_share:
             return self._restarts.take(rng)
-        board = self._recipe.mix.draw(self._step, rng)
-        stones = scattered_stones(board, rng) if rng.random() < config.scattered_share else 1
-        if rng.random() < config.fair_share:
-            return fair_opening(board, stones, self.evaluator, rng)
-        return random_opening(board, stones, rng)
+        if not self._openings:
+            boards = [self._recipe.mix.draw(self._step, rng) for _ in range(1 + config.games // 16)]
+            shares = config.scattered_share, config.fair_share
+            self._openings = draw_openings(boards, *shares, self.evaluator, rng)
+        return self._openings.pop()
 
     def _episode(self, start: Position) -> _Episode:
         played_out = self._rng.random() < self._recipe.selfplay.played_out_share

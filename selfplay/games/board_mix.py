@@ -3,7 +3,7 @@
 import bisect
 import math
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ytrain.boards import Board, make_board
 from ytrain.boards.families import FAMILIES, Family, is_seedless
 from ytrain.errors import HUGE, YtrainError, require_range
 
+_SPARE_SLOTS = 2  # over the neighbours in one sample of a random board
 _OBLONG_SHARE = 0.1  # of Hex boards
 
 
@@ -64,6 +65,29 @@ class BoardMix:
         shares = np.array([config.shares[name] for name in self._families])
         self._shares = shares / shares.sum()
 
+    @cached_property
+    def most_neighbours(self) -> int:
+        """Of any cell. A random board that has more is drawn again."""
+        counts = [
+            board.rings.shape[1] + is_seedless(name) * _SPARE_SLOTS
+            for name, board in zip(self._config.named, self._named, strict=True)
+        ]
+        for name in self._families:
+            family = FAMILIES[name]
+            top = _nearest_size(family, self._config.max_cells, self._config.max_cells)
+            if family.seeded:
+                counts += [family.make(top, seed).rings.shape[1] + 1 for seed in range(4)]
+            else:
+                sizes = range(family.sizes[0], top + 1)
+                counts += [make_board(f"{name}:{size}").neighbours.shape[1] for size in sizes]
+        return max(counts)
+
+    @cached_property
+    def mean_cells(self) -> int:
+        """Roughly, once the boards have grown."""
+        rng = np.random.default_rng(0)
+        return sum(self.draw(self._config.growth_steps, rng).num_cells for _ in range(32)) // 32
+
     def largest(self, step: int) -> int:
         """The curriculum: the size limit at this step."""
         config, grown = self._config, min(1, step / self._config.growth_steps)
@@ -71,6 +95,11 @@ class BoardMix:
         return round(start + (config.max_cells - start) * grown)
 
     def draw(self, step: int, rng: np.random.Generator) -> Board:
+        while (board := self._draw(step, rng)).neighbours.shape[1] > self.most_neighbours:
+            pass
+        return board
+
+    def _draw(self, step: int, rng: np.random.Generator) -> Board:
         config, top = self._config, self.largest(step)
         if self._named and rng.random() < config.named_share:
             index = rng.integers(len(self._named))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ytrain.batch import pack
+from ytrain.batch import pack_arrays
 from ytrain.boards import Board
 from ytrain.network.evaluator import Evaluator, evaluate
-from ytrain.rules import Position
+from ytrain.rules import BLACK, EMPTY, WHITE, Position
 
 _SCATTERED_FILL = 0.3  # the most of a board that a scattered start covers
 _FAIR_CANDIDATES = 10
@@ -15,25 +15,53 @@ _MOST_RESTARTS = 256
 _LEAST_ERROR = 0.4  # in value, that makes a position worth playing again
 
 
-def random_opening(board: Board, stones: int, rng: np.random.Generator) -> Position:
+def draw_openings(
+    boards: Sequence[Board],
+    scattered_share: float,
+    fair_share: float,
+    evaluator: Evaluator,
+    rng: np.random.Generator,
+) -> list[Position]:
+    """A random first move, which teaches the swap, or sometimes a scatter of stones.
+
+    A fair one is the nearest to even of a few. The network judges those of all the boards at once.
+    """
+    tries = []
+    for board in boards:
+        stones = 1
+        if rng.random() < scattered_share:
+            stones += round((2 + _SCATTERED_FILL * board.num_cells) ** rng.random())
+        count = _FAIR_CANDIDATES if rng.random() < fair_share else 1
+        tries.append([rng.permutation(board.num_cells)[:stones] for _ in range(count)])
+    judged = [
+        (board, cells)
+        for board, some in zip(boards, tries, strict=True)
+        if some[1:]
+        for cells in some
+    ]
+    leans = iter(_leans(judged, evaluator).reshape(-1, _FAIR_CANDIDATES) if judged else ())
+    return [
+        _played(board, some[next(leans).argmin() if some[1:] else 0])
+        for board, some in zip(boards, tries, strict=True)
+    ]
+
+
+def _leans(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np.ndarray:
+    stones = [np.full(board.num_cells, EMPTY, np.int8) for board, _ in openings]
+    for row, (_, cells) in zip(stones, openings, strict=True):
+        row[cells[::2]], row[cells[1::2]] = BLACK, WHITE
+    rings, sides = zip(*((board.rings, board.sides) for board, _ in openings), strict=True)
+    batch = pack_arrays(rings, sides, stones, [len(cells) % 2 for _, cells in openings])
+    return np.abs(evaluate(evaluator, batch)[1])
+
+
+def _played(board: Board, cells: Sequence[int] | np.ndarray) -> Position:
+    """Without any move that would end the game."""
     position = Position.start(board)
-    for cell in rng.permutation(board.num_cells)[:stones]:
+    for cell in cells:
         if (after := position.play(cell)).winner is None:
             position = after
     return position
-
-
-def scattered_stones(board: Board, rng: np.random.Generator) -> int:
-    return round((2 + _SCATTERED_FILL * board.num_cells) ** rng.random()) + 1
-
-
-def fair_opening(
-    board: Board, stones: int, evaluator: Evaluator, rng: np.random.Generator
-) -> Position:
-    """Of a few random openings, the one that the network finds nearest to even."""
-    candidates = [random_opening(board, stones, rng) for _ in range(_FAIR_CANDIDATES)]
-    _, values, _ = evaluate(evaluator, pack(candidates))
-    return candidates[np.abs(values).argmin()]
 
 
 class Restarts:
@@ -57,7 +85,4 @@ class Restarts:
     def take(self, rng: np.random.Generator) -> Position:
         odds = np.array([error for error, _, _ in self._starts]) ** 2
         _, board, moves = self._starts.pop(rng.choice(len(odds), p=odds / odds.sum()))
-        position = Position.start(board)
-        for move in moves:
-            position = position.play(move)
-        return position
+        return _played(board, moves)

@@ -86,10 +86,13 @@ class ReplayBuffer:
         missing = self._config.min_positions - self.size
         return min(spare, -missing) if missing > 0 else spare
 
-    def sample(self, count: int, rng: np.random.Generator) -> list[tuple[Trajectory, int]]:
-        """Positions drawn by weight from the window, each as a game and an index into it."""
+    def spend(self, count: int) -> None:
+        """Count positions as trained on."""
         self.totals.sampled += count
         self.totals.credit -= count
+
+    def sample(self, count: int, rng: np.random.Generator) -> list[tuple[Trajectory, int]]:
+        """Positions drawn by weight from the window, each as a game and an index into it."""
         numbers = _draw(self._weights, rng.random(count))
         games = [self.games[number] for number in numbers.tolist()]
         return [(game, int(_draw(game.weights, rng.random()))) for game in games]

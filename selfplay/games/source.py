@@ -1,10 +1,14 @@
 """Where the training loop gets its games."""
 
+from collections import Counter
 from typing import Protocol
 
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.threads import ThreadedActor, make_actor
 from ytrain.selfplay.games.trajectory import Trajectory
+
+_PLAIN_MOVES = 64
 
 
 class GameSource(Protocol):
@@ -30,29 +34,46 @@ class GameSource(Protocol):
     def statistics(self) -> dict[str, float]:
         """For a row of the metrics."""
 
+    def take_usage(self) -> Counter[str]:
+        """What self-play has spent since this was last asked."""
+
     def close(self) -> None: ...
 
 
 class InlineSource:
-    """Plays in the learner's own process, only when the learner has run out of games."""
+    """Plays in the learner's own process, only when the learner has run out of games.
+
+    A threaded actor also runs a bounded way ahead, while the learner steps.
+    """
 
     playing = True
-    _MOVES = 64
+
+    def __init__(self, moves: int) -> None:
+        """`moves` are asked for at a time from a threaded actor."""
+        self._moves = moves
+        self._actor: Actor | ThreadedActor | None = None
 
     def connect(self) -> None:
         pass
 
     def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
-        self._actor = Actor(recipe, weights, step, seed)
+        self._actor = make_actor(recipe, weights, step, seed)
+        if isinstance(self._actor, Actor):
+            self._moves = _PLAIN_MOVES
 
     def publish(self, weights: Weights, step: int) -> None:
+        assert self._actor
         self._actor.set_weights(weights, step)
 
     def collect(self, lead: float) -> list[Trajectory]:
-        return self._actor.play(self._MOVES) if lead < 0 else []
+        return self._actor.play(self._moves) if self._actor and lead < 0 else []
 
     def statistics(self) -> dict[str, float]:
         return {}
 
+    def take_usage(self) -> Counter[str]:
+        return self._actor.take_usage() if self._actor else Counter()
+
     def close(self) -> None:
-        pass
+        if self._actor:
+            self._actor.close()

@@ -15,7 +15,7 @@ class Setup(NamedTuple):
 
     cluster: str
     actors: ActorsConfig
-    environment: dict[str, str]  # for the actors
+    environment: dict[str, str | None]  # for the actors
     plugins: bytes
 
 
@@ -50,6 +50,7 @@ class Played(NamedTuple):
     games: bytes
     positions: int
     seconds: float
+    usage: dict[str, int]
 
 
 class Report(NamedTuple):

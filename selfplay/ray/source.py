@@ -3,6 +3,7 @@
 import math
 import pickle
 import time
+from collections import Counter
 
 from ytrain.cluster.driver import ClusterError, Driver
 from ytrain.network.ginny_shape import Weights
@@ -24,7 +25,7 @@ class RaySource:
         self._setup, self._step_positions = setup, step_positions
         self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
         self._report: Report | None = None
-        self._received = 0
+        self._received, self._usage = 0, Counter[str]()
         # Both are counted in time spent waiting, so a suspended process sees no fault on waking.
         self._silence = self._idleness = 0.0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
@@ -66,6 +67,10 @@ class RaySource:
             "nodes": report.nodes,
         }
 
+    def take_usage(self) -> Counter[str]:
+        usage, self._usage = self._usage, Counter()
+        return usage
+
     def close(self) -> None:
         self._driver.close()
 
@@ -78,6 +83,7 @@ class RaySource:
                 say(notice)
             for played in report.played:
                 games += pickle.loads(played.games)
+                self._usage.update(played.usage)
                 self._received += played.positions
                 self._busy_seconds += played.seconds
         return games

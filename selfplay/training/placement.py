@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ytrain.cluster.address import require_listening
+from ytrain.network.devices import find_devices, memory_environment
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.plugins import pack_plugins
 from ytrain.selfplay.config import TrainConfig
@@ -36,22 +37,28 @@ def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
     import jax
 
     learner = replace(config.learner, threads=learner_threads(config, usable_cores()))
-    if learner.device == "gpu" or (config.cluster == "inline" and config.actors.gpus):
-        with environment(XLA_PYTHON_CLIENT_MEM_FRACTION=str(learner.gpu_memory)):
-            yield learner
-    else:
-        with environment(XLA_PYTHON_CLIENT_PREALLOCATE="false"), jax.default_device("cpu"):
+    on_gpu = learner.device == "gpu" or (config.cluster == "inline" and config.actors.gpus)
+    # In one process, self-play and the learner draw on the same memory.
+    share = (
+        _USABLE_GPU_MEMORY
+        if config.cluster == "inline" and config.actors.gpus
+        else learner.gpu_memory
+    )
+    with environment(
+        **memory_environment(share) if on_gpu else {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    ):
+        if config.actors.gpus and config.cluster in ("inline", "local"):
+            find_devices("gpu", f"actors.gpus={config.actors.gpus:g}")
+        with jax.default_device(find_devices(learner.device, "learner.device=gpu")[0]):
             yield learner
 
 
 def make_recipe(config: TrainConfig) -> Recipe:
-    selfplay = config.selfplay
-    if config.actors.gpus:
-        selfplay = replace(selfplay, engine="flax")
-    return Recipe(config.network.architecture, BoardMix(config.boards), config.search, selfplay)
+    parts = config.network.architecture, BoardMix(config.boards), config.search, config.selfplay
+    return Recipe(*parts, "gpu" if config.actors.gpus else "cpu")
 
 
-def actor_environment(config: TrainConfig) -> dict[str, str]:
+def actor_environment(config: TrainConfig) -> dict[str, str | None]:
     """What JAX must find in an actor's environment. Ray itself chooses the visible GPU."""
     actors, learner = config.actors, config.learner
     if not actors.gpus:
@@ -59,8 +66,7 @@ def actor_environment(config: TrainConfig) -> dict[str, str]:
     # Any actor may land on one of the learner's GPUs.
     free = _USABLE_GPU_MEMORY - (learner.gpu_memory if learner.device == "gpu" else 0)
     share = actors.gpu_memory or max(0.01, free * actors.gpus)
-    # Naming the platform makes a missing CUDA plug-in an error, not a silent fall back to the CPU.
-    return {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_MEM_FRACTION": f"{share:.3f}"}
+    return memory_environment(share)
 
 
 def embedded_cpus(config: TrainConfig, cores: int) -> int:
@@ -76,7 +82,7 @@ def embedded_cpus(config: TrainConfig, cores: int) -> int:
 
 def open_source(config: TrainConfig) -> GameSource:
     if config.cluster == "inline":
-        return InlineSource()
+        return InlineSource(config.actors.moves)
     if config.cluster not in ("local", "auto"):
         require_listening(config.cluster)  # the pool's own refusal would wait for the warm-up
     cpus = embedded_cpus(config, usable_cores())

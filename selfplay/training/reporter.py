@@ -1,5 +1,6 @@
 """A run's metrics and snapshots, for its folder, wandb, the terminal and callbacks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -16,6 +17,7 @@ from ytrain.rules import Position
 from ytrain.selfplay.config import StrengthConfig, TrainConfig
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.selfplay.games.usage import pace
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.training.progress import Progress
 from ytrain.selfplay.training.wandb_mirror import wandb_mirror
@@ -31,11 +33,14 @@ def check_callbacks(callbacks: Sequence[object]) -> None:
         )
 
 
-def measure_strength(model: Model, config: StrengthConfig) -> dict[str, float]:
+def measure_strength(model: Model, config: StrengthConfig, ahead: bool = False) -> dict[str, float]:
+    """`ahead` also compiles for whatever a longer match on this board would meet."""
     if not config.pairs:
         return {}
     player = Ginny(model, config.simulations, seed=0)
     match = play_match(player, config.opponent, config.board, config.pairs)
+    if ahead:
+        player.compile_ahead()
     return {"strength_wins": match.wins, "strength_games": match.games, "strength_elo": match.elo}
 
 
@@ -52,6 +57,7 @@ class Reporter(ExitStack):
         self._config, self._run, self._replay, self._callbacks = config, run, replay, callbacks
         self._row_at = self._snapshot_at = seconds
         self._games_saved, self.stop_requested = replay.totals.games, False
+        self.usage = Counter[str]()  # since the last row
         self._losses: list[dict[str, float]] = []
         self._games: list[tuple[int, int, int]] = []  # positions, cells, age of the weights
         opponent = f"{config.strength.opponent} on {config.strength.board}"
@@ -132,6 +138,8 @@ class Reporter(ExitStack):
             "games_per_second": len(self._games) / passed,
             "positions_per_second": sum(game[0] for game in self._games) / passed,
         }
+        row |= pace(self.usage, passed, figures.get("actors") or 1)
+        self.usage.clear()
         if self._games:
             positions, cells, ages = zip(*self._games, strict=True)
             row["game_length"], row["mean_cells"] = fmean(positions), fmean(cells, positions)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +13,14 @@ from ytrain.errors import YtrainError
 from ytrain.model import Model, load_model
 from ytrain.network.backends import initial_weights
 from ytrain.network.growth import grow
-from ytrain.network.learner import Learner
+from ytrain.network.learner import Learner, Prepared
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.actor import Actor
 from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.source import GameSource
+from ytrain.selfplay.games.usage import ProcessMeter
 from ytrain.selfplay.run.checkpoints import Checkpoint, save_checkpoint
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.training.placement import make_recipe
@@ -43,12 +45,17 @@ class Trainer:
         start = _first_model(config, None if checkpoint else config.init)
         # A run that starts from a model carries on that model's curriculum and learning rate.
         self._earlier = {k: start.training.get(f"total_{k}", 0) for k in ("steps", "minutes")}
-        self.learner = Learner(start.architecture, start.weights, learner, self._earlier["steps"])
+        self._recipe = make_recipe(config)
+        load = self._recipe.load(learner.batch)
+        self.learner = Learner(
+            start.architecture, start.weights, learner, self._earlier["steps"], load
+        )
         self.replay, self.seconds = ReplayBuffer(config.replay), 0.0
         self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
         if checkpoint:
             self._restore(checkpoint)
         self._saved_at, self._saved_step = self.seconds, self.learner.step
+        self._next_batch: Future[Prepared] | None = None
 
     @property
     def total_steps(self) -> int:
@@ -74,13 +81,17 @@ class Trainer:
         run.rewind(step)
         if self._resumed:
             say(f"Resuming {run.path} at step {step:,}, {self.seconds / 60:.1f} minutes in.")
-        with Reporter(config, run, self.replay, self.seconds, callbacks) as reporter:
+        with (
+            Reporter(config, run, self.replay, self.seconds, callbacks) as reporter,
+            ThreadPoolExecutor(1) as self._prefetcher,
+        ):
             if not self._resumed:
                 self._save()
                 reporter.snapshot(self.model())
             self._actors_started += 1
             seed = (config.seed, _ACTORS, self.total_steps, self._actors_started)
-            source.start(make_recipe(config), self.learner.average, self.total_steps, seed)
+            source.start(self._recipe, self.learner.average, self.total_steps, seed)
+            self._meter = ProcessMeter()
             try:
                 self._loop(source, reporter, lambda: stop.requested() or reporter.stop_requested)
             except YtrainError as error:
@@ -94,7 +105,9 @@ class Trainer:
         try:
             while not (stopped() or config.is_finished(self.learner.step, self.seconds)):
                 began = time.monotonic()
-                games = source.collect(replay.lead(config.learner.batch))
+                games = source.collect(lead := replay.lead(config.learner.batch))
+                if lead < 0:
+                    reporter.usage.update(learner_wait_seconds=time.monotonic() - began)
                 reporter.count_games(replay.add(games, self.total_steps), self.total_steps)
                 learning = replay.lead(config.learner.batch) >= 0
                 if learning:
@@ -119,14 +132,25 @@ class Trainer:
             return
         if self.seconds - self._saved_at >= config.saving.minutes * 60:
             self._save()
-        picks, count = self.replay.sample(config.learner.batch, self._rng), learner.shards
-        shards = [make_examples(picks[k::count], self._rng) for k in range(count)]
-        reporter.count_step(learner.train(shards))
+        batch, self._next_batch = self._next_batch or self._prefetch(), self._prefetch()
+        self.replay.spend(config.learner.batch)
+        reporter.count_step(learner.train(batch.result()))
         # Games from weights older than max_age are dropped, so newer ones must be out by then.
         if learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
             source.publish(learner.average, self.total_steps)
 
+    def _prefetch(self) -> Future[Prepared]:
+        """The next batch is made in a thread, while the learner steps on this one."""
+        picks, count = (
+            self.replay.sample(self._config.learner.batch, self._rng),
+            self.learner.shards,
+        )
+        rng = np.random.default_rng(self._rng.integers(2**63))
+        shards = (make_examples(picks[k::count], rng) for k in range(count))
+        return self._prefetcher.submit(lambda: self.learner.prepare(list(shards)))
+
     def _report(self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool) -> None:
+        reporter.usage.update(source.take_usage(), **self._meter.take())
         figures = {"learning_rate": self.learner.rate, **source.statistics()}
         model = self.model() if snapshot else None
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
@@ -134,15 +158,20 @@ class Trainer:
     def _warm_up(self) -> None:
         """Try every part: a bad option fails at once, and nothing compiles on the run's clock."""
         config, model, learner = self._config, self.model(), self.learner
-        measure_strength(model, replace(config.strength, pairs=min(config.strength.pairs, 1)))
-        recipe = make_recipe(config)
-        engine = "auto" if config.actors.gpus else recipe.selfplay.engine  # their GPU is not ours
-        small = replace(recipe, selfplay=replace(recipe.selfplay, games=1, engine=engine))
-        actor = Actor(small, model.weights, 0, (0,))
+        measure_strength(
+            model, replace(config.strength, pairs=min(config.strength.pairs, 1)), ahead=True
+        )
+        # Ray's actors compile for themselves, and their GPU is not ours.
+        own = config.cluster == "inline" or not config.actors.gpus
+        recipe = self._recipe if own else replace(self._recipe, device="cpu")
+        small = replace(recipe, selfplay=replace(recipe.selfplay, games=1))
+        actor = Actor(small, model.weights, 0, (0,), recipe.evaluator(model.weights))
         while not (games := actor.play(1)):
             pass
         before, step = learner.to_arrays(), learner.step
-        learner.train([make_examples([(games[0], 0)], np.random.default_rng(0))] * learner.shards)
+        examples = make_examples([(games[0], 0)], np.random.default_rng(0))
+        for _ in range(2):  # the second starts from a state that the first has made
+            learner.train(learner.prepare([examples] * learner.shards))
         learner.restore(before, step, self._earlier["steps"])
 
     def _save(self) -> None:

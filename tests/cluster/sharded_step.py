@@ -36,7 +36,7 @@ for name, batch in (("single", 1), ("sharded", len(picks))):
     )
     count = learner.shards
     shards = [make_examples(picks[k::count], NoSymmetry()) for k in range(count)]
-    results[f"{name}/losses"] = [learner.train(shards)["loss"] for _ in range(2)]
+    results[f"{name}/losses"] = [learner.train(learner.prepare(shards))["loss"] for _ in range(2)]
     results[f"{name}/shards"] = count
     results |= {f"{name}/{key}": array for key, array in learner.to_arrays().items()}
 np.savez(sys.argv[1], **results)

@@ -72,12 +72,13 @@ def test_a_node_holds_the_actors_that_its_resources_allow(arguments, resources, 
 def test_actors_on_a_gpu_divide_the_memory_that_the_learner_leaves():
     def share(*arguments):
         variables = actor_environment(options("actors.gpus=0.25", *arguments))
-        return float(variables["XLA_PYTHON_CLIENT_MEM_FRACTION"])
+        return float(variables["XLA_CLIENT_MEM_FRACTION"])
 
     assert 4 * share() == pytest.approx(0.9)
     assert 4 * share("learner.device=gpu", "learner.gpu_memory=0.5") + 0.5 == pytest.approx(0.9)
     assert share("actors.gpu_memory=0.05") == 0.05
-    assert make_recipe(options("actors.gpus=0.25")).selfplay.engine == "flax"
+    assert make_recipe(options("actors.gpus=0.25")).device == "gpu"
+    assert actor_environment(options("actors.gpus=1"))["XLA_PYTHON_CLIENT_MEM_FRACTION"] is None
 
 
 def test_actors_on_cpus_leave_gpus_alone():

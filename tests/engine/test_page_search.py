@@ -1,5 +1,7 @@
 """The page's player against the library's."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from engine.vectors import game_json, run_engine
@@ -10,6 +12,7 @@ from tiny import random_position, tiny_model
 from ytrain import SWAP, Ginny, Position, make_board
 from ytrain.export.onnx_file import onnx_bytes
 from ytrain.network.architecture import Architecture
+from ytrain.network.evaluator import Evaluator
 
 # Two real networks differ in the last bits, which would now and then turn a close choice and so
 # the rest of a search. This one's answers are a hash of the stones, the same in both languages.
@@ -38,7 +41,8 @@ function hashed(bias, onRun = () => {}) {
 """
 
 
-class Hashed:
+class Hashed(Evaluator):
+    usage = Counter()  # noqa: RUF012
     """`bias` is Black's advantage."""
 
     architecture = Architecture("ginny", {"width": 16, "depth": 1}, ())

@@ -37,7 +37,7 @@ def learner_of(model, config):
 def test_a_small_batch_is_learnt_by_heart(config, shard):
     learner = learner_of(tiny_model(), replace(config, rate=0.02))
 
-    losses = [learner.train([shard]) for _ in range(300)]
+    losses = [learner.train(learner.prepare([shard])) for _ in range(300)]
 
     assert losses[0]["policy_loss"] > 2
     assert losses[-1]["policy_loss"] < 0.1
@@ -48,7 +48,7 @@ def test_a_step_moves_every_weight_by_about_the_rate(config, shard):
     model = tiny_model()
     learner = learner_of(model, config)
 
-    learner.train([shard])
+    learner.train(learner.prepare([shard]))
 
     for name, after in learner.average.items():
         moved = np.sqrt(np.mean((after - model.weights[name]) ** 2))
@@ -60,7 +60,7 @@ def test_a_loss_that_is_not_finite_leaves_the_weights_alone(config, shard):
     learner = learner_of(model, config)
 
     with pytest.raises(YtrainError, match="not finite"):
-        learner.train([shard._replace(value=shard.value * np.nan)])
+        learner.train(learner.prepare([shard._replace(value=shard.value * np.nan)]))
 
     np.testing.assert_equal(learner.average, model.weights)
 
@@ -73,7 +73,7 @@ def test_the_optimiser_and_its_arguments_come_from_the_options(config, shard):
     )
     learner = learner_of(model, lion)
 
-    learner.train([shard])
+    learner.train(learner.prepare([shard]))
 
     moved = np.abs(learner.average["head"] - model.weights["head"]) / config.rate
     assert set(moved.round(3).flat) - {0} == {1}

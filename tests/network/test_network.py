@@ -98,7 +98,7 @@ def test_the_hand_written_gradient_agrees_with_autodiff():
 
     ours, losses = KernelGradient(model.architecture, scales, 1)(model.weights, [examples])
     autodiff = JaxGradient(model.architecture, scales, jax.devices("cpu")[:1])
-    reference, reference_losses = autodiff(model.weights, [examples])
+    reference, reference_losses = autodiff(model.weights, autodiff.prepare([examples]))
 
     assert losses == pytest.approx(reference_losses, rel=1e-5)
     for name, wanted in reference.items():

@@ -33,7 +33,7 @@ class FixedNoise:
         self._rows = iter(rows)
 
     def gumbel(self, size):
-        return next(self._rows)
+        return [next(self._rows) for _ in range(size[0])]
 
 
 def first_outcomes(search, starts):

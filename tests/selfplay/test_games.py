@@ -108,7 +108,8 @@ def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
     for game in games:
         replay.add([game], 0)
         while replay.lead(16) >= 0:
-            sampled += len(replay.sample(16, rng))
+            replay.spend(count := len(replay.sample(16, rng)))
+            sampled += count
 
     made = sum(float(game.weights.sum()) for game in games)
     assert 2 * made - 16 < sampled <= 2 * made

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float32, Int16, UInt8
+from jaxtyping import Int16, Shaped, UInt8
 
 from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
@@ -26,6 +26,7 @@ from ytrain.features.sets import (
     BASE_COLUMNS,
     BUILT_IN_SETS,
     FEATURE_SETS,
+    feature_columns,
     in_column_order,
     num_features,
 )
@@ -38,20 +39,34 @@ _GROUPS, _DISTANCE, _TWO_DISTANCE, _BRIDGES, _TEMPLATES = range(5)
 WINS, THREAT = 1, 2  # a stone here wins at once: for the mover, for the opponent
 DEAD = 4  # a stone here can never matter
 
-_CLOSENESS = np.append(2 / (np.arange(FAR) + 1), 0).astype(np.float32)
+# What a column holds for each distance, and for each lead from -FAR up.
+CLOSENESS = np.append(2 / (np.arange(FAR) + 1), 0).astype(np.float32)
+_LEADS = np.arange(-FAR, FAR + 1)
+_AS_FLOATS = (CLOSENESS, (_LEADS / (np.abs(_LEADS) + 2)).astype(np.float32))
+# A byte holds a distance itself, and a lead as its place in this list. A player who is cut off
+# needs FAR stones, so leads lie near 0 or near FAR; the few between move by under 0.015.
+_BYTE_LEADS = np.r_[-FAR:-191, -63:64, 191 : FAR + 1]
+LEADS_OF_BYTES = _AS_FLOATS[1][_BYTE_LEADS + FAR]
+_AS_BYTES = (
+    np.arange(FAR + 1, dtype=np.uint8),
+    np.abs(_AS_FLOATS[1][:, None] - LEADS_OF_BYTES).argmin(axis=1).astype(np.uint8),
+)
 
 
 class Features(NamedTuple):
-    columns: Float32[np.ndarray, "cell feature"]
+    columns: Shaped[np.ndarray, "cell feature"]  # float32, or bytes if compact
     groups: Int16[np.ndarray, " cell"]  # the lowest cell of a stone's group; an empty cell itself
     tactics: UInt8[np.ndarray, " cell"]  # WINS, THREAT and DEAD bits
 
 
-def compute_features(batch: Batch, sets: Sequence[str]) -> Features:
-    """Rows of positions that are not wanted are left undefined."""
-    cells = len(batch.stones)
+def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -> Features:
+    """Rows of positions that are not wanted are left undefined.
+
+    `compact` asks for a byte in each column, which `is_compact` says whether the sets allow.
+    """
+    cells, codes = len(batch.stones), _AS_BYTES if compact and is_compact(sets) else _AS_FLOATS
     features = Features(
-        np.empty((cells, num_features(sets)), np.float32),
+        np.empty((cells, num_features(sets)), codes[0].dtype),
         np.empty(cells, np.int16),
         np.empty(cells, np.uint8),
     )
@@ -60,13 +75,24 @@ def compute_features(batch: Batch, sets: Sequence[str]) -> Features:
         if name in sets:
             offsets[index] = column
             column += width
-    _compute(*batch, offsets, *features)
+    _compute(*batch, offsets, *codes, *features)
     if column < features.columns.shape[1]:
         for name in in_column_order([name for name in sets if name not in BUILT_IN_SETS]):
             width = FEATURE_SETS[name].columns
             _fill_plugin_set(name, batch, features.columns[:, column : column + width])
             column += width
     return features
+
+
+def is_compact(sets: Sequence[str]) -> bool:
+    return all(name in BUILT_IN_SETS for name in sets)
+
+
+def byte_columns(sets: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Which compact columns hold a distance, and which a lead. The rest hold 0 or 1."""
+    first = {"distance": 0, "two_distance": 0, "bridges": 8, "templates": 0}
+    places = np.array([place - first.get(name, FAR) for name, place in feature_columns(sets)])
+    return (places >= 0) & (places < 10), places == 10
 
 
 def _fill_plugin_set(name: str, batch: Batch, columns: np.ndarray) -> None:
@@ -91,6 +117,8 @@ def _compute(
     to_move: np.ndarray,
     wanted: np.ndarray,
     offsets: np.ndarray,
+    closeness: np.ndarray,
+    leads: np.ndarray,
     all_columns: np.ndarray,
     all_groups: np.ndarray,
     all_tactics: np.ndarray,
@@ -150,13 +178,15 @@ def _compute(
                 for two in range(2):
                     if measures_at[two] >= 0:
                         need = measure(links, reach, stones, two == 1, distances, seeds, sets)
-                        _write_distances(distances, need, columns, measures_at[two] + 5 * player)
+                        _write_distances(
+                            distances, need, closeness, columns, measures_at[two] + 5 * player
+                        )
                         needs[two, player] = need
             for two in range(2):
                 if measures_at[two] >= 0:
-                    lead = needs[two, 1] - needs[two, 0]
+                    lead = leads[needs[two, 1] - needs[two, 0] + FAR]
                     for cell in range(end - start):
-                        columns[cell, measures_at[two] + 10] = lead / (abs(lead) + 2)
+                        columns[cell, measures_at[two] + 10] = lead
         if offsets[_GROUPS] >= 0:
             for cell in range(end - start):
                 columns[cell, offsets[_GROUPS] + 8] = tactics[cell] & DEAD != 0
@@ -201,11 +231,13 @@ def _mark_tactics(
 
 
 @compiled_in_place
-def _write_distances(distances: np.ndarray, need: int, columns: np.ndarray, at: int) -> None:
+def _write_distances(
+    distances: np.ndarray, need: int, closeness: np.ndarray, columns: np.ndarray, at: int
+) -> None:
     first = max(at, 0)
     for cell in range(len(columns)):
         for side in range(3):
-            columns[cell, first + side] = _CLOSENESS[distances[side, cell]]
+            columns[cell, first + side] = closeness[distances[side, cell]]
         through = distances[3, cell]
-        columns[cell, first + 3] = _CLOSENESS[through - need + 1 if through < FAR else FAR]
-        columns[cell, first + 4] = _CLOSENESS[need]
+        columns[cell, first + 3] = closeness[through - need + 1 if through < FAR else FAR]
+        columns[cell, first + 4] = closeness[need]

@@ -5,7 +5,7 @@ is imported only then, as it takes seconds to load.
 """
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,13 +18,13 @@ from ytrain.network.cpu.gradient import LOSS_NAMES, KernelGradient
 from ytrain.network.cpu.int16 import Int16Evaluator
 from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.cpu.tiles import CPU_FEATURES
+from ytrain.network.devices import Device, find_devices, players_device
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.examples import Examples
 from ytrain.network.ginny_shape import Weights
-from ytrain.network.learner_config import Engine, LearnerConfig
+from ytrain.network.learner_config import Engine, LearnerConfig, Precision
+from ytrain.network.shapes import Load
 from ytrain.rules import Position
-
-Precision = Literal["auto", "float32"]
 
 _INT16_TOLERANCE = (0.25, 0.03)  # in a logit, and in a value
 
@@ -32,9 +32,13 @@ _INT16_TOLERANCE = (0.25, 0.03)  # in a logit, and in a value
 class Gradient(Protocol):
     shards: int  # the parts that it wants a batch in
 
-    def __call__(
-        self, weights: Weights, shards: Sequence[Examples]
-    ) -> tuple[Weights, dict[str, float]]:
+    def place(self, arrays: Any) -> Any:
+        """Put the learner's state where it computes."""
+
+    def prepare(self, shards: Sequence[Examples]) -> Any:
+        """The host's part of the work, which another thread may do ahead."""
+
+    def __call__(self, weights: Weights, prepared: Any) -> tuple[Weights, dict[str, float]]:
         """The weighted loss's gradient, and each loss, summed over the positions."""
 
 
@@ -46,16 +50,29 @@ def initial_weights(architecture: Architecture, seed: int) -> Weights:
     return jax_network(architecture).initial_weights(seed)
 
 
+def flops_per_cell(architecture: Architecture) -> float:
+    if architecture.is_ginny:
+        return architecture.ginny_shape().flops_per_cell
+    from ytrain.network.jax_network import jax_network
+
+    return jax_network(architecture).flops_per_cell
+
+
 def make_evaluator(
     architecture: Architecture,
     weights: Weights,
     engine: Engine = "auto",
-    precision: Precision = "float32",
+    precision: Precision | None = None,
+    device: Device | None = None,
+    load: Load | None = None,
 ) -> Evaluator:
-    if not _uses_kernel(engine, _design_obstacle(architecture)):
+    """The defaults are a player's, which is exact on a CPU."""
+    device = device or players_device()
+    precision = precision or ("auto" if device == "gpu" else "float32")
+    if not _uses_kernel(engine, _obstacle(architecture, device, precision)):
         from ytrain.network.jax_evaluator import JaxEvaluator
 
-        return JaxEvaluator(architecture, weights)
+        return JaxEvaluator(architecture, weights, device, _jax_type(precision, device), load)
     exact = KernelEvaluator(architecture, weights)
     if precision == "auto" and "+avx2" in CPU_FEATURES:
         fast = Int16Evaluator(architecture, weights)
@@ -64,27 +81,28 @@ def make_evaluator(
     return exact
 
 
-def make_gradient(architecture: Architecture, config: LearnerConfig) -> Gradient:
-    obstacle = _design_obstacle(architecture)
+def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load | None) -> Gradient:
+    obstacle = _obstacle(architecture, config.device, config.precision)
     if others := [name for name in config.losses if name not in LOSS_NAMES]:
         obstacle = f"the loss {others[0]}"
-    if config.device == "gpu":
-        obstacle = "on learner.device=gpu"
     if _uses_kernel(config.engine, obstacle):
         return KernelGradient(architecture, config.losses, min(config.threads or 1, config.batch))
-    import jax
-
     from ytrain.network.jax_gradient import JaxGradient
 
-    try:
-        devices = jax.local_devices(backend=config.device)
-    except RuntimeError:
-        raise YtrainError("learner.device=gpu, but JAX finds no GPU") from None
-    return JaxGradient(architecture, config.losses, devices[: config.batch])
+    devices = find_devices(config.device, "learner.device=gpu")[: config.batch]
+    kind = _jax_type(config.precision, config.device)
+    return JaxGradient(architecture, config.losses, devices, kind, load)
 
 
-def _design_obstacle(architecture: Architecture) -> str | None:
-    return None if architecture.is_ginny else f"the design {architecture.design}"
+def _jax_type(precision: Precision, device: Device) -> str:
+    return precision if precision != "auto" else "bfloat16" if device == "gpu" else "float32"
+
+
+def _obstacle(architecture: Architecture, device: Device, precision: Precision) -> str | None:
+    """What keeps the kernel from computing this."""
+    if not architecture.is_ginny:
+        return f"the design {architecture.design}"
+    return "on a GPU" if device == "gpu" else "in bfloat16" if precision == "bfloat16" else None
 
 
 def _uses_kernel(engine: Engine, obstacle: str | None) -> bool:

@@ -1,6 +1,8 @@
 """What a search needs from the network."""
 
-from typing import Protocol
+import math
+from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Float32
@@ -15,32 +17,60 @@ from ytrain.rules import EMPTY
 
 Logits = Float32[np.ndarray, " cell"]
 Values = Float32[np.ndarray, " position"]  # from -1, a sure loss for the mover, to 1
+Answer = tuple[Logits, Values]
+Evaluation = tuple[Logits, Values, np.ndarray]
 
 
-class Evaluator(Protocol):
-    architecture: Architecture
+class Evaluator:
+    compact = False  # whether it takes features as bytes
 
-    def set_weights(self, weights: Weights) -> None: ...
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = architecture
+        self.usage: Counter[str] = Counter()  # positions and cells evaluated, and where time went
 
-    def __call__(self, batch: Batch, features: Features) -> tuple[Logits, Values]: ...
+    def set_weights(self, weights: Weights) -> None:
+        raise NotImplementedError
+
+    def __call__(self, batch: Batch, features: Features) -> Answer:
+        raise NotImplementedError
+
+    def submit(self, batch: Batch, features: Features) -> Callable[[], Answer]:
+        """Start on a batch, and return what waits for the answer. A device works meanwhile."""
+        answer = self(batch, features)
+        return lambda: answer
+
+    def compile_ahead(self) -> None:
+        """For every batch on boards like the last."""
 
 
-def evaluate(evaluator: Evaluator, batch: Batch) -> tuple[Logits, Values, np.ndarray]:
+def evaluate(evaluator: Evaluator, batch: Batch) -> Evaluation:
     """The network's answer, corrected by what is certain.
 
     Moves that cannot be best get a logit of -inf. The third result is 1 where the mover wins at
     once, -1 where the opponent has two ways to, and otherwise 0. The network skips the first two.
     """
-    features = compute_features(batch, evaluator.architecture.features)
+    return start_evaluating(evaluator, batch)()
+
+
+def start_evaluating(evaluator: Evaluator, batch: Batch) -> Callable[[], Evaluation]:
+    features = compute_features(batch, evaluator.architecture.features, evaluator.compact)
     proofs = np.zeros(len(batch.to_move), np.int8)
     excluded = np.empty(len(batch.stones), np.float32)
     _apply_tactics(batch.starts, batch.stones, batch.wanted, features.tactics, proofs, excluded)
-    logits, values = evaluator(batch._replace(wanted=batch.wanted & (proofs == 0)), features)
-    if not np.isfinite(logits.sum(dtype=float) + values.sum()):
-        raise YtrainError(
-            "the network's output is not finite, as its weights overflow; lower learner.rate"
-        )
-    return logits + excluded, np.where(proofs, proofs, values), proofs
+    asked = batch.wanted & (proofs == 0)
+    evaluator.usage["evaluations"] += int(np.count_nonzero(asked))
+    evaluator.usage["cells"] += int((batch.starts[1:] - batch.starts[:-1]) @ asked)
+    wait = evaluator.submit(batch._replace(wanted=asked), features)
+
+    def finish() -> Evaluation:
+        logits, values = wait()
+        if not math.isfinite(logits.sum() + values.sum()):
+            raise YtrainError(
+                "the network's output is not finite, as its weights overflow; lower learner.rate"
+            )
+        return logits + excluded, np.where(proofs, proofs, values), proofs
+
+    return finish
 
 
 @compiled_in_place

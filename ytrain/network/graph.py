@@ -1,14 +1,16 @@
 """What a network design is called with."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from ytrain.batch import Batch
-from ytrain.features.compute import Features
+from ytrain.features.compute import LEADS_OF_BYTES, byte_columns
+from ytrain.features.connections import FAR
+from ytrain.network.packing import Packed
 
 
 class Graph(NamedTuple):
@@ -40,52 +42,73 @@ class Graph(NamedTuple):
 
     def group_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "cell width"]:
         """For a stone, the mean over its group. An empty cell keeps its own row."""
-        total = jax.ops.segment_sum(x, self.groups, len(x))[self.groups]
-        return total / jnp.bincount(self.groups, length=len(x))[self.groups, None]
+        total = jax.ops.segment_sum(x.astype(jnp.float32), self.groups, len(x))
+        counts = jnp.maximum(jnp.bincount(self.groups, length=len(x)), 1)
+        return take(total / counts[:, None], self.groups).astype(x.dtype)
 
     def pool_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "position width"]:
-        total = jax.ops.segment_sum(x, self.position, len(self.sizes), indices_are_sorted=True)
-        return total / self.sizes[:, None]
+        total = jax.ops.segment_sum(x.astype(jnp.float32), self.position, len(self.sizes))
+        return (total / self.sizes[:, None]).astype(x.dtype)
 
     def pool_max(self, x: Float[Array, "cell width"]) -> Float[Array, "position width"]:
-        most = jax.ops.segment_max(x, self.position, len(self.sizes), indices_are_sorted=True)
-        return jnp.where(jnp.isneginf(most), 0, most)
+        return segment_max(x, self.position, len(self.sizes))
 
     def spread(self, x: Float[Array, "position width"]) -> Float[Array, "cell width"]:
         """Give each cell its position's row."""
         return x[self.position]
 
 
-def round_up(count: int) -> int:
-    """The next of a few fixed sizes, four to a doubling, so that JAX compiles for few shapes."""
-    step = 1 << max(count.bit_length() - 3, 0)
-    return -(-count // step) * step
+@partial(jax.custom_vjp, nondiff_argnums=(2,))
+def segment_max(x: Float[Array, "cell width"], ids: Int[Array, " cell"], count: int) -> Array:
+    """With 0 for an empty segment, and a cheaper gradient than JAX's own."""
+    most = jax.ops.segment_max(x, ids, count)
+    return jnp.where(jnp.isneginf(most), 0, most)
 
 
-def pad(array: np.ndarray, length: int, value: float = 0) -> np.ndarray:
-    spare = [(0, length - len(array))] + [(0, 0)] * (array.ndim - 1)
-    return np.pad(array, spare, constant_values=value)
+def _max_forward(x: Array, ids: Array, count: int) -> tuple[Array, tuple[Array, Array]]:
+    most = segment_max(x, ids, count)
+    return most, (x == take(most, ids), ids)
 
 
-def to_graph(batch: Batch, features: Features, cells: int, positions: int, slots: int) -> Graph:
-    """Pad a batch of wanted positions to a shape that leaves at least one position spare."""
-    sizes = np.diff(batch.starts)
-    position = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    first = batch.starts[position].astype(np.int32)
+def _max_backward(count: int, saved: tuple[Array, Array], slope: Array) -> tuple[Array, None]:
+    is_most, ids = saved
+    ties = jax.ops.segment_sum(is_most.astype(slope.dtype), ids, count)
+    return jnp.where(is_most, take(slope / jnp.maximum(ties, 1), ids), 0), None
 
-    def numbered(rows: np.ndarray) -> np.ndarray:
-        padded = np.full((cells, slots), -1, np.int32)
-        np.add(rows, first[:, None], out=padded[: len(rows), : rows.shape[1]], where=rows >= 0)
-        return padded
 
-    groups = np.arange(cells, dtype=np.int32)
-    np.add(features.groups, first, out=groups[: len(position)])
-    arrays = (
-        pad(features.columns, cells),
-        numbered(batch.neighbours),
-        numbered(batch.following()),
-        groups,
-        pad(position, cells, positions - 1),
-        pad(sizes.astype(np.float32), positions, cells),
+segment_max.defvjp(_max_forward, _max_backward)
+
+
+def take(rows: Array, indices: Array) -> Array:
+    """For indices that are known to be in range."""
+    return rows.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def expand(packed: Packed, table: Int[Array, "row slot"], sets: Sequence[str]) -> Graph:
+    """On the device, so that the host sends only bytes."""
+    cells, sizes = jnp.arange(len(packed.groups)), jnp.asarray(packed.sizes)
+    ends = jnp.cumsum(sizes)
+    real = cells < ends[-1]
+    position = jnp.zeros_like(cells).at[ends].add(1, mode="drop").cumsum()
+    position = jnp.minimum(position, len(sizes) - 1)
+    first = (ends - sizes)[position]
+    rings = table[jnp.asarray(packed.boards)[position] + cells - first]
+    neighbours = jnp.where(real[:, None] & (rings >= 0), rings + first[:, None], -1)
+    features = jnp.asarray(packed.columns)
+    if features.dtype == jnp.uint8:
+        is_distance, is_lead = byte_columns(sets)
+        plain = features.astype(jnp.float32)
+        closeness = jnp.where(plain < FAR, 2 / (plain + 1), 0)
+        plain = jnp.where(is_lead, take(jnp.asarray(LEADS_OF_BYTES), features.astype(int)), plain)
+        features = jnp.where(is_distance, closeness, plain) * real[:, None]
+    on_rim = features[:, 2:5].sum(axis=1) + features[:, 6:9].sum(axis=1) > 0
+    after = jnp.pad(neighbours[:, 1:], [(0, 0), (0, 1)], constant_values=-1)
+    closes = (after < 0) & (neighbours >= 0) & ~on_rim[:, None]
+    return Graph(
+        features,
+        neighbours,
+        jnp.where(closes, neighbours[:, :1], after),
+        jnp.where(real, packed.groups + first, cells),
+        position,
+        jnp.where(sizes > 0, sizes, len(cells)).astype(jnp.float32),
     )
-    return Graph._make(arrays)

@@ -1,51 +1,145 @@
-"""Evaluate batches with any design, on JAX's default device."""
+"""Evaluate batches with any design, on one of JAX's devices."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
 import jax
 import numpy as np
 
 from ytrain.batch import Batch
 from ytrain.errors import YtrainError
-from ytrain.features.compute import Features
+from ytrain.features.compute import Features, is_compact
+from ytrain.features.sets import num_features
 from ytrain.network.architecture import Architecture
+from ytrain.network.devices import Device, find_devices
+from ytrain.network.evaluator import Answer, Evaluator
 from ytrain.network.ginny_shape import Weights
-from ytrain.network.graph import to_graph
 from ytrain.network.jax_network import jax_network
+from ytrain.network.packing import BoardTable, Packed, blank
+from ytrain.network.shapes import Load, Shape, Shapes
 
-_LEAST_CELLS, _LEAST_SLOTS = 128, 8
-_CELLS_PER_POSITION = 8  # the room for positions follows the cells', and so adds no shapes
+_TABLE_BATCHES = 8  # the largest batches' worth of boards that the device keeps
+_SENT_ROWS = 1024  # of that table, at a time
 
 
-class JaxEvaluator:
-    def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        self.architecture, self._network = architecture, jax_network(architecture)
+class _Receiver:
+    """Every thread's batches join the device's one queue. This takes their results off it."""
+
+    def __init__(self) -> None:
+        self.thread, self._free_at = ThreadPoolExecutor(1), 0.0
+
+    def receive(self, result: jax.Array, sent_at: float) -> tuple[np.ndarray, float]:
+        """Also gives the seconds for which the device was busy with it."""
+        array, began = np.asarray(result), max(self._free_at, sent_at)
+        self._free_at = time.perf_counter()
+        return array, self._free_at - began
+
+
+_RECEIVER = _Receiver()
+
+
+class JaxEvaluator(Evaluator):
+    """With a `load`, all its shapes are compiled now. Otherwise each is when it is first met."""
+
+    compact = True
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Weights,
+        device: Device = "cpu",
+        kind: str = "float32",
+        load: Load | None = None,
+    ) -> None:
+        super().__init__(architecture)
+        self._network, self._settings = jax_network(architecture), (device, kind, load)
         if {name: array.shape for name, array in weights.items()} != self._network.shapes:
             raise YtrainError(
                 f"the model's weights do not fit the design {architecture.design};"
                 " has its code changed since the model was trained?"
             )
+        self._device, self._kind = find_devices(device)[0], kind
         self.set_weights(weights)
+        self._use(Shapes.for_load(load, device) if load else Shapes.for_play(6, device))
+        if load:
+            self.compile_ahead()
 
     def set_weights(self, weights: Weights) -> None:
-        self._weights = jax.device_put(weights)
+        self._weights = jax.device_put(weights, self._device)
 
-    def __reduce__(self) -> tuple[type, tuple[Architecture, Weights]]:
-        return type(self), (self.architecture, jax.device_get(self._weights))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.architecture, jax.device_get(self._weights), *self._settings)
 
-    def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        logits = np.zeros(len(batch.stones), np.float32)
-        values = np.zeros(len(batch.to_move), np.float32)
-        if batch.wanted.any():
-            asked, rows = batch.only_wanted()
-            found = Features._make(array[rows] for array in features)
-            count = len(asked.to_move)
-            graph = to_graph(asked, found, *_shape(len(rows), count, asked.neighbours.shape[1]))
-            answers = jax.device_get(self._network.evaluate(self._weights, graph))
-            logits[rows], values[batch.wanted] = answers[0][: len(rows)], answers[1][:count]
+    def compile_ahead(self) -> None:
+        sets = self.architecture.features
+        self._send_boards(0, 1)
+        for shape in self._shapes:
+            packed = blank(shape, num_features(sets), np.uint8 if is_compact(sets) else np.float32)
+            self._run(packed, shape).block_until_ready()
+
+    def __call__(self, batch: Batch, features: Features) -> Answer:
+        return self.submit(batch, features)()
+
+    def submit(self, batch: Batch, features: Features) -> Callable[[], Answer]:
+        if not self._shapes.fits(batch):
+            self._use(Shapes.for_play(batch.neighbours.shape[1], self._shapes.device))
+        calls = [self._send(batch, features, *run) for run in self._shapes.split(batch)]
+        return partial(self._gather, len(batch.stones), len(batch.wanted), calls)
+
+    def _use(self, shapes: Shapes) -> None:
+        self._shapes = shapes
+        self._table = BoardTable(
+            max(_TABLE_BATCHES * shapes.sizes[-1], 2 * _SENT_ROWS), shapes.slots
+        )
+        self._boards = jax.device_put(self._table.rows.copy(), self._device)
+
+    def _send(
+        self, batch: Batch, features: Features, positions: np.ndarray, shape: Shape
+    ) -> tuple[Any, ...]:
+        table = self._table
+        if table.used + shape.cells + _SENT_ROWS > len(table.rows):
+            table.clear()
+        known = table.used
+        packed, origins = table.pack(batch, features, positions, shape)
+        self._send_boards(known, table.used)
+        sent_at = time.perf_counter()
+        result = self._run(packed, shape)
+        self.usage["padded_cells"] += shape.cells
+        return (
+            _RECEIVER.thread.submit(_RECEIVER.receive, result, sent_at),
+            origins,
+            positions,
+            shape,
+        )
+
+    def _send_boards(self, start: int, end: int) -> None:
+        for row in range(start, end, _SENT_ROWS):
+            # A copy, since a CPU device may read the array later, and in place.
+            rows = self._table.rows[row : row + _SENT_ROWS].copy()
+            with jax.default_device(self._device):
+                self._boards = _write_rows(self._boards, rows, row)
+
+    def _run(self, packed: Packed, shape: Shape) -> jax.Array:
+        # Each thread has its own default device, and JAX compiles again for each that it meets.
+        with jax.default_device(self._device):
+            return self._network.evaluate(
+                self._weights, packed, self._boards, shape.slots, self._kind
+            )
+
+    def _gather(self, cells: int, count: int, calls: list[tuple[Any, ...]]) -> Answer:
+        logits, values = np.zeros(cells, np.float32), np.zeros(count, np.float32)
+        for future, origins, positions, shape in calls:
+            began = time.perf_counter()
+            result, busy = future.result()
+            self.usage.update(device_seconds=busy, host_wait_seconds=time.perf_counter() - began)
+            logits[origins] = result[: len(origins)]
+            values[positions] = result[shape.cells :][: len(positions)]
         return logits, values
 
 
-def _shape(cells: int, positions: int, slots: int) -> tuple[int, int, int]:
-    """Each shape costs seconds to compile, so sizes go up by doubling."""
-    cells = max(_LEAST_CELLS, 1 << cells.bit_length())
-    positions = max(1 << positions.bit_length(), cells // _CELLS_PER_POSITION)
-    return cells, positions, max(_LEAST_SLOTS, 1 << (slots - 1).bit_length())
+@partial(jax.jit, donate_argnums=0)
+def _write_rows(table: jax.Array, rows: np.ndarray, first: int) -> jax.Array:
+    return jax.lax.dynamic_update_slice(table, rows, (first, 0))

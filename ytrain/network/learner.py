@@ -17,7 +17,10 @@ from ytrain.network.examples import Examples
 from ytrain.network.ginny_shape import Weights
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.optimiser import learning_rate, make_optimiser
+from ytrain.network.shapes import Load
 from ytrain.plugins import users_code
+
+Prepared = tuple[int, Any]  # the number of positions, and what the back end made of them
 
 
 class _State(NamedTuple):
@@ -35,17 +38,21 @@ class Learner:
         weights: Weights,
         config: LearnerConfig,
         earlier_steps: int = 0,
+        load: Load | None = None,
     ) -> None:
         self.architecture, self.config, self.step = architecture, config, 0
         self._earlier_steps = earlier_steps
         self._gradient, self._optimiser = (
-            make_gradient(architecture, config),
+            make_gradient(architecture, config, load),
             make_optimiser(config),
         )
         self.shards = self._gradient.shards
         with users_code(f"learner.optimiser={config.optimiser}"):
-            self._state = _State(weights, weights, _initial_moments(self._optimiser, weights))
-            _update(self._optimiser, self._state, weights, 1.0, 1.0, 1.0)  # tries its options
+            moments = _initial_moments(self._optimiser, weights)
+            self._state: _State = self._gradient.place(_State(weights, weights, moments))
+            _update(
+                self._optimiser, self._state, self._state.weights, 1.0, 1.0, 1.0
+            )  # tries its options
 
     @property
     def rate(self) -> float:
@@ -56,10 +63,14 @@ class Learner:
         """The weights that play: averaging removes most of the optimiser's noise."""
         return jax.device_get(self._state.average)
 
-    def train(self, shards: Sequence[Examples]) -> dict[str, float]:
-        """One step on a batch in `self.shards` parts. Returns the mean losses."""
-        positions = sum(len(examples.value) for examples in shards)
-        gradient, totals = self._gradient(self._state.weights, shards)
+    def prepare(self, shards: Sequence[Examples]) -> Prepared:
+        """From a batch in `self.shards` parts. It needs no weights, so it may be done ahead."""
+        return sum(len(examples.value) for examples in shards), self._gradient.prepare(shards)
+
+    def train(self, batch: Prepared) -> dict[str, float]:
+        """One step. Returns the mean losses."""
+        positions, prepared = batch
+        gradient, totals = self._gradient(self._state.weights, prepared)
         # Early weights are soon outdated, so the average starts with a short memory.
         memory = min(self.config.average_steps, 1 + (self._earlier_steps + self.step) / 30)
         state, norm = _update(
@@ -82,7 +93,9 @@ class Learner:
 
     def restore(self, arrays: dict[str, np.ndarray], step: int, earlier_steps: int) -> None:
         leaves = [arrays[name] for name in _names(self._state)]
-        self._state = jax.tree.unflatten(jax.tree.structure(self._state), leaves)
+        self._state = self._gradient.place(
+            jax.tree.unflatten(jax.tree.structure(self._state), leaves)
+        )
         self.step, self._earlier_steps = step, earlier_steps
 
 

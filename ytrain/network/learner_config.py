@@ -6,6 +6,7 @@ from typing import Any, Literal
 from ytrain.errors import HUGE, YtrainError, require_range
 
 Engine = Literal["auto", "kernel", "flax"]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class LearnerConfig:
     losses: dict[str, float]
     device: Literal["cpu", "gpu"]
     engine: Engine
+    precision: Precision
     threads: int | None
     gpu_memory: float
 

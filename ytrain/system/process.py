@@ -17,14 +17,14 @@ _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 def environment(**values: str | None) -> Iterator[None]:
     """Set these variables for the length of the block; None unsets one."""
     before = {name: os.environ.get(name) for name in values}
-    _apply(values)
+    set_environment(values)
     try:
         yield
     finally:
-        _apply(before)
+        set_environment(before)
 
 
-def _apply(values: Mapping[str, str | None]) -> None:
+def set_environment(values: Mapping[str, str | None]) -> None:
     for name, value in values.items():
         if value is None:
             os.environ.pop(name, None)

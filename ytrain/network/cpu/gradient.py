@@ -4,6 +4,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,13 @@ class KernelGradient:
             architecture.ginny_shape().group_channels,
         )
         self._scales = np.array([scales[name] for name in LOSS_NAMES], float)
+
+    def place(self, arrays: Any) -> Any:
+        return arrays
+
+    def prepare(self, shards: Sequence[Examples]) -> Sequence[Examples]:
+        """Nothing: the features are best made in each shard's own thread."""
+        return shards
 
     def __call__(
         self, weights: Weights, shards: Sequence[Examples]

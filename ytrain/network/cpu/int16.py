@@ -23,6 +23,7 @@ from ytrain.network.cpu.kernel import (
 from ytrain.network.cpu.layers import normalise, pool
 from ytrain.network.cpu.messages import list_senders, pass_messages
 from ytrain.network.cpu.products import dense, dense_vector
+from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import POLICY, Weights
 from ytrain.simd import LANES, fma, load, shift_to_shorts, splat, store, to_floats, to_shorts
 
@@ -124,9 +125,10 @@ def _evaluate(
     return logits, values
 
 
-class Int16Evaluator:
+class Int16Evaluator(Evaluator):
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        self.architecture, self._shared = architecture, architecture.ginny_shape().group_channels
+        super().__init__(architecture)
+        self._shared = architecture.ginny_shape().group_channels
         self.set_weights(weights)
 
     def set_weights(self, weights: Weights) -> None:

@@ -14,6 +14,7 @@ from ytrain.network.architecture import Architecture
 from ytrain.network.cpu.layers import normalise, pool, rectify
 from ytrain.network.cpu.messages import list_senders, pass_messages
 from ytrain.network.cpu.products import add_product, dense, dense_vector
+from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import CELL_OUTPUTS, MESSAGE_SCALE, POLICY, Weights
 from ytrain.simd import LANES
 
@@ -159,9 +160,10 @@ def _evaluate(
     return logits, values
 
 
-class KernelEvaluator:
+class KernelEvaluator(Evaluator):
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        self.architecture, self._shared = architecture, architecture.ginny_shape().group_channels
+        super().__init__(architecture)
+        self._shared = architecture.ginny_shape().group_channels
         self.set_weights(weights)
 
     def set_weights(self, weights: Weights) -> None:

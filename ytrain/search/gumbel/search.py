@@ -1,6 +1,6 @@
 """Gumbel search over many games at once, for self-play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from jaxtyping import Float32
 
 from ytrain.batch import pack
 from ytrain.errors import require_range
-from ytrain.network.evaluator import Evaluator, evaluate
+from ytrain.network.evaluator import Evaluator, start_evaluating
 from ytrain.rules import Position
-from ytrain.search.gumbel.rules import divergence, halving_schedule
+from ytrain.search.gumbel.rules import halving_schedule
 from ytrain.search.gumbel.tree import NODE, NONE, STONE_KEYS, Forest, expand_leaves, find_leaves
 
 
@@ -21,8 +21,8 @@ class SearchConfig:
     candidates: int
     value_scale: float
     least_spread: float
-    deep_simulations: int = 0
-    cheap_simulations: int = 0
+    deep_simulations: int = 2
+    cheap_simulations: int = 2
 
     def __post_init__(self) -> None:
         require_range("search.simulations", self.simulations, 2, 4096)
@@ -30,7 +30,7 @@ class SearchConfig:
         require_range("search.value_scale", self.value_scale, 0.001, 10)
         require_range("search.least_spread", self.least_spread, 0, 2)
         for name in ("deep_simulations", "cheap_simulations"):
-            require_range(f"search.{name}", getattr(self, name) or 2, 2, 4096)
+            require_range(f"search.{name}", getattr(self, name), 2, 4096)
 
 
 class SearchResult(NamedTuple):
@@ -56,7 +56,7 @@ class GumbelSearch:
         most_cells: int,
         rng: np.random.Generator,
     ) -> None:
-        budgets = {config.simulations, config.deep_simulations, config.cheap_simulations} - {0}
+        budgets = {config.simulations, config.deep_simulations, config.cheap_simulations}
         games, nodes = len(starts), max(budgets) + 1
         self._schedules = {budget: _schedule(config, budget, nodes) for budget in budgets}
         self._evaluator, self._config, self._rng = evaluator, config, rng
@@ -71,52 +71,71 @@ class GumbelSearch:
             noise=np.zeros((games, most_cells), np.float32),
             schedule=np.zeros((games, config.candidates + 1, nodes), np.int16),
             move=np.zeros(games, np.int64),
-            value=np.zeros(games),
+            figures=np.zeros((games, 4)),
             policy=np.zeros((games, most_cells), np.float32),
         )
         self._starts, self._batch = list(starts), pack(starts)
-        self._boards_changed = False
+        self._moves: dict[int, int] = {}  # by game, until the next step
+        self._budgets: dict[int, int] = {}
         for game, start in enumerate(starts):
             self.restart(game, start)
 
     def step(self) -> list[SearchResult]:
         """Evaluate one leaf for each game. Returns the searches that have ended."""
-        if self._boards_changed:
-            self._batch, self._boards_changed = pack(self._starts), False
+        return self.begin_step()()
+
+    def begin_step(self) -> Callable[[], list[SearchResult]]:
+        """The leaves go to the network, and what is returned finishes the step."""
+        self._begin_searches()
         forest, batch = self._forest, self._batch
         find_leaves(forest, batch, self._config.value_scale, self._config.least_spread)
-        expand_leaves(forest, batch, *evaluate(self._evaluator, batch))
-        return [self._result(game) for game in np.flatnonzero(~batch.wanted).tolist()]
+        wait = start_evaluating(self._evaluator, batch)
+
+        def finish() -> list[SearchResult]:
+            expand_leaves(forest, batch, *wait())
+            return self._results(np.flatnonzero(~batch.wanted))
+
+        return finish
 
     def play(self, game: int, move: int, simulations: int | None = None) -> None:
         """`simulations`, for the next search, is one of the config's budgets."""
-        forest, mover = self._forest, self._forest.to_move[game]
-        forest.stones[game, move], forest.to_move[game] = mover, 1 - mover
-        forest.key[game] ^= STONE_KEYS[mover, move]
-        forest.half[game] ^= 1
-        forest.sizes[game, forest.half[game]] = 0
-        self._begin(game, simulations)
+        self._moves[game], self._budgets[game] = move, simulations or self._config.simulations
 
-    def restart(self, game: int, start: Position, simulations: int | None = None) -> None:
+    def restart(self, game: int, start: Position) -> None:
         forest = self._forest
-        self._starts[game], self._boards_changed = start, True
+        if start.board is not self._starts[game].board:
+            self._batch = self._batch.with_board(game, start.board)
+        self._starts[game], self._budgets[game] = start, self._config.simulations
         forest.stones[game, : len(start.stones)], forest.to_move[game] = start.stones, start.to_move
         forest.sizes[game] = 0
-        self._begin(game, simulations)
 
-    def _begin(self, game: int, simulations: int | None) -> None:
-        self._forest.schedule[game] = self._schedules[simulations or self._config.simulations]
-        cells = len(self._starts[game].stones)
-        self._forest.noise[game, :cells] = self._rng.gumbel(size=cells)
-
-    def _result(self, game: int) -> SearchResult:
+    def _begin_searches(self) -> None:
+        """For all the games at once, since Python's share of a step is what limits threads."""
         forest = self._forest
-        root, value = forest.nodes[game, forest.half[game], 0], float(forest.value[game])
-        policy = forest.policy[game, : len(self._starts[game].stones)].copy()
-        logits = forest.logits[game, forest.half[game], 0, : len(policy)]
-        wins, estimate = root["decided"] and value > 0, float(root["estimate"])
-        move, surprise = int(forest.move[game]), divergence(policy, logits)
-        return SearchResult(game, move, policy, value, wins, estimate, surprise)
+        if self._moves:
+            games, moves = np.array(list(self._moves.items())).T
+            movers = forest.to_move[games]
+            forest.stones[games, moves], forest.to_move[games] = movers, 1 - movers
+            forest.key[games] ^= STONE_KEYS[movers, moves]
+            forest.half[games] ^= 1
+            forest.sizes[games, forest.half[games]] = 0
+        if begun := list(self._budgets):
+            forest.schedule[begun] = [self._schedules[n] for n in self._budgets.values()]
+            forest.noise[begun] = self._rng.gumbel(size=(len(begun), forest.noise.shape[1]))
+        self._moves.clear()
+        self._budgets.clear()
+
+    def _results(self, games: np.ndarray) -> list[SearchResult]:
+        forest = self._forest
+        found = games.tolist(), forest.move[games].tolist(), forest.figures[games].tolist()
+        return [
+            SearchResult(
+                game, move, policy[: len(self._starts[game].stones)], value, wins > 0, *rest
+            )
+            for game, move, (value, *rest, wins), policy in zip(
+                *found, forest.policy[games], strict=True
+            )
+        ]
 
 
 def _schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:

@@ -1,0 +1,167 @@
+"""How fast self-play and learning run in JAX, on every kind of device here, and the host's ceiling.
+
+python benchmarks/accelerator.py [train options, such as preset=gpu or init=ginny]
+
+The measurements take turns, so that a busy moment costs them alike and their ratios hold.
+"""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ytrain.batch import Batch
+from ytrain.errors import YtrainError
+from ytrain.features.compute import Features
+from ytrain.model import load_model
+from ytrain.network.architecture import Architecture
+from ytrain.network.backends import initial_weights
+from ytrain.network.devices import Device, find_devices
+from ytrain.network.evaluator import Answer, Evaluator
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.learner import Learner
+from ytrain.network.packing import BoardTable
+from ytrain.network.shapes import Load, Shapes
+from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.examples import make_examples
+from ytrain.selfplay.games.threads import ThreadedActor, make_actor
+from ytrain.selfplay.games.usage import pace
+from ytrain.selfplay.run.settings import read_settings
+from ytrain.selfplay.training.placement import make_recipe
+from ytrain.system.allocator import reuse_large_blocks
+from ytrain.system.process import usable_cores
+
+ROUNDS, SLICE_SECONDS, MOVES = 4, 1.5, 64
+HOST_GAMES = 128  # for each actor, as in preset=gpu
+
+
+class FreeEvaluator(Evaluator):
+    """Packs its batches as for a GPU, and answers with noise that costs nothing."""
+
+    compact = True
+
+    def __init__(self, architecture: Architecture, load: Load, _: Weights) -> None:
+        super().__init__(architecture)
+        self._shapes = Shapes.for_load(load, "gpu")
+        self._table = BoardTable(8 * self._shapes.sizes[-1], load.most_neighbours)
+        self._rng = np.random.default_rng(0)
+        self._noise = self._rng.normal(0, 0.3, 1 << 20).astype(np.float32)
+
+    def __call__(self, batch: Batch, features: Features) -> Answer:
+        for positions, shape in self._shapes.split(batch):
+            if self._table.used + shape.cells > len(self._table.rows):
+                self._table.clear()
+            self._table.pack(batch, features, positions, shape)
+        noise = self._noise[self._rng.integers(1000) :]
+        return noise[: len(batch.stones)], np.tanh(noise[: len(batch.wanted)])
+
+
+def devices() -> list[Device]:
+    try:
+        print(f"GPU: {find_devices('gpu')[0].device_kind}")
+    except YtrainError:
+        return ["cpu"]
+    return ["cpu", "gpu"]
+
+
+def make_actors(
+    recipe: Recipe, weights: Weights, step: int, kinds: list[Device]
+) -> dict[str, Actor | ThreadedActor]:
+    def changed(device: Device = "cpu", **options: Any) -> Recipe:
+        return replace(recipe, device=device, selfplay=replace(recipe.selfplay, **options))
+
+    actors: dict[str, Actor | ThreadedActor] = {}
+    actors["The default on one core"] = Actor(changed(), weights, step, (0,))
+    host = changed(games=max(HOST_GAMES, recipe.selfplay.games))
+    free = partial(FreeEvaluator, recipe.architecture, host.load(host.selfplay.games))
+    for threads in sorted({1, 2, usable_cores()}):
+        actors[f"A free network, {threads} threads"] = ThreadedActor(
+            host, weights, step, (0,), threads, free
+        )
+    for kind in kinds:
+        actors[f"JAX on the {kind.upper()}"] = make_actor(
+            changed(kind, engine="flax"), weights, step, (0,)
+        )
+    return actors
+
+
+def time_slice(job: Callable[[], object]) -> tuple[int, float]:
+    calls, began = 0, time.perf_counter()
+    while (spent := time.perf_counter() - began) < SLICE_SECONDS:
+        job()
+        calls += 1
+    return calls, spent
+
+
+def report_selfplay(actors: dict[str, Actor | ThreadedActor]) -> None:
+    for actor in actors.values():  # until its games are at all stages
+        actor.play(500 if isinstance(actor, Actor) else 6000)
+    totals = {name: Counter[str]() for name in actors}
+    for _ in range(ROUNDS):
+        for name, actor in actors.items():
+            actor.play(1)
+            time.sleep(0.1)  # threads that run ahead come to rest
+            actor.take_usage()
+            _, seconds = time_slice(
+                partial(actor.play, MOVES if isinstance(actor, Actor) else 16 * MOVES)
+            )
+            totals[name].update(actor.take_usage(), seconds=seconds)
+            actor.play(0)
+    print(f"{'Self-play':28}  moves/s   ratio  evaluations/s  batch fill  device busy")
+    rates = {name: usage["moves"] / usage["seconds"] for name, usage in totals.items()}
+    for name, usage in totals.items():
+        figures = pace(usage, usage["seconds"], 1)
+        shares = [f"{figures[k]:12.0%}" for k in ("batch_fill", "device_busy") if k in figures]
+        ratio, evaluations = (
+            rates[name] / next(iter(rates.values())),
+            figures["evaluations_per_second"],
+        )
+        print(f"{name:28}{rates[name]:9,.0f}{ratio:7.2f}×{evaluations:15,.0f}{''.join(shares)}")
+
+
+def report_learning(
+    config: TrainConfig,
+    recipe: Recipe,
+    weights: Weights,
+    actor: Actor | ThreadedActor,
+    kinds: list[Device],
+) -> None:
+    rng, size = np.random.default_rng(0), config.learner.batch
+    picks = [(game, index) for game in actor.play(500) for index in range(game.positions)]
+    picks = [picks[k] for k in rng.integers(len(picks), size=size)]
+    base = replace(config.learner, device="cpu", threads=1)
+    configs = {"The default on one core": base}
+    configs |= {f"JAX on the {k.upper()}": replace(base, engine="flax", device=k) for k in kinds}
+    print(f"\n{'Learning':28}positions/s")
+    for name, settings in configs.items():
+        learner = Learner(recipe.architecture, weights, settings, 0, recipe.load(size))
+        batch = learner.prepare(
+            [make_examples(picks[k :: learner.shards], rng) for k in range(learner.shards)]
+        )
+        learner.train(batch)
+        steps, seconds = time_slice(partial(learner.train, batch))
+        print(f"{name:28}{steps * size / seconds:11,.0f}")
+
+
+def main() -> None:
+    reuse_large_blocks()
+    config, kinds = read_settings(["run=unused", *sys.argv[1:]]), devices()
+    recipe = make_recipe(config)
+    weights = (
+        load_model(config.init).weights if config.init else initial_weights(recipe.architecture, 0)
+    )
+    actors = make_actors(recipe, weights, config.boards.growth_steps, kinds)
+    report_selfplay(actors)
+    report_learning(config, recipe, weights, next(iter(actors.values())), kinds)
+    for actor in actors.values():
+        actor.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""Self-play on several host threads that share one device."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from ytrain.network.evaluator import Evaluator
+from ytrain.network.ginny_shape import Weights
+from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.system.process import usable_cores
+
+LANES = 2  # actors to a thread: it searches for one while the device evaluates for the other
+
+_OTHER_CORES = 2  # for the learner, and for its next batch
+
+
+class ThreadedActor:
+    """Plays as an `Actor` does, and between calls runs ahead by as much as the last asked for.
+
+    Trees, features and packing are compiled code, which holds no GIL.
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        weights: Weights,
+        step: int,
+        seed: tuple[int, ...],
+        threads: int,
+        evaluator: Callable[[Weights], Evaluator] | None = None,
+    ) -> None:
+        make = evaluator or recipe.evaluator
+        actors = [
+            Actor(recipe, weights, step, (*seed, n), make(weights)) for n in range(LANES * threads)
+        ]
+        self._published, self._changed = (weights, step), threading.Condition()
+        self._games: list[Trajectory] = []
+        self._usage, self._moves, self._ahead = Counter[str](), 0, 0
+        self._closed = False
+        self._failure: BaseException | None = None
+        self._threads = [
+            threading.Thread(target=self._run, args=[actors[n::threads]], daemon=True)
+            for n in range(threads)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def set_weights(self, weights: Weights, step: int) -> None:
+        self._published = weights, step
+
+    def play(self, moves: int) -> list[Trajectory]:
+        """A thread's failure is raised here."""
+        with self._changed:
+            self._ahead = moves
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._moves >= moves or self._failure)
+            if self._failure:
+                raise self._failure
+            games, self._games, self._moves = self._games, [], 0
+            self._changed.notify_all()
+        return games
+
+    def take_usage(self) -> Counter[str]:
+        with self._changed:
+            usage, self._usage = self._usage, Counter()
+        return usage
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, actors: list[Actor]) -> None:
+        try:
+            waiting = [actor.begin_step() for actor in actors]
+            while not self._closed:
+                for lane, actor in enumerate(actors):
+                    began = time.perf_counter()
+                    moves, games = waiting[lane]()
+                    actor.set_weights(*self._published)
+                    waiting[lane] = actor.begin_step()
+                    self._hand_in(moves, games, actor.take_usage(), began)
+        except BaseException as error:
+            with self._changed:
+                self._failure, self._closed = error, True
+                self._changed.notify_all()
+
+    def _hand_in(
+        self, moves: int, games: list[Trajectory], usage: Counter[str], began: float
+    ) -> None:
+        with self._changed:
+            self._moves, self._games = self._moves + moves, self._games + games
+            worked = time.perf_counter()
+            if self._moves >= self._ahead:
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._moves < self._ahead or self._closed)
+            now = time.perf_counter()
+            self._usage.update(usage, thread_seconds=now - began, rest_seconds=now - worked)
+
+
+def make_actor(
+    recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...], cores: int | None = None
+) -> Actor | ThreadedActor:
+    """`cores` are those that come with its GPU, if not all the machine's."""
+    threads = recipe.selfplay.threads
+    if threads is None and recipe.device == "gpu":
+        threads = max(1, (cores or usable_cores()) - _OTHER_CORES)
+    if threads is None:
+        return Actor(recipe, weights, step, seed)
+    return ThreadedActor(recipe, weights, step, seed, threads)

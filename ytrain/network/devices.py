@@ -1,0 +1,76 @@
+"""JAX's devices, its cache of compiled code, and its share of a GPU's memory."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from ytrain.errors import YtrainError
+
+if TYPE_CHECKING:
+    import jax
+
+Device = Literal["cpu", "gpu"]
+
+_DEVICE: ContextVar[Device] = ContextVar("device", default="cpu")
+
+
+def memory_environment(share: float) -> dict[str, str | None]:
+    """JAX refuses to start if the older of these two names is set beside the newer."""
+    return {"XLA_CLIENT_MEM_FRACTION": f"{share:.3f}", "XLA_PYTHON_CLIENT_MEM_FRACTION": None}
+
+
+def find_devices(kind: Device, asked_by: str = "device=gpu") -> "list[jax.Device]":
+    """JAX is asked, and not Ray, which also counts Apple's GPUs that JAX cannot use."""
+    import jax
+
+    try:
+        return jax.local_devices(backend=kind)
+    except (RuntimeError, AssertionError):
+        raise YtrainError(
+            f"{asked_by}, but JAX finds no GPU; for NVIDIA's, install ytrain with its cuda extra"
+        ) from None
+
+
+@cache
+def watch_compiling() -> Counter[str]:
+    """Keep compiled code between commands, and count this process's compilations from now on."""
+    import jax
+
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "ytrain" / "jax"
+    if not jax.config.jax_compilation_cache_dir:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.3)
+        except OSError:  # as with Numba, a read-only home costs only time
+            pass
+    counts = Counter[str]()
+
+    def note(event: str, *_: object, **__: object) -> None:
+        counts["compilations"] += event.endswith("backend_compile_duration")
+
+    jax.monitoring.register_event_duration_secs_listener(note)
+    return counts
+
+
+@contextmanager
+def playing_on(device: Device) -> Iterator[None]:
+    """Players that are made within the block use this device."""
+    if device not in get_args(Device):
+        raise YtrainError(f"device must be one of cpu, gpu, not {device!r}")
+    if device == "gpu":
+        find_devices(device)
+    token = _DEVICE.set(device)
+    try:
+        yield
+    finally:
+        _DEVICE.reset(token)
+
+
+def players_device() -> Device:
+    return _DEVICE.get()

@@ -1,0 +1,100 @@
+"""The few fixed shapes that JAX compiles for, and how positions are divided among them."""
+
+import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ytrain.batch import Batch
+
+_LEAST_CELLS, _USUAL_SLOTS = 128, 6
+_CELLS_PER_POSITION = 20  # boards that are smaller on average leave a shape partly empty
+_HALVINGS = 4
+# On a CPU a larger batch only falls out of cache. On a GPU a call costs as much as many cells do.
+_MOST_CELLS = {"cpu": 1024, "gpu": 1 << 17}
+_CELLS_PER_CALL = {"cpu": 64, "gpu": 1 << 14}
+
+
+class Shape(NamedTuple):
+    """A batch must leave one cell and one position spare, to be the padding."""
+
+    cells: int
+    positions: int
+    slots: int
+
+
+class Load(NamedTuple):
+    """What batches will be like, as known from a run's options."""
+
+    cells: int  # in a usual batch
+    most_cells: int  # of a board
+    most_neighbours: int
+
+
+@dataclass(frozen=True)
+class Shapes:
+    sizes: tuple[int, ...]  # in cells, rising
+    slots: int
+    device: str
+
+    @classmethod
+    def for_load(cls, load: Load, device: str) -> "Shapes":
+        top = max(
+            min(_power_of_two(load.cells), _MOST_CELLS[device]), _power_of_two(load.most_cells + 1)
+        )
+        sizes = {max(top >> k, _LEAST_CELLS) for k in range(_HALVINGS)}
+        if (
+            device == "gpu"
+        ):  # where a batch is seldom split, and a few positions are sometimes asked
+            sizes |= {max(top * 3 // 4, _LEAST_CELLS), min(top, 2048)}
+        return cls(tuple(sorted(sizes)), load.most_neighbours, device)
+
+    @classmethod
+    def for_play(cls, slots: int, device: str) -> "Shapes":
+        """For any board, and any number of positions."""
+        sizes = (128, 512, 2048) if device == "cpu" else (2048, 8192, 32768)
+        return cls(sizes, 6 if slots <= 6 else 12 if slots <= 12 else _power_of_two(slots), device)
+
+    def __iter__(self) -> Iterator[Shape]:
+        # Most boards have six neighbours at most, and on a CPU spare slots cost as much as others.
+        for slots in {self.slots, _USUAL_SLOTS if self.device == "cpu" else self.slots}:
+            if slots <= self.slots:
+                yield from (
+                    Shape(cells, cells // _CELLS_PER_POSITION, slots) for cells in self.sizes
+                )
+
+    def fits(self, batch: Batch) -> bool:
+        return (
+            batch.neighbours.shape[1] <= self.slots and np.diff(batch.starts).max() < self.sizes[-1]
+        )
+
+    def split(self, batch: Batch) -> Iterator[tuple[np.ndarray, Shape]]:
+        """The wanted positions in runs, each with the shape that takes it at least cost a cell."""
+        left, sizes = batch.wanted, np.diff(batch.starts)
+        for slots in sorted({shape.slots for shape in self}):
+            fitting = left
+            if slots < batch.neighbours.shape[1]:
+                crowded = np.maximum.reduceat(batch.neighbours[:, slots], batch.starts[:-1]) >= 0
+                fitting = left & ~crowded
+            positions, left = np.flatnonzero(fitting), left & ~fitting
+            shapes = [shape for shape in self if shape.slots == slots]
+            first, ends = 0, [0, *sizes[positions].cumsum().tolist()]
+            while first < len(positions):
+                _, last, shape = max(self._option(ends, first, shape) for shape in shapes)
+                yield positions[first:last], shape
+                first = last
+
+    def _option(self, ends: list[int], first: int, shape: Shape) -> tuple[float, int, Shape]:
+        last = bisect.bisect_left(ends, ends[first] + shape.cells) - 1
+        last = min(last, first + shape.positions - 1)
+        return (
+            (ends[last] - ends[first]) / (shape.cells + _CELLS_PER_CALL[self.device]),
+            last,
+            shape,
+        )
+
+
+def _power_of_two(count: int) -> int:
+    return 1 << (count - 1).bit_length()

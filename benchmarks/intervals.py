@@ -11,6 +11,7 @@ from scipy.stats import multinomial
 from ytrain.eval.ladder.pairings import next_pairings
 from ytrain.eval.ratings.bradley_terry import fit
 from ytrain.eval.ratings.elo import PairCounts, Sprt
+from ytrain.eval.ratings.seeds import common_scale, recipe_gap
 
 
 def pair_chances(gap: float, lopsided: float) -> list[float]:
@@ -44,27 +45,70 @@ def sprt_run(
             return tally
 
 
+def simulated_ladder(
+    truth: np.ndarray,
+    anchor: int,
+    lopsided: float,
+    pairs: int,
+    rng: np.random.Generator,
+    most: int = 1,
+) -> np.ndarray:
+    tallies = np.zeros((len(truth), len(truth), 3), int)
+    while pairings := next_pairings(tallies, anchor, pairs, most):
+        for a, b, count in pairings:
+            result = rng.multinomial(count, pair_chances(truth[a] - truth[b], lopsided))
+            tallies[a, b] += result
+            tallies[b, a] += result[::-1]
+    return tallies
+
+
 def ladder_hits(
     truth: np.ndarray, anchor: int, lopsided: float, pairs: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """One ladder with the real choice of pairings: which intervals held, and the errors."""
-    tallies = np.zeros((len(truth), len(truth), 3), int)
-    while pairings := next_pairings(tallies, anchor, pairs):
-        ((a, b, count),) = pairings
-        result = rng.multinomial(count, pair_chances(truth[a] - truth[b], lopsided))
-        tallies[a, b] += result
-        tallies[b, a] += result[::-1]
+    tallies = simulated_ladder(truth, anchor, lopsided, pairs, rng)
     fitted, gaps = fit(tallies, anchor), truth - truth[anchor]
     hits = (fitted.low <= gaps) & (gaps <= fitted.high)
     return np.delete(hits, anchor), np.delete(fitted.elo - gaps, anchor)
+
+
+def recipe_hit(
+    seeds: int, noises: tuple[float, float], pairs: int, lopsided: float, rng: np.random.Generator
+) -> bool:
+    """Two recipes 100 Elo apart, each run rated before and after the compute that is compared."""
+    recipes = [rng.normal(mean, noise, seeds) for mean, noise in zip((0, 100), noises, strict=True)]
+    truth = np.append(np.concatenate(recipes)[:, None] + [-60, 60], 0)
+    tallies = simulated_ladder(truth, len(truth) - 1, lopsided, pairs, rng, most=8)
+    mixes = np.kron(np.eye(2 * seeds), [0.5, 0.5])
+    mixes = np.pad(mixes, [(0, 0), (0, 1)])
+    gap = recipe_gap(*common_scale(tallies, len(truth) - 1), mixes[seeds:], mixes[:seeds])
+    return gap.low <= 100 <= gap.high
+
+
+def report_recipes(trials: int, rng: np.random.Generator) -> None:
+    for seeds, noises, pairs, lopsided in (
+        (3, (10, 10), 30, 0.0),
+        (3, (40, 40), 30, 0.7),
+        (3, (20, 80), 30, 0.0),
+        (5, (40, 40), 20, 0.7),
+        (2, (40, 40), 30, 0.0),
+    ):
+        hits = [recipe_hit(seeds, noises, pairs, lopsided, rng) for _ in range(trials)]
+        print(
+            f"{seeds} seeds, noise {noises}, {lopsided:.0%} lopsided: coverage {np.mean(hits):.1%}",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tests", type=int, default=2000, help="SPRTs for each row")
     parser.add_argument("--ladders", type=int, default=400, help="ladders for each row")
+    parser.add_argument("--recipes", type=int, help="only compare recipes, this often for each row")
     options = parser.parse_args()
     rng, sprt = np.random.default_rng(0), Sprt()
+    if options.recipes:
+        return report_recipes(options.recipes, rng)
 
     for lopsided in (0.0, 0.7):
         print(f"Openings {lopsided:.0%} lopsided")

@@ -4,7 +4,7 @@ a: ginny:64         # the result is given from this player's side
 b: rollout:1000
 board: triangle:9
 pairs: 50           # each is two games from one opening, with the colours exchanged
-openings: balanced  # balanced, random (any first move) or none (the empty board)
+openings: balanced  # balanced, balanced:MODEL, a FILE, random (any first move) or none
 swap: false         # play under the pie rule; an opening is then one stone, which White may take
 sprt: false         # stop before `pairs` once a sequential test accepts a gap of elo0 or of elo1
 elo0: 0

@@ -2,6 +2,7 @@
 # Hydra's --cfg job, --info, +experiment=NAME, hydra/launcher= and hydra/sweeper= work too.
 defaults:
   - _self_
+  - engines          # GTP engines for strength.opponent, as for `ytrain match`
   - preset: default  # smoke, default, long, gpu, cluster or transfer; a preset changes values below
   - network: null    # small, medium or large
   - boards: null     # all, triangles, hex or no_mudcrack
@@ -11,6 +12,9 @@ minutes: 10          # the run's total training time
 steps: null          # stop at this step, if it comes sooner
 cluster: local       # local (an embedded Ray), inline (one process, reproducible) or a Ray address
 init: null           # a MODEL to start from; it sets the network or grows into it, and its schedules carry on
+data: []             # learn from these data sets, runs or records, and play no games...
+held_out: 0.02       # ...keeping this share of their games apart, to measure it by
+teacher: null        # a MODEL whose own policy and value become the targets
 seed: 0
 json: false          # print one JSON result
 plugins: []          # files or modules that register networks, features, losses or boards
@@ -102,10 +106,12 @@ saving:
   minutes: 1             # between checkpoints
   checkpoints: 3         # kept
   snapshot_minutes: 1    # between the models kept for ladders, and readings of strength
+  snapshot_steps: null   # or steps between them
+  data: false            # keep every game with its targets, in RUN/data
   games: 20              # the newest self-play games, saved as SGF with each of those
 
 strength:
-  opponent: rollout:1000
+  opponent: rollout:1000  # any PLAYER
   board: triangle:11
   simulations: 0  # the raw policy, which takes longest to outgrow the opponent
   pairs: 10       # 0 turns the readings off
@@ -113,4 +119,7 @@ strength:
 wandb:
   mode: offline  # online or disabled
   project: ytrain
+  name: null     # null is the run's folder
+  group: null    # null is a sweep's folder, or none
+  tags: []
   entity: null

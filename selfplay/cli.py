@@ -24,9 +24,9 @@ from ytrain.config.arguments import (
 )
 from ytrain.config.options import PRIMARY, compose_config, own_hydra, store_layers
 from ytrain.errors import YtrainError, first_line
+from ytrain.metrics import read_metrics
 from ytrain.network.architecture import GINNY
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.run.directory import read_metrics
 from ytrain.selfplay.run.settings import inheritance, settings_of
 from ytrain.selfplay.training.farewell import farewell
 from ytrain.selfplay.training.launch import TrainResult, run_training
@@ -56,6 +56,9 @@ class _Job:
         config = settings_of(
             replace(self.arguments, overrides=overrides), re.sub(r"[^\w.=-]+", "_", label)
         )
+        if label and config.wandb.group is None:
+            group = Path(config.run).resolve().parent.name
+            config = replace(config, wandb=replace(config.wandb, group=group))
         if self.needs_objective and not config.strength.pairs:
             raise YtrainError("this sweeper needs a strength reading; set strength.pairs above 0")
         return config

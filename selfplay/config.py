@@ -1,10 +1,12 @@
 """The options of `ytrain train`. Their defaults and meanings are in conf/train.yaml."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
 from ytrain.cluster.address import split_address
 from ytrain.errors import HUGE, YtrainError, require_range
+from ytrain.eval.players.engine import Dialect
+from ytrain.eval.tracking import WandbConfig
 from ytrain.network.architecture import GINNY, Architecture
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.search.gumbel.search import SearchConfig
@@ -47,12 +49,17 @@ class SavingConfig:
     minutes: float
     checkpoints: int
     snapshot_minutes: float
+    snapshot_steps: int | None
     games: int
+    data: bool
 
     def __post_init__(self) -> None:
         require_range("saving.minutes", self.minutes, 0.01)
         require_range("saving.checkpoints", self.checkpoints, 2)
         require_range("saving.snapshot_minutes", self.snapshot_minutes, 0.01)
+        require_range(
+            "saving.snapshot_steps", 1 if self.snapshot_steps is None else self.snapshot_steps, 1
+        )
         require_range("saving.games", self.games, 0)
 
 
@@ -69,13 +76,6 @@ class StrengthConfig:
 
 
 @dataclass(frozen=True)
-class WandbConfig:
-    mode: Literal["offline", "online", "disabled"]
-    project: str
-    entity: str | None
-
-
-@dataclass(frozen=True)
 class TrainConfig:
     preset: str
     run: str
@@ -83,6 +83,9 @@ class TrainConfig:
     steps: int | None
     cluster: str
     init: str | None
+    data: tuple[str, ...]
+    held_out: float
+    teacher: str | None
     seed: int
     json: bool
     plugins: tuple[str, ...]
@@ -96,11 +99,13 @@ class TrainConfig:
     actors: ActorsConfig
     saving: SavingConfig
     strength: StrengthConfig
+    engines: dict[str, Dialect]
     wandb: WandbConfig
 
     def __post_init__(self) -> None:
         require_range("minutes", self.minutes, 0.001, HUGE)
         require_range("steps", 1 if self.steps is None else self.steps, 1)
+        require_range("held_out", self.held_out, 0, 0.9)
         require_range("seed", self.seed, 0)
         require_range("log_steps", self.log_steps, 1)
         if not self.run.strip():

@@ -8,7 +8,7 @@ from commands import YTRAIN
 from waiting import PATIENCE_SECONDS, wait_for
 
 from ytrain.config.arguments import as_arguments
-from ytrain.selfplay.run.directory import read_metrics
+from ytrain.metrics import read_metrics
 from ytrain.selfplay.training.launch import train
 
 TINY = {

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.eval.match.match import play_match as play_match
     from ytrain.export.onnx_file import onnx_inputs as onnx_inputs
     from ytrain.features.sets import register_features as register_features
+    from ytrain.metrics import read_metrics as read_metrics
     from ytrain.model import Model as Model
     from ytrain.model import load_model as load_model
     from ytrain.network.architecture import register_network as register_network
@@ -32,7 +33,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.rules import SWAP as SWAP
     from ytrain.rules import WHITE as WHITE
     from ytrain.rules import Position as Position
-    from ytrain.selfplay.run.directory import read_metrics as read_metrics
+    from ytrain.selfplay.data.dataset import read_dataset as read_dataset
     from ytrain.selfplay.training.launch import train as train
 
 __version__ = "0.1.0"
@@ -57,7 +58,8 @@ _HOMES = {
     "play_ladder": "ytrain.eval.ladder.ladder",
     "play_match": "ytrain.eval.match.match",
     "position_svg": "ytrain.drawing.picture",
-    "read_metrics": "ytrain.selfplay.run.directory",
+    "read_dataset": "ytrain.selfplay.data.dataset",
+    "read_metrics": "ytrain.metrics",
     "read_record": "ytrain.records",
     "register_family": "ytrain.boards.plugin_family",
     "register_features": "ytrain.features.sets",

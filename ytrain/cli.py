@@ -8,21 +8,22 @@ from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import require_supported_platform
 
-# Each names the folder whose cli.py has a function of the command's name.
+# Each names the module that has a function of the command's name.
 COMMANDS = {
-    "train": ("selfplay", "Train a model by self-play, or resume a run"),
-    "match": ("eval", "Play two players against each other and estimate the Elo gap"),
-    "ladder": ("eval", "Rate a run's checkpoints and other players together"),
-    "gtp": ("eval", "Be a GTP engine, for HexGui and the like"),
-    "analyse": ("eval", "Review a game record"),
-    "export": ("export", "Write a model as ONNX, or as a static site"),
-    "board": ("export", "Write a board as JSON, SVG or PDF"),
-    "play": ("play", "Serve the play page"),
+    "train": ("selfplay.cli", "Train a model by self-play, or resume a run"),
+    "generate": ("selfplay.generate", "Store a model's games against itself as a data set"),
+    "match": ("eval.cli", "Play two players against each other and estimate the Elo gap"),
+    "ladder": ("eval.cli", "Rate a run's checkpoints and other players together"),
+    "gtp": ("eval.cli", "Be a GTP engine, for HexGui and the like"),
+    "analyse": ("eval.cli", "Review a game record"),
+    "export": ("export.cli", "Write a model as ONNX, or as a static site"),
+    "board": ("export.cli", "Write a board as JSON, SVG or PDF"),
+    "play": ("play.cli", "Serve the play page"),
 }
 
 
 def _usage() -> str:
-    rows = "\n".join(f"  {name:9}{about}" for name, (_, about) in COMMANDS.items())
+    rows = "\n".join(f"  {name:10}{about}" for name, (_, about) in COMMANDS.items())
     return (
         f"usage: ytrain COMMAND [key=value ...]\n\n{rows}\n\n"
         "`ytrain COMMAND --help` lists a command's options."
@@ -53,7 +54,7 @@ def _dispatch(arguments: list[str]) -> None:
         print(_command_help(name))
     else:
         require_supported_platform()
-        getattr(import_module(f"ytrain.{COMMANDS[name][0]}.cli"), name)(rest)
+        getattr(import_module(f"ytrain.{COMMANDS[name][0]}"), name)(rest)
 
 
 def main() -> None:

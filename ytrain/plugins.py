@@ -1,6 +1,6 @@
 """The registries that users extend, and the loading of the code that extends them.
 
-Only `load_plugins` imports anything. A name in a model, a record or a run's options never does.
+Only `load_plugins` imports anything. A name in a model or a record never does.
 """
 
 import importlib
@@ -88,11 +88,15 @@ def load_plugins(plugins: str | Path | Iterable[str | Path] = ()) -> None:
         with users_code(f"the installed plug-in {point.name}"):
             point.load()
     for name in map(str, [plugins] if isinstance(plugins, str | Path) else plugins):
-        if name.lower().endswith(".py") or not all(map(str.isidentifier, name.split("."))):
+        if not is_module(name):
             _import_file(name)
         else:
             with users_code(f"the plug-in {name}"):
                 importlib.import_module(name)
+
+
+def is_module(name: str) -> bool:
+    return all(map(str.isidentifier, name.split("."))) and not name.lower().endswith(".py")
 
 
 def _import_file(name: str) -> None:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from ytrain.config.options import load_options
 from ytrain.eval.ladder.ladder import play_ladder
+from ytrain.eval.ladder.plot import elo_svg
 from ytrain.eval.ladder.report import REPORT_NAME
+from ytrain.eval.ladder.runs import Axis
+from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.match.games import Pair, Pairing
-from ytrain.eval.match.openings import Kind
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.progress import display
+from ytrain.eval.tracking import Tracker, WandbConfig, tracking
 from ytrain.network.devices import Device, playing_on
 from ytrain.system.files import user_path
 from ytrain.system.process import say
@@ -20,6 +23,9 @@ from ytrain.system.process import say
 @dataclass(frozen=True)
 class LadderOptions:
     run: str | None
+    runs: tuple[str, ...]
+    axis: Axis
+    baseline: str | None
     players: tuple[str, ...]
     anchor: str | None
     board: tuple[str, ...]
@@ -28,7 +34,7 @@ class LadderOptions:
     snapshots: int
     pairs: int
     minutes: float | None
-    openings: Kind
+    openings: str
     swap: bool
     cluster: str
     seed: int
@@ -36,6 +42,7 @@ class LadderOptions:
     json: bool
     plugins: tuple[str, ...]
     engines: dict[str, Dialect]
+    wandb: WandbConfig
 
 
 def run(arguments: list[str]) -> None:
@@ -43,6 +50,7 @@ def run(arguments: list[str]) -> None:
     arguments = [re.sub(r"(?i)^(board=)([^[].*)", _as_list, argument) for argument in arguments]
     settings = dict(vars(load_options("ladder", LadderOptions, arguments)))
     as_json, _ = settings.pop("json"), settings.pop("plugins")
+    wandb = settings.pop("wandb")
     out = settings["out"] = user_path(settings["out"] or Path(settings["run"] or "", "ladder"))
 
     def on_batch(batch: Pairing, pairs: list[Pair], done: int, total: int) -> None:
@@ -58,10 +66,22 @@ def run(arguments: list[str]) -> None:
         except KeyboardInterrupt:
             say(f"Stopped. The same command goes on from the games stored in {out}.")
             raise
+    with tracking(wandb, out, {"anchor": ladder.boards[0].anchor}, "ladder") as tracker:
+        for standings in ladder.boards if wandb.mode != "disabled" else ():
+            _track(tracker, standings)
     if as_json:
         print(json.dumps({**ladder.as_dict(), "report": str(out / REPORT_NAME)}))
     else:
         print(f"{ladder}\n\nPlayed {ladder.new_games:,} new games. Report: {out / REPORT_NAME}")
+
+
+def _track(tracker: Tracker, standings: Standings) -> None:
+    board = re.sub(r"\W+", "_", Path(standings.board).name)
+    tracker.log_table(f"ratings_{board}", [rating.as_dict() for rating in standings.ratings])
+    tracker.log_pictures(f"plot_{board}", [elo_svg([standings])])
+    if standings.comparison:
+        groups = standings.comparison.groups
+        tracker.log_table(f"groups_{board}", [g.as_dict() | {"options": g.name} for g in groups])
 
 
 def _as_list(board: re.Match[str]) -> str:

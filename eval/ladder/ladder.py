@@ -8,15 +8,18 @@ from pathlib import Path
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError, require_range
-from ytrain.eval.ladder.field import Field, assemble, run_entrants
+from ytrain.eval.ladder.comparison import Groups, compare, ordered_groups
+from ytrain.eval.ladder.field import MAX_PLAYERS, Field, assemble
 from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, budget, next_pairings
 from ytrain.eval.ladder.report import Ladder
+from ytrain.eval.ladder.runs import Axis, find_runs, read_runs, usable_axis
 from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.ladder.store import Store, open_store
 from ytrain.eval.match.arena import Arena, batches_of, check_engines, open_arena
 from ytrain.eval.match.games import Pair, Pairing
-from ytrain.eval.match.openings import Kind, Openings
+from ytrain.eval.match.openings import Openings
 from ytrain.eval.players.engine import Dialect
+from ytrain.eval.players.entrants import MAX_SIMULATIONS
 from ytrain.network.devices import players_device
 from ytrain.players import Player
 from ytrain.system.files import user_path
@@ -33,13 +36,16 @@ def play_ladder(
     players: Sequence[str | Player] = (),
     board: str | Board | Sequence[str | Board] = "triangle:9",
     *,
+    runs: Sequence[str | Path] = (),
+    axis: Axis = "minutes",
+    baseline: str | None = None,
     anchor: str | Player | None = None,
     out: str | Path | None = None,
     sims: int = 16,
     snapshots: int = 12,
     pairs: int = 60,
     minutes: float | None = None,
-    openings: Kind = "balanced",
+    openings: str = "balanced",
     swap: bool = False,
     seed: int = 0,
     cluster: str = "inline",
@@ -48,6 +54,7 @@ def play_ladder(
 ) -> Ladder:
     """Rate a run's models and other players, named as in "ginny:64" or "rollout:1000".
 
+    `run` may be a sweep's folder, and `runs` lists several. Their recipes are then compared.
     With `out`, games and reports are kept in that folder, and only missing games are played.
     """
     require_range("pairs", pairs, 0, MAX_PAIRS)
@@ -58,9 +65,16 @@ def play_ladder(
     conditions = list({starts.board_name: starts for starts in listed}.values())
     if not conditions:
         raise YtrainError("a ladder needs a board")
-    from_run = [] if run is None else run_entrants(run, sims, snapshots)
+    folders = find_runs(
+        [*([run] if run else []), *([runs] if isinstance(runs, str | Path) else runs)]
+    )
+    require_range("sims", sims, 0, MAX_SIMULATIONS)
+    require_range("snapshots", snapshots, 1, MAX_PLAYERS)
     players = players if isinstance(players, list | tuple) else [players]  # type: ignore[list-item]
-    field = assemble(from_run, players, anchor, engines)
+    room = (MAX_PLAYERS - len(players) - 1) // max(len(folders), 1)
+    found = read_runs(folders, sims, max(1, min(snapshots, room)))
+    field = assemble([one for each in found for one in each.snapshots], players, anchor, engines)
+    axis, groups = usable_axis(found, axis), ordered_groups(found, baseline) if found[1:] else []
     for starts in conditions:
         check_engines(field.entrants, starts)
 
@@ -71,7 +85,7 @@ def play_ladder(
         try:
             contest.play(cluster, deadline, on_batch)
         finally:  # a ladder that was cut short still reports the games that it has
-            ladder = contest.report()
+            ladder = contest.report(axis, groups)
             if folder is not None:
                 ladder.write(folder)
     return ladder
@@ -79,7 +93,7 @@ def play_ladder(
 
 class _Contest:
     def __init__(self, store: Store, field: Field, conditions: list[Openings], pairs: int) -> None:
-        self._store = store
+        self._store, self._field = store, field
         self._entrants, self._anchor, self._aliases = field
         self._conditions, self._pairs = conditions, pairs
         self._new_pairs = 0
@@ -108,16 +122,15 @@ class _Contest:
                         if time.monotonic() >= deadline:
                             return
 
-    def report(self) -> Ladder:
-        standings = tuple(
-            Standings.of(
-                starts.board_name,
-                self._entrants,
-                self._anchor,
-                self._store.results(starts, self._entrants),
+    def report(self, axis: Axis, groups: Groups) -> Ladder:
+        def on(starts: Openings) -> Standings:
+            results = self._store.results(starts, self._entrants)
+            compared = compare(groups, self._field, results.distinct, axis) if groups else None
+            return Standings.of(
+                starts.board_name, self._entrants, self._anchor, results, axis, compared
             )
-            for starts in self._conditions
-        )
+
+        standings = tuple(map(on, self._conditions))
         complete = not any(self._round(starts, 1) for starts in self._conditions)
         kind, swap = self._conditions[0].kind, self._conditions[0].swap
         return Ladder(standings, kind, swap, 2 * self._new_pairs, complete, self._aliases)

@@ -1,9 +1,14 @@
 """A ladder's ratings as a picture."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ytrain.eval.ladder.comparison import Comparison
+from ytrain.eval.ladder.runs import AXES, Axis
 from ytrain.eval.ladder.standings import Rating, Standings
 from ytrain.eval.reports import figure_svg, new_figure
 
@@ -12,13 +17,14 @@ if TYPE_CHECKING:
 
 _MODEL, _OTHER = "#1f6fb5", "#b3591a"
 _WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.4, 0.3  # inches
+_GROUP_COLOURS = (_MODEL, "#2f8f4e", "#8e44ad", "#c2185b", "#00838f", "#5d4037", "#555555")
 _LABEL_GAP = 0.045  # of the axis
 
 
 def elo_svg(boards: Sequence[Standings]) -> str:
     """One panel for each board, from the top down."""
     shown = [[r for r in standings.ratings if r.status != "disconnected"] for standings in boards]
-    curves = [sum(r.minutes is not None for r in ratings) > 1 for ratings in shown]
+    curves = [bool(s.comparison) or sum(r.run is not None for r in s.ratings) > 1 for s in boards]
     heights = [
         _CURVE_HEIGHT if c else 0.7 + _ROW_HEIGHT * len(r)
         for c, r in zip(curves, shown, strict=True)
@@ -27,23 +33,51 @@ def elo_svg(boards: Sequence[Standings]) -> str:
         panels = figure.subplots(len(boards), squeeze=False, height_ratios=heights)[:, 0]
         for axes, standings, ratings, curve in zip(panels, boards, shown, curves, strict=True):
             label = f"Elo on {short(standings.board, 20)}, against {short(standings.anchor, 20)}"
-            (_over_time if curve else _by_player)(axes, ratings, label)
+            if not curve:
+                _by_player(axes, ratings, label)
+                continue
+            if standings.comparison:
+                _by_group(axes, standings.comparison)
+            else:
+                _of_run(axes, ratings, standings.axis)
+            _levels(axes, [rating for rating in ratings if rating.run is None], label)
         return figure_svg(figure, "Elo ratings, with 95% intervals")
 
 
-def _over_time(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
-    """The run's models as a curve. Other players are levels that it passes."""
-    timed = sorted(((r.minutes, r) for r in ratings if r.minutes is not None), key=lambda t: t[0])
-    unit, per_unit = ("hours", 60) if timed[-1][0] > 180 else ("minutes", 1)
+def _of_run(axes: "Axes", ratings: Sequence[Rating], axis: Axis) -> None:
+    timed = sorted(((r.compute or 0, r) for r in ratings if r.run), key=lambda t: t[0])
+    in_hours = axis == "minutes" and any(minutes > 180 for minutes, _ in timed)
+    label, per_unit = ("Training time (hours)", 60) if in_hours else (AXES[axis][1], 1)
     if curve := [
         (t / per_unit, r.elo, r.elo_low, r.elo_high) for t, r in timed if math.isfinite(r.elo)
     ]:
         times, elos, lows, highs = zip(*curve, strict=True)
         axes.fill_between(times, lows, highs, color=_MODEL, alpha=0.12, linewidth=0)
         axes.plot(times, elos, color=_MODEL)
-    for minutes, rating in timed:
-        _mark(axes, rating, minutes / per_unit, _MODEL, upright=True)
-    others = sorted((r for r in ratings if r.minutes is None), key=_level, reverse=True)
+    for compute, rating in timed:
+        _mark(axes, rating, compute / per_unit, _MODEL, upright=True)
+    axes.set_xlabel(label)
+
+
+def _by_group(axes: "Axes", comparison: Comparison) -> None:
+    for group, colour in zip(comparison.groups, itertools.cycle(_GROUP_COLOURS)):
+        first, last = max(x[0] for x, _ in group.curves), min(x[-1] for x, _ in group.curves)
+        places = np.unique(
+            np.concatenate([x for x, _ in group.curves]).clip(min(first, last), last)
+        )
+        elos = np.array([np.interp(places, *curve) for curve in group.curves])
+        axes.fill_between(places, elos.min(0), elos.max(0), color=colour, alpha=0.15, linewidth=0)
+        axes.plot(places, elos.mean(0), color=colour, label=short(group.name, 70))
+        for curve in group.curves:
+            axes.plot(*curve, ".", color=colour, markersize=4)
+    axes.axvline(comparison.at, color="#999", linestyle=":", linewidth=1)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False)
+    axes.set_xlabel(AXES[comparison.axis][1])
+
+
+def _levels(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
+    """Players from outside the runs, which a curve passes."""
+    others = sorted(ratings, key=_level, reverse=True)
     right = axes.get_xlim()[1]
     for rating in others:
         axes.axhline(_level(rating), color=_OTHER, linestyle="--", linewidth=1)
@@ -53,7 +87,7 @@ def _over_time(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
         height = min((_level(rating) - bottom) / (top - bottom), height - _LABEL_GAP)
         name = short(rating.player, 19)
         axes.text(1.01, height, name, color=_OTHER, va="center", transform=axes.transAxes)
-    axes.set(xlabel=f"Training time ({unit})", ylabel=label, axisbelow=True)
+    axes.set(ylabel=label, axisbelow=True)
     axes.grid(axis="y")
 
 

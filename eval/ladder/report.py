@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ytrain.errors import YtrainError
+from ytrain.eval.ladder.comparison import Group
 from ytrain.eval.ladder.plot import elo_svg
 from ytrain.eval.ladder.standings import Rating, Standings
 from ytrain.eval.reports import render
@@ -30,8 +31,13 @@ class Ladder:
         """Strongest first, on this board or else the ladder's first."""
         return self._on(board).ratings
 
+    def groups(self, board: str | None = None) -> tuple[Group, ...]:
+        """Each recipe's gap to the baseline, which comes first. One run has none."""
+        comparison = self._on(board).comparison
+        return comparison.groups if comparison else ()
+
     def svg(self, board: str | None = None) -> str:
-        """Elo against training time, or else each player's interval: on this board, or on all."""
+        """Elo against compute, or else each player's interval: on this board, or on all."""
         return elo_svg(self.boards if board is None else [self._on(board)])
 
     def as_dict(self) -> dict[str, Any]:
@@ -40,6 +46,9 @@ class Ladder:
             "anchor": self.boards[0].anchor,
             **vars(self),
             "boards": [standings.as_dict() for standings in self.boards],
+            "axis": self.boards[0].axis,
+            "compared_at": self.boards[0].comparison and self.boards[0].comparison.at,
+            "groups": [group.as_dict() for group in self.groups()],
         }
 
     def write(self, folder: Path) -> None:
@@ -87,8 +96,13 @@ def _no_formula(value: object) -> object:
 
 
 def _table(standings: Standings) -> str:
-    rows = standings.table()
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ["   ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
     title = f"{standings.board}: {standings.games:,} games, Elo against {standings.anchor}"
-    return "\n".join([title, *lines, *standings.notes()])
+    lines = [title, *_aligned(standings.table()), *standings.notes()]
+    if comparison := standings.comparison:
+        lines += ["", *_aligned(comparison.table()), *comparison.notes()]
+    return "\n".join(lines)
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["   ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]

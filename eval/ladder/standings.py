@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ytrain.eval.ladder.comparison import Comparison
 from ytrain.eval.ladder.results import Results
+from ytrain.eval.ladder.runs import AXES, Axis
 from ytrain.eval.players.entrants import Entrant
 from ytrain.eval.ratings.bradley_terry import fit, wins_of
 from ytrain.eval.ratings.elo import rounded
@@ -23,7 +25,7 @@ class Rating:
 
     player: str
     identity: str
-    minutes: float | None  # of training, for the models of the ladder's run
+    minutes: float | None  # of training, for a model
     step: int | None
     status: Status
     elo: float
@@ -33,6 +35,8 @@ class Rating:
     wins: int
     games: int
     forfeits: int
+    run: str | None = None  # of which it is a snapshot
+    compute: float | None = None  # of training, by the ladder's axis
 
     def as_dict(self) -> dict[str, Any]:
         ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
@@ -66,6 +70,8 @@ class Standings:
     ratings: tuple[Rating, ...]  # strongest first
     wins: list[list[int]]  # of each player against each other, in that order
     repeats: int = 0  # pairs that repeated another move for move, and are left out
+    axis: Axis = "minutes"
+    comparison: Comparison | None = None  # where there are several runs
 
     @classmethod
     def of(
@@ -74,6 +80,8 @@ class Standings:
         entrants: Sequence[Entrant],
         anchor: int,
         results: Results,
+        axis: Axis,
+        comparison: Comparison | None,
     ) -> "Standings":
         tallies, forfeits = results.distinct, results.forfeits
         fitted, wins = fit(tallies, anchor), wins_of(tallies).astype(int)
@@ -97,8 +105,10 @@ class Standings:
             Rating(
                 player=entrants[i].name,
                 identity=entrants[i].identity,
-                minutes=entrants[i].minutes,
-                step=entrants[i].step,
+                minutes=entrants[i].spent("minutes"),
+                step=entrants[i].training.get("step"),
+                run=entrants[i].run,
+                compute=entrants[i].spent(AXES[axis][0]),
                 status=statuses[i],
                 elo=float(fitted.elo[i]),
                 elo_low=float(fitted.low[i]),
@@ -110,12 +120,8 @@ class Standings:
             )
             for i, below in zip(order, [*order[1:], None], strict=True)
         )
-        return cls(
-            board,
-            ratings,
-            wins[np.ix_(order, order)].tolist(),
-            int((results.played - tallies).sum()) // 2,
-        )
+        repeats = int((results.played - tallies).sum()) // 2
+        return cls(board, ratings, wins[np.ix_(order, order)].tolist(), repeats, axis, comparison)
 
     @property
     def anchor(self) -> str:
@@ -149,7 +155,14 @@ class Standings:
 
     def as_dict(self) -> dict[str, Any]:
         ratings = [rating.as_dict() for rating in self.ratings]
-        return {"board": self.board, "games": self.games, "ratings": ratings, "wins": self.wins}
+        groups = [group.as_dict() for group in self.comparison.groups] if self.comparison else []
+        return {
+            "board": self.board,
+            "games": self.games,
+            "ratings": ratings,
+            "wins": self.wins,
+            "groups": groups,
+        }
 
 
 def _status(low: float, high: float) -> Status:

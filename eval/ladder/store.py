@@ -100,7 +100,7 @@ def open_store(folder: Path | None) -> Iterator[Store]:
 
 def _conditions(starts: Openings) -> str:
     board = starts.board if isinstance(starts.board, str) else starts.board.digest
-    return f"{board}/{starts.kind}/{openings.VERSION}/{'swap' if starts.swap else 'no-swap'}"
+    return f"{board}/{starts.identity}/{openings.VERSION}/{'swap' if starts.swap else 'no-swap'}"
 
 
 def _games_json(pair: Pair) -> str:

@@ -8,7 +8,6 @@ from ytrain.config.options import load_options
 from ytrain.eval.match.game_files import GameFiles
 from ytrain.eval.match.games import GameResult, Pair
 from ytrain.eval.match.match import Match, play_match
-from ytrain.eval.match.openings import Kind
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.progress import display
 from ytrain.eval.ratings.elo import Sprt, describe_elo
@@ -22,7 +21,7 @@ class MatchOptions:
     b: str
     board: str
     pairs: int
-    openings: Kind
+    openings: str
     swap: bool
     sprt: bool
     elo0: float

@@ -11,7 +11,7 @@ from ytrain.boards import Board
 from ytrain.errors import require_range
 from ytrain.eval.match.arena import batches_of, check_engines, open_arena
 from ytrain.eval.match.games import Forfeit, OnGame, Pair
-from ytrain.eval.match.openings import Kind, Openings
+from ytrain.eval.match.openings import Openings
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.players.entrants import Entrant, enter
 from ytrain.eval.ratings.elo import PairCounts, Sprt, describe_elo, rounded
@@ -144,7 +144,7 @@ def play_match(
     board: str | Board = "triangle:9",
     pairs: int = 20,
     *,
-    openings: Kind = "balanced",
+    openings: str = "balanced",
     swap: bool = False,
     seed: int = 0,
     cluster: str = "inline",

@@ -1,50 +1,82 @@
 """Where each pair of games starts.
 
-An opening depends on the board, the seed and the pair's number, and never on the players or on
-any model. Stored ladders rely on that: a change to the openings must raise `VERSION`.
+An opening depends on the board, the seed and the pair's number, and never on the players. Stored
+ladders rely on that: a change to the openings must raise `VERSION`.
 """
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+import hashlib
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ytrain.boards import Board, make_board
 from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError
+from ytrain.eval.match.opening_files import read_openings
 from ytrain.eval.players.rave import RaveSearch
-from ytrain.rules import Position
+from ytrain.network.devices import playing_on
+from ytrain.rules import SWAP, Position
+from ytrain.system.files import user_path
 
-Kind = Literal["balanced", "random", "none"]
+_KINDS = ("balanced", "random", "none")
+
+if TYPE_CHECKING:
+    from ytrain.model import Model
 
 VERSION = 1
 _CANDIDATES = 8
 _SIMULATIONS = 1000
 _EVEN_ENOUGH = 0.02
 _STONES = 3  # one stone gives too few fair openings: triangle:9 has a handful
+_GLANCES, _FINALISTS, _JUDGE_SIMULATIONS = 24, 3, 32
 _FEWEST_CELLS = 15  # on smaller boards three stones settle the game, so one is played
 
 
 @dataclass(frozen=True)
 class Openings:
     board: Board | str  # a name stands for a fresh Mudcrack board for each pair
-    kind: Kind = "balanced"
+    kind: str = "balanced"
     swap: bool = False
     seed: int = 0
+    judge: "Model | None" = None  # that balances them, in the place of rollouts
+    listed: tuple[tuple[int, ...], ...] = ()  # a file's, in the order that the seed gives
 
     @classmethod
     def on(
-        cls, board: Board | str, kind: Kind = "balanced", swap: bool = False, seed: int = 0
+        cls, board: Board | str, kind: str = "balanced", swap: bool = False, seed: int = 0
     ) -> "Openings":
         """A board file is read here and now, so workers need not have it."""
-        if kind not in get_args(Kind):
-            raise YtrainError(f"openings must be one of {', '.join(get_args(Kind))}, not {kind!r}")
         if not 0 <= seed < 2**63:
             raise YtrainError(f"seed must be from 0 to 2**63 - 1, not {seed}")
         if isinstance(board, str):
             made = make_board(board, np.random.default_rng(0))
             board = made.name.rpartition(":")[0] if is_seedless(board) else made
-        return cls(board, kind, swap, seed)
+        kind = str(kind)
+        if kind.lower() in _KINDS:
+            return cls(board, kind.lower(), swap, seed)
+        if kind.lower().startswith("balanced:"):
+            from ytrain.model import load_model
+
+            return cls(board, kind, swap, seed, judge=load_model(kind.partition(":")[2]))
+        if not user_path(kind).is_file():
+            raise YtrainError(
+                f"openings must be one of {', '.join(_KINDS)}, balanced:MODEL or a file, "
+                f"not {kind!r}"
+            )
+        if isinstance(board, str):
+            raise YtrainError(f"openings from a file need one board, such as {board}:7")
+        listed = read_openings(kind, board)
+        order = np.random.PCG64(seed).random_raw(len(listed)).argsort()
+        return cls(board, kind, swap, seed, listed=tuple(listed[k] for k in order))
+
+    @property
+    def identity(self) -> str:
+        """The same for the same openings, whatever the path of their file or model."""
+        if self.listed:
+            return f"file-{hashlib.sha256(repr(sorted(self.listed)).encode()).hexdigest()[:16]}"
+        return f"model-{self.judge.digest[:16]}" if self.judge else self.kind
 
     @property
     def board_name(self) -> str:
@@ -57,6 +89,11 @@ class Openings:
         if isinstance(board, str):
             board = make_board(f"{board}:{bits.random_raw() % 10**9}")
         empty = Position.start(board, pie=self.swap)
+        if self.listed:
+            moves = self.listed[pair % len(self.listed)]
+            return reduce(Position.play, moves, replace(empty, pie=self.swap or SWAP in moves))
+        if self.judge:
+            return _judged(empty, self.judge, bits)
         if self.kind == "none":
             return empty
         if self.kind == "random":
@@ -75,12 +112,31 @@ def _scatter(position: Position, stones: int, bits: np.random.PCG64) -> Position
     return position
 
 
+def _candidate(empty: Position, bits: np.random.PCG64) -> Position:
+    return _scatter(
+        empty, 1 if empty.pie or empty.board.num_cells < _FEWEST_CELLS else _STONES, bits
+    )
+
+
+def _judged(empty: Position, model: "Model", bits: np.random.PCG64) -> Position:
+    """The network glances at many random openings, and searches the most even."""
+    from ytrain.players import Ginny
+
+    with playing_on("cpu"):  # in float32, so that the device does not change them
+        judge = Ginny(model, _JUDGE_SIMULATIONS)
+    tried = [_candidate(empty, bits) for _ in range(_GLANCES)]
+    leans = [abs(rate - 0.5) for _, rate in judge.evaluate(tried)]
+    finalists = [tried[k] for k in np.argsort(leans, kind="stable")[:_FINALISTS]]
+    return finalists[
+        np.argmin([abs(found.win_rate - 0.5) for found in judge.analyse_many(finalists)])
+    ]
+
+
 def _balanced(empty: Position, bits: np.random.PCG64) -> Position:
     """The first random opening that the rollout search finds even, or else the most even."""
-    stones = 1 if empty.pie or empty.board.num_cells < _FEWEST_CELLS else _STONES
     tried = []
     for _ in range(_CANDIDATES):
-        position = _scatter(empty, stones, bits)
+        position = _candidate(empty, bits)
         search = RaveSearch(position, bits.random_raw(), _SIMULATIONS)
         search.run(_SIMULATIONS)
         lean = abs(search.win_rate - 0.5)

@@ -8,9 +8,9 @@ import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ytrain.errors import YtrainError
 from ytrain.eval.players import rave
@@ -37,8 +37,12 @@ class Entrant:
     make: Callable[..., "Player"]  # takes `seed=`
     batched: bool = True  # false where a clock or an outside engine needs one game at a time
     engine: EnginePlayer | None = None  # for trying an outside engine before any game
-    minutes: float | None = None  # of training, where it is a point in a run
-    step: int | None = None
+    training: Mapping[str, Any] = field(default_factory=dict)  # as a model's
+    run: str | None = None  # of which it is a snapshot
+
+    def spent(self, key: str) -> float | None:
+        """In training, with that of any model that it began from."""
+        return self.training.get(f"total_{key}", self.training.get(key))
 
     @contextmanager
     def seated(self, seed: int) -> Iterator["Player"]:
@@ -97,7 +101,7 @@ def model_entrant(
     budget = _budget(simulations, seconds)
     make = partial(Ginny, model, MAX_SIMULATIONS if seconds else simulations, seconds=seconds)
     identity = f"model/{model.digest}/{budget}"
-    return Entrant(f"{name}:{budget}", identity, make, not seconds)
+    return Entrant(f"{name}:{budget}", identity, make, not seconds, training=model.training)
 
 
 def enter(

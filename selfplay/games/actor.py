@@ -119,7 +119,7 @@ class Actor:
 
     def play(self, moves: int) -> list[Trajectory]:
         """Make at least this many moves, and return the games that ended."""
-        games = []
+        games: list[Trajectory] = []
         while moves > 0:
             made, ended = self.begin_step()()
             moves, games = moves - made, games + ended

@@ -15,6 +15,7 @@ import yaml
 
 from ytrain.config.files import read_config
 from ytrain.errors import YtrainError
+from ytrain.metrics import read_metrics
 from ytrain.model import NEWEST, SNAPSHOTS, Model, run_snapshots, snapshot_path
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint
@@ -23,7 +24,7 @@ from ytrain.system.process import say
 
 RUN_FORMAT = 2
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
-_PER_COMMAND = ("run", "json", "plugins")  # never taken from a run, whose files must run no code
+_PER_COMMAND = ("run", "json")  # never taken over from an earlier command
 _NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
 _HALF_WRITTEN = rf"\.(?:{_NUMBERED}|config\.yaml|metrics\.jsonl|model\.safetensors)\.\d+\.tmp"
 
@@ -121,27 +122,13 @@ class RunDirectory:
         except OSError as error:
             raise YtrainError(f"cannot write {self._metrics}: {error.strerror}") from None
 
-    def save_snapshot(self, model: Model, games: str) -> None:
+    def save_snapshot(self, model: Model, games: str) -> Path:
         step = model.training["step"]
         model.save(snapshot_path(self.path, step))
         if games:
             write_atomic(self.path / "games" / f"step-{step:09}.sgf", games)
+        return snapshot_path(self.path, step)
 
 
 def _lines(rows: list[dict[str, Any]]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
-
-
-def read_metrics(run: str | Path) -> list[dict[str, Any]]:
-    """The rows of a run's metrics.jsonl, without any that a crash cut short."""
-    path, rows = user_path(run) / "metrics.jsonl", []
-    if not path.parent.is_dir():
-        raise YtrainError(f"there is no run directory {path.parent}")
-    for line in path.read_bytes().splitlines() if path.exists() else []:
-        try:
-            row = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(row, dict) and "step" in row:
-            rows.append(row)
-    return rows

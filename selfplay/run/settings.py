@@ -13,6 +13,7 @@ from ytrain.config.validation import build
 from ytrain.errors import YtrainError
 from ytrain.model import is_shipped, load_model
 from ytrain.network.growth import can_grow
+from ytrain.plugins import is_module
 from ytrain.selfplay.config import NetworkConfig, TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.system.files import user_path
@@ -34,15 +35,17 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
     run, arguments, inherited = inheritance(arguments, folder)
     values = resolve(compose_config(arguments, inherited))
     values.pop("run_format", None)  # so that --config can take another run's config.yaml
-    if isinstance(boards := values.get("boards"), dict):
-        for family in (boards.keys() & {*FAMILIES}) - FAMILIES.built_in.keys():
-            boards["plugin_shares"] = boards.get("plugin_shares", {}) | {family: boards.pop(family)}
-    config: TrainConfig = build(TrainConfig, {**values, "run": run})
+    config: TrainConfig = build(TrainConfig, {**gather_plugin_shares(values), "run": run})
     # Whole paths let the run resume from any folder.
     named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
     config = replace(
         config, boards=replace(config.boards, named=tuple(named)), init=_whole(config.init)
     )
+    plugins = (
+        name if is_module(name) else str(user_path(name).resolve()) for name in config.plugins
+    )
+    data = tuple(str(user_path(name).resolve()) for name in config.data)
+    config = replace(config, plugins=tuple(plugins), data=data, teacher=_whole(config.teacher))
     if saved := RunDirectory(run).saved_config():
         saved["init"] = _whole(saved.get("init"))
         _require_same(config, saved, _FIXED_FOR_A_RUN, f"the run {run}")
@@ -81,6 +84,14 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
         inherited["network"] = NetworkConfig.values_for(model.architecture)
     inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
     return run, arguments, {"preset": choices["preset"], **inherited}
+
+
+def gather_plugin_shares(values: dict[str, Any]) -> dict[str, Any]:
+    """`boards.NAME` is an option for each registered family."""
+    if isinstance(boards := values.get("boards"), dict):
+        for family in (boards.keys() & {*FAMILIES}) - FAMILIES.built_in.keys():
+            boards["plugin_shares"] = boards.get("plugin_shares", {}) | {family: boards.pop(family)}
+    return values
 
 
 def _whole(model: object) -> str | None:

@@ -26,7 +26,11 @@ def learner_threads(config: TrainConfig, cores: int) -> int:
     """Beside a cluster, the learner is what limits a run, so it takes the whole machine."""
     if config.learner.threads or config.cluster == "inline":
         return config.learner.threads or 1
-    if config.learner.device == "cpu" and config.cluster == "local" and not config.actors.gpus:
+    if (
+        config.learner.device == "cpu"
+        and config.cluster == "local"
+        and not (config.actors.gpus or config.data)
+    ):
         cores = round(_LEARNER_SHARE * cores)
     return max(1, min(cores, config.learner.batch // _LEAST_SHARD))
 
@@ -81,6 +85,10 @@ def embedded_cpus(config: TrainConfig, cores: int) -> int:
 
 
 def open_source(config: TrainConfig) -> GameSource:
+    if config.data:
+        from ytrain.selfplay.data.source import DataSource  # Arrow is slow to import
+
+        return DataSource(config.data, config.held_out, config.replay.max_positions)
     if config.cluster == "inline":
         return InlineSource(config.actors.moves)
     if config.cluster not in ("local", "auto"):

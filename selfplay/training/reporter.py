@@ -4,23 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import reduce
 from statistics import fmean
 from typing import Any, Self
 
 from ytrain.boards import make_board
+from ytrain.drawing.picture import position_svg
 from ytrain.errors import YtrainError
 from ytrain.eval.match.match import play_match
+from ytrain.eval.tracking import tracking
 from ytrain.model import Model
 from ytrain.players import Ginny
 from ytrain.records import game_sgf
 from ytrain.rules import Position
-from ytrain.selfplay.config import StrengthConfig, TrainConfig
+from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.games.usage import pace
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.training.progress import Progress
-from ytrain.selfplay.training.wandb_mirror import wandb_mirror
+
+_PICTURES = 4  # of games, with each snapshot
 
 
 def check_callbacks(callbacks: Sequence[object]) -> None:
@@ -33,13 +37,14 @@ def check_callbacks(callbacks: Sequence[object]) -> None:
         )
 
 
-def measure_strength(model: Model, config: StrengthConfig, ahead: bool = False) -> dict[str, float]:
-    """`ahead` also compiles for whatever a longer match on this board would meet."""
-    if not config.pairs:
+def measure_strength(model: Model, config: TrainConfig, trial: bool = False) -> dict[str, float]:
+    """A `trial` plays one pair, and compiles for whatever more would meet."""
+    reading = config.strength
+    if not reading.pairs:
         return {}
-    player = Ginny(model, config.simulations, seed=0)
-    match = play_match(player, config.opponent, config.board, config.pairs)
-    if ahead:
+    player, pairs = Ginny(model, reading.simulations, seed=0), 1 if trial else reading.pairs
+    match = play_match(player, reading.opponent, reading.board, pairs, engines=config.engines)
+    if trial:
         player.compile_ahead()
     return {"strength_wins": match.wins, "strength_games": match.games, "strength_elo": match.elo}
 
@@ -65,9 +70,7 @@ class Reporter(ExitStack):
 
     def __enter__(self) -> Self:
         config = self._config
-        self._mirror = self.enter_context(
-            wandb_mirror(config.wandb, self._run.path, asdict(config))
-        )
+        self._tracker = self.enter_context(tracking(config.wandb, self._run.path, asdict(config)))
         self.enter_context(self._progress)
         return self
 
@@ -94,7 +97,12 @@ class Reporter(ExitStack):
         count = min(self._config.saving.games, replay.totals.games - self._games_saved)
         self._games_saved = replay.totals.games
         newest = replay.games[max(len(replay.games) - count, 0) :]
-        self._run.save_snapshot(model, "".join(map(_record, newest)))
+        games = [(end, game.winner) for game in newest if (end := _ending(game))]
+        path = self._run.save_snapshot(model, "".join(_record(*game) for game in games))
+        self._tracker.log_model(path, model.training)
+        if games:
+            pictures = [position_svg(end, width=300) for end, _ in games[-_PICTURES:]]
+            self._tracker.log_pictures("games_shown", pictures, step=model.training["step"])
         self._call("on_snapshot", model)
 
     def report(
@@ -110,9 +118,9 @@ class Reporter(ExitStack):
         if snapshot:
             self._snapshot_at = seconds
             self.snapshot(snapshot)
-            row |= measure_strength(snapshot, self._config.strength) if rate else {}
+            row |= measure_strength(snapshot, self._config) if rate else {}
         self._run.log(row)
-        self._mirror(row)
+        self._tracker.log(row)
         self._progress.show(row)
         self._call("on_metrics", dict(row))
 
@@ -148,13 +156,14 @@ class Reporter(ExitStack):
         return {key: float(f"{v:.6g}") if isinstance(v, float) else v for key, v in row.items()}
 
 
-def _record(game: Trajectory) -> str:
+def _ending(game: Trajectory) -> Position | None:
     try:
-        position = Position.start(make_board(game.board))
-        for move in game.moves.tolist():
-            position = position.play(move)
+        return reduce(Position.play, game.moves.tolist(), Position.start(make_board(game.board)))
     except YtrainError:  # its board file has gone or changed, which need not stop the run
-        return ""
-    if position.winner is None:  # it was cut short
-        return game_sgf(position, black="Ginny", white="Ginny", winner=game.winner, ending="resign")
-    return game_sgf(position, black="Ginny", white="Ginny")
+        return None
+
+
+def _record(end: Position, winner: int) -> str:
+    if end.winner is None:  # it was cut short
+        return game_sgf(end, black="Ginny", white="Ginny", winner=winner, ending="resign")
+    return game_sgf(end, black="Ginny", white="Ginny")

@@ -4,19 +4,21 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ytrain.cluster.driver import ClusterError
 from ytrain.errors import YtrainError
 from ytrain.model import Model, load_model
-from ytrain.network.backends import initial_weights
+from ytrain.network.backends import flops_per_cell, initial_weights, make_evaluator
+from ytrain.network.evaluator import Evaluator
 from ytrain.network.growth import grow
 from ytrain.network.learner import Learner, Prepared
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.games.actor import Actor
+from ytrain.selfplay.data.answers import taught
+from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.source import GameSource
@@ -27,6 +29,9 @@ from ytrain.selfplay.training.placement import make_recipe
 from ytrain.selfplay.training.reporter import Reporter, measure_strength
 from ytrain.system.process import say
 from ytrain.system.signals import Stop
+
+if TYPE_CHECKING:
+    from ytrain.selfplay.data.parquet import DatasetWriter
 
 _SAMPLING, _ACTORS = 1, 2  # separate random streams
 
@@ -44,17 +49,28 @@ class Trainer:
         self._config, self._run, self._resumed = config, run, checkpoint is not None
         start = _first_model(config, None if checkpoint else config.init)
         # A run that starts from a model carries on that model's curriculum and learning rate.
-        self._earlier = {k: start.training.get(f"total_{k}", 0) for k in ("steps", "minutes")}
+        self._earlier = {"steps": 0, "minutes": 0} | {
+            key.removeprefix("total_"): value
+            for key, value in start.training.items()
+            if key.startswith("total_")
+        }
         self._recipe = make_recipe(config)
         load = self._recipe.load(learner.batch)
         self.learner = Learner(
             start.architecture, start.weights, learner, self._earlier["steps"], load
         )
-        self.replay, self.seconds = ReplayBuffer(config.replay), 0.0
+        # Stored games cost nothing, so they fill the whole window and each pass uses them once.
+        offline = replace(config.replay, share=1, reuse=1, min_positions=1)
+        self.replay, self.seconds = ReplayBuffer(offline if config.data else config.replay), 0.0
+        self._spent: dict[str, float] | None = dict.fromkeys(
+            ("cpu_seconds", "evaluations", "flops"), 0
+        )
+        self._teacher = _teacher(config, self._recipe) if config.teacher else None
         self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
         if checkpoint:
             self._restore(checkpoint)
         self._saved_at, self._saved_step = self.seconds, self.learner.step
+        self._writer = _data_writer(run) if config.saving.data and not config.data else None
         self._next_batch: Future[Prepared] | None = None
 
     @property
@@ -62,13 +78,17 @@ class Trainer:
         return int(self._earlier["steps"]) + self.learner.step
 
     def model(self) -> Model:
-        training = {
+        totals = self.replay.totals
+        own = {"minutes": self.seconds / 60, "positions": totals.positions, **(self._spent or {})}
+        training: dict[str, float] = {
             "step": self.learner.step,
-            "minutes": round(self.seconds / 60, 3),
-            "games": self.replay.totals.games,
+            "games": totals.games,
             "total_steps": self.total_steps,
-            "total_minutes": round(self._earlier["minutes"] + self.seconds / 60, 3),
         }
+        for key, value in own.items():
+            training[key] = round(value, 3)
+            if key in self._earlier or not self._earlier["steps"]:  # else the total is unknown
+                training[f"total_{key}"] = round(self._earlier.get(key, 0) + value, 3)
         return Model(self.learner.architecture, self.learner.average, training)
 
     def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
@@ -109,6 +129,8 @@ class Trainer:
                 if lead < 0:
                     reporter.usage.update(learner_wait_seconds=time.monotonic() - began)
                 reporter.count_games(replay.add(games, self.total_steps), self.total_steps)
+                if self._writer:
+                    self._writer.add(games)
                 learning = replay.lead(config.learner.batch) >= 0
                 if learning:
                     self._step(source, reporter)
@@ -126,15 +148,18 @@ class Trainer:
     def _step(self, source: GameSource, reporter: Reporter) -> None:
         config, learner = self._config, self.learner
         # Rows and checkpoints come before a step, so the run's end always has one left to report.
-        if reporter.has_news and learner.step % config.log_steps == 0:
-            self._report(source, reporter, reporter.snapshot_is_due(self.seconds), rate=True)
+        by_steps = config.saving.snapshot_steps
+        due = learner.step % by_steps == 0 if by_steps else reporter.snapshot_is_due(self.seconds)
+        if reporter.has_news and (learner.step % config.log_steps == 0 or (by_steps and due)):
+            self._report(source, reporter, due, rate=True)
         if reporter.stop_requested:
             return
         if self.seconds - self._saved_at >= config.saving.minutes * 60:
             self._save()
         batch, self._next_batch = self._next_batch or self._prefetch(), self._prefetch()
         self.replay.spend(config.learner.batch)
-        reporter.count_step(learner.train(batch.result()))
+        reporter.count_step(learner.train(prepared := batch.result()))
+        reporter.usage.update(trained_cells=prepared.cells)
         # Games from weights older than max_age are dropped, so newer ones must be out by then.
         if learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
             source.publish(learner.average, self.total_steps)
@@ -146,21 +171,36 @@ class Trainer:
             self.learner.shards,
         )
         rng = np.random.default_rng(self._rng.integers(2**63))
-        shards = (make_examples(picks[k::count], rng) for k in range(count))
-        return self._prefetcher.submit(lambda: self.learner.prepare(list(shards)))
+
+        def make() -> Prepared:
+            shards = [make_examples(picks[k::count], rng) for k in range(count)]
+            return self.learner.prepare(
+                [taught(self._teacher, s) for s in shards] if self._teacher else shards
+            )
+
+        return self._prefetcher.submit(make)
 
     def _report(self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool) -> None:
         reporter.usage.update(source.take_usage(), **self._meter.take())
-        figures = {"learning_rate": self.learner.rate, **source.statistics()}
+        if self._spent is not None:
+            usage = reporter.usage
+            # A step costs a forward pass, and twice that again for the gradient.
+            flops = flops_per_cell(self.learner.architecture) * (
+                usage["cells"] + 3 * usage["trained_cells"]
+            )
+            if self._teacher:
+                flops += flops_per_cell(self._teacher.architecture) * usage["trained_cells"]
+            self._spent = {
+                k: v + (flops if k == "flops" else usage[k]) for k, v in self._spent.items()
+            }
+        figures = {"learning_rate": self.learner.rate, **(self._spent or {}), **source.statistics()}
         model = self.model() if snapshot else None
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
 
     def _warm_up(self) -> None:
         """Try every part: a bad option fails at once, and nothing compiles on the run's clock."""
         config, model, learner = self._config, self.model(), self.learner
-        measure_strength(
-            model, replace(config.strength, pairs=min(config.strength.pairs, 1)), ahead=True
-        )
+        measure_strength(model, config, trial=True)
         # Ray's actors compile for themselves, and their GPU is not ours.
         own = config.cluster == "inline" or not config.actors.gpus
         recipe = self._recipe if own else replace(self._recipe, device="cpu")
@@ -168,6 +208,7 @@ class Trainer:
         actor = Actor(small, model.weights, 0, (0,), recipe.evaluator(model.weights))
         while not (games := actor.play(1)):
             pass
+        flops_per_cell(model.architecture)
         before, step = learner.to_arrays(), learner.step
         examples = make_examples([(games[0], 0)], np.random.default_rng(0))
         for _ in range(2):  # the second starts from a state that the first has made
@@ -175,6 +216,8 @@ class Trainer:
         learner.restore(before, step, self._earlier["steps"])
 
     def _save(self) -> None:
+        if self._writer:
+            self._writer.flush()
         games, index = self.replay.to_arrays()
         parts = {"learner": self.learner.to_arrays(), "replay": games}
         arrays = {f"{part}/{k}": v for part, named in parts.items() for k, v in named.items()}
@@ -182,6 +225,7 @@ class Trainer:
             "step": self.learner.step,
             "seconds": self.seconds,
             "earlier": self._earlier,
+            "spent": self._spent,
             "actors_started": self._actors_started,
             "rng": self._rng.bit_generator.state,
             "replay": index,
@@ -198,6 +242,7 @@ class Trainer:
                 f"the checkpoints of {self._run.path} do not fit the network in its config.yaml"
             )
         self._earlier, self.seconds = facts["earlier"], facts["seconds"]
+        self._spent = facts.get("spent")  # format 1 did not count it
         self.learner.restore(arrays, facts["step"], self._earlier["steps"])
         self.replay.restore(checkpoint.part("replay"), facts["replay"])
         self._actors_started, self._rng.bit_generator.state = facts["actors_started"], facts["rng"]
@@ -212,3 +257,17 @@ def _first_model(config: TrainConfig, init: str | None) -> Model:
         return model
     rng = np.random.default_rng(config.seed)
     return Model(wanted, grow(model.weights, model.architecture, wanted, rng), model.training)
+
+
+def _teacher(config: TrainConfig, recipe: Recipe) -> Evaluator:
+    model, load = load_model(str(config.teacher)), recipe.load(config.learner.batch)
+    return make_evaluator(
+        model.architecture, model.weights, "auto", "auto", config.learner.device, load
+    )
+
+
+def _data_writer(run: RunDirectory) -> "DatasetWriter":
+    from ytrain.selfplay.data.dataset import RUN_DATA  # Arrow is slow to import
+    from ytrain.selfplay.data.parquet import DatasetWriter
+
+    return DatasetWriter(run.path / RUN_DATA, {})

@@ -8,7 +8,7 @@ from ipaddress import ip_address
 from tiny_runs import actors_under, is_alive, training
 from waiting import wait_for
 
-from ytrain.selfplay.run.directory import read_metrics
+from ytrain.metrics import read_metrics
 
 
 def addresses(processes):

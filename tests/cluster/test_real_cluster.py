@@ -6,8 +6,8 @@ from tiny_runs import actors_under, is_alive, steps_logged, tiny_train, training
 from waiting import wait_for
 
 from ytrain.errors import YtrainError
+from ytrain.metrics import read_metrics
 from ytrain.selfplay.run.checkpoints import load_newest_checkpoint
-from ytrain.selfplay.run.directory import read_metrics
 from ytrain.system.process import environment
 
 # The window keeps every game, and on boards of this size no two are alike by chance.

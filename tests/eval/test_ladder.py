@@ -12,8 +12,8 @@ from commands import refusal, ytrain
 from tiny import tiny_model
 
 from ytrain.errors import YtrainError
-from ytrain.eval.ladder.field import spread
 from ytrain.eval.ladder.ladder import play_ladder
+from ytrain.eval.ladder.runs import spread
 from ytrain.eval.ladder.store import open_store
 from ytrain.model import snapshot_path
 from ytrain.players import Ginny

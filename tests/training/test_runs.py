@@ -14,11 +14,12 @@ from ytrain import Ginny, make_board
 from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
 from ytrain.eval.ladder.command import LadderOptions
+from ytrain.metrics import read_metrics
 from ytrain.model import load_model
 from ytrain.play.cli import PlayOptions
 from ytrain.selfplay import cli
 from ytrain.selfplay.run.checkpoints import load_newest_checkpoint
-from ytrain.selfplay.run.directory import RunDirectory, read_metrics
+from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.training.launch import train
 

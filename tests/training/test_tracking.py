@@ -1,13 +1,18 @@
 import io
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import psutil
-from tiny_runs import tiny_train
+from tiny_runs import tiny_arguments, tiny_train
 from wandb.proto.wandb_internal_pb2 import Record
 
+from ytrain import __version__
+from ytrain.eval.ladder import command
+from ytrain.metrics import read_metrics
 from ytrain.records import parse_record
-from ytrain.selfplay.run.directory import read_metrics
+from ytrain.selfplay import cli
 from ytrain.selfplay.training.progress import Progress
 
 ROW = {
@@ -24,19 +29,30 @@ ROW = {
 }
 
 
+def wandb_records(path, kind):
+    """From an offline run: a LevelDB log, in which a record may go on in the next block."""
+    data, at, pieces, records = path.read_bytes(), 7, b"", []
+    while at + 7 <= len(data):
+        if (left := -at % 32768) in range(1, 7):
+            at += left
+            continue
+        size, is_last = int.from_bytes(data[at + 4 : at + 6], "little"), data[at + 6] in (1, 4)
+        pieces, at = pieces + data[at + 7 : at + 7 + size], at + 7 + size
+        if is_last:
+            records, pieces = [*records, Record.FromString(pieces)], b""
+    return [getattr(record, kind) for record in records if record.HasField(kind)]
+
+
+def as_dict(items):
+    return {item.key or item.nested_key[0]: json.loads(item.value_json) for item in items}
+
+
 def wandb_history(path):
-    """The rows in an offline run: a LevelDB log, small enough here to lie in its first block."""
-    data, rows = path.read_bytes()[7:], []
-    while data:
-        size = int.from_bytes(data[4:6], "little")
-        record, data = Record.FromString(data[7 : 7 + size]), data[7 + size :]
-        if record.HasField("history"):
-            items = record.history.item
-            rows.append({i.key or i.nested_key[0]: json.loads(i.value_json) for i in items})
-    return rows
+    rows = [as_dict(history.item) for history in wandb_records(path, "history")]
+    return [row for row in rows if "loss" in row]
 
 
-def test_wandb_mirrors_every_leg_offline_under_one_id(tmp_path, monkeypatch):
+def test_wandb_mirrors_a_resumed_run_offline_under_one_id(tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     run, children = tmp_path / "run", psutil.Process().children()
@@ -51,6 +67,12 @@ def test_wandb_mirrors_every_leg_offline_under_one_id(tmp_path, monkeypatch):
         assert ours.items() <= theirs.items()
     assert mirrored[-1]["strength_games"] == 2
     assert len({file.name for file in files}) == 1
+    assert [wandb_records(file, "run")[0].resume for file in files] == [False, True]
+    models = [artifact for file in files for artifact in wandb_records(file, "artifact")]
+    assert [a.aliases[-1] for a in models if a.type == "model"] == [
+        p.stem for p in sorted(run.glob("models/*"))
+    ]
+    assert {"<svg" in path.read_text() for path in run.glob("wandb/*/files/media/html/*")} == {True}
     assert not list((tmp_path / "home").iterdir())
     assert psutil.Process().children() == children
 
@@ -115,3 +137,51 @@ def test_progress_redraws_in_place_on_a_terminal(monkeypatch):
 
     before, _, after = terminal.getvalue().rpartition("\x1b[1A")  # the cursor moves up
     assert "0:07:30 left" in before and "0:07:00 left" in after
+
+
+def test_a_sweep_shares_a_group_and_its_ladder_is_tracked(tmp_path):
+    options = {"steps": 1, "wandb.mode": "offline", "wandb.tags": ["idea"]}
+    cli.train(["-m", *tiny_arguments(tmp_path / "rates", **options), "learner.rate=0.1,0.2"])
+    command.run(
+        [
+            f"run={tmp_path}/rates",
+            "anchor=random",
+            "pairs=1",
+            "sims=0",
+            "wandb.mode=offline",
+            "wandb.name=mine",
+        ]
+    )
+
+    ladder, *runs = (
+        wandb_records(f, "run")[0] for f in sorted(tmp_path.glob("rates/*/wandb/offline*/*.wandb"))
+    )
+
+    assert [(run.run_group, run.display_name, run.tags) for run in runs] == [
+        ("rates", f"learner.rate={rate}", ["idea"]) for rate in (0.1, 0.2)
+    ]
+    head = subprocess.run(
+        ["git", "rev-parse", "HEAD"], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    config = as_dict(runs[0].config.update)
+    assert (config["ytrain_version"], config["git_commit"]) == (
+        __version__,
+        head.stdout.strip() or None,
+    )
+    media = [path.name for path in tmp_path.glob("rates/ladder/wandb/offline*/files/media/*/*")]
+    assert (ladder.display_name, sorted(name[:4] for name in media)) == (
+        "mine",
+        ["grou", "plot", "rati"],
+    )
+
+
+def test_the_strength_reading_can_be_against_a_gtp_engine(tmp_path):
+    mock = Path(__file__).parents[1] / "eval/mock_engine.py"
+    engines = {"mock": {"command": f"{sys.executable} {mock} triangle none {tmp_path}/log"}}
+
+    tiny_train(
+        tmp_path / "run", steps=1, engines=engines, strength={"pairs": 1, "opponent": "mock"}
+    )
+
+    assert read_metrics(tmp_path / "run")[-1]["strength_games"] == 2
+    assert "genmove" in (tmp_path / "log").read_text()

@@ -25,6 +25,7 @@ from ytrain.system.files import user_path
 
 CONF = Path(__file__).parents[1] / "conf"
 
+_GROUPS = ("preset", "network", "boards")
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"\s*({_QUOTED}|[^,]+?)\s*(?:,|$)")
 
@@ -75,7 +76,7 @@ def parse_arguments(
             pairs.append((key.lstrip("+").lower(), text))
         else:
             raise YtrainError(f"cannot read {word!r}: options are written key=value")
-    own = re.findall(r"- (\w+):", (CONF / f"{command}.yaml").read_text("utf-8"))
+    own = [group for group in _GROUPS if group in typing.get_type_hints(schema)]
     for file in reversed(arguments.files):  # a file may choose a group as `preset: smoke`
         pairs[:0] = [(key, file.pop(key)) for key in own if isinstance(file.get(key), str)]
     for key, text in dict(pairs).items():
@@ -112,7 +113,7 @@ def _value(schema: type, key: str, text: str, multirun: bool) -> str:
     if _is_sweep(text) and not (is_list and os.path.exists(user_path(text))):
         hint = "write a list as [a,b]" if is_list else "only `ytrain train --multirun` sweeps"
         raise YtrainError(f"{key}={text} has several values; {hint}")
-    if is_list:
+    if is_list and text != "null":
         return _text(schema, text)
     if _parse(f"value={text}") is None:
         raise YtrainError(f"cannot read the value of {key}: {text!r}")

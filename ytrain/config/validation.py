@@ -49,12 +49,14 @@ def build(schema: Any, values: Any, prefix: str = "") -> Any:
 
 
 def _meant(kind: str, value: Any) -> Any:
-    """A choice may be in any case, a number may be a name, and a list may be one bare item."""
+    """A choice may be in any case, a number may be a name, and a list may be one item or null."""
     if kind == "literal_error" and isinstance(value, str) and value != value.lower():
         return value.lower()
     if kind == "string_type" and type(value) in (int, float):
         return str(value)
-    return [value] if kind == "tuple_type" and isinstance(value, str) else None
+    if kind == "tuple_type" and (value is None or isinstance(value, str)):
+        return [] if value is None else [value]
+    return None
 
 
 def _explain(schema: Any, error: Any, prefix: str) -> YtrainError:

@@ -20,7 +20,11 @@ from ytrain.network.optimiser import learning_rate, make_optimiser
 from ytrain.network.shapes import Load
 from ytrain.plugins import users_code
 
-Prepared = tuple[int, Any]  # the number of positions, and what the back end made of them
+
+class Prepared(NamedTuple):
+    positions: int
+    cells: int
+    batch: Any  # as the back end wants it
 
 
 class _State(NamedTuple):
@@ -65,11 +69,12 @@ class Learner:
 
     def prepare(self, shards: Sequence[Examples]) -> Prepared:
         """From a batch in `self.shards` parts. It needs no weights, so it may be done ahead."""
-        return sum(len(examples.value) for examples in shards), self._gradient.prepare(shards)
+        positions, cells = np.sum([(len(s.value), len(s.policy)) for s in shards], axis=0).tolist()
+        return Prepared(positions, cells, self._gradient.prepare(shards))
 
     def train(self, batch: Prepared) -> dict[str, float]:
         """One step. Returns the mean losses."""
-        positions, prepared = batch
+        positions, _, prepared = batch
         gradient, totals = self._gradient(self._state.weights, prepared)
         # Early weights are soon outdated, so the average starts with a short memory.
         memory = min(self.config.average_steps, 1 + (self._earlier_steps + self.step) / 30)

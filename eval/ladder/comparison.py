@@ -1,0 +1,107 @@
+"""Groups of runs, compared at equal compute."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ytrain.errors import YtrainError
+from ytrain.eval.ladder.field import Field
+from ytrain.eval.ladder.runs import AXES, Axis, Run, group_runs
+from ytrain.eval.ratings.bradley_terry import Tallies
+from ytrain.eval.ratings.elo import rounded
+from ytrain.eval.ratings.seeds import Gap, common_scale, recipe_gap
+
+Groups = list[tuple[dict[str, Any], list[Run]]]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs that differ only in their seed. Its Elo is the gap to the baseline."""
+
+    options: dict[str, Any]
+    runs: list[str]
+    elo: float
+    elo_low: float
+    elo_high: float
+    curves: list[tuple[list[float], list[float]]]  # each run's compute, and Elo against the anchor
+
+    @property
+    def name(self) -> str:
+        return (
+            " ".join(f"{key}={_shown(value)}" for key, value in self.options.items()) or "all runs"
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
+        return {"options": self.options, "runs": self.runs, **ends}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    groups: tuple[Group, ...]  # the baseline first
+    axis: Axis
+    at: float  # the most compute that every run has had
+
+    def table(self) -> list[list[str]]:
+        rows = [["Group", "Runs", "Elo gap", "95% interval"]]
+        for group in self.groups:
+            interval = "baseline" if group is self.groups[0] else "?"
+            if group is not self.groups[0] and math.isfinite(group.elo_low):
+                interval = f"{group.elo_low:+.0f} to {group.elo_high:+.0f}"
+            gap = f"{group.elo:+.0f}" if math.isfinite(group.elo) else "?"
+            rows.append([group.name, str(len(group.runs)), gap, interval])
+        return rows
+
+    def notes(self) -> list[str]:
+        notes = [f"Gaps are at {self.axis}={self.at:.4g}, the most that every run has had."]
+        if len(self.groups) > 1 and any(len(group.runs) < 2 for group in self.groups):
+            notes.append(
+                "With one seed, a run's luck cannot be told from its recipe, so there is no"
+                " interval. Train each group with three seeds or more."
+            )
+        return notes
+
+
+def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
+    """The baseline, which a run's name or an `option=value` picks, comes first."""
+    groups = group_runs(runs)
+    for number, (options, members) in enumerate(groups):
+        names = [*(run.name for run in members), *(f"{k}={_shown(v)}" for k, v in options.items())]
+        if baseline in (None, *names):
+            return [groups.pop(number), *groups]
+    raise YtrainError(f"baseline must be a run's name, such as {runs[0].name}, or an option=value")
+
+
+def compare(groups: Groups, field: Field, tallies: Tallies, axis: Axis) -> Comparison:
+    elo, covariance = common_scale(tallies, field.anchor)
+    players = {
+        entrant.identity: row for entrant, row in zip(field.entrants, np.eye(len(elo)), strict=True)
+    }
+
+    def compute(run: Run) -> list[float]:
+        return [snapshot.spent(AXES[axis][0]) or 0 for snapshot in run.snapshots]
+
+    def mix(run: Run) -> np.ndarray:
+        """Of the snapshots on either side of `at`."""
+        shares = [np.interp(at, compute(run), row) for row in np.eye(len(run.snapshots))]
+        return np.array(shares) @ [players[snapshot.identity] for snapshot in run.snapshots]
+
+    def curve(run: Run) -> tuple[list[float], list[float]]:
+        return compute(run), [float(elo[players[one.identity].argmax()]) for one in run.snapshots]
+
+    at = min(compute(run)[-1] for _, runs in groups for run in runs)
+    mixes = [np.array(list(map(mix, runs))) for _, runs in groups]
+    gaps = [Gap(0, 0, 0), *(recipe_gap(elo, covariance, own, mixes[0]) for own in mixes[1:])]
+    described = (
+        Group(options, [run.name for run in runs], *gap, list(map(curve, runs)))
+        for (options, runs), gap in zip(groups, gaps, strict=True)
+    )
+    return Comparison(tuple(described), axis, at)
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,149 @@
+"""The runs on a ladder: their snapshots, their compute, and the options that tell them apart."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from ytrain.config.files import read_config
+from ytrain.errors import YtrainError
+from ytrain.eval.players.entrants import Entrant, model_entrant
+from ytrain.metrics import read_metrics
+from ytrain.model import NEWEST, DamagedModel, Model, load_model, run_snapshots
+from ytrain.system.files import user_path
+from ytrain.system.process import say
+
+Axis = Literal["minutes", "cpu", "flops", "positions"]
+
+# Each one's key in a model's record of its training, and its label.
+AXES: dict[str, tuple[str, str]] = {
+    "minutes": ("minutes", "Training time (minutes)"),
+    "cpu": ("cpu_seconds", "CPU time (seconds)"),
+    "flops": ("flops", "FLOPs"),
+    "positions": ("positions", "Positions stored"),
+}
+_NOT_THE_RECIPE = ("seed", "run_format", "wandb.", "plugins")
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    options: dict[str, Any]  # by dotted key
+    snapshots: list[Entrant]  # oldest first
+
+
+def find_runs(paths: Sequence[str | Path]) -> list[Path]:
+    """A folder that is no run itself stands for the runs in it, as a sweep's does."""
+    found: dict[Path, Path] = {}
+    for folder in map(user_path, paths):
+        inside = sorted(folder.iterdir()) if folder.is_dir() else []
+        runs = [folder] if _model_files(folder) else list(filter(_model_files, inside))
+        if not runs:
+            raise YtrainError(f"{folder} is not a run directory that holds a model, or a sweep")
+        found |= {run.resolve(): run for run in runs if run.resolve() not in found}
+    return list(found.values())
+
+
+def _model_files(folder: Path) -> list[Path]:
+    """A run that is under way may have saved since its last snapshot."""
+    return (
+        list(filter(Path.is_file, [*run_snapshots(folder), folder / NEWEST]))
+        if folder.is_dir()
+        else []
+    )
+
+
+def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]:
+    """With up to `most` of each one's models."""
+    runs, whole = [], [folder.resolve() for folder in folders]
+    for folder in whole:
+        name = os.path.relpath(folder, os.path.commonpath([other.parent for other in whole]))
+        steps: dict[int, Path] = {}
+        for path in _model_files(folder):
+            try:
+                steps.setdefault(load_model(path).training.get("step", 0), path)
+            except DamagedModel as error:
+                say(f"Left out of the ladder, as {error}.")
+        if not steps:
+            raise YtrainError(f"every model of the run {folder} is damaged")
+        snapshots, paths = [], [steps[step] for step in sorted(steps)]
+        for path in (paths[pick] for pick in spread(len(paths), most)):
+            model = load_model(path)
+            entrant, step = model_entrant(model, path.stem, simulations), model.training.get("step")
+            label = f"{name}/" * (len(whole) > 1) + (
+                entrant.name if step is None else f"step-{step}"
+            )
+            snapshots.append(
+                replace(entrant, name=label, run=name, training=_training(model, folder))
+            )
+        compared = len(whole) > 1 and (folder / "config.yaml").is_file()
+        options = dict(_flat(read_config(folder / "config.yaml"))) if compared else {"run": name}
+        runs.append(Run(name, options, snapshots))
+    return runs
+
+
+def _training(model: Model, folder: Path) -> dict[str, float]:
+    """Older models do not say how many positions they had seen, but their run's metrics do."""
+    if "positions" in model.training:
+        return model.training
+    counts = {0: 0} | {row["step"]: row.get("positions") for row in read_metrics(folder)}
+    step = model.training.get("step", 0)
+    return {**model.training, "positions": counts[max(s for s in counts if s <= step)]}
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif not f"{prefix}{key}".startswith(_NOT_THE_RECIPE):
+            yield f"{prefix}{key}", value
+
+
+def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
+    """Runs that differ only in their seed, with the options in which such groups differ."""
+    keys = dict.fromkeys(key for run in runs for key in run.options)
+    # An option that an older run lacks is no difference, but one that only some can have is.
+    differing = [
+        key
+        for key in keys
+        if len(
+            {
+                json.dumps(run.options.get(key))
+                for run in runs
+                if key in run.options or _is_open(key)
+            }
+        )
+        > 1
+    ]
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(json.dumps({key: run.options.get(key) for key in differing}), []).append(
+            run
+        )
+    return [(json.loads(options), members) for options, members in groups.items()]
+
+
+def _is_open(key: str) -> bool:
+    return key == "run" or any(part in key for part in ("options.", "losses.", "shares."))
+
+
+def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:
+    if axis not in AXES:
+        raise YtrainError(f"axis must be one of {', '.join(AXES)}, not {axis!r}")
+    for run in runs:
+        if axis != "minutes" and any(one.spent(AXES[axis][0]) is None for one in run.snapshots):
+            say(f"The run {run.name} did not record its {axis}, so the axis is minutes.")
+            return "minutes"
+    return axis
+
+
+def spread(count: int, most: int) -> list[int]:
+    """Places in a series: the last, the first, and then multiples of ever smaller powers of two.
+
+    Most stay chosen as the series grows, so a later ladder on the same run can use stored games.
+    Early places win ties, since strength changes fastest there.
+    """
+    between = sorted(range(1, count - 1), key=lambda i: -min(i & -i, count - 1 - i))
+    return sorted({*[count - 1, 0, *between][:most]})

@@ -1,0 +1,1 @@
+"""Data sets of games: making, reading and learning from them."""

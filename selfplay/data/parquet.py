@@ -1,0 +1,113 @@
+"""Games with their search targets as Parquet files. docs/experiments.md has the columns."""
+
+import itertools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ytrain.boards.board import MAX_CELLS
+from ytrain.errors import YtrainError, first_line
+from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.system.files import write_atomic
+
+VERSION = 1
+GAMES_PER_FILE = 2048
+_GAMES_PER_GROUP = 64  # the unit that is read at once, and so what bounds a reader's memory
+
+_ARRAYS = {
+    "neighbours": pa.list_(pa.list_(pa.int16())),
+    "sides": pa.list_(pa.list_(pa.uint8())),
+    "moves": pa.list_(pa.int16()),
+    "policies": pa.list_(pa.list_(pa.uint8())),
+    "values": pa.list_(pa.float32()),
+    "weights": pa.list_(pa.float32()),
+}
+_SCHEMA = pa.schema({"board": pa.string(), **_ARRAYS, "winner": pa.int8(), "step": pa.int64()})
+
+
+class DatasetWriter:
+    """Adds whole files to a folder, so a reader never meets half of one and nothing is replaced."""
+
+    def __init__(self, folder: Path, about: Mapping[str, object]) -> None:
+        self._schema = _SCHEMA.with_metadata({"ytrain": json.dumps({"version": VERSION, **about})})
+        paths = (folder / f"games-{number:06}.parquet" for number in itertools.count(1))
+        self._free_paths = (path for path in paths if not path.exists())
+        self._games: list[Trajectory] = []
+
+    def add(self, games: Sequence[Trajectory]) -> None:
+        self._games += games
+        if len(self._games) >= GAMES_PER_FILE:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._games:
+            return
+        columns = {name: [getattr(game, name) for game in self._games] for name in _SCHEMA.names}
+        nested = {
+            name: list(map(list, columns[name])) for name in ("neighbours", "sides", "policies")
+        }
+        table, sink = pa.table(columns | nested, self._schema), pa.BufferOutputStream()
+        pq.write_table(table, sink, _GAMES_PER_GROUP, compression="zstd", write_page_checksum=True)
+        write_atomic(next(self._free_paths), sink.getvalue().to_pybytes())
+        self._games = []
+
+
+def describe(path: Path) -> dict[str, Any]:
+    """What its writer said of a file, with its numbers of `games` and of `groups`."""
+    try:
+        stored = pq.read_metadata(path)
+        about = json.loads((stored.metadata or {}).get(b"ytrain", "{}"))
+        version, schema = int(about.get("version", VERSION)), stored.schema.to_arrow_schema()
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise YtrainError(f"cannot read the data set {path}: {first_line(error)}") from None
+    if version > VERSION:
+        raise YtrainError(f"the data set {path} was made by a newer ytrain; upgrade to use it")
+    if missing := [name for name in _SCHEMA.names if name not in schema.names]:
+        raise YtrainError(f"{path} is not a data set of games: it has no column {missing[0]}")
+    return about | {"games": stored.num_rows, "groups": stored.num_row_groups}
+
+
+def read_group(path: Path, group: int) -> Iterator[Trajectory]:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            for batch in file.iter_batches(
+                _GAMES_PER_GROUP, [group], _SCHEMA.names, use_threads=False
+            ):
+                batch = batch.cast(_SCHEMA)
+                yield from (_game(batch, row) for row in range(len(batch)))
+    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+        raise YtrainError(f"the data set {path} is damaged: {first_line(error)}") from None
+
+
+def _game(batch: pa.RecordBatch, row: int) -> Trajectory:
+    fields = {name: batch[name][row].as_py() for name in ("board", "winner", "step")}
+    for name, kind in _ARRAYS.items():
+        items = batch[name][row].values
+        if pa.types.is_list(kind.value_type):
+            fields[name] = items.flatten().to_numpy().reshape(len(items), -1).copy()
+        else:
+            fields[name] = items.to_numpy().copy()
+    if not _is_sound(game := Trajectory(**fields)):
+        raise ValueError("a game's columns do not fit each other")
+    return game
+
+
+def _is_sound(game: Trajectory) -> bool:
+    """Compiled code checks no index, so a file from elsewhere must be checked here."""
+    cells, count = len(game.neighbours), game.positions
+    shapes = game.sides.shape, game.policies.shape, game.weights.shape
+    return bool(
+        shapes == ((2, cells), (count, cells), (count,))
+        and 0 < count <= len(game.moves) == len({*game.moves.tolist()})
+        and max(game.neighbours.max(), game.moves.max()) < cells <= MAX_CELLS
+        and min(game.neighbours.min() + 1, game.moves.min(), game.weights.min()) >= 0
+        and game.sides.max() < 8
+        and np.abs(game.values).max() <= 1
+        and np.isfinite(game.weights).all()
+        and game.winner in (0, 1)
+    )

@@ -1,0 +1,51 @@
+"""Game records as games to learn from: the move played is the policy, and the result the value."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ytrain.errors import YtrainError
+from ytrain.records import Record
+from ytrain.records.reader import stored_games
+from ytrain.rules import BLACK, EMPTY
+from ytrain.selfplay.games.trajectory import NO_POLICY, Trajectory
+
+SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")
+
+
+def record_games(path: Path, skipped: set[str]) -> Iterator[Trajectory]:
+    """Those that cannot be used are added to `skipped`, with the cause."""
+    for number, stored in enumerate(stored_games(path), 1):
+        try:
+            yield _trajectory(stored())
+        except YtrainError as error:
+            skipped.add(f"{path}, game {number}: {error}")
+
+
+def _trajectory(record: Record) -> Trajectory:
+    board, winner = record.board, record.winner
+    placed = [move for move in record.moves if not move.name.startswith("swap")]
+    if winner is None or not placed:
+        raise YtrainError("it has no result, or no moves")
+    if any(move.name == "pass" for move in placed) or (placed[0].before.stones != EMPTY).any():
+        raise YtrainError("it has a pass or a set-up")
+    cells, colours = [board.cell(move.name) for move in placed], [move.colour for move in placed]
+    # Taking the stone gives the same game as exchanging colours, and on Hex transposing.
+    if any(move.name == "swap-pieces" for move in record.moves):
+        cells[1:] = [board.swapped(cell) or 0 for cell in cells[1:]]
+        colours[1:], winner = [1 - colour for colour in colours[1:]], 1 - winner
+    if colours != [turn % 2 for turn in range(len(cells))] or len({*cells}) < len(cells):
+        raise YtrainError("its moves do not alternate from Black")
+    # A first stone may be chosen to be fair and not strong, so it is no target.
+    count = sum(move.before.winner is None for move in placed) - 1
+    if count < 1:
+        raise YtrainError("it ends at its first stone")
+    moves = np.array(cells[: count + 1], np.int16)
+    policies = np.full((count, board.num_cells), NO_POLICY, np.uint8)
+    policies[np.arange(count), moves[1:]] = 0
+    values = np.resize(np.array([-1, 1] if winner == BLACK else [1, -1], np.float32), count)
+    weights = np.ones(count, np.float32)
+    return Trajectory(
+        board.name, board.rings, board.sides, moves, policies, values, weights, winner, 0
+    )

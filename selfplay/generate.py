@@ -1,0 +1,93 @@
+"""`ytrain generate`: a data set of one model's games against itself, with no learning."""
+
+import json
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+
+from ytrain.config.arguments import parse_arguments
+from ytrain.config.options import compose_config, resolve
+from ytrain.config.validation import build, unknown_option
+from ytrain.errors import YtrainError, require_range
+from ytrain.eval.progress import display
+from ytrain.model import load_model
+from ytrain.selfplay.config import NetworkConfig, TrainConfig
+from ytrain.selfplay.data.parquet import DatasetWriter, describe
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.run.settings import gather_plugin_shares
+from ytrain.selfplay.training.placement import make_recipe, open_source, place_learner
+from ytrain.system.allocator import reuse_large_blocks
+from ytrain.system.files import user_path
+
+# Of `ytrain train`'s, beside its own.
+_OPTIONS = (
+    "preset",
+    "boards",
+    "search",
+    "selfplay",
+    "actors",
+    "cluster",
+    "seed",
+    "json",
+    "plugins",
+)
+_OWN = ("model", "games", "out")
+_STREAM = 3  # of random numbers, apart from a run's
+
+
+@dataclass(frozen=True)
+class GenerateConfig(TrainConfig):
+    model: str
+    games: int
+    out: str
+
+
+def generate(words: list[str]) -> None:
+    arguments = parse_arguments("generate", GenerateConfig, words)
+    for key in arguments.keys:
+        if key.partition(".")[0] not in (*_OWN, *_OPTIONS, "experiment"):
+            raise unknown_option(key, [*_OWN, *_OPTIONS])
+    config = build(GenerateConfig, gather_plugin_shares(resolve(compose_config(arguments))))
+    require_range("games", config.games, 1)
+    with RunDirectory(config.out).locked():
+        total, new, positions = _play(config)
+    result = {"out": config.out, "games": total, "new_games": new, "new_positions": positions}
+    said = (
+        f"{config.out} holds {total:,} such games. {new:,} are new, with {positions:,} positions."
+    )
+    print(json.dumps(result) if config.json else said)
+
+
+def _play(config: GenerateConfig) -> tuple[int, int, int]:
+    """The same command goes on from the games that an earlier one stored."""
+    model, folder = load_model(config.model), user_path(config.out)
+    if (folder / "config.yaml").exists():
+        raise YtrainError(f"{folder} is a run directory; choose another out=")
+    network = NetworkConfig(**vars(config.network) | NetworkConfig.values_for(model.architecture))
+    config = replace(
+        config, network=network, learner=replace(config.learner, threads=1, device="cpu")
+    )
+    recipe = {name: asdict(getattr(config, name)) for name in ("boards", "search", "selfplay")}
+    about = json.loads(json.dumps({"model": model.digest, "seed": config.seed, **recipe}))
+    stored = list(map(describe, folder.glob("*.parquet")))
+    had = done = sum(file["games"] for file in stored if file.items() >= about.items())
+    writer, positions = DatasetWriter(folder, about), 0
+    if done >= config.games:
+        return done, 0, 0
+    reuse_large_blocks()
+    with (
+        closing(open_source(config)) as source,
+        place_learner(config),
+        display("games") as progress,
+    ):
+        source.connect()
+        seed = (config.seed, _STREAM, sum(file["games"] for file in stored))
+        source.start(make_recipe(config), model.weights, config.boards.growth_steps, seed)
+        try:
+            while done < config.games:
+                games = source.collect(-1)[: config.games - done]
+                writer.add(games)
+                done, positions = done + len(games), positions + sum(g.positions for g in games)
+                progress.update(done, config.games, f"{positions:,} positions")
+        finally:
+            writer.flush()
+    return done, done - had, positions

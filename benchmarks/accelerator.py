@@ -7,7 +7,6 @@ The measurements take turns, so that a busy moment costs them alike and their ra
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -36,6 +35,7 @@ from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.training.placement import make_recipe
 from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.process import usable_cores
+from ytrain.system.usage import Usage
 
 ROUNDS, SLICE_SECONDS, MOVES = 4, 1.5, 64
 HOST_GAMES = 128  # for each actor, as in preset=gpu
@@ -102,7 +102,7 @@ def time_slice(job: Callable[[], object]) -> tuple[int, float]:
 def report_selfplay(actors: dict[str, Actor | ThreadedActor]) -> None:
     for actor in actors.values():  # until its games are at all stages
         actor.play(500 if isinstance(actor, Actor) else 6000)
-    totals = {name: Counter[str]() for name in actors}
+    totals = {name: Usage() for name in actors}
     for _ in range(ROUNDS):
         for name, actor in actors.items():
             actor.play(1)
@@ -111,7 +111,7 @@ def report_selfplay(actors: dict[str, Actor | ThreadedActor]) -> None:
             _, seconds = time_slice(
                 partial(actor.play, MOVES if isinstance(actor, Actor) else 16 * MOVES)
             )
-            totals[name].update(actor.take_usage(), seconds=seconds)
+            totals[name].add(actor.take_usage(), seconds=seconds)
             actor.play(0)
     print(f"{'Self-play':28}  moves/s   ratio  evaluations/s  batch fill  device busy")
     rates = {name: usage["moves"] / usage["seconds"] for name, usage in totals.items()}

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from statistics import median
 from typing import NamedTuple
 
@@ -18,12 +19,14 @@ import numpy as np
 import psutil
 
 from ytrain.model import Model
+from ytrain.network.backends import initial_weights
+from ytrain.network.learner import Learner
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.actor import Actor
+from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.run.settings import read_settings
-from ytrain.selfplay.run_state import RunState
 from ytrain.selfplay.training.placement import make_recipe, open_source
 from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.process import usable_cores
@@ -48,7 +51,7 @@ def cpu_seconds() -> np.ndarray:
     me, seconds = psutil.Process(), np.zeros(2)
     for process in [me, *me.children(recursive=True)]:
         with suppress(psutil.Error):
-            is_pool = "ytrain.selfplay.ray.driver" in process.cmdline()
+            is_pool = "ytrain.cluster.driver" in " ".join(process.cmdline())
             seconds += sum(process.cpu_times()[:2]) * np.array([1, is_pool])
     return seconds
 
@@ -87,16 +90,22 @@ def typical_seconds(job: Callable[[], object]) -> float:
     return median(seconds)
 
 
+def step(learner: Learner, replay: ReplayBuffer, rng: np.random.Generator) -> None:
+    picks, count = replay.sample(learner.config.batch, rng), learner.shards
+    learner.train(learner.prepare([make_examples(picks[k::count], rng) for k in range(count)]))
+
+
 def report_learner(
     config: TrainConfig, model: Model, games: list[Trajectory], actor: float
 ) -> None:
     packed, replay = pickle.dumps(games), ReplayBuffer(config.replay)
+    rng = np.random.default_rng(0)
     storing = typical_seconds(lambda: replay.add(pickle.loads(packed), 0))
     print("Learner's threads  trained on/s  new positions/s  actors that it keeps up with")
     for threads in sorted({1, usable_cores()}):
-        state = RunState(model, replace(config.learner, threads=threads), config.replay, 0)
-        state.replay = replay
-        training = typical_seconds(state.train) / config.learner.batch
+        options = replace(config.learner, threads=threads)
+        learner = Learner(model.architecture, model.weights, options)
+        training = typical_seconds(partial(step, learner, replay, rng)) / options.batch
         intake = 1 / (config.replay.reuse * training + storing / count(games))
         print(f"{threads:17}{1 / training:14,.0f}{intake:17,.0f}{intake / actor:30.1f}")
     print(f"\nWith training free, it would store {count(games) / storing:,.0f} positions/s")
@@ -115,7 +124,9 @@ def main() -> None:
 
     one, two = on_ray(config, model, 1), on_ray(config, model, 2)
 
-    print(f"Network {design.width}x{design.depth}, {config.search.simulations} simulations")
+    print(
+        f"Network {config.network.width}x{config.network.depth}, {config.search.simulations} simulations"
+    )
     print(f"One actor: {one.positions:,.0f} positions/s")
     print(f"Two actors: {two.positions:,.0f} positions/s, {two.positions / one.positions:.2f}×")
     # With one actor a core is spare, so the time that it spends playing is CPU time.

@@ -1,7 +1,6 @@
 """Stored games in the place of self-play. The replay window shuffles them as they pass through."""
 
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from ytrain.selfplay.data.dataset import Dataset
 from ytrain.selfplay.games.actor import Recipe
 from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.system.usage import Usage
 
 _HELD_POSITIONS, _HELD_PER_GAME = 1024, 4
 _POSITIONS_AT_A_TIME = 512
@@ -61,8 +61,8 @@ class DataSource:
             figures |= score(self._evaluator, self._examples)
         return figures
 
-    def take_usage(self) -> Counter[str]:
-        return Counter()
+    def take_usage(self) -> Usage:
+        return Usage()
 
     def close(self) -> None:
         pass

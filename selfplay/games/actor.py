@@ -1,6 +1,5 @@
 """Play games against oneself, many at a time."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -20,6 +19,7 @@ from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
 from ytrain.selfplay.games.board_mix import BoardMix
 from ytrain.selfplay.games.openings import Restarts, draw_openings
 from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
+from ytrain.system.usage import Usage
 
 _CHEAP_WEIGHT = 0.25
 _DEEP_WEIGHT = 2.0
@@ -136,9 +136,9 @@ class Actor:
 
         return finish
 
-    def take_usage(self) -> Counter[str]:
+    def take_usage(self) -> Usage:
         """Since it was last taken."""
-        usage, self.evaluator.usage = self.evaluator.usage, Counter()
+        usage, self.evaluator.usage = self.evaluator.usage, Usage()
         return usage
 
     def close(self) -> None:

@@ -1,12 +1,12 @@
 """Where the training loop gets its games."""
 
-from collections import Counter
 from typing import Protocol
 
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.threads import ThreadedActor, make_actor
 from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.system.usage import Usage
 
 _PLAIN_MOVES = 64
 
@@ -34,7 +34,7 @@ class GameSource(Protocol):
     def statistics(self) -> dict[str, float]:
         """For a row of the metrics."""
 
-    def take_usage(self) -> Counter[str]:
+    def take_usage(self) -> Usage:
         """What self-play has spent since this was last asked."""
 
     def close(self) -> None: ...
@@ -71,8 +71,8 @@ class InlineSource:
     def statistics(self) -> dict[str, float]:
         return {}
 
-    def take_usage(self) -> Counter[str]:
-        return self._actor.take_usage() if self._actor else Counter()
+    def take_usage(self) -> Usage:
+        return self._actor.take_usage() if self._actor else Usage()
 
     def close(self) -> None:
         if self._actor:

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable
 
 from ytrain.network.evaluator import Evaluator
@@ -10,6 +9,7 @@ from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.system.process import usable_cores
+from ytrain.system.usage import Usage
 
 LANES = 2  # actors to a thread: it searches for one while the device evaluates for the other
 
@@ -37,7 +37,7 @@ class ThreadedActor:
         ]
         self._published, self._changed = (weights, step), threading.Condition()
         self._games: list[Trajectory] = []
-        self._usage, self._moves, self._ahead = Counter[str](), 0, 0
+        self._usage, self._moves, self._ahead = Usage(), 0, 0
         self._closed = False
         self._failure: BaseException | None = None
         self._threads = [
@@ -62,9 +62,9 @@ class ThreadedActor:
             self._changed.notify_all()
         return games
 
-    def take_usage(self) -> Counter[str]:
+    def take_usage(self) -> Usage:
         with self._changed:
-            usage, self._usage = self._usage, Counter()
+            usage, self._usage = self._usage, Usage()
         return usage
 
     def close(self) -> None:
@@ -89,9 +89,7 @@ class ThreadedActor:
                 self._failure, self._closed = error, True
                 self._changed.notify_all()
 
-    def _hand_in(
-        self, moves: int, games: list[Trajectory], usage: Counter[str], began: float
-    ) -> None:
+    def _hand_in(self, moves: int, games: list[Trajectory], usage: Usage, began: float) -> None:
         with self._changed:
             self._moves, self._games = self._moves + moves, self._games + games
             worked = time.perf_counter()
@@ -99,7 +97,7 @@ class ThreadedActor:
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: self._moves < self._ahead or self._closed)
             now = time.perf_counter()
-            self._usage.update(usage, thread_seconds=now - began, rest_seconds=now - worked)
+            self._usage.add(usage, thread_seconds=now - began, rest_seconds=now - worked)
 
 
 def make_actor(

@@ -2,10 +2,10 @@
 
 import sys
 import time
-from collections import Counter
 from typing import Any
 
 from ytrain.network.devices import watch_compiling
+from ytrain.system.usage import Usage
 
 
 class ProcessMeter:
@@ -25,7 +25,7 @@ class ProcessMeter:
         return {"cpu_seconds": time.process_time(), "compilations": compilations}
 
 
-def pace(usage: Counter[str], seconds: float, actors: float) -> dict[str, float]:
+def pace(usage: Usage, seconds: float, actors: float) -> dict[str, float]:
     """From what was spent in this many seconds."""
     figures = {
         "evaluations_per_second": usage["evaluations"] / seconds,

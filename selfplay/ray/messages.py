@@ -50,7 +50,7 @@ class Played(NamedTuple):
     games: bytes
     positions: int
     seconds: float
-    usage: dict[str, int]
+    usage: dict[str, float]
 
 
 class Report(NamedTuple):

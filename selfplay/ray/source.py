@@ -3,7 +3,6 @@
 import math
 import pickle
 import time
-from collections import Counter
 
 from ytrain.cluster.driver import ClusterError, Driver
 from ytrain.network.ginny_shape import Weights
@@ -11,6 +10,7 @@ from ytrain.selfplay.games.actor import Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.ray.messages import Demand, Published, Report, Setup, Start
 from ytrain.system.process import say
+from ytrain.system.usage import Usage
 
 _WAIT_SECONDS = 0.2
 _QUIET_SECONDS = 5  # with no report for this long, the cluster is not taken to be playing...
@@ -25,7 +25,7 @@ class RaySource:
         self._setup, self._step_positions = setup, step_positions
         self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
         self._report: Report | None = None
-        self._received, self._usage = 0, Counter[str]()
+        self._received, self._usage = 0, Usage()
         # Both are counted in time spent waiting, so a suspended process sees no fault on waking.
         self._silence = self._idleness = 0.0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
@@ -67,8 +67,8 @@ class RaySource:
             "nodes": report.nodes,
         }
 
-    def take_usage(self) -> Counter[str]:
-        usage, self._usage = self._usage, Counter()
+    def take_usage(self) -> Usage:
+        usage, self._usage = self._usage, Usage()
         return usage
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class RaySource:
                 say(notice)
             for played in report.played:
                 games += pickle.loads(played.games)
-                self._usage.update(played.usage)
+                self._usage.add(played.usage)
                 self._received += played.positions
                 self._busy_seconds += played.seconds
         return games

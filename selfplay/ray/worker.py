@@ -49,7 +49,7 @@ class SelfPlay:
         began = time.perf_counter()
         games = self._actor.play(moves)
         seconds, usage = time.perf_counter() - began, self._actor.take_usage()
-        usage.update(self._meter.take())
+        usage.add(self._meter.take())
         return Played(pickle.dumps(games), sum(game.positions for game in games), seconds, usage)
 
     def _cores(self) -> int | None:

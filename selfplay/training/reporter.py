@@ -1,6 +1,5 @@
 """A run's metrics and snapshots, for its folder, wandb, the terminal and callbacks."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -23,6 +22,7 @@ from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.games.usage import pace
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.training.progress import Progress
+from ytrain.system.usage import Usage
 
 _PICTURES = 4  # of games, with each snapshot
 
@@ -62,7 +62,7 @@ class Reporter(ExitStack):
         self._config, self._run, self._replay, self._callbacks = config, run, replay, callbacks
         self._row_at = self._snapshot_at = seconds
         self._games_saved, self.stop_requested = replay.totals.games, False
-        self.usage = Counter[str]()  # since the last row
+        self.usage = Usage()  # since the last row
         self._losses: list[dict[str, float]] = []
         self._games: list[tuple[int, int, int]] = []  # positions, cells, age of the weights
         opponent = f"{config.strength.opponent} on {config.strength.board}"

@@ -127,7 +127,7 @@ class Trainer:
                 began = time.monotonic()
                 games = source.collect(lead := replay.lead(config.learner.batch))
                 if lead < 0:
-                    reporter.usage.update(learner_wait_seconds=time.monotonic() - began)
+                    reporter.usage.add(learner_wait_seconds=time.monotonic() - began)
                 reporter.count_games(replay.add(games, self.total_steps), self.total_steps)
                 if self._writer:
                     self._writer.add(games)
@@ -159,7 +159,7 @@ class Trainer:
         batch, self._next_batch = self._next_batch or self._prefetch(), self._prefetch()
         self.replay.spend(config.learner.batch)
         reporter.count_step(learner.train(prepared := batch.result()))
-        reporter.usage.update(trained_cells=prepared.cells)
+        reporter.usage.add(trained_cells=prepared.cells)
         # Games from weights older than max_age are dropped, so newer ones must be out by then.
         if learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
             source.publish(learner.average, self.total_steps)
@@ -181,7 +181,7 @@ class Trainer:
         return self._prefetcher.submit(make)
 
     def _report(self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool) -> None:
-        reporter.usage.update(source.take_usage(), **self._meter.take())
+        reporter.usage.add(source.take_usage(), **self._meter.take())
         if self._spent is not None:
             usage = reporter.usage
             # A step costs a forward pass, and twice that again for the gradient.

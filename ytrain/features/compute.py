@@ -75,7 +75,8 @@ def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -
         if name in sets:
             offsets[index] = column
             column += width
-    _compute(*batch, offsets, *codes, *features)
+    arguments = (*batch, offsets, *codes, *features)
+    _compute(*arguments)
     if column < features.columns.shape[1]:
         for name in in_column_order([name for name in sets if name not in BUILT_IN_SETS]):
             width = FEATURE_SETS[name].columns

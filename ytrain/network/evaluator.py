@@ -1,7 +1,6 @@
 """What a search needs from the network."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -14,6 +13,7 @@ from ytrain.features.compute import DEAD, THREAT, WINS, Features, compute_featur
 from ytrain.network.architecture import Architecture
 from ytrain.network.ginny_shape import Weights
 from ytrain.rules import EMPTY
+from ytrain.system.usage import Usage
 
 Logits = Float32[np.ndarray, " cell"]
 Values = Float32[np.ndarray, " position"]  # from -1, a sure loss for the mover, to 1
@@ -26,7 +26,7 @@ class Evaluator:
 
     def __init__(self, architecture: Architecture) -> None:
         self.architecture = architecture
-        self.usage: Counter[str] = Counter()  # positions and cells evaluated, and where time went
+        self.usage = Usage()  # positions and cells evaluated, and where time went
 
     def set_weights(self, weights: Weights) -> None:
         raise NotImplementedError

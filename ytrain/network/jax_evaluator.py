@@ -134,7 +134,7 @@ class JaxEvaluator(Evaluator):
         for future, origins, positions, shape in calls:
             began = time.perf_counter()
             result, busy = future.result()
-            self.usage.update(device_seconds=busy, host_wait_seconds=time.perf_counter() - began)
+            self.usage.add(device_seconds=busy, host_wait_seconds=time.perf_counter() - began)
             logits[origins] = result[: len(origins)]
             values[positions] = result[shape.cells :][: len(positions)]
         return logits, values

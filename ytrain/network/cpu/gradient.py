@@ -55,7 +55,7 @@ class KernelGradient:
         return shards
 
     def __call__(
-        self, weights: Weights, shards: Sequence[Examples]
+        self, weights: Weights, prepared: Sequence[Examples]
     ) -> tuple[Weights, dict[str, float]]:
         w = kernel_weights({name: np.asarray(array) for name, array in weights.items()})
         matrices = (w.message, w.update, w.head, w.cell_out)
@@ -66,7 +66,7 @@ class KernelGradient:
             g = KernelWeights._make(aligned(np.zeros_like(array)) for array in w)
             return *g, _accumulate(w, flipped, self._shared, features, examples, self._scales, g)
 
-        parts = self._threads.map(of_shard, shards) if len(shards) > 1 else map(of_shard, shards)
+        parts = (self._threads.map if len(prepared) > 1 else map)(of_shard, prepared)
         *sums, losses = (reduce(operator.add, arrays) for arrays in zip(*parts, strict=True))
         g = KernelWeights._make(sums)
         g = g._replace(cell_out=g.cell_out[:, :CELL_OUTPUTS], update=g.update * MESSAGE_SCALE)

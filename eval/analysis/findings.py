@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ytrain.eval.analysis.grades import DOUBT, MISTAKE
 from ytrain.records import Record
 from ytrain.rules import BLACK, COLOUR_NAMES, SWAP, Position
 
 VERSION = 1  # of `as_dict`
 
-# In win rate:
-DOUBT = 0.05  # a smaller fall is taken for noise
-MISTAKE = 0.15
-LOST = 0.2  # below this, a player counts as the loser of a game that has no result
+LOST = 0.2  # below this win rate, a player counts as the loser of a game that has no result
 
 
 @dataclass(frozen=True)

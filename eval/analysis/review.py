@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ytrain.eval.analysis.findings import DOUBT, Opinion, Review, ReviewedMove
+from ytrain.eval.analysis.findings import Opinion, Review, ReviewedMove
+from ytrain.eval.analysis.grades import DOUBT
 from ytrain.eval.analysis.graph import graph_svg
 from ytrain.eval.analysis.text import review_text
 from ytrain.model import Model

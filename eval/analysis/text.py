@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ytrain.eval.analysis.findings import DOUBT, Opinion, Review, ReviewedMove
+from ytrain.eval.analysis.findings import Opinion, Review, ReviewedMove
+from ytrain.eval.analysis.grades import DOUBT
 from ytrain.rules import COLOUR_NAMES
 
 LINE_MOVES = 8  # of Ginny's line that are shown; the JSON has all of it

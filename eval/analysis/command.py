@@ -1,30 +1,32 @@
 """`ytrain analyse`."""
 
-import json
 import os
-import sys
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Literal
-
-import numpy as np
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from ytrain.boards import make_board
 from ytrain.boards.families import is_seedless
 from ytrain.config.options import load_options
 from ytrain.errors import YtrainError, require_range
+from ytrain.eval.analysis.collection import Collection
+from ytrain.eval.analysis.outputs import CollectionOutput, Output, out_path, require_writable
+from ytrain.eval.analysis.sources import Origin, Source, printable
+from ytrain.eval.progress import Display, display
 from ytrain.network.devices import Device, playing_on
-from ytrain.records import Record, read_record
-from ytrain.rules import COLOUR_NAMES, EMPTY
-from ytrain.system.files import make_folder, user_path, write_atomic
+from ytrain.records import Record
+from ytrain.system.files import user_path
+from ytrain.system.process import say
 
-_STONES_TO_SUSPECT_Y = 8  # fewer fall inside the triangle by chance too often
+if TYPE_CHECKING:
+    from ytrain.eval.analysis.review import Reviewer
 
 
 @dataclass(frozen=True)
 class AnalyseOptions:
     file: str
-    game: int
+    game: str | None
     board: str | None
     swap: bool | None
     to_move: Literal["black", "white"] | None
@@ -41,62 +43,90 @@ def run(arguments: list[str]) -> None:
     options = load_options("analyse", AnalyseOptions, arguments)
     require_range("sims", options.sims, 0)
     require_range("seed", options.seed, 0)
-    record = _record(options)
-    out = _writable(options.out, options.file) if options.out else None
-    # Bad input is refused before the search's libraries take their time to load.
-    from ytrain.eval.analysis.page import review_html
-    from ytrain.eval.analysis.review import review_game
-    from ytrain.eval.progress import display
-
-    with playing_on(options.device), display("moves") as progress:
-        review = review_game(
-            record,
-            options.model,
-            options.sims,
-            swap=options.swap,
-            seed=options.seed,
-            on_move=lambda done: progress.update(done, len(record.moves), "analysing"),
-        )
-    result = json.dumps({**review.as_dict(), "model": options.model, "out": out and str(out)})
-    print(result if options.json else review)
-    if out:
-        write_atomic(out, result + "\n" if out.suffix.lower() == ".json" else review_html(review))
-        if not options.json:
-            print(f"\nWrote {out}")
-
-
-def _record(options: AnalyseOptions) -> Record:
     if options.board and is_seedless(options.board):
         raise YtrainError(f"board={options.board} needs the game's seed, as in {options.board}:7")
     board = make_board(options.board) if options.board else None
-    record = read_record(options.file, board, options.game)
-    if board is None and _may_be_y(record):
-        triangle = record.board.name.replace("hex", "triangle")
-        print(f"Read as Hex. If this is HexGui's Y, add board={triangle}.", file=sys.stderr)
-    if options.to_move in (None, COLOUR_NAMES[record.position.to_move]):
-        return record
-    turned = replace(record.position, to_move=1 - record.position.to_move, moves=(), pie=False)
-    return replace(record, position=turned)
+    out = out_path(options.out, options.file) if options.out else None
+    source = Source(options.file, board, options.to_move, out)
+    output = Output(out, options.json, options.model)
+    game = options.game and options.game.lower()
+    if game == "all" or (game is None and source.is_folder):
+        _review_all(source, options, output)
+    elif source.is_folder:
+        raise YtrainError(
+            f"game={options.game} picks from one file, but {options.file} is a folder"
+        )
+    elif game is None or (game.isdecimal() and len(game) < 19):
+        _review_one(source.one(None if game is None else int(game)), options, output)
+    else:
+        raise YtrainError(f"game must be a number from 1, or all, not {game[:40]!r}")
 
 
-def _may_be_y(record: Record) -> bool:
-    """HexGui marks its games of Y as Hex, but they keep to one half of the rhombus."""
-    columns, rows = record.board.shape or (0, 0)
-    if record.board.family != "hex" or columns != rows or record.position.winner is not None:
-        return False
-    y, x = np.divmod(np.flatnonzero(record.position.stones != EMPTY), columns)
-    return len(x) >= _STONES_TO_SUSPECT_Y and bool((x <= y).all())
+def _review_one(record: Record, options: AnalyseOptions, output: Output) -> None:
+    with playing_on(options.device), display("moves") as progress:
+        reviewer = _reviewer(options, output, progress, len(record.moves), lambda: "analysing")
+        (review,) = reviewer.review([record])
+    output.write_game(review)
 
 
-def _writable(out: str, source: str) -> Path:
-    """Checked now, so that a long search is not wasted."""
-    path = user_path(out)
-    if path.is_dir() or not path.suffix:
-        path /= "report.html"
-    if path.suffix.lower() not in (".html", ".htm", ".json"):
-        raise YtrainError(f"out must be a folder, or end in .html or .json, not {out!r}")
-    if path.resolve() == user_path(source).resolve():
-        raise YtrainError(f"out={out} would replace the record")
-    if not os.access(make_folder(path.parent), os.W_OK):
-        raise YtrainError(f"cannot write {path}: permission denied")
-    return path
+def _review_all(source: Source, options: AnalyseOptions, output: Output) -> None:
+    path = user_path(source.path)
+    is_pipe = os.path.exists(path) and not (path.is_file() or path.is_dir())
+    kept = list(source.every()) if is_pipe else []  # anything else can be read twice
+    games, moves, skipped = _survey(source, kept or source.every())
+    collection = Collection(options.sims, skipped)
+    readable = ((o, game) for o, game in kept or source.every() if isinstance(game, Record))
+    # Not itertools.tee, which would hold dozens of games.
+    origins: deque[Origin] = deque()
+
+    def records() -> Iterator[Record]:
+        for origin, record in readable:
+            origins.append(origin)
+            yield record
+
+    def status() -> str:
+        return f"{len(collection.games):,} of {games:,} games done"
+
+    with CollectionOutput(output, collection) as written:
+        try:
+            with playing_on(options.device), display("moves") as progress:
+                for review in _reviewer(options, output, progress, moves, status).review(records()):
+                    written.add(origins.popleft(), review)
+            collection.complete = True
+        finally:  # a review that was cut short still reports the games that it has
+            if collection.games:
+                written.finish()
+
+
+def _survey(
+    source: Source, entries: Iterable[tuple[Origin, Record | YtrainError]]
+) -> tuple[int, int, list[tuple[Origin, str]]]:
+    """How many games and moves there are, and the bad games, which are named before any search."""
+    games = moves = 0
+    skipped: list[tuple[Origin, str]] = []
+    for origin, game in entries:
+        if isinstance(game, YtrainError):
+            skipped.append((origin, printable(str(game))))
+            continue
+        games, moves = games + 1, moves + len(game.moves)
+        if hint := source.hint(game):
+            say(f"{origin}: {hint}")
+    if not games:
+        raise YtrainError("no game could be read; {}: {}".format(*skipped[0]))
+    for origin, cause in skipped:
+        say(f"Skipped {origin}: {cause}")
+    return games, moves, skipped
+
+
+def _reviewer(
+    options: AnalyseOptions, output: Output, bar: Display, moves: int, status: Callable[[], str]
+) -> "Reviewer":
+    if output.path:
+        require_writable(output.path)
+    # Bad input is refused before the search's libraries take their time to load.
+    from ytrain.eval.analysis.review import Reviewer
+
+    def on_move(done: int) -> None:
+        bar.update(done, moves, status())
+
+    return Reviewer(options.model, options.sims, options.swap, options.seed, on_move)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ytrain.eval.analysis.grades import DOUBT, MISTAKE
+from ytrain.eval.analysis import grades
+from ytrain.eval.analysis.grades import DOUBT, MISTAKE, Grade, Phase
 from ytrain.records import Record
-from ytrain.rules import BLACK, COLOUR_NAMES, SWAP, Position
+from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, Position
 
 VERSION = 1  # of `as_dict`
 
@@ -40,6 +42,7 @@ class ReviewedMove:
     before: Opinion
     after: Opinion
     cost: float  # the win rate that its player gave up
+    comment: str  # the record's own
 
     @property
     def win_rate(self) -> float:
@@ -56,6 +59,19 @@ class ReviewedMove:
     def is_mistake(self) -> bool:
         return self.cost >= MISTAKE
 
+    @property
+    def grade(self) -> Grade:
+        return grades.grade(self.cost, self.is_best)
+
+    @property
+    def score(self) -> float | None:
+        return grades.score(self.before.win_rate(self.colour), self.cost)
+
+    @property
+    def phase(self) -> Phase:
+        stones = self.before.position.stones
+        return grades.phase(int((stones != EMPTY).sum()), len(stones))
+
 
 @dataclass(frozen=True)
 class Review:
@@ -69,6 +85,21 @@ class Review:
         return self.moves[0].before if self.moves else self.end
 
     @property
+    def board_name(self) -> str:
+        return Path(self.record.board.name).name
+
+    def final_colour(self, move: ReviewedMove) -> int:
+        """Of its player. Names and the result go by the colours after any swap-sides."""
+        swaps = [other.number for other in self.moves[:2] if other.name == "swap-sides"]
+        return move.colour ^ (move.number <= max(swaps, default=0))
+
+    def moves_of(self, colour: int | None) -> list[ReviewedMove]:
+        return [move for move in self.moves if self.final_colour(move) == colour]
+
+    def accuracy(self, colour: int) -> float | None:
+        return grades.accuracy(move.score for move in self.moves_of(colour))
+
+    @property
     def loser(self) -> int | None:
         if self.record.winner is not None:
             return 1 - self.record.winner
@@ -77,11 +108,9 @@ class Review:
     @cached_property
     def losing_moves(self) -> tuple[ReviewedMove, ...]:
         """The loser's mistakes since they last led; failing those, their costliest move since."""
-        swapped = max((move.number for move in self.moves if move.name == "swap-sides"), default=0)
         behind: list[ReviewedMove] = []
-        for move in self.moves:
-            if move.colour ^ (move.number <= swapped) == self.loser:
-                behind = [*behind, move] if move.win_rate < 0.5 else []
+        for move in self.moves_of(self.loser):
+            behind = [*behind, move] if move.win_rate < 0.5 else []
         bar = max(DOUBT, min(MISTAKE, max((move.cost for move in behind), default=0)))
         return tuple(move for move in behind if move.cost >= bar)
 
@@ -103,7 +132,13 @@ class Review:
             "moves": [_move_dict(move) for move in self.moves],
             "mistakes": [move.number for move in self.moves if move.is_mistake],
             "losing_moves": [move.number for move in self.losing_moves],
+            "accuracy": {name: rounded(self.accuracy(c)) for c, name in enumerate(COLOUR_NAMES)},
+            "comment": record.comment,
         }
+
+
+def rounded(share: float | None) -> float | None:
+    return None if share is None else round(share, 4)
 
 
 def _outlook(opinion: Opinion) -> dict[str, Any]:
@@ -123,4 +158,7 @@ def _move_dict(move: ReviewedMove) -> dict[str, Any]:
         **_outlook(move.after),
         "cost": round(move.cost, 4),
         **_advice(move.before),
+        "grade": move.grade,
+        "phase": move.phase,
+        "comment": move.comment,
     }

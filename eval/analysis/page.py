@@ -1,14 +1,16 @@
-"""A review as one HTML file that needs no other."""
+"""A review as one HTML file that needs no other, and a page that links a collection's reviews."""
 
 from ytrain.drawing.picture import MARK
-from ytrain.eval.analysis import text
+from ytrain.eval.analysis import collection_text, text
+from ytrain.eval.analysis.collection import Collection
 from ytrain.eval.analysis.findings import Review
 from ytrain.eval.analysis.graph import graph_svg
 from ytrain.eval.analysis.pictures import ADVICE, board_svg
 from ytrain.eval.reports import render
 
 
-def review_html(review: Review) -> str:
+def review_html(review: Review, index: str | None = None) -> str:
+    """`index` is the address of its collection's page."""
     shown = 2 * len(review.moves) or 1  # a puzzle opens on its answer
     pictures = {"board": board_svg(review, shown), "graph": graph_svg(review, shown)}
     return render(
@@ -16,7 +18,12 @@ def review_html(review: Review) -> str:
         review=review,
         words=text,
         shown=shown,
+        index=index,
         advice=ADVICE,
         mistake=MARK,
         **pictures,
     )
+
+
+def collection_html(collection: Collection) -> str:
+    return render("collection.html", collection=collection, words=collection_text)

@@ -1,7 +1,8 @@
-"""Review a game: what Ginny thinks of every position, and what each move cost."""
+"""Review games: what Ginny thinks of every position, and what each move cost."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from ytrain.players import Analysis, Ginny
 from ytrain.records import Move, Record, read_record
 from ytrain.rules import BLACK, EMPTY, Position
 
-_TOGETHER = 128  # positions
+_GAMES_TOGETHER = 8
+_POSITIONS_TOGETHER = 128
+_TREE_CELLS = 2**25  # simulations times cells, in all the trees that grow at once: 128 MB of priors
 
 
 class ShownReview(Review):
@@ -43,68 +46,123 @@ def review_game(
     `on_move` is told how many moves are done.
     """
     record = record if isinstance(record, Record) else read_record(record)
-    reviewer = _Reviewer(Ginny(model, simulations, seed=seed), swap, {})
-    if players_device() == "gpu":  # a CPU gains more by keeping each tree for the next move
-        reviewer.search_together([*(move.before for move in record.moves), record.position])
-    moves = []
-    for number, move in enumerate(record.moves, 1):
-        moves.append(reviewer.judge(number, move))
-        if on_move:
-            on_move(number)
-    return ShownReview(record, simulations, tuple(moves), reviewer.opinion(record.position))
+    return next(Reviewer(model, simulations, swap, seed, on_move).review([record]))
 
 
-@dataclass(frozen=True)
-class _Reviewer:
-    ginny: Ginny
-    swap: bool | None
-    searched: dict[Position, Analysis]
+class Reviewer:
+    """Searches a few games side by side, and forgets them before it takes more."""
 
-    def search_together(self, positions: list[Position]) -> None:
-        undecided = [position for position in positions if position.winner is None]
-        for first in range(0, len(undecided), _TOGETHER):
-            some = undecided[first : first + _TOGETHER]
-            found = self.ginny.analyse_many(list(map(self._ruled, some)))
-            self.searched.update(zip(some, found, strict=True))
+    def __init__(
+        self,
+        model: Model | str | Path,
+        simulations: int,
+        swap: bool | None,
+        seed: int | None,
+        on_move: Callable[[int], None] | None,
+    ) -> None:
+        self._ginny = Ginny(model, simulations, seed=seed)
+        self._swap, self._seed, self._on_move = swap, seed, on_move
+        self._found: dict[Position, Analysis] = {}
+        self._moves_done = 0
 
-    def opinion(self, position: Position) -> Opinion:
+    def review(self, records: Iterable[Record]) -> Iterator[Review]:
+        records = iter(records)
+        while games := list(itertools.islice(records, _GAMES_TOGETHER)):
+            self._search_games(games)
+            moves = [list(itertools.starmap(self._plain, enumerate(g.moves, 1))) for g in games]
+            rivals = {m.before.position: self._rival(m) for m in itertools.chain(*moves)}
+            self._search_afresh([position for position in rivals.values() if position])
+            for record, plain in zip(games, moves, strict=True):
+                judged = tuple(self._judged(move, rivals[move.before.position]) for move in plain)
+                end = self._opinion(record.position)
+                yield ShownReview(record, self._ginny.simulations, judged, end)
+            self._found.clear()
+
+    def _search_games(self, games: list[Record]) -> None:
+        lines = list(map(self._positions, games))
+        if players_device() == "gpu":
+            self._search_afresh(list(itertools.chain(*lines)))
+            self._count(sum(len(game.moves) for game in games))
+            return
+        # A CPU gains more by keeping each game's tree for its next move.
+        width = self._width(*(game.position for game in games))
+        for first in range(0, len(games), width):
+            left = sum(len(game.moves) for game in games[first : first + width])
+            self._ginny.analyse_many([])
+            for step in itertools.zip_longest(*lines[first : first + width]):
+                self._search(positions := [position for position in step if position])
+                left -= self._count(min(len(positions), left))
+            self._count(left)
+
+    def _positions(self, record: Record) -> list[Position]:
+        moments = (position for move in record.moves for position in (move.before, move.after))
+        return [p for p in dict.fromkeys([*moments, record.position]) if p.winner is None]
+
+    def _search_afresh(self, positions: list[Position]) -> None:
+        width = self._width(*positions)
+        for first in range(0, len(positions), width):
+            self._ginny.analyse_many([])  # drops the trees
+            self._search([p for p in positions[first : first + width] if p.winner is None])
+
+    def _search(self, positions: Sequence[Position]) -> None:
+        ruled = {position: self._ruled(position) for position in positions}
+        for position in positions:
+            if ruled[position].opens_under_pie_rule:
+                # The choice is random, and must not depend on the games that came before.
+                opener = Ginny(self._ginny.model, self._ginny.simulations, seed=self._seed)
+                self._found[position] = opener.analyse(ruled.pop(position))
+        self._found.update(zip(ruled, self._ginny.analyse_many([*ruled.values()]), strict=True))
+
+    def _width(self, *positions: Position) -> int:
+        cells = max((position.board.num_cells for position in positions), default=1)
+        return max(
+            1, min(_POSITIONS_TOGETHER, _TREE_CELLS // cells // (self._ginny.simulations + 1))
+        )
+
+    def _count(self, moves: int) -> int:
+        self._moves_done += moves
+        if moves and self._on_move:
+            self._on_move(self._moves_done)
+        return moves
+
+    def _opinion(self, position: Position) -> Opinion:
         if position.winner is not None:
             return Opinion(position, float(position.winner == BLACK), (), proven=True)
-        if position not in self.searched:
-            self.searched[position] = self.ginny.analyse(self._ruled(position))
-        found = self.searched[position]
+        found = self._found[position]
         rate = found.win_rate if position.to_move == BLACK else 1 - found.win_rate
         return Opinion(position, rate, found.line, found.proven)
 
-    def judge(self, number: int, move: Move) -> ReviewedMove:
+    def _plain(self, number: int, move: Move) -> ReviewedMove:
+        before, after = self._opinion(move.before), self._opinion(move.after)
+        return ReviewedMove(number, move.colour, move.name, before, after, 0.0, move.comment)
+
+    def _rival(self, move: ReviewedMove) -> Position | None:
+        """For a move in doubt, where Ginny's choice leads or, if that was played, her second."""
+        if move.before.win_rate(move.colour) - move.win_rate < DOUBT:
+            return None
+        position, found = self._ruled(move.before.position), self._found[move.before.position]
+        if not move.is_best:
+            return position.play(found.move)
+        others = position.legal[position.legal != found.move]
+        if len(others) == 0:
+            return None
+        return position.play(others[np.lexsort((found.policy[others], found.visits[others]))[-1]])
+
+    def _judged(self, move: ReviewedMove, rival: Position | None) -> ReviewedMove:
         """A fall in the win rate may only mean that the search has seen one move further.
 
         So a move is blamed only as far as its best rival does better under the same search.
         """
-        before, after = self.opinion(move.before), self.opinion(move.after)
-        plain = ReviewedMove(number, move.colour, move.name, before, after, cost=0.0)
-        if before.win_rate(move.colour) - plain.win_rate < DOUBT:
-            return plain
-        if (rival := self._rival(plain)) is None:
-            return plain
-        instead = self.opinion(self._ruled(move.before).play(rival))
-        if (cost := instead.win_rate(move.colour) - plain.win_rate) <= 0:
-            return plain
-        return replace(plain, before=replace(before, line=(rival, *instead.line)), cost=cost)
-
-    def _rival(self, move: ReviewedMove) -> int | None:
-        """Ginny's choice or, if that is what was played, her second."""
-        position = move.before.position
-        found = self.searched[position]
-        if not move.is_best:
-            return found.move
-        others = position.legal[position.legal != found.move]
-        if len(others) == 0:
-            return None
-        return int(others[np.lexsort((found.policy[others], found.visits[others]))[-1]])
+        if rival is None:
+            return move
+        instead = self._opinion(rival)
+        if (cost := instead.win_rate(move.colour) - move.win_rate) <= 0:
+            return move
+        line = (rival.moves[-1], *instead.line)
+        return replace(move, before=replace(move.before, line=line), cost=cost)
 
     def _ruled(self, position: Position) -> Position:
         """With the user's word on the pie rule, which concerns only a game's first two turns."""
         stones = int((position.stones != EMPTY).sum())
         opening = stones == len(position.moves) == position.to_move
-        return replace(position, pie=self.swap) if opening and self.swap is not None else position
+        return replace(position, pie=self._swap) if opening and self._swap is not None else position

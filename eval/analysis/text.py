@@ -1,7 +1,6 @@
 """A review in words, for the terminal and for the report."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from ytrain.eval.analysis.findings import Opinion, Review, ReviewedMove
 from ytrain.eval.analysis.grades import DOUBT
@@ -15,13 +14,13 @@ _ENDINGS = {"resign": " by resignation", "time": " on time", "forfeit": " by for
 
 def review_text(review: Review) -> str:
     blamed = [f"  {blame(move)}" for move in review.losing_moves]
-    parts = [[title(review), result(review)], _table(review), [*verdict(review), *blamed]]
+    ending = [*filter(None, [accuracies(review)]), *verdict(review), *blamed]
+    parts = [[title(review), result(review)], _table(review), ending]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def title(review: Review) -> str:
-    record = review.record
-    board = Path(record.board.name).name
+    record, board = review.record, review.board_name
     if not (record.black or record.white):
         return f"A {'game' if review.moves else 'position'} on {board}"
     return f"{record.black or '?'} (Black) against {record.white or '?'} (White) on {board}"
@@ -32,6 +31,11 @@ def result(review: Review) -> str:
     if record.winner is None:
         return effort
     return f"{colour_name(record.winner)} won{_ENDINGS[record.ending]}. {effort}"
+
+
+def accuracies(review: Review) -> str:
+    black, white = (percent(review.accuracy(colour)) for colour in (0, 1))
+    return f"Accuracy: Black {black}, White {white}." if review.moves else ""
 
 
 def verdict(review: Review) -> list[str]:
@@ -66,8 +70,8 @@ def colour_name(colour: int) -> str:
     return COLOUR_NAMES[colour].capitalize()
 
 
-def percent(rate: float) -> str:
-    return f"{rate:.0%}"
+def percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.0%}"
 
 
 def line(opinion: Opinion) -> str:
@@ -85,13 +89,19 @@ def cost(move: ReviewedMove) -> str:
 def _table(review: Review) -> list[str]:
     if not review.moves:
         return []
-    rows = [("", "Move", "Black's win rate", "Cost", "Ginny's choice and line")]
-    rows.append(("", "start", _bar(review.start), "", ""))
+    rows = [("", "Move", "Black's win rate", "Cost", "Grade", "Ginny's choice and line")]
+    rows.append(("", "start", _bar(review.start), "", "", ""))
     for move in review.moves:
         played = f"{'BW'[move.colour]} {move.name}{mark(review, move)}"
-        rows.append((str(move.number), played, _bar(move.after), cost(move), line(move.before)))
-    a, b, c, d, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [f"{r[0]:>{a}}  {r[1]:{b}}  {r[2]:{c}}  {r[3]:>{d}}  {r[4]}".rstrip() for r in rows]
+        number, bar = str(move.number), _bar(move.after)
+        rows.append((number, played, bar, cost(move), move.grade, line(move.before)))
+    return aligned(rows, "><<><<")
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """`sides` has a < or a > for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map("{:{}{}}".format, row, sides, widths)).rstrip() for row in rows]
 
 
 def _bar(opinion: Opinion) -> str:
@@ -104,7 +114,7 @@ def captions(review: Review) -> Iterator[str]:
     yield f"At the start, Black wins {percent(review.start.black_win_rate)}."
     for move in review.moves:
         yield f"Before move {move.number}: {_outlook(move.before)}"
-        yield _played(move)
+        yield f"Move {move.number}: {colour_name(move.colour)} plays {move.name}. {outcome(move)}"
     yield _outlook(review.end)
 
 
@@ -113,9 +123,10 @@ def _outlook(opinion: Opinion) -> str:
     return advice(opinion) if winner is None else f"{colour_name(winner)} has won."
 
 
-def _played(move: ReviewedMove) -> str:
-    text = f"Move {move.number}: {colour_name(move.colour)} plays {move.name}."
-    text += f" Black wins {percent(move.after.black_win_rate)}."
+def outcome(move: ReviewedMove) -> str:
+    text = f"Black wins {percent(move.after.black_win_rate)}."
+    if move.cost >= DOUBT:
+        text += f" This {move.grade} costs {percent(move.cost)}."
     if not move.is_best and move.before.line:
         text += f" Ginny prefers {move.before.line_names[0]}."
     return text

@@ -1,6 +1,9 @@
-"""One colour's time under GTP's rules: main time, then Canadian overtime."""
+"""One colour's time under GTP's rules: main time, then Canadian overtime or byo-yomi."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from ytrain.errors import YtrainError
+from ytrain.eval.gtp.protocol import parse_number
 
 _RESERVE = 0.15  # seconds kept back for the controller's delays
 _SAFETY = 0.9
@@ -14,6 +17,11 @@ class Clock:
     period: float = 0.0
     period_stones: int = 0
     stones_left: int = 0  # to play in the current period; 0 in main time
+    byoyomi: bool = False  # a period is for one stone, and the spare ones are never spent
+
+    def told(self, left: float, stones: int) -> "Clock":
+        """After `time_left`, whose count under byo-yomi is of periods."""
+        return replace(self, left=left, stones_left=min(stones, 1) if self.byoyomi else stones)
 
     def budget(self, empty_cells: int) -> float:
         """The seconds to spend on this move."""
@@ -34,3 +42,30 @@ class Clock:
             self.stones_left -= 1
             if not self.stones_left and self.period_stones:
                 self.left, self.stones_left = self.period, self.period_stones
+
+
+def canadian(main: str, period: str, stones: str) -> Clock | None:
+    """From the arguments of `time_settings`. None is no limit."""
+    clock = Clock(parse_number(main), parse_number(period), int(parse_number(stones, int)))
+    unlimited = (clock.period > 0 and clock.period_stones == 0) or clock.left == clock.period == 0
+    return None if unlimited else clock
+
+
+def kgs_clock(words: tuple[str, ...]) -> Clock | None:
+    """From the arguments of `kgs-time_settings`."""
+    match words:
+        case ("none",):
+            return None
+        case ("absolute", main):
+            return canadian(main, "0", "0")
+        case ("canadian", main, period, stones):
+            return canadian(main, period, stones)
+        case ("byoyomi", main, period, periods):
+            clock = Clock(parse_number(main), parse_number(period), 1, byoyomi=True)
+            return (
+                clock if parse_number(periods, int) and clock.period else canadian(main, "0", "0")
+            )
+    raise YtrainError(
+        "syntax error: write none, absolute MAIN, byoyomi MAIN PERIOD PERIODS"
+        " or canadian MAIN PERIOD STONES"
+    )

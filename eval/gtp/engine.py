@@ -12,8 +12,10 @@ from ytrain import __version__
 from ytrain.boards import Board, make_board
 from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError
-from ytrain.eval.gtp.clock import Clock
+from ytrain.eval.gtp.clock import Clock, canadian, kgs_clock
+from ytrain.eval.gtp.files import SavedFiles
 from ytrain.eval.gtp.game import GtpGame
+from ytrain.eval.gtp.gogui import RULES
 from ytrain.eval.gtp.options import GtpOptions
 from ytrain.eval.gtp.protocol import MAX_NUMBER, parse_colour, parse_number
 from ytrain.eval.gtp.search import search
@@ -36,7 +38,9 @@ param/Search/param_ytrain"""
 
 class GtpEngine:
     def __init__(self, options: GtpOptions, interrupted: Callable[[], bool]) -> None:
-        self._options = options
+        # GoGui cannot read a swap.
+        self._options = replace(options, swap=options.swap and options.cells != "gogui")
+        self._files = SavedFiles()
         self._rng = np.random.default_rng(options.seed)
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
@@ -56,6 +60,7 @@ class GtpEngine:
             "clear_board": self._clear_board,
             "komi": lambda komi: None,
             "loadsgf": self._loadsgf,
+            "printsgf": self._printsgf,
             "play": self._play,
             "genmove": self._genmove,
             "reg_genmove": self._choose,
@@ -63,11 +68,15 @@ class GtpEngine:
             "showboard": lambda: f"\n{self._game.diagram()}",
             "all_legal_moves": self._all_legal_moves,
             "final_score": lambda: {BLACK: "B+", WHITE: "W+", None: "?"}[self._game.winner],
-            "time_settings": self._set_time,
+            "time_settings": lambda main, period, stones: self._set_time(
+                canadian(main, period, stones)
+            ),
+            "kgs-time_settings": lambda *words: self._set_time(kgs_clock(words)),
             "time_left": self._time_left,
             "param_game": self._param_game,
             "param_ytrain": self._param_ytrain,
             "gogui-interrupt": lambda: None,
+            **{name: self._of_game(rule) for name, rule in RULES.items()},
             "hexgui-analyze_commands": lambda: _ANALYZE_COMMANDS,
             "ytrain-policy": self._policy,
             "ytrain-win_rates": self._win_rates,
@@ -80,13 +89,16 @@ class GtpEngine:
         """A YtrainError is the text of a failure, and leaves the game as it was."""
         if command not in self._commands:
             raise YtrainError("unknown command")
-        takes_path = command in ("set_board", "loadsgf") and text
+        takes_path = command in ("set_board", "loadsgf", "printsgf") and text
         arguments = [text] if takes_path else text.lower().split()
         try:
             inspect.signature(self._commands[command]).bind(*arguments)
         except TypeError:
             raise YtrainError(f"syntax error: wrong number of arguments for {command}") from None
         return self._commands[command](*arguments) or ""
+
+    def _of_game(self, rule: Callable[[GtpGame], str]) -> Callable[[], str]:
+        return lambda: rule(self._game)
 
     def _set_board(self, name: str) -> None:
         board = make_board(name, self._rng)
@@ -122,6 +134,13 @@ class GtpEngine:
         self._start(record.board)
         self._game.load(record, max(0, moves))
 
+    def _printsgf(self, name: str = "-") -> str | None:
+        text = self._game.sgf(self._options.swap)
+        if name == "-":
+            return text
+        self._files.save(name, text)
+        return None
+
     def _play(self, colour: str, move: str) -> None:
         mover = parse_colour(colour)
         try:
@@ -148,12 +167,8 @@ class GtpEngine:
     def _all_legal_moves(self, colour: str | None = None) -> str:
         return " ".join(map(self._game.name, self._position(colour).legal))
 
-    def _set_time(self, main: str, period: str, stones: str) -> None:
-        clock = Clock(parse_number(main), parse_number(period), int(parse_number(stones, int)))
-        unlimited = (
-            clock.period > 0 and clock.period_stones == 0
-        ) or clock.left == clock.period == 0
-        self._time_settings = None if unlimited else clock
+    def _set_time(self, clock: Clock | None) -> None:
+        self._time_settings = clock
         self._wind_clocks()
 
     def _wind_clocks(self) -> None:
@@ -163,7 +178,7 @@ class GtpEngine:
     def _time_left(self, colour: str, seconds: str, stones: str = "0") -> None:
         left, stones_left = parse_number(seconds), int(parse_number(stones, int))
         settings = self._time_settings or Clock(0)
-        self._clocks[parse_colour(colour)] = replace(settings, left=left, stones_left=stones_left)
+        self._clocks[parse_colour(colour)] = settings.told(left, stones_left)
 
     def _param_game(self, key: str | None = None, value: str = "") -> str | None:
         if key is None:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
 from ytrain.eval.gtp.hexgui import Cells, cell_names
-from ytrain.records.record import Record, RecordBuilder
+from ytrain.records.record import Move, Record, RecordBuilder
+from ytrain.records.sgf_syntax import game_text
+from ytrain.records.sgf_writer import record_tree
 from ytrain.rules import SWAP, WHITE, Position
 
 MAX_HISTORY = 10_000
@@ -14,12 +16,14 @@ MAX_HISTORY = 10_000
 
 class _Moment(NamedTuple):
     position: Position
+    move: Move | None = None  # that led here
     conceded_to: int | None = None
 
 
 class GtpGame:
     def __init__(self, board: Board, cells: Cells, swap_moves_stone: bool) -> None:
-        self.board, self.names = board, cell_names(board, cells)
+        self.board, self.cells, self.names = board, cells, cell_names(board, cells)
+        self._players = ("", "")
         self._swap_moves_stone = swap_moves_stone or board.family != "hex"
         self._history = [_Moment(Position.start(board, pie=True))]
 
@@ -29,7 +33,7 @@ class GtpGame:
 
     @property
     def winner(self) -> int | None:
-        position, conceded_to = self._history[-1]
+        position, _, conceded_to = self._history[-1]
         return conceded_to if position.winner is None else position.winner
 
     def turn_of(self, colour: int, may_swap: bool) -> Position:
@@ -62,7 +66,9 @@ class GtpGame:
                 builder.place(colour, self.names.index(name))
             except YtrainError:  # its message would not use the controller's name for the cell
                 raise YtrainError(f"cell {name} is taken") from None
-        self._history.append(_Moment(builder.position, conceded_to))
+        self._history.append(
+            _Moment(builder.position, next(iter(builder.moves), None), conceded_to)
+        )
 
     def undo(self) -> None:
         if len(self._history) == 1:
@@ -72,7 +78,24 @@ class GtpGame:
     def load(self, record: Record, moves: int) -> None:
         """Go to the record's position after this many moves."""
         last = record.moves[moves].before if moves < len(record.moves) else record.position
-        self._history = [_Moment(move.before) for move in record.moves[:moves]] + [_Moment(last)]
+        played = record.moves[:moves]
+        positions = [*(move.before for move in played), last]
+        self._history = list(map(_Moment, positions, [None, *played]))
+        self._players = record.black, record.white
+
+    def sgf(self, pie: bool) -> str:
+        """With ytrain's own cell names, whatever the controller's are."""
+        moves = [moment.move for moment in self._history if moment.move]
+        end = replace(self.position, pie=pie and self.position.pie)
+        if moves:  # the first one says whether the pie rule holds
+            moves[0] = replace(
+                moves[0], before=replace(moves[0].before, pie=pie and moves[0].before.pie)
+            )
+        resigned = self.winner != end.winner
+        record = Record(
+            tuple(moves), end, *self._players, self.winner, "resign" if resigned else None
+        )
+        return game_text(record_tree(record).items)
 
     def _replay(self) -> RecordBuilder:
         builder = RecordBuilder(self.board, pie=True)
@@ -94,10 +117,11 @@ class GtpGame:
             column = name.rstrip("0123456789")
             letters[column] = None
             rows.setdefault(int(name[len(column) :]), []).append("XO."[stone])
-        upright = len(rows[1]) < len(rows[len(rows)])  # HexGui's triangle
+        lengths = list(map(len, rows.values()))
+        upright = lengths[0] < lengths[-1]  # HexGui's triangle
         lines = [
-            f"{' ' * (len(rows) - row if upright else row - 1)}{row:2}  {' '.join(marks)}"
-            for row, marks in rows.items()
+            f"{' ' * (len(rows) - 1 - down if upright else down)}{row:2}  {' '.join(marks)}"
+            for down, (row, marks) in enumerate(rows.items())
         ]
         heading = "   " + " ".join(letter[-1] for letter in letters)
         return "\n".join([*lines, heading] if upright else [heading, *lines])

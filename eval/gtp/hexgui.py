@@ -1,15 +1,25 @@
-"""HexGui's names for the cells of a triangle, which stands on its base there."""
+"""Other programs' names for the cells."""
 
 from typing import Literal
 
 from ytrain.boards import Board
-from ytrain.boards.grids import grid_name
+from ytrain.boards.grids import grid_name, grid_place
 
-Cells = Literal["ytrain", "hexgui"]
+Cells = Literal["ytrain", "hexgui", "gogui"]
+
+_GO_LETTERS = "abcdefghjklmnopqrstuvwxyz"
 
 
 def cell_names(board: Board, style: Cells) -> tuple[str, ...]:
-    if style == "ytrain" or board.family != "triangle" or board.shape is None:
+    """HexGui's triangle stands on its base. GoGui has no column i, and counts rows upwards."""
+    if style == "ytrain" or board.shape is None:
         return board.cell_names
-    side = board.shape[0]
-    return tuple(grid_name(x, x + y) for y in range(side) for x in range(side - y))
+    places = [place for name in board.cell_names if (place := grid_place(name))]
+    if style == "gogui":
+        return tuple(f"{_go_column(x)}{board.shape[1] - y}" for x, y in places)
+    return tuple(grid_name(x, x + y if board.family == "triangle" else y) for x, y in places)
+
+
+def _go_column(x: int) -> str:
+    high, low = divmod(x, len(_GO_LETTERS))
+    return (_GO_LETTERS[high - 1] if high else "") + _GO_LETTERS[low]

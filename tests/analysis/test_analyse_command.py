@@ -4,10 +4,8 @@ import pytest
 from browsers import browser, open_page  # noqa: F401
 from commands import refusal, ytrain
 from playwright.sync_api import expect
-from tiny import tiny_model
 
 from ytrain.drawing.picture import STONES
-from ytrain.eval import cli
 
 # Black's corner loses, White gives the game back, and Black joins b1, b2 and b3.
 GAME = """(;GM[11]SZ[3]PB[<script>alert(1)</script>]PW[[bold\\]]
@@ -15,17 +13,9 @@ GAME = """(;GM[11]SZ[3]PB[<script>alert(1)</script>]PW[[bold\\]]
 
 
 @pytest.fixture
-def analyse(tmp_path, monkeypatch, capsys):
-    """Runs the command in a folder that holds game.sgf, and gives what it printed."""
-    monkeypatch.chdir(tmp_path)
-    tiny_model().save("tiny.safetensors")
+def analyse(run_analyse, tmp_path):
     (tmp_path / "game.sgf").write_text(GAME)
-
-    def run(*arguments):
-        cli.analyse(["file=game.sgf", "model=tiny.safetensors", "sims=20000", *arguments])
-        return capsys.readouterr()
-
-    return run
+    return lambda *arguments: run_analyse("file=game.sgf", *arguments)
 
 
 @pytest.mark.usefixtures("analyse")
@@ -37,6 +27,8 @@ def test_json_is_all_that_reaches_standard_output(tmp_path):
     assert (result["black"], result["white"]) == (["a1", "b1", "b2", "b3"], ["c1", "a2", "a3"])
     assert [move["black_win_rate"] for move in result["moves"]] == [0, 1, 1, 1, 1, 1, 1]
     assert (result["mistakes"], result["losing_moves"]) == ([1, 2], [2])
+    assert [move["grade"] for move in result["moves"][:2]] == ["blunder", "blunder"]
+    assert result["accuracy"] == {"black": 0.75, "white": 0}
     assert result == json.loads((tmp_path / "review.json").read_text())
 
 
@@ -101,7 +93,9 @@ def test_the_report_steps_through_the_game_and_needs_no_other_file(analyse, open
         (["file=game.sgf", "game=2"], "no game 2"),
         (["file=game.sgf", "sims=-1"], "sims must be"),
         (["file=game.sgf", "board=mudcrack:40"], "needs the game's seed"),
-        (["file=game.sgf", "out=game.sgf"], "end in .html or .json"),
+        (["file=game.sgf", "out=game.sgf"], "would replace the record"),
+        (["file=game.sgf", "out=game.png"], "end in .html, .json or .sgf"),
+        (["file=#5,a1", "out=game.sgf"], "games or changes of your own"),
         (["file=game.sgf", "out=game.sgf/a.html"], "it is a file"),
         (["file=game.sgf", "model=game.sgf"], "is damaged"),
     ],

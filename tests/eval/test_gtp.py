@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from ytrain.boards import make_board
 from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
-from ytrain.eval.gtp.clock import Clock
+from ytrain.eval.gtp.clock import Clock, kgs_clock
 from ytrain.eval.gtp.engine import GtpEngine
 from ytrain.eval.gtp.options import GtpOptions
 from ytrain.eval.gtp.protocol import Requests
+from ytrain.records import parse_record, read_record
 from ytrain.rules import Position
 
 
@@ -133,7 +134,8 @@ def test_a_record_loads_up_to_a_move_and_can_be_undone(start, tmp_path):
     assert ask("undo", "all_legal_moves") == "b1 a2 b2"
 
 
-def test_a_failed_command_changes_nothing_and_never_crashes(start):
+def test_a_failed_command_changes_nothing_and_never_crashes(start, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for printsgf
     ask = start("board=hex:4")
     commands = set(ask("list_commands").split()) - {"param_ytrain"}
     words = "b w white a1 B2 z9 swap swap-sides pass resign 0 2 3 -1 1e9 nan ٣ . hex:3 bent:3"
@@ -176,3 +178,91 @@ def test_the_line_never_begins_with_a_swap():
 
     _, move, line = (reply["text"] for reply in json.loads(result.stdout)["replies"])
     assert move == "swap-pieces" and line and "swap" not in line
+
+
+@pytest.mark.parametrize(
+    ("plays", "written"),
+    [
+        ("b a2,w swap-pieces,b c3", ";B[a2];W[swap-pieces];B[c3]"),
+        ("b a2,w swap-sides,w c3,b pass", ";B[a2];W[swap-sides];W[c3];B[pass]"),
+        ("b a2,w swap-pieces,w c3", ";B[a2];W[swap-pieces];B[pass];W[c3]"),
+        ("w a1,w b1,b c3", ";PL[W];W[a1];W[b1];B[c3]"),
+        ("b a2,w resign", "RE[B+Resign];B[a2]"),
+    ],
+)
+def test_printsgf_keeps_every_move_and_loads_again(start, tmp_path, plays, written):
+    ask, again = start("board=hex:3"), start()
+
+    text = ask(*(f"play {play}" for play in plays.split(",")), "printsgf")
+
+    assert "GM[11]SZ[3]" in text and text.replace("\n", "").endswith(written + ")")
+    assert ask(f"printsgf {tmp_path}/My Game.sgf") == ""
+    assert again(f"loadsgf {tmp_path}/My Game.sgf", "showboard") == ask("showboard")
+
+
+def test_printsgf_follows_a_loaded_record_and_undo(start, tmp_path):
+    (tmp_path / "a.sgf").write_text("(;SZ[3]PB[Ann]AB[a1];W[b1];AE[a1]AB[c1];B[a2];W[b2])")
+
+    record = parse_record(start()(f"loadsgf {tmp_path}/a.sgf", "undo", "printsgf -"))
+
+    assert (record.black, [move.name for move in record.moves]) == ("Ann", ["b1", "a2"])
+    assert record.position.stones.tolist() == [2, 1, 0, 0, 2, 2, 2, 2, 2]
+    assert "RU[pie]" in start()("printsgf") and "RU" not in start("swap=false")("printsgf")
+
+
+def test_printsgf_replaces_only_what_it_wrote(start, tmp_path):
+    ask, path = start(), tmp_path / "game.sgf"
+    path.touch()  # as a controller's temporary file is
+
+    ask(f"printsgf {path}", "play b c3", f"printsgf {path}")
+
+    assert len(read_record(path).moves) == 1
+    path.write_text("(;C[My notes])")
+    for name in (path, tmp_path):
+        with pytest.raises(YtrainError, match="exists"):
+            ask(f"printsgf {name}")
+    assert path.read_text() == "(;C[My notes])"
+
+
+def test_kgs_time_settings_are_read_and_byoyomi_counts_periods(start):
+    def clock(text):
+        return kgs_clock(tuple(text.split()))
+
+    assert clock("none") is None
+    assert clock("absolute 60") == clock("byoyomi 60 30 0") == Clock(60)
+    assert clock("canadian 60 30 5") == Clock(60, 30, 5)
+    assert 20 < clock("byoyomi 0 30 5").budget(100) < 30
+    assert 20 < clock("byoyomi 60 30 5").told(30, 5).budget(100) < 30
+    assert 4 < clock("canadian 60 30 5").told(30, 5).budget(100) < 6
+    ask = start("sims=10000000", "board=bent:20", "swap=false")
+    assert ask("kgs-time_settings BYOYOMI 0 0.2 3", "genmove b").isdecimal()
+    with pytest.raises(YtrainError, match="syntax error"):
+        ask("kgs-time_settings fischer 60 5")
+
+
+def test_gogui_sees_the_triangle_in_its_own_rhombus_and_the_end_of_the_game(start):
+    ask = start("board=triangle:3", "cells=gogui")
+
+    assert (ask("gogui-rules_game_id"), ask("gogui-rules_board_size")) == ("Y", "3 hex")
+    assert ask("play B A1", "play W C3", "gogui-rules_board") == ". . O\n. . ?\nX ? ?"
+    assert ask("gogui-rules_legal_moves") == "A3 B3 A2 B2"
+    assert ask("play B A2", "gogui-rules_side_to_move") == "white"
+    assert ask("play W B2", "play B A3", "gogui-rules_legal_moves") == ""
+    assert ask("gogui-rules_final_result") == "Black wins."
+
+
+def test_gogui_has_no_column_i_and_no_swap(start):
+    ask = start("board=hex:11", "cells=gogui")
+
+    assert ";B[i1]" in ask("play B J11", "printsgf")
+    assert ask("showboard").split()[:12] == [*"abcdefghjkl", "11"]
+    assert ask("boardsize 2", "play b b2", "genmove w") != "swap-pieces"
+
+
+def test_the_rules_commands_use_the_engines_own_cell_names(start):
+    ask = start("board=hex:3x4")
+
+    assert (ask("gogui-rules_game_id"), ask("gogui-rules_board_size")) == ("Hex", "3 4")
+    assert ask("set_board bent:4", "gogui-rules_legal_moves") == ask("all_legal_moves")
+    with pytest.raises(YtrainError, match="rows and columns"):
+        ask("gogui-rules_board")

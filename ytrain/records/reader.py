@@ -16,6 +16,7 @@ from ytrain.records.sgf_reader import read_game
 from ytrain.system.files import open_text, user_path
 
 MAX_BYTES = 8_000_000  # of one game
+SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")  # of the files in a folder that are read
 
 # Replays a game, or says what is wrong with it. So a bad game blocks no other.
 StoredGame = Callable[[], Record]
@@ -30,14 +31,12 @@ def read_record(source: str | Path, board: Board | None = None, game: int = 1) -
     `board` is for records that cannot name theirs, such as HexGui's games of Y.
     `game` picks one from a file that holds several, counting from 1.
     """
-    return _pick(
-        stored_games(source, board), game, "" if _is_text(source, board) else f"{source}: "
-    )
+    return pick_game(stored_games(source, board), game, error_prefix(source, board))
 
 
 def parse_record(text: str, board: Board | None = None, game: int = 1) -> Record:
     """As `read_record`, from the text itself."""
-    return _pick(_games(io.StringIO(text, None), board), game, "")
+    return pick_game(_games(io.StringIO(text, None), board), game, "")
 
 
 def stored_games(source: str | Path, board: Board | None = None) -> Iterator[StoredGame]:
@@ -58,7 +57,12 @@ def _is_text(source: str | Path, board: Board | None) -> bool:
     return move_lists.is_link(str(source)) or bool(pasted and move_lists.bare_moves(str(source)))
 
 
-def _pick(games: Iterator[StoredGame], number: int, where: str) -> Record:
+def error_prefix(source: str | Path, board: Board | None) -> str:
+    return "" if _is_text(source, board) else f"{source}: "
+
+
+def pick_game(games: Iterator[StoredGame], number: int, where: str) -> Record:
+    """The later games are left in `games`."""
     count = 0
     for count, game in enumerate(games, 1):
         if count == number:
@@ -106,8 +110,8 @@ def _sgf_games(text: str, file: TextIO, board: Board | None) -> Iterator[StoredG
             )
         end = min(next_root, start + MAX_BYTES)
         try:
-            nodes, offset = sgf_syntax.main_line(text, start, end)
-            game: StoredGame = partial(read_game, nodes, board)
+            items, offset = sgf_syntax.parse_game(text, start, end)
+            game: StoredGame = partial(read_game, items, board)
         except sgf_syntax.SgfError as error:
             cause = _TOO_LARGE if end < next_root and "cut short" in str(error) else str(error)
             if error.offset is not None:

@@ -6,13 +6,14 @@ the position counts as a fresh set-up, so that its `moves` can always be replaye
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
+from ytrain.records.sgf_tree import SgfTree
 from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, WHITE, Position
 
 Ending = Literal["resign", "time", "forfeit"]
@@ -26,6 +27,7 @@ class Move:
     name: str  # a cell's name, "swap-pieces", "swap-sides" or "pass"
     before: Position  # with this move's colour to move
     after: Position
+    comment: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Record:
     white: str = ""
     winner: int | None = None
     ending: Ending | None = None  # how the game ended, if off the board and if the record says
+    comment: str = ""  # on the game as a whole, or before its first move
+    sgf: SgfTree | None = field(default=None, repr=False, compare=False)  # if read from SGF
 
     @property
     def board(self) -> Board:
@@ -57,6 +61,10 @@ class RecordBuilder:
         self._moves: list[Move] = []
         self._steps = 0
         self._result: tuple[int, Ending | None] | None = None
+
+    @property
+    def moves(self) -> Sequence[Move]:
+        return self._moves
 
     @contextmanager
     def naming_move(self, colour: int, text: str) -> Iterator[None]:

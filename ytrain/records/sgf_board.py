@@ -37,6 +37,17 @@ class Cells:
             name = grid_name(x, y - x)
         return self.board.cell(name)
 
+    def names(self, lettered: bool) -> tuple[str, ...]:
+        """What `one` reads as each cell. `lettered` asks for two letters, column then row."""
+        if not self.board.shape or (self.naming == "plain" and not lettered):
+            return self.board.cell_names
+        places = [place for name in self.board.cell_names if (place := grid_place(name))]
+        if self.naming == "hexgui-y":
+            places = [(x, x + y) for x, y in places]
+        if lettered and max(self.board.shape) <= len(string.ascii_letters):
+            return tuple(string.ascii_letters[x] + string.ascii_letters[y] for x, y in places)
+        return tuple(grid_name(x, y) for x, y in places)
+
     def many(self, text: str) -> list[int]:
         """The cells of one set-up value, which may be a rectangle such as a1:c2."""
         first, colon, last = text.partition(":")

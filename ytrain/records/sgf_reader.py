@@ -1,18 +1,22 @@
 """From the nodes of an SGF main line to a record."""
 
+import bisect
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
 from ytrain.records.record import Ending, Record, RecordBuilder
 from ytrain.records.sgf_board import Cells, cells_of_game
-from ytrain.records.sgf_syntax import Node
+from ytrain.records.sgf_syntax import Item, Node, main_line
+from ytrain.records.sgf_tree import SgfTree, own_words
 from ytrain.rules import BLACK, EMPTY, WHITE
 
 MAX_SET_UP = 10_000  # cells that one game's set-up properties may name
 
 _SWAPS = ("swap", "swap-pieces", "swap-sides")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {"b": BLACK, "1": BLACK, "w": WHITE, "2": WHITE}
 _ENDINGS: dict[str, Ending] = {"r": "resign", "t": "time", "f": "forfeit"}
 
@@ -22,7 +26,9 @@ class _Tagged(NamedTuple):
     text: str
 
 
-def read_game(nodes: list[Node], given: Board | None) -> Record:
+def read_game(items: list[Item], given: Board | None) -> Record:
+    line = main_line(items)
+    nodes = list(line.values())
     # Game information belongs in the root, but is met in later nodes too. The first value stands.
     root = {name: _plain(values[0]) for node in reversed(nodes) for name, values in node.items()}
     moves = [move for node in nodes for move in _moves(node, flip=False)]
@@ -37,7 +43,8 @@ def read_game(nodes: list[Node], given: Board | None) -> Record:
 
     old_hexgui = re.match(r"hexgui:0\.[0-9](?![0-9])", root.get("AP", "").lower()) is not None
     played = set_up = 0
-    for node in nodes:
+    places: list[int] = []
+    for place, node in line.items():
         if not node.keys().isdisjoint(("AB", "AW", "AE", "PL")):
             changes = _changes(node, cells, MAX_SET_UP - set_up)
             set_up += len(changes)
@@ -47,9 +54,30 @@ def read_game(nodes: list[Node], given: Board | None) -> Record:
             again = played < len(moves) and moves[played].colour == moves[played - 1].colour
             with builder.naming_move(*move):
                 _play(builder, cells, move, old_hexgui or again)
+        places += [place] * (len(builder.moves) - len(places))
     if result := re.match(r"(b|w)(?:lack|hite)?(?:\+(.?)|$)", root.get("RE", "").lower()):
         builder.end(_COLOURS[result[1]], _ENDINGS.get(result[2]))
-    return builder.record(root.get("PB", "")[:100], root.get("PW", "")[:100])
+    record = builder.record(root.get("PB", "")[:100], root.get("PW", "")[:100])
+
+    lettered = any(len(move.text) == 2 and move.text.isalpha() for move in moves[:1])
+    swap = None if old_hexgui else "swap" if little_golem else "swap-pieces"
+    tree = SgfTree(items, places, cells.names(lettered), swap, "WB" if flip else "BW")
+    return _with_comments(replace(record, sgf=tree if line else None), line, places)
+
+
+def _with_comments(record: Record, line: dict[int, Node], places: list[int]) -> Record:
+    """A comment belongs to the last move that was played by then."""
+    found: dict[int, list[str]] = {}
+    for place, node in line.items():
+        for text in (*node.get("GC", ()), *node.get("C", ())):
+            if words := _CONTROL.sub(" ", own_words(text)).strip():
+                found.setdefault(bisect.bisect_right(places, place), []).append(words)
+    comments = {number: "\n\n".join(texts) for number, texts in found.items()}
+    moves = (
+        replace(move, comment=comments[number]) if number in comments else move
+        for number, move in enumerate(record.moves, 1)
+    )
+    return replace(record, moves=tuple(moves), comment=comments.get(0, ""))
 
 
 def _plain(value: str) -> str:

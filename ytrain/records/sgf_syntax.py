@@ -1,10 +1,14 @@
 """SGF's grammar: trees of nodes of properties, as programs and mail really leave them."""
 
+import itertools
 import re
+from collections.abc import Iterable
 
 from ytrain.errors import YtrainError
 
 Node = dict[str, list[str]]
+# A game is a flat list of its nodes and parentheses, as it may nest too deep for recursion.
+Item = Node | str
 
 MAX_DEPTH = 2_000  # some programs open a variation for every move
 MAX_TOKENS = 500_000  # nodes, names and values in one game
@@ -47,11 +51,31 @@ def find_game(text: str, offset: int = 0) -> int | None:
     return next((m.start() for m in _OPENING.finditer(text, offset) if m[1] is not None), None)
 
 
-def main_line(text: str, offset: int, end: int) -> tuple[list[Node], int]:
-    """A game's first variation, and the offset of its end. Other variations are only checked."""
-    nodes: list[Node] = []
+def main_line(items: Iterable[Item]) -> dict[int, Node]:
+    """The nodes of the first variation, by their places among the items."""
+    first = itertools.takewhile(lambda item: item != ")", items)
+    return {place: item for place, item in enumerate(first) if isinstance(item, dict)}
+
+
+def game_text(items: Iterable[Item]) -> str:
+    """With a node to a line."""
+    lines = (item if isinstance(item, str) else _node_text(item) + "\n" for item in items)
+    return "".join(lines) + "\n"
+
+
+def _node_text(node: Node) -> str:
+    return ";" + "".join(
+        name + "".join(f"[{escape(value)}]" for value in values)
+        for name, values in node.items()
+        if name  # stray words leave a property with none
+    )
+
+
+def parse_game(text: str, offset: int, end: int) -> tuple[list[Item], int]:
+    """A game with all its variations, and the offset of its end."""
+    items: list[Item] = []
     node: Node | None = None
-    name, depth, on_main_line = None, 0, True
+    name, depth = None, 0
     for _ in range(MAX_TOKENS):
         if not (token := _TOKEN.match(text, offset, end)):
             raise SgfError("the SGF is cut short: a bracket is never closed")
@@ -68,16 +92,14 @@ def main_line(text: str, offset: int, end: int) -> tuple[list[Node], int]:
             raise SgfError(f"{word} has no move", token.start())
         elif mark:
             node, name = {} if mark == ";" else None, None
-            if node is not None and on_main_line:
-                nodes.append(node)
+            items.append(mark if node is None else node)
             depth += (mark == "(") - (mark == ")")
-            on_main_line &= mark != ")"
             if depth > MAX_DEPTH:
                 raise SgfError(f"variations are nested past the limit of {MAX_DEPTH:,}")
             if depth == 0 and _LOST_MOVE.match(text, offset, end):
                 raise SgfError("')' ends the game before its last move", token.start())
             if depth == 0:
-                return nodes, offset
+                return items, offset
     raise SgfError(f"the game is over the limit of {MAX_TOKENS:,} SGF items")
 
 

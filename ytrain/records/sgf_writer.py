@@ -7,9 +7,10 @@ import numpy as np
 from ytrain import __version__
 from ytrain.boards import Board, board_to_json
 from ytrain.boards.families import FAMILIES
-from ytrain.records.record import Ending
+from ytrain.records.record import Ending, Record
 from ytrain.records.sgf_board import VERSION
-from ytrain.records.sgf_syntax import escape
+from ytrain.records.sgf_syntax import Item, Node, escape
+from ytrain.records.sgf_tree import SgfTree
 from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, Position
 
 _MOVES_PER_LINE = 10
@@ -30,17 +31,8 @@ def game_sgf(
     """
     if position.winner is not None:
         winner, ending = position.winner, None
-    header = {
-        "FF": "4",
-        "CA": "UTF-8",
-        "AP": f"ytrain:{__version__}",
-        **_board_properties(position.board),
-        "RU": "pie" if position.pie else "",
-        "PB": black,
-        "PW": white,
-        "RE": "" if winner is None else f"{'BW'[winner]}+{(ending or '').capitalize()}",
-    }
-    lines = ["(;" + "".join(f"{name}[{escape(text)}]" for name, text in header.items() if text)]
+    header = _header(Record((), position, black, white, winner, ending))
+    lines = ["(;" + "".join(f"{name}[{escape(text)}]" for name, text in header.items())]
     first = (position.to_move + len(position.moves)) % 2
     if set_up := _set_up(position, first):
         lines.append(set_up)
@@ -51,6 +43,51 @@ def game_sgf(
     for start in range(0, len(nodes), _MOVES_PER_LINE):
         lines.append("".join(nodes[start : start + _MOVES_PER_LINE]))
     return "\n".join(lines) + ")\n"
+
+
+def record_tree(record: Record) -> SgfTree:
+    """The SGF that the record came from, or else all its moves, passes and set-ups included."""
+    if record.sgf:
+        return record.sgf
+    items: list[Item] = ["(", {name: [text] for name, text in _header(record).items()}]
+    position, places, last = Position.start(record.board), [], None
+    for move in record.moves:
+        items += _changes(position, move.before, whose_turn=last is None)
+        if last and last.name == "swap-pieces" and last.colour == move.colour:
+            items.append({"BW"[1 - move.colour]: ["pass"]})  # or it would read as swap-sides
+        places.append(len(items))
+        items.append({"BW"[move.colour]: [move.name]})
+        position, last = move.after, move
+    items += [*_changes(position, record.position, whose_turn=True), ")"]
+    return SgfTree(items, places, record.board.cell_names, "swap-pieces", "BW")
+
+
+def _changes(old: Position, new: Position, whose_turn: bool) -> list[Node]:
+    """A set-up node, if one is needed."""
+    names, changed = np.array(new.board.cell_names), old.stones != new.stones
+    node = {
+        name: cells
+        for name, colour in (("AE", EMPTY), ("AB", BLACK), ("AW", WHITE))
+        if (cells := names[changed & (new.stones == colour)].tolist())
+    }
+    needed = node or (whose_turn and old.to_move != new.to_move)
+    return [{**node, "PL": ["BW"[new.to_move]]}] if needed else []
+
+
+def _header(record: Record) -> dict[str, str]:
+    start = record.moves[0].before if record.moves else record.position
+    winner, ending = record.winner, record.ending or ""
+    header = {
+        "FF": "4",
+        "CA": "UTF-8",
+        "AP": f"ytrain:{__version__}",
+        **_board_properties(record.board),
+        "RU": "pie" if start.pie else "",
+        "PB": record.black,
+        "PW": record.white,
+        "RE": "" if winner is None else f"{'BW'[winner]}+{ending.capitalize()}",
+    }
+    return {name: text for name, text in header.items() if text}
 
 
 def _board_properties(board: Board) -> dict[str, str]:

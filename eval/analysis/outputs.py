@@ -1,0 +1,125 @@
+"""Where a review goes: standard output, and the file that `out=` names."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+
+from ytrain.errors import YtrainError
+from ytrain.eval.analysis.annotations import annotated_sgf, is_untouched
+from ytrain.eval.analysis.collection import Collection
+from ytrain.eval.analysis.collection_text import collection_text
+from ytrain.eval.analysis.findings import Review
+from ytrain.eval.analysis.page import collection_html, review_html
+from ytrain.eval.analysis.sources import Origin
+from ytrain.system.files import make_folder, user_path, write_atomic
+from ytrain.system.process import say
+
+_KINDS = {".html": "html", ".htm": "html", ".json": "json", ".sgf": "sgf"}
+
+
+def out_path(out: str, source: str) -> Path:
+    """Checked at the start, so that a long search is not wasted."""
+    path = user_path(out)
+    if path.is_dir() or not path.suffix:
+        path /= "report.html"
+    if path.suffix.lower() not in _KINDS:
+        raise YtrainError(f"out must be a folder, or end in .html, .json or .sgf, not {out!r}")
+    if path.resolve() == user_path(source).resolve():
+        raise YtrainError(f"out={out} would replace the record")
+    if _is_users_sgf(path):
+        raise YtrainError(f"out={out} holds games or changes of your own; choose another name")
+    return path
+
+
+def require_writable(out: Path) -> None:
+    if not os.access(make_folder(out.parent), os.W_OK):
+        raise YtrainError(f"cannot write {out}: permission denied")
+
+
+def _is_users_sgf(path: Path) -> bool:
+    return path.suffix.lower() == ".sgf" and path.is_file() and not is_untouched(path)
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path | None
+    as_json: bool
+    model: str
+
+    @property
+    def kind(self) -> str | None:
+        return _KINDS[self.path.suffix.lower()] if self.path else None
+
+    def json(self, result: dict[str, Any]) -> str:
+        return json.dumps({**result, "model": self.model, "out": self.path and str(self.path)})
+
+    def save(self, parts: Iterable[str]) -> str:
+        """Returns the words that say so."""
+        assert self.path
+        path = self.path
+        while _is_users_sgf(path):  # they saved it during the search
+            say(f"{path} has changed meanwhile, so it is kept and the review goes beside it.")
+            path = path.with_stem(f"{path.stem}-new")
+        with tempfile.TemporaryDirectory(prefix=".ytrain-", dir=path.parent) as folder:
+            with open(temporary := Path(folder, path.name), "w", encoding="utf-8") as file:
+                file.writelines(parts)
+            temporary.replace(path)
+        return f"\n\nWrote {path}"
+
+    def write_game(self, review: Review) -> None:
+        result = self.json(review.as_dict())
+        writers = {"html": review_html, "sgf": annotated_sgf, "json": lambda _: result + "\n"}
+        saved = self.save([writers[self.kind](review)]) if self.kind else ""
+        print(result if self.as_json else f"{review}{saved}")
+
+
+class CollectionOutput(ExitStack):
+    """Games go to disk as they come, so that memory does not grow with their number."""
+
+    def __init__(self, output: Output, collection: Collection) -> None:
+        super().__init__()
+        self._output, self._collection = output, collection
+        self._games, self._sgf = self._spool(), self._spool()
+        if output.path and output.kind == "html":
+            self._pages = make_folder(output.path.with_name(f"{output.path.stem}-games"))
+
+    def add(self, origin: Origin, review: Review) -> None:
+        output, number, page = self._output, len(self._collection.games) + 1, None
+        if output.path and output.kind == "html":
+            page = f"{self._pages.name}/game-{number:04}.html"
+            html = review_html(review, f"../{quote(os.fsencode(output.path.name))}")
+            write_atomic(output.path.parent / page, html)
+        sgf = annotated_sgf(review) if output.kind == "sgf" else ""
+        game = json.dumps({**asdict(origin), "report": page, **review.as_dict()})
+        self._sgf.write(sgf)
+        self._games.write(game + "\n")
+        self._collection.add(origin, review, page and quote(os.fsencode(page)))
+
+    def finish(self) -> None:
+        output, saved = self._output, ""
+        if output.kind == "html":
+            saved = output.save([collection_html(self._collection)])
+        elif output.kind:
+            self._sgf.seek(0)
+            saved = output.save(self._sgf if output.kind == "sgf" else self._json())
+        if output.as_json:
+            sys.stdout.writelines(self._json())
+        else:
+            print(collection_text(self._collection) + saved)
+
+    def _json(self) -> Iterator[str]:
+        yield self._output.json(self._collection.as_dict()).removesuffix("}") + ', "games": ['
+        self._games.seek(0)
+        for number, game in enumerate(self._games):
+            yield ", " * (number > 0) + game.rstrip()
+        yield "]}\n"
+
+    def _spool(self) -> IO[str]:
+        return self.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))

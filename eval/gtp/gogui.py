@@ -1,0 +1,57 @@
+"""The `gogui-rules_*` commands, by which GoGui shows and referees a game other than Go."""
+
+from collections.abc import Callable
+
+from ytrain.boards.grids import grid_place
+from ytrain.errors import YtrainError
+from ytrain.eval.gtp.game import GtpGame
+from ytrain.rules import COLOUR_NAMES
+
+
+def game_id(game: GtpGame) -> str:
+    return "Hex" if game.board.family == "hex" else "Y"
+
+
+def board_size(game: GtpGame) -> str:
+    """GoGui's grid of hexagons fits only its own names for the cells."""
+    columns, rows = _shape(game)
+    size = str(columns) if columns == rows else f"{columns} {rows}"
+    return f"{size} hex" if game.cells == "gogui" else size
+
+
+def board(game: GtpGame) -> str:
+    """From the top row down. A ? takes a cell out of GoGui's rhombus."""
+    columns, rows = _shape(game)
+    marks = dict(zip(map(grid_place, game.board.cell_names), game.position.stones, strict=True))
+    return "\n".join(
+        " ".join("XO.?"[marks.get((x, y), -1)] for x in range(columns)) for y in range(rows)
+    )
+
+
+def legal_moves(game: GtpGame) -> str:
+    """None tells GoGui that the game is over. It looks for its moves in capitals."""
+    names = " ".join(map(game.name, game.position.legal)) if game.winner is None else ""
+    return names.upper() if game.cells == "gogui" else names
+
+
+def side_to_move(game: GtpGame) -> str:
+    return COLOUR_NAMES[game.position.to_move]
+
+
+def final_result(game: GtpGame) -> str:
+    if game.winner is None:
+        return "The game is not over."
+    how = " by resignation" if game.position.winner is None else ""
+    return f"{COLOUR_NAMES[game.winner].capitalize()} wins{how}."
+
+
+def _shape(game: GtpGame) -> tuple[int, int]:
+    if game.board.shape is None:
+        raise YtrainError("only triangles and Hex boards have rows and columns")
+    return game.board.shape
+
+
+RULES: dict[str, Callable[[GtpGame], str]] = {
+    f"gogui-rules_{rule.__name__}": rule
+    for rule in (game_id, board_size, board, legal_moves, side_to_move, final_result)
+}

@@ -1,7 +1,8 @@
 """Time Ginny's first move on the play page, in Chromium, as `ytrain play` serves it.
 
 The time runs from the page's question to the worker's answer, so it includes the features, the
-search and the messages. YTRAIN_CHROMIUM names the browser if it is not on PATH.
+search and the messages. It is taken on one core and then on two. YTRAIN_CHROMIUM names the
+browser if it is not on PATH.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from ytrain import load_model, make_board
 
-TARGET_POSITIONS, TARGET_SECONDS = 4096, 30
+TARGET_POSITIONS, TARGET_SECONDS, TARGET_GAIN = 4096, 15, 1.6
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 OFFLINE_FLAGS = [
     "--disable-gpu",
@@ -65,16 +66,19 @@ def serving(model: str) -> Iterator[str]:
                 server.terminate()
 
 
-def time_move(browser: Browser, url: str, board: str, skill: int) -> tuple[int, float]:
+def time_move(browser: Browser, url: str, board: str, skill: int, cores: int) -> tuple[int, float]:
     """The positions and seconds of Black's second move, in a fresh page."""
     with browser.new_context() as context:
         page = context.new_page()
         page.add_init_script(STOPWATCH)
+        page.add_init_script(
+            f"Object.defineProperty(navigator, 'hardwareConcurrency', {{ value: {cores} }})"
+        )
         page.goto(f"{url}?board={board}&moves=5,8&black=ai&white=human&skill={skill}")
         positions, seconds = page.evaluate("window.firstThought")
     print(
-        f"{board} ({make_board(board).num_cells} points), skill {skill}: {positions:,} positions"
-        f" in {seconds:.2f} s, {positions / seconds:.0f} a second"
+        f"{board} ({make_board(board).num_cells} points), skill {skill}, cores {cores}:"
+        f" {positions:,} positions in {seconds:.2f} s, {positions / seconds:.0f} a second"
     )
     return positions, seconds
 
@@ -89,10 +93,17 @@ def main() -> None:
     with serving(model) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=OFFLINE_FLAGS)
         print(f"{load_model(model)} in Chromium {browser.version}")
-        positions, seconds = time_move(browser, url, "bent:9", 10)
-        time_move(browser, url, "bent:24", 8)
-    met = positions == TARGET_POSITIONS and seconds <= TARGET_SECONDS
-    print(f"{TARGET_POSITIONS:,} positions within {TARGET_SECONDS} s: {'met' if met else 'MISSED'}")
+        _, alone = time_move(browser, url, "bent:9", 10, cores=1)
+        positions, seconds = time_move(browser, url, "bent:9", 10, cores=2)
+        for cores in (1, 2):
+            time_move(browser, url, "bent:24", 8, cores)
+    gain = alone / seconds
+    met = positions == TARGET_POSITIONS and seconds <= TARGET_SECONDS and gain >= TARGET_GAIN
+    print(f"Two cores are {gain:.2f} times as fast as one")
+    print(
+        f"{TARGET_POSITIONS:,} positions within {TARGET_SECONDS} s, {TARGET_GAIN} times as fast:"
+        f" {'met' if met else 'MISSED'}"
+    )
     sys.exit(not met)
 
 

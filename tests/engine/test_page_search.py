@@ -1,7 +1,5 @@
 """The page's player against the library's."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from engine.vectors import game_json, run_engine
@@ -13,6 +11,7 @@ from ytrain import SWAP, Ginny, Position, make_board
 from ytrain.export.onnx_file import onnx_bytes
 from ytrain.network.architecture import Architecture
 from ytrain.network.evaluator import Evaluator
+from ytrain.system.usage import Usage
 
 # Two real networks differ in the last bits, which would now and then turn a close choice and so
 # the rest of a search. This one's answers are a hash of the stones, the same in both languages.
@@ -42,7 +41,7 @@ function hashed(bias, onRun = () => {}) {
 
 
 class Hashed(Evaluator):
-    usage = Counter()  # noqa: RUF012
+    usage = Usage()
     """`bias` is Black's advantage."""
 
     architecture = Architecture("ginny", {"width": 16, "depth": 1}, ())
@@ -65,6 +64,7 @@ class Hashed(Evaluator):
 SEARCH = """
 import { Evaluator } from "@/engine/evaluator";
 import { Ginny } from "@/engine/player";
+import { opensUnderPieRule } from "@/rules";
 
 export default async (cases) => {
   const answers = [];
@@ -78,7 +78,7 @@ export default async (cases) => {
       const thought = await ginny.analyse(position, { simulations, deadline: Infinity }, 0);
       const visits = Array.from(position.stones, () => 0);
       for (const child of ginny.tree?.root.children ?? []) visits[child.move] = child.visits;
-      answers.push({ ...thought, visits });
+      answers.push({ ...thought, visits: opensUnderPieRule(position) ? null : visits });
     }
   }
   return answers;
@@ -115,7 +115,7 @@ def test_whole_games_are_searched_alike_with_openings_swaps_reused_trees_and_pro
     assert any(analysis.visits.sum() > analysis.simulations > 0 for analysis in expected)
     for answer, analysis in zip(answers, expected, strict=True):
         assert (answer["move"], answer["simulations"]) == (analysis.move, analysis.simulations)
-        assert answer["visits"] == analysis.visits.tolist()
+        assert answer["visits"] in (analysis.visits.tolist(), None)  # an opening keeps no tree
         assert answer["winRate"] == pytest.approx(analysis.win_rate, abs=1e-6)
         assert sum(answer["shares"]) == pytest.approx(1, abs=1e-5)
         assert analysis.move == SWAP or answer["shares"][analysis.move] == max(answer["shares"])

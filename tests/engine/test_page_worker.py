@@ -31,8 +31,10 @@ const rolldownOptions = { input, output, preserveEntrySignatures: "strict" };
 await build({ configFile: false, root: process.argv[1], base: "./", build: { rolldownOptions } });
 """
 
-LOAD = """async () => {
+LOAD = """async (cores) => {
   Object.assign(window, await import(new URL("entry.js", location)));
+  const count = { value: cores ?? 1, configurable: true };
+  Object.defineProperty(navigator, "hardwareConcurrency", count);
   const progress = [];
   const url = new URL("model.onnx", location).href;
   try {
@@ -97,7 +99,7 @@ def test_ginny_loads_from_its_own_folder_with_true_progress_and_then_needs_no_ho
     host.compresses = True
     size = len(host.files["model.onnx"]) + len(host.files[named(host.files, ".wasm")])
 
-    progress = page.evaluate(LOAD)
+    progress = page.evaluate(LOAD, 2)
     requests = list(host.requests)
     thoughts = page.evaluate("""async () => {
       const position = play(startPosition(makeBoard("bent:9")), 40);
@@ -115,11 +117,11 @@ def test_ginny_loads_from_its_own_folder_with_true_progress_and_then_needs_no_ho
     assert all(loaded <= total and 0.9 < total / size < 1.2 for loaded, total in progress)
     assert thoughts == [[0, 93, True], [32, 93, True], [0, 93, True], [20, 25, True]]
     assert host.requests == requests
-    assert sorted(requests) == sorted(FOLDER + name for name in host.files)
+    assert set(requests) == {FOLDER + name for name in host.files}
 
 
 def test_an_abort_ends_a_running_and_a_queued_search_and_the_next_gets_its_own_answer(page):
-    page.evaluate(LOAD)
+    page.evaluate(LOAD, 2)
 
     outcomes = page.evaluate("""async () => {
       const [large, small] = ["bent:24", "hex:6"].map((name) => startPosition(makeBoard(name)));
@@ -140,6 +142,27 @@ def test_an_abort_ends_a_running_and_a_queued_search_and_the_next_gets_its_own_a
     assert outcomes == ["AbortError"] * 3 + [[7, 36], [9, 685]]
 
 
+def test_more_cores_give_the_same_search_and_so_does_a_helper_that_cannot_start(host, page):
+    search = """async () => {
+      const position = play(startPosition(makeBoard("bent:5")), 7);
+      const { move, winRate, candidates } = await engine.analyse(position, 250, 1e6, never);
+      return [move, winRate.toFixed(4), candidates.map(({ line }) => line)];
+    }"""
+    helper = named(host.files, "helper-worker")
+
+    page.evaluate(LOAD, 1)
+    alone = page.evaluate(search)
+    assert FOLDER + helper not in host.requests
+
+    page.evaluate(LOAD, 3)
+    assert host.requests.count(FOLDER + helper) == 2
+    assert page.evaluate(search) == alone
+
+    del host.files[helper]
+    page.evaluate(LOAD, 2)
+    assert page.evaluate(search) == alone
+
+
 def with_metadata(content, **entries):
     model = onnx.load_from_string(content)
     onnx.helper.set_model_props(model, {p.key: p.value for p in model.metadata_props} | entries)
@@ -149,7 +172,7 @@ def with_metadata(content, **entries):
 def test_a_failure_to_load_names_its_cause_and_can_be_retried(files, host, page):
     model, runtime = files["model.onnx"], named(files, ".wasm")
     for name, content, cause in [
-        (named(files, "worker"), None, "script could not be loaded"),
+        (named(files, "/worker"), None, "script could not be loaded"),
         (runtime, None, "onnxruntime could not be downloaded"),
         (runtime, b"<!doctype html>", "onnxruntime could not start"),
         ("model.onnx", None, "model.onnx answered 404"),

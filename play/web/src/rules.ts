@@ -52,6 +52,11 @@ export function canSwap({ board, moves, pie, winner }: Position): boolean {
   return pie && moves.length === 1 && winner === null && swapped(board, moves[0]) !== null;
 }
 
+/** Whether the next stone is one that White may take. */
+export function opensUnderPieRule(position: Position): boolean {
+  return position.pie && !position.moves.length && canSwap(play(position, 0));
+}
+
 /** The cells that may be played. The swap is not among them: see `canSwap`. */
 export function legalCells(position: Position): number[] {
   return position.winner === null ? cellsOf(position, EMPTY) : [];

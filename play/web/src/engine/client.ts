@@ -5,7 +5,7 @@ import { YtrainError } from "../errors";
 import type { Position } from "../rules";
 import type { Progress } from "./download";
 import type { Thought } from "./player";
-import type { Order, Report } from "./protocol";
+import type { Job, Order, Report } from "./protocol";
 import { type Skill, SKILLS } from "./skills";
 
 export { SKILLS, type Thought };
@@ -26,6 +26,10 @@ export interface Engine {
     seconds: number,
     signal: AbortSignal,
   ): Promise<Thought>;
+  /** Adds to the last search of this position, in a tree that no other call disturbs. */
+  deepen(position: Position, simulations: number, signal: AbortSignal): Promise<Thought>;
+  /** For each of these first moves, Black's win rate at a glance if White leaves the stone. */
+  rateOpenings(start: Position, cells: readonly number[], signal: AbortSignal): Promise<number[]>;
 }
 
 /**
@@ -33,12 +37,12 @@ export interface Engine {
  * is that of a `remote` evaluator. Rejects with the cause.
  */
 export function loadEngine(url: string, onProgress: Progress, remote = false): Promise<Engine> {
-  const order = { type: "load", url, remote } as const;
+  const order = { type: "load", url, remote, cores: navigator.hardwareConcurrency || 1 } as const;
   return new Promise((resolve, reject) => new WorkerEngine(order, onProgress, resolve, reject));
 }
 
 interface Caller {
-  resolve(thought: Thought): void;
+  resolve(answer: unknown): void;
   reject(reason: Error): void;
 }
 
@@ -59,6 +63,7 @@ class WorkerEngine implements Engine {
       if (report.type === "progress") onProgress(report.loaded, report.total);
       else if (report.type === "ready") onReady(this);
       else if (report.type === "thought") this.callers.get(report.id)?.resolve(report.thought);
+      else if (report.type === "rates") this.callers.get(report.id)?.resolve(report.rates);
       else this.fail(report.reason);
     };
     this.worker.onerror = (event) => {
@@ -77,16 +82,22 @@ class WorkerEngine implements Engine {
   analyse: Engine["analyse"] = (position, simulations, seconds, signal) =>
     this.search("analysis", position, { simulations, seconds, temperature: 0 }, signal);
 
-  private async search(
+  deepen: Engine["deepen"] = (position, simulations, signal) =>
+    this.search("live", position, { simulations, seconds: Infinity, temperature: 0 }, signal);
+
+  rateOpenings: Engine["rateOpenings"] = (start, openings, signal) =>
+    this.search("analysis", start, { ...SKILLS[0], openings }, signal);
+
+  private async search<Answer>(
     seat: string,
     { board, ...position }: Position,
-    skill: Skill,
+    task: Skill & Pick<Job, "openings">,
     signal: AbortSignal,
-  ): Promise<Thought> {
+  ): Promise<Answer> {
     signal.throwIfAborted();
     if (this.failure) throw this.failure;
     const id = this.jobs++;
-    const job = { ...skill, id, seat, position, sent: Date.now() };
+    const job = { ...task, id, seat, position, sent: Date.now() };
     this.send({ type: "search", job: { ...job, board: board === this.board ? null : board } });
     this.board = board;
     const abort = (): void => {
@@ -95,7 +106,9 @@ class WorkerEngine implements Engine {
     };
     signal.addEventListener("abort", abort);
     try {
-      return await new Promise((resolve, reject) => this.callers.set(id, { resolve, reject }));
+      return await new Promise<Answer>((resolve, reject) =>
+        this.callers.set(id, { resolve, reject }),
+      );
     } finally {
       signal.removeEventListener("abort", abort);
       this.callers.delete(id);

@@ -1,6 +1,7 @@
 /** Black's fairest first move under the pie rule; mirrors ytrain/search/opening.py. */
 
 import { legalCells, play, type Position } from "../rules";
+import type { Candidate } from "./candidates";
 import { type Evaluator, now } from "./evaluator";
 import { type Budget, evaluateRoots, grow, MAX_LEAVES, Tree } from "./tree";
 
@@ -9,16 +10,17 @@ const FEWEST_CANDIDATES = 24;
 const FINALISTS = 4;
 
 /**
- * The cell, Black's value once White has chosen the better side, and the simulations spent.
+ * The cell, Black's value once White has chosen the better side, the simulations spent, and the
+ * finalists, each with Black's win rate if White leaves the stone.
  * Half the budget goes on a glance at random cells, and the rest on searching the fairest.
  */
 export async function fairOpening(
   evaluator: Evaluator,
   start: Position,
   budget: Budget,
-): Promise<{ move: number; value: number; simulations: number }> {
-  const candidates = Math.max(FEWEST_CANDIDATES, Math.floor(budget.simulations / 2));
-  const cells = shuffled(legalCells(start)).slice(0, candidates);
+): Promise<{ move: number; value: number; simulations: number; candidates: Candidate[] }> {
+  const glances = Math.max(FEWEST_CANDIDATES, Math.floor(budget.simulations / 2));
+  const cells = shuffled(legalCells(start)).slice(0, glances);
   const trees: Tree[] = [];
   // The game's clock has not started, so the fewest candidates may take longer than the deadline.
   while (cells.length && (trees.length < FEWEST_CANDIDATES || now() < budget.deadline)) {
@@ -29,9 +31,23 @@ export async function fairOpening(
   const finalists = fairestFirst(trees).slice(0, FINALISTS);
   const simulations = Math.floor(Math.max(budget.simulations - trees.length, 0) / FINALISTS);
   const done = await grow(evaluator, finalists, { ...budget, simulations });
-  const [{ position, root }] = fairestFirst(finalists);
+  const [{ position, root }] = fairestFirst(finalists); // which sorts them in place
   const value = -Math.abs(root.value);
-  return { move: position.moves[0], value, simulations: trees.length + done };
+  const candidates = finalists.map((tree) => ({
+    line: tree.position.moves,
+    winRate: (1 - tree.root.value) / 2,
+  }));
+  return { move: position.moves[0], value, simulations: trees.length + done, candidates };
+}
+
+/** For each first move, the network's view of Black's win rate if White leaves the stone. */
+export async function rateOpenings(
+  evaluator: Evaluator,
+  start: Position,
+  cells: readonly number[],
+): Promise<number[]> {
+  const evaluations = await evaluator.evaluate(cells.map((cell) => play(start, cell)));
+  return evaluations.map(({ value }) => (1 - value) / 2);
 }
 
 function fairestFirst(trees: Tree[]): Tree[] {

@@ -1,7 +1,8 @@
 /** Ginny as a player; mirrors `Ginny.analyse` in ytrain/players.py. */
 
 import { YtrainError } from "../errors";
-import { canSwap, play, type Position, SWAP } from "../rules";
+import { canSwap, opensUnderPieRule, type Position, SWAP } from "../rules";
+import { type Candidate, candidatesOf, runnerUp } from "./candidates";
 import { hasten, moveScores, pick, sharesOf } from "./choice";
 import type { Evaluator } from "./evaluator";
 import { fairOpening } from "./opening";
@@ -16,6 +17,14 @@ export interface Thought {
   readonly shares: Float32Array;
   /** The positions that this search looked at, beyond those kept from earlier ones. */
   readonly simulations: number;
+  /** Those, and the ones that were kept. */
+  readonly visits: number;
+  /** Whether the win rate is certain. */
+  readonly proven: boolean;
+  /** The best few moves, best first; none without a search. */
+  readonly candidates: readonly Candidate[];
+  /** The cell that Ginny likes next best, if there is another. */
+  readonly second: number | null;
 }
 
 /** Plays on the evaluator's board, and keeps its tree from one call to the next. */
@@ -31,23 +40,30 @@ export class Ginny {
       throw new YtrainError("the game is over, so there is no move to choose");
     }
     if (opensUnderPieRule(position)) {
-      const { move, value, simulations } = await fairOpening(evaluator, position, budget);
-      const shares = Float32Array.from(position.stones, (_, cell) => Number(cell === move));
-      return { move, winRate: (1 + value) / 2, shares, simulations };
+      const { value, ...opening } = await fairOpening(evaluator, position, budget);
+      const shares = Float32Array.from(position.stones, (_, cell) => Number(cell === opening.move));
+      const [visits, second] = [opening.simulations, opening.candidates.at(1)?.line[0] ?? null];
+      return { ...opening, winRate: (1 + value) / 2, shares, visits, proven: false, second };
     }
+    const lastRoot = this.tree?.root;
     const tree = (this.tree = this.tree?.advance(position) ? this.tree : new Tree(position));
     await evaluateRoots(evaluator, [tree]);
-    hasten(tree);
+    // Again and again, as live analysis would have it, this would starve every other move.
+    if (tree.root !== lastRoot) hasten(tree);
     const simulations = await grow(evaluator, [tree], budget);
-    const [scores, { value }] = [moveScores(tree), tree.root];
+    const [scores, { value, proof, visits }] = [moveScores(tree), tree.root];
     // Taking the stone puts Black in White's present place, so it turns the value around.
     const swaps = canSwap(position) && value < 0;
     const move = swaps ? SWAP : pick(scores, temperature);
     const winRate = (1 + (swaps ? -value : value)) / 2;
-    return { move, winRate, shares: sharesOf(scores), simulations };
+    const candidates = candidatesOf(tree, scores);
+    if (canSwap(position)) {
+      candidates.splice(swaps ? 0 : candidates.length, 0, {
+        line: [SWAP],
+        winRate: (1 - value) / 2,
+      });
+    }
+    const [shares, second] = [sharesOf(scores), runnerUp(tree, move)];
+    return { move, winRate, shares, simulations, visits, proven: proof !== 0, candidates, second };
   }
-}
-
-function opensUnderPieRule(position: Position): boolean {
-  return position.pie && !position.moves.length && canSwap(play(position, 0));
 }

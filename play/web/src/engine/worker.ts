@@ -1,23 +1,27 @@
 /** Ginny's thread: loads the model, then searches one job at a time. */
 
 import runtimeUrl from "onnxruntime-web/ort-wasm-simd-threaded.wasm?url";
+import { range } from "../boards/board";
 import { triangle } from "../boards/grids";
 import { messageOf } from "../errors";
-import { type Position, startPosition } from "../rules";
+import { startPosition } from "../rules";
 import { download } from "./download";
-import { Evaluator, type Network, now } from "./evaluator";
+import { type Evaluator, type Network, now } from "./evaluator";
+import { type Helper, SharedEvaluator, startHelpers } from "./helpers";
 import { openNetwork } from "./network";
+import { rateOpenings } from "./opening";
 import { Ginny } from "./player";
 import type { Job, Order, Report } from "./protocol";
 import { remoteNetwork } from "./remote";
 
-const MAX_SEATS = 3; // two players and the analysis
+const MAX_SEATS = 4; // two players, the aids and live analysis
 
 const warmUp = new AbortController();
 const aborts = new Map<number, AbortController>();
 const seats = new Map<string, Ginny>();
 let board = triangle(9);
 let queue: Promise<Network>;
+let helpers: Helper[] = [];
 let evaluator: Evaluator | undefined;
 
 function report(message: Report): void {
@@ -28,7 +32,7 @@ function unlessAborted(error: unknown): void {
   if (!(error instanceof DOMException && error.name === "AbortError")) throw error;
 }
 
-async function downloadNetwork(modelUrl: string): Promise<Network> {
+async function downloadNetwork(modelUrl: string, cores: number): Promise<Network> {
   const [model, runtime] = await download(
     [
       { url: modelUrl, what: "the model", usualSize: 1e6, cache: "no-cache" },
@@ -36,18 +40,21 @@ async function downloadNetwork(modelUrl: string): Promise<Network> {
     ],
     (loaded, total) => report({ type: "progress", loaded, total }),
   );
-  return interruptible(await openNetwork(model, runtime));
+  const starting = startHelpers(cores, model, runtime);
+  const network = await openNetwork(model, runtime);
+  helpers = await starting;
+  return interruptible(network);
 }
 
-async function load(url: string, remote: boolean): Promise<Network> {
-  const network = remote ? remoteNetwork(url) : await downloadNetwork(url);
+async function load(url: string, remote: boolean, cores: number): Promise<Network> {
+  const network = remote ? remoteNetwork(url) : await downloadNetwork(url, cores);
   // The browser compiles code as it is used. The first run is the slowest, so no clock pays for
   // it; the rest of the warm-up gives way to the first job.
-  const [ginny, start] = [new Ginny(new Evaluator(network, board)), startPosition(board)];
-  await ginny.analyse(start, { simulations: 0, deadline: 0 }, 0);
+  const [first, start] = [evaluatorFor(network), startPosition(board)];
+  await rateOpenings(first, start, range(helpers.length + 1));
   report({ type: "ready" });
   const budget = { simulations: 300, deadline: Infinity, signal: warmUp.signal };
-  await ginny.analyse(start, budget, 0).catch(unlessAborted);
+  await new Ginny(first).analyse(start, budget, 0).catch(unlessAborted);
   return network;
 }
 
@@ -67,11 +74,15 @@ function interruptible(network: Network): Network {
   };
 }
 
-function seated(seat: string, network: Network, position: Position): Ginny {
-  if (evaluator?.board !== position.board) {
-    evaluator = new Evaluator(network, position.board);
+function evaluatorFor(network: Network): Evaluator {
+  if (evaluator?.board !== board) {
+    evaluator = new SharedEvaluator(network, board, helpers);
     seats.clear();
   }
+  return evaluator;
+}
+
+function seated(seat: string, evaluator: Evaluator): Ginny {
   const ginny = seats.get(seat) ?? new Ginny(evaluator);
   seats.delete(seat);
   if (seats.size === MAX_SEATS) seats.delete([...seats.keys()][0]); // the longest idle
@@ -84,9 +95,14 @@ async function search(network: Network, job: Job, signal: AbortSignal): Promise<
   const { id, simulations, seconds, temperature } = job;
   const position = { ...job.position, board };
   const deadline = now() + seconds - Math.max(0, Date.now() - job.sent) / 1000;
-  await seated(job.seat, network, position)
-    .analyse(position, { simulations, deadline, signal }, temperature)
-    .then((thought) => report({ type: "thought", id, thought }), unlessAborted);
+  if (!job.openings) {
+    await seated(job.seat, evaluatorFor(network))
+      .analyse(position, { simulations, deadline, signal }, temperature)
+      .then((thought) => report({ type: "thought", id, thought }), unlessAborted);
+  } else if (!signal.aborted) {
+    const rates = await rateOpenings(evaluatorFor(network), position, job.openings);
+    report({ type: "rates", id, rates });
+  }
   aborts.delete(id);
   return network;
 }
@@ -97,7 +113,7 @@ onmessage = ({ data: order }: MessageEvent<Order>) => {
     return;
   }
   if (order.type === "load") {
-    queue = load(order.url, order.remote);
+    queue = load(order.url, order.remote, order.cores);
   } else {
     warmUp.abort();
     const control = new AbortController();

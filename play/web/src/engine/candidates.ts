@@ -1,0 +1,45 @@
+/** What a searched tree says of the best few moves, for analysis and review. */
+
+import { legalCells } from "../rules";
+import type { Node } from "./puct";
+import type { Tree } from "./tree";
+
+const MAX_CANDIDATES = 5;
+const MAX_LINE = 8;
+
+export interface Candidate {
+  /** The move, then the play that Ginny expects. */
+  readonly line: readonly number[];
+  /** For the player who makes the move. */
+  readonly winRate: number;
+}
+
+/** The moves that were searched, in the order of `scores`. */
+export function candidatesOf({ root }: Tree, scores: Float64Array): Candidate[] {
+  return root.children
+    .toSorted((a, b) => scores[b.move] - scores[a.move] || a.value - b.value)
+    .slice(0, MAX_CANDIDATES)
+    .map((child) => ({ line: lineFrom(child), winRate: (1 - child.value) / 2 }));
+}
+
+/** The most visited cell other than `move`, or failing visits the likeliest. */
+export function runnerUp(tree: Tree, move: number): number | null {
+  const weights = Float64Array.from(tree.rootPriors());
+  for (const child of tree.root.children) weights[child.move] += child.visits;
+  const others = legalCells(tree.position).filter((cell) => cell !== move);
+  return others.length ? others.reduce((a, b) => (weights[b] >= weights[a] ? b : a)) : null;
+}
+
+function lineFrom(first: Node): number[] {
+  const line = [];
+  for (let node: Node | undefined = first; node && line.length < MAX_LINE; node = reply(node)) {
+    line.push(node.move);
+  }
+  return line;
+}
+
+/** In a proven position the soonest win or the latest loss; otherwise the most visited move. */
+function reply({ children, proof }: Node): Node | undefined {
+  const fitting = children.filter((child) => child.proof === Math.sign(proof) - proof);
+  return fitting.sort((a, b) => b.visits - a.visits).at(0);
+}

@@ -42,6 +42,7 @@ class GameServer:
         elif message.type == "ping":
             client.send(encode("pong"))
         elif message.type == "lobby":
+            self._drop_rematch(client)
             self.leave(client)
             self._lobby.enter(client)
         else:
@@ -160,10 +161,20 @@ class GameServer:
 
     def _enter(self, client: Client, room: Room, colour: int | None) -> None:
         if self._places.get(client) is not room:
+            self._drop_rematch(client)
             self._leave_room(client)
         self._rooms[room.game.id] = self._places[client] = room
         room.admit(client, colour)
         self._lobby.review(room)
+
+    def _drop_rematch(self, client: Client) -> None:
+        """A player who walks away, unlike one whose connection drops, wants no rematch."""
+        room = self._places.get(client)
+        if room is None or room.game.rematch is None or (colour := room.colours[client]) is None:
+            return
+        if list(room.colours.values()).count(colour) == 1:  # or another tab of theirs stays
+            with contextlib.suppress(Refusal):
+                room.commit(replace(room.game, rematch=None))
 
     def _leave_room(self, client: Client) -> None:
         if (room := self._places.pop(client, None)) is None:

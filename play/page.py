@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import hashlib
+import html
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -11,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from ytrain.export.site import INDEX
+from ytrain.play.addresses import is_loopback
 
 _POLICY = (
     "default-src 'self'",
@@ -63,13 +65,23 @@ class _File:
 
 
 class Page:
-    def __init__(self, files: Mapping[str, bytes], evaluates: bool = False) -> None:
-        mark = _SERVER_MARK + _EVALUATES_MARK * evaluates
-        marked = files[INDEX].replace(b"</head>", mark + b"</head>", 1)
-        self._files = {name: _File(name, data) for name, data in {**files, INDEX: marked}.items()}
+    def __init__(
+        self, files: Mapping[str, bytes], shared: str | None = None, evaluates: bool = False
+    ) -> None:
+        """`shared` is the address for other computers, which only this one's own page is told."""
+
+        def index(mark: bytes) -> _File:
+            marks = _SERVER_MARK + _EVALUATES_MARK * evaluates + mark
+            return _File(INDEX, files[INDEX].replace(b"</head>", marks + b"</head>", 1))
+
+        self._files = {name: _File(name, data) for name, data in files.items()}
+        self._files[INDEX] = index(b"")
+        mark = f'<meta name="ytrain-url" content="{html.escape(shared)}">' if shared else ""
+        self._own_files = self._files | {INDEX: index(mark.encode())}
 
     async def respond(self, request: Request) -> Response:
-        file = self._files.get(request.path_params["name"] or INDEX)
+        own = request.client and is_loopback(request.client.host)
+        file = (self._own_files if own else self._files).get(request.path_params["name"] or INDEX)
         if file is None:
             return PlainTextResponse("Not found", 404, _HEADERS)
         headers = _HEADERS | {

@@ -35,9 +35,10 @@ def make_app(
 ) -> Starlette:
     """With an `evaluator`, the page asks the server about positions, and loads no model."""
     games = GameServer(store, seed)
+    page = Page(files, next(iter(addresses.shared), None), evaluates=evaluator is not None)
     routes: list[BaseRoute] = [
         WebSocketRoute("/ws", SocketEndpoint(games, addresses).connect),
-        Route("/{name:path}", Page(files, evaluates=evaluator is not None).respond),
+        Route("/{name:path}", page.respond),
     ]
     if evaluator:
         respond = EvaluationEndpoint(evaluator, addresses).respond

@@ -3,15 +3,22 @@
 import "./styles/base.css";
 import "./styles/play.css";
 import "./styles/panels.css";
+import "./styles/lessons.css";
 import "./styles/print.css";
 
+import { makeBoard } from "./boards";
 import { messageOf } from "./errors";
-import { PARAMETERS, readGame } from "./game/address";
-import type { Game } from "./game/game";
-import { GameStore } from "./game/storage";
+import { isShared, PARAMETERS, parametersOf, readGame, SEAT_PARAMETERS } from "./game/address";
+import { termsOf } from "./game/terms";
+import { treeOf } from "./game/variations";
+import { mountAnalysis } from "./learn/analysis-card";
+import { mountPuzzles } from "./learn/puzzle-card";
+import { mountReview } from "./learn/review-card";
 import { mountActions } from "./panels/actions";
-import { mountLearning } from "./panels/learning";
+import { mountAids } from "./panels/aids";
+import { mountDisplay } from "./panels/display";
 import { mountLoading } from "./panels/loading";
+import { mountMyGames } from "./panels/my-games";
 import { mountOnlineTab } from "./panels/online-tab";
 import { mountRecords } from "./panels/records";
 import { mountScoreboard } from "./panels/scoreboard";
@@ -20,58 +27,81 @@ import { mountSharing } from "./panels/sharing";
 import { mountSound } from "./panels/sound";
 import { mountStage } from "./panels/stage";
 import { mountTabs } from "./panels/tabs";
+import { Library } from "./storage/library";
+import { DEFAULT_PREFERENCES, type TableState, TableStore } from "./storage/table-store";
 import { Table } from "./table";
 import { byId } from "./view/dom";
 import { notify } from "./view/notice";
+import { guardAgainstSlips } from "./view/slips";
 
-/** The game that the address asks for. Its parameters are then dropped, so a reload keeps the game. */
-function takeAddress(): Game | null {
-  const address = new URL(location.href);
-  const parameters = new URLSearchParams(`${address.search}&${address.hash.slice(1)}`);
-  if (!PARAMETERS.some((name) => parameters.has(name))) return null;
-  for (const name of PARAMETERS) address.searchParams.delete(name);
-  address.hash = "";
-  history.replaceState(null, "", address);
-  return attempt("The address was not used", () => readGame(parameters));
-}
-
-function attempt<Result>(what: string, read: () => Result): Result | null {
+function attempt<Result>(what: string, step: () => Result): Result | null {
   try {
-    return read();
+    return step();
   } catch (error) {
     notify(`${what}: ${messageOf(error)}`);
     return null;
   }
 }
 
-const store = new GameStore();
-const saved = attempt("Nothing was restored", () => store.load());
-const table = new Table(
-  saved?.game ?? readGame(new URLSearchParams()),
-  saved?.switches ?? {},
-  store,
-);
-
-function followAddress(): void {
-  const game = takeAddress();
-  if (game) table.replace(game);
+function firstVisit(): TableState {
+  const game = readGame(new URLSearchParams());
+  return { tree: treeOf("local", game), terms: termsOf(game), preferences: DEFAULT_PREFERENCES };
 }
 
+/** Starts the game that the address asks for, and drops its parameters so that a reload does not. */
+function followAddress(): void {
+  const address = new URL(location.href);
+  const parameters = parametersOf(address);
+  const names = ["new", ...PARAMETERS];
+  if (!names.some((name) => parameters.has(name))) return;
+  for (const name of names) address.searchParams.delete(name);
+  address.hash = "";
+  history.replaceState(null, "", address);
+  attempt("The address was not used", () => startFrom(parameters));
+}
+
+function startFrom(parameters: URLSearchParams): void {
+  const board = parameters.get("new");
+  if (board !== null) {
+    table.newGame({ board: makeBoard(board) });
+    return;
+  }
+  const game = readGame(parameters);
+  const terms = termsOf(game);
+  // A link to a position says nothing of who is to play the next game, or on what clock.
+  const seats = !isShared(parameters) || SEAT_PARAMETERS.some((name) => parameters.has(name));
+  if (seats) table.terms = terms;
+  else if (parameters.has("board")) table.terms = { ...table.terms, board: terms.board };
+  table.open(treeOf(seats ? "local" : "opened", game));
+}
+
+const library = new Library(() =>
+  notify("This browser’s storage is full or off, so this game is not kept. Save its record."),
+);
+const store = new TableStore(library);
+const saved = attempt("Nothing was restored", () => store.load());
+const table = new Table(saved ?? firstVisit(), library, store);
+
 byId("unstarted", HTMLElement).remove();
+guardAgainstSlips();
 followAddress();
 mountTabs();
+const online = mountOnlineTab(table);
 mountStage(table);
 mountScoreboard(table);
 mountActions(table);
 mountSettings(table);
-mountLearning(table);
+mountDisplay(table);
+mountAids(table);
+mountReview(table);
+mountAnalysis(table);
+mountPuzzles(table);
+mountMyGames(table, online);
 mountSharing(table);
-mountRecords(table);
+mountRecords(table, online);
 mountSound(table);
-mountOnlineTab(table);
 mountLoading(table);
 
 addEventListener("hashchange", followAddress);
-// Pausing saves the clocks, and time spent away from the page is charged to nobody.
-addEventListener("pagehide", () => table.referee.setPaused(true));
-addEventListener("pageshow", () => table.referee.setPaused(table.remote !== null));
+addEventListener("pagehide", () => table.setAway(true)); // which also saves the clocks
+addEventListener("pageshow", () => table.setAway(false));

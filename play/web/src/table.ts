@@ -1,77 +1,116 @@
-/** The page's state: the local game, the aids, the move under review, and any online game. */
+/** The page's state: the local game, the next one's terms, and any lesson or online game. */
 
 import type { Engine } from "./engine/client";
 import { messageOf } from "./errors";
-import { Coach } from "./game/coach";
-import { current, type Game, outcomeOf, playerName } from "./game/game";
+import { current, type Game, outcomeOf, playerName, type Players } from "./game/game";
 import { Referee } from "./game/referee";
-import type { GameStore, Switches } from "./game/storage";
-import { COLOUR_NAMES, type Position, startPosition } from "./rules";
-import type { Scene } from "./scene";
-import { notify } from "./view/notice";
+import { newGame, type Terms } from "./game/terms";
+import { type GameTree, treeOf, withLine } from "./game/variations";
+import { Coach } from "./learn/coach";
+import { aidStudies } from "./learn/aids";
+import { COLOUR_NAMES, type Position } from "./rules";
+import type { Lesson, Scene } from "./scene";
+import type { Library } from "./storage/library";
+import type { Preferences, TableState, TableStore } from "./storage/table-store";
+
+/** When Ginny plays itself, its advice stays on the board this long before it moves. */
+const LINGER_MS = 700;
 
 export class Table {
   readonly referee: Referee;
   readonly coach: Coach;
+  terms: Terms;
+  preferences: Preferences;
   engine: Engine | null = null;
   /** Why Ginny cannot play. */
   failure: string | null = null;
   remote: Scene | null = null;
+  lesson: Lesson | null = null;
+  /** Players who were chosen after the end, for whom playing on is meant. */
+  successors: Players | null = null;
+  private kept: GameTree;
   private hinted: Position | null = null;
-  private reviewed: Position | null = null;
+  private visited: Position | null = null;
+  private away = false;
   private readonly listeners: (() => void)[] = [];
 
   constructor(
-    game: Game,
-    readonly switches: Switches,
-    private readonly store: GameStore,
+    { tree, terms, preferences }: TableState,
+    readonly library: Library,
+    private readonly store: TableStore,
   ) {
+    [this.kept, this.terms, this.preferences] = [tree, terms, preferences];
+    library.adopt(tree);
     const fail = (error: unknown): void => this.setEngine(null, messageOf(error));
-    this.referee = new Referee(game, () => this.changed(), fail);
+    this.referee = new Referee(tree.lines[tree.active], () => this.changed(), fail);
     this.coach = new Coach(() => this.refresh(), fail);
   }
 
+  /** The line on the board. */
   get game(): Game {
     return this.referee.game;
+  }
+
+  get tree(): GameTree {
+    return withLine(this.kept, this.game);
   }
 
   /** Which of the game's positions is on the board: the last, unless the player has stepped back. */
   get index(): number {
     const { positions } = this.game;
-    const index = this.reviewed ? positions.indexOf(this.reviewed) : -1;
+    const index = this.visited ? positions.indexOf(this.visited) : -1;
     return index < 0 ? positions.length - 1 : index;
   }
 
-  /** Where the game on show began. */
-  get start(): Position {
-    const online = this.remote?.position;
-    return online ? startPosition(online.board, online.pie) : this.game.positions[0];
-  }
-
-  get reviewing(): boolean {
+  get steppedBack(): boolean {
     return this.index < this.game.positions.length - 1;
   }
 
+  /** Whether the board shows something other than the local game. */
+  get apart(): boolean {
+    return this.remote !== null || this.lesson?.apart === true;
+  }
+
+  /** Whether Ginny is playing itself. */
+  get watching(): boolean {
+    return this.ginnyPlays && this.game.players.every(({ ai }) => ai);
+  }
+
+  /** Whether Ginny has time for the aids. Against a person, its own move comes first. */
+  get coaching(): boolean {
+    return !this.ginnyPlays || this.watching;
+  }
+
+  /** A hint is for one position, but follows a game that Ginny plays alone. */
   get hinting(): boolean {
-    return this.hinted === this.scene.position;
+    if (!this.hinted || this.apart) return false;
+    const { position } = this.scene;
+    return this.watching ? this.game.positions.includes(this.hinted) : this.hinted === position;
   }
 
   get scene(): Scene {
-    if (this.remote) return this.remote;
-    const { game, referee } = this;
-    const outcome = outcomeOf(game);
+    return this.remote ?? this.lesson?.scene() ?? this.gameScene;
+  }
+
+  get gameScene(): Scene {
+    const { game, referee, ginnyPlays } = this;
+    const [outcome, latest] = [outcomeOf(game), current(game)];
     const doing = this.engine ? "is thinking" : this.failure ? "cannot play" : "is loading";
-    const mayMove = !outcome && !referee.ginnyToMove && !this.reviewing;
+    const mayMove = !outcome && !referee.ginnyToMove && !this.steppedBack && !this.lesson;
     return {
+      start: game.positions[0],
       position: game.positions[this.index],
+      latest,
       names: [playerName(game.players[0]), playerName(game.players[1])],
       clock: referee.clock,
       outcome,
-      status: referee.ginnyToMove
-        ? `${COLOUR_NAMES[current(game).toMove]} to move: Ginny ${doing}`
-        : undefined,
+      status: ginnyPlays ? `${COLOUR_NAMES[latest.toMove]} to move: Ginny ${doing}` : undefined,
       onMove: mayMove ? (move) => referee.move(move) : undefined,
     };
+  }
+
+  private get ginnyPlays(): boolean {
+    return this.referee.ginnyToMove && !this.lesson && !this.remote;
   }
 
   /** The listener is called after every change. */
@@ -79,23 +118,28 @@ export class Table {
     this.listeners.push(listener);
   }
 
-  /** Puts another game on the table. Rather than ask first, it offers the old one back. */
-  replace(game: Game): void {
-    const old = this.game;
-    this.change(game);
-    if (old.positions.length > 2 && !outcomeOf(old)) {
-      notify("Your game was put aside.", { label: "Bring it back", run: () => this.change(old) });
-    }
+  /** Puts another game on the table. The one that was there stays in My games. */
+  open(tree: GameTree, lesson: Lesson | null = null): void {
+    this.library.save(this.tree);
+    this.library.adopt(tree);
+    [this.lesson, this.successors, this.hinted] = [lesson, null, null];
+    this.change(tree);
   }
 
-  change(game: Game): void {
-    this.reviewed = null;
-    this.referee.set(game);
+  newGame(change: Partial<Terms> = {}): void {
+    this.terms = { ...this.terms, ...change };
+    this.open(treeOf("local", newGame(this.terms)));
   }
 
-  review(index: number): void {
+  /** The same game in another state, at its last position unless another is given. */
+  change(tree: GameTree, visited: Position | null = null): void {
+    [this.kept, this.visited] = [tree, visited];
+    this.referee.set(tree.lines[tree.active], this.paused);
+  }
+
+  stepTo(index: number): void {
     const { positions } = this.game;
-    this.reviewed = index < positions.length - 1 ? positions[Math.max(0, index)] : null;
+    this.visited = index < positions.length - 1 ? positions[Math.max(0, index)] : null;
     this.refresh();
   }
 
@@ -104,8 +148,13 @@ export class Table {
     this.refresh();
   }
 
-  setSwitch(name: string, on: boolean): void {
-    this.switches[name] = on;
+  setTerms(change: Partial<Terms>): void {
+    this.terms = { ...this.terms, ...change };
+    this.changed();
+  }
+
+  prefer(change: Partial<Preferences>): void {
+    this.preferences = { ...this.preferences, ...change };
     this.changed();
   }
 
@@ -117,20 +166,37 @@ export class Table {
   setRemote(scene: Scene | null): void {
     const switched = !scene !== !this.remote;
     this.remote = scene;
-    if (switched) this.referee.setPaused(scene !== null);
+    if (switched) this.setLesson(null);
     else this.refresh();
   }
 
-  private changed(): void {
-    this.store.save(this.game, this.switches);
-    this.refresh();
+  setLesson(lesson: Lesson | null): void {
+    const tree = this.lesson?.close?.() ?? this.tree;
+    this.lesson = lesson;
+    this.change(tree, tree.active === this.kept.active ? this.visited : null);
   }
 
-  private refresh(): void {
-    const { heat, graph } = this.switches;
-    const free = !this.remote && !this.referee.ginnyToMove;
-    const advice = heat || this.hinting ? this.scene.position : null;
-    this.coach.want(free ? this.engine : null, advice, graph ? this.game.positions : []);
+  /** Time spent away from the page is charged to nobody. */
+  setAway(away: boolean): void {
+    this.away = away;
+    this.referee.set(this.game, this.paused);
+  }
+
+  refresh(): void {
+    const studies = [...(this.lesson?.studies() ?? []), ...aidStudies(this)];
+    this.coach.want(this.coaching ? this.engine : null, studies);
+    const advising = this.preferences.heat || this.hinting;
+    this.referee.hold(this.watching && this.coach.busy, advising ? LINGER_MS : 0);
     for (const listener of this.listeners) listener();
+  }
+
+  private get paused(): boolean {
+    return this.away || this.remote !== null || this.lesson !== null;
+  }
+
+  private changed(): void {
+    this.kept = { ...this.kept, id: this.library.save(this.tree) };
+    this.store.save(this);
+    this.refresh();
   }
 }

@@ -1,74 +1,92 @@
-/** Games as address parameters: for settings, for shared links, and for keeping over a reload. */
+/** Games as address parameters: for settings, for shared links, and for storage. */
 
 import { makeBoard } from "../boards";
 import { messageOf, YtrainError } from "../errors";
 import { readRecord, writeSgf } from "../records";
-import { BLACK, EMPTY, play, type Position, replay, startPosition, SWAP } from "../rules";
-import { formatControl, parseControl } from "./clock";
-import { current, type Game, gameOf, MAX_SKILL, type Player } from "./game";
+import { BLACK, play, type Position, startPosition, SWAP, WHITE } from "../rules";
+import type { Outcome } from "../scene";
+import { parseControl } from "./clock";
+import { DEFAULT_SKILL, type Game, gameOf, MAX_SKILL, type Player, positionsOf } from "./game";
+import { isEmptyBoard } from "./variations";
 
-export const PARAMETERS = ["board", "moves", "record", "pie", "clock", "black", "white", "skill", "black_skill", "white_skill"]; // prettier-ignore
+export const SEAT_PARAMETERS = ["black", "white", "skill", "black_skill", "white_skill"];
+export const PARAMETERS = ["board", "moves", "record", "winner", "by", "pie", "clock", ...SEAT_PARAMETERS]; // prettier-ignore
 
 const DEFAULT_BOARD = "bent:9";
-const DEFAULT_SKILL = 3;
+const SEATS = ["black", "white"] as const;
+const ENDINGS = ["resignation", "time", "forfeit"] as const;
+
+/** They may follow the ? or the #. */
+export function parametersOf({ search, hash }: URL): URLSearchParams {
+  return new URLSearchParams(`${search}&${hash.slice(1)}`);
+}
+
+export function isShared(parameters: URLSearchParams): boolean {
+  return parameters.has("moves") || parameters.has("record");
+}
 
 /** What the parameters leave out takes its default. A shared position waits for humans to move. */
 export function readGame(parameters: URLSearchParams): Game {
-  const shared = parameters.has("moves") || parameters.has("record");
-  return gameOf(
-    readPositions(parameters),
+  const { start, moves, result } = readPlay(parameters);
+  const game = gameOf(
+    positionsOf(start, moves),
     [
       readPlayer(parameters, "black", "human"),
-      readPlayer(parameters, "white", shared ? "human" : "ai"),
+      readPlayer(parameters, "white", isShared(parameters) ? "human" : "ai"),
     ],
     parseControl(parameters.get("clock") ?? ""),
   );
-}
-
-export function gameParameters(game: Game): URLSearchParams {
-  const parameters = positionParameters(game.positions[0], current(game));
-  ["black", "white"].forEach((seat, colour) => {
-    parameters.set(seat, game.players[colour].ai ? "ai" : "human");
-    parameters.set(`${seat}_skill`, String(game.players[colour].skill));
-  });
-  parameters.set("clock", formatControl(game.control));
-  return parameters;
+  return { ...game, ending: readEnding(parameters) ?? result };
 }
 
 /** A board's name and the moves; or a whole record, for a set-up or a board that has no name. */
 export function positionParameters(
   start: Position,
-  { board, moves, pie }: Position,
+  { board, moves, pie, winner }: Position = start,
+  outcome: Outcome | null = null,
 ): URLSearchParams {
-  if (board.family === "file" || start.toMove !== BLACK || start.stones.some((s) => s !== EMPTY)) {
-    return new URLSearchParams({
-      record: writeSgf({ start, moves, names: ["", ""], result: null }),
-    });
-  }
   const names = moves.map((move) => (move === SWAP ? "swap" : board.cellNames[move]));
-  return new URLSearchParams({
-    board: board.name,
-    ...(!pie && { pie: "false" }),
-    moves: names.join(),
-  });
+  const parameters = new URLSearchParams(
+    board.family === "file" || !isEmptyBoard(start)
+      ? { record: writeSgf({ start, moves, names: ["", ""], result: null }) }
+      : { board: board.name, ...(!pie && { pie: "false" }), moves: names.join() },
+  );
+  if (outcome && winner === null) {
+    parameters.set("winner", SEATS[outcome.winner]);
+    if (outcome.by && outcome.by !== "connection") parameters.set("by", outcome.by);
+  }
+  return parameters;
 }
 
-function readPositions(parameters: URLSearchParams): Position[] {
+/** The empty board or the set-up that `positionParameters` wrote. */
+export function readStart(parameters: string): Position {
+  return readPlay(new URLSearchParams(parameters)).start;
+}
+
+function readPlay(parameters: URLSearchParams): {
+  start: Position;
+  moves: readonly number[];
+  result: Outcome | null;
+} {
   const record = parameters.get("record");
-  if (record !== null) {
-    const { start, moves } = readRecord(record);
-    return replay(start, moves);
-  }
-  const pie = choice(parameters, "pie", ["true", "false"], "true") === "true";
-  const positions = [startPosition(makeBoard(parameters.get("board") ?? DEFAULT_BOARD), pie)];
+  if (record !== null) return readRecord(record);
+  const pie = choice(parameters, "pie", ["true", "false"]) !== "false";
+  const start = startPosition(makeBoard(parameters.get("board") ?? DEFAULT_BOARD), pie);
+  let position = start;
   for (const name of parameters.get("moves")?.split(",").filter(Boolean) ?? []) {
     try {
-      positions.push(play(positions[positions.length - 1], name));
+      position = play(position, name);
     } catch (error) {
-      throw new YtrainError(`move ${positions.length} is illegal: ${messageOf(error)}`);
+      throw new YtrainError(`move ${position.moves.length + 1} is illegal: ${messageOf(error)}`);
     }
   }
-  return positions;
+  return { start, moves: position.moves, result: null };
+}
+
+function readEnding(parameters: URLSearchParams): Outcome | null {
+  const [winner, by] = [choice(parameters, "winner", SEATS), choice(parameters, "by", ENDINGS)];
+  if (by && !winner) throw new YtrainError("by needs a winner");
+  return winner && { winner: winner === "black" ? BLACK : WHITE, by };
 }
 
 function readPlayer(parameters: URLSearchParams, seat: string, usual: string): Player {
@@ -77,16 +95,17 @@ function readPlayer(parameters: URLSearchParams, seat: string, usual: string): P
   if (!Number.isInteger(skill) || skill < 1 || skill > MAX_SKILL) {
     throw new YtrainError(`skill must be a whole number from 1 to ${MAX_SKILL}`);
   }
-  return { ai: choice(parameters, seat, ["human", "ai"], usual) === "ai", skill };
+  return { ai: (choice(parameters, seat, ["human", "ai"]) ?? usual) === "ai", skill };
 }
 
-function choice(
+function choice<Option extends string>(
   parameters: URLSearchParams,
   key: string,
-  options: string[],
-  usual: string,
-): string {
-  const value = parameters.get(key)?.trim().toLowerCase() ?? usual;
-  if (!options.includes(value)) throw new YtrainError(`${key} must be ${options.join(" or ")}`);
-  return value;
+  options: readonly Option[],
+): Option | null {
+  const value = parameters.get(key)?.trim().toLowerCase();
+  if (value === undefined) return null;
+  const option = options.find((each) => each === value);
+  if (!option) throw new YtrainError(`${key} must be ${options.join(" or ")}`);
+  return option;
 }

@@ -18,8 +18,11 @@ export interface Clock {
   readonly running: Colour | null;
   /** A reading of `now()`. */
   readonly since: number;
+  /** Set while the server that keeps this clock cannot be reached. */
+  readonly unsure?: boolean;
 }
 
+const MIN_MINUTES = 0.01;
 const MAX_MINUTES = 180;
 const MAX_INCREMENT = 180;
 /** What Ginny keeps in hand: a margin, and enough to fill the board on instinct. */
@@ -36,11 +39,11 @@ export function parseControl(text: string): TimeControl | null {
   // In an address, the + of 3+2 arrives as a space.
   const match = /^(\d*\.?\d+)(?:\s*[|+ ]\s*(\d+))?$/.exec(text.trim().slice(0, 40));
   const [minutes, increment] = [Number(match?.[1]), Number(match?.at(2) ?? 0)];
-  if (minutes > 0 && minutes <= MAX_MINUTES && increment <= MAX_INCREMENT) {
+  if (minutes >= MIN_MINUTES && minutes <= MAX_MINUTES && increment <= MAX_INCREMENT) {
     return { minutes, increment };
   }
   throw new YtrainError(
-    `a clock is written like 3 | 2: up to ${MAX_MINUTES} minutes,` +
+    `a clock is written like 3 | 2: from ${MIN_MINUTES} to ${MAX_MINUTES} minutes,` +
       ` then up to ${MAX_INCREMENT} seconds a move`,
   );
 }

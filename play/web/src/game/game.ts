@@ -1,8 +1,6 @@
 /** A local game as a value. Each function returns the game after one change. */
 
-import { makeBoard } from "../boards";
-import type { Board } from "../boards/board";
-import { BLACK, canSwap, type Colour, play, type Position, startPosition } from "../rules";
+import { BLACK, canSwap, type Colour, COLOUR_NAMES, play, type Position } from "../rules";
 import type { Outcome } from "../scene";
 import type { TimeControl, Times } from "./clock";
 
@@ -17,6 +15,13 @@ export interface Player {
 }
 export type Players = readonly [Player, Player];
 
+export const DEFAULT_SKILL = 3;
+export const HUMANS: Players = [
+  { ai: false, skill: DEFAULT_SKILL },
+  { ai: false, skill: DEFAULT_SKILL },
+];
+
+/** One line of play. */
 export interface Game {
   /** From the start to now. */
   readonly positions: readonly Position[];
@@ -38,12 +43,6 @@ export function gameOf(
   return { positions, players, control, times: positions.map(() => left), left, ending: null };
 }
 
-/** The same terms from an empty board. A Mudcrack board is made afresh unless one is given. */
-export function newGame(game: Game, board = freshBoard(game), pie = game.positions[0].pie): Game {
-  const [black, white] = game.players.map(({ ai, skill }) => ({ ai, skill }));
-  return gameOf([startPosition(board, pie)], [black, white], game.control);
-}
-
 export function current({ positions }: Game): Position {
   return positions[positions.length - 1];
 }
@@ -60,11 +59,27 @@ export function onTheClock(game: Game): Colour | null {
   return game.control && !free && !outcomeOf(game) ? position.toMove : null;
 }
 
+const sequels = new WeakMap<Position, Map<number, Position>>();
+
+/** As `play`, but always the same object, so that variations share what Ginny has found out. */
+export function after(position: Position, move: number): Position {
+  const known = sequels.get(position) ?? new Map<number, Position>();
+  const next = known.get(move) ?? play(position, move);
+  sequels.set(position, known.set(move, next));
+  return next;
+}
+
+export function positionsOf(start: Position, moves: readonly number[]): Position[] {
+  const positions = [start];
+  for (const move of moves) positions.push(after(positions[positions.length - 1], move));
+  return positions;
+}
+
 export function withMove(game: Game, move: number): Game {
   const charged = onTheClock(game);
   const left =
     charged === null ? game.left : added(game.left, charged, game.control?.increment ?? 0);
-  const positions = [...game.positions, play(current(game), move)];
+  const positions = [...game.positions, after(current(game), move)];
   return { ...game, positions, times: [...game.times, left], left };
 }
 
@@ -80,22 +95,27 @@ export function rewound(game: Game, index: number): Game {
   return { ...game, positions, times, left: times[index], ending: null };
 }
 
-/** The game before a human's last move, or Black's if there is no human; null if there is none. */
-export function undone(game: Game): Game | null {
+/** The index before a human's last move, or Black's if there is no human; null if there is none. */
+export function undoIndex(game: Game): number | null {
   const { positions, players, ending } = game;
   const watching = players.every(({ ai }) => ai);
   const index = positions
     .slice(0, -1)
     .findLastIndex(({ toMove }) => (watching ? toMove === BLACK : !players[toMove].ai));
-  if (index >= 0) return rewound(game, index);
-  return ending && rewound(game, positions.length - 1);
+  return index >= 0 ? index : ending && positions.length - 1;
 }
 
 export function playerName({ ai, skill, name }: Player): string {
   return ai ? `Ginny, skill ${skill}` : name || "Human";
 }
 
-function freshBoard(game: Game): Board {
-  const { board } = current(game);
-  return board.family === "mudcrack" ? makeBoard(`mudcrack:${board.points.length}`) : board;
+const ENDINGS = {
+  connection: "",
+  time: " on time",
+  resignation: " by resignation",
+  forfeit: " by forfeit",
+};
+
+export function outcomeText({ winner, by }: Outcome): string {
+  return `${COLOUR_NAMES[winner]} wins${ENDINGS[by ?? "connection"]}`;
 }

@@ -11,6 +11,8 @@ const PACE_MS = 220;
 export class Referee {
   private engine: Engine | null = null;
   private paused = false;
+  private held = false;
+  private release: ReturnType<typeof setTimeout> | undefined;
   private running: Clock["running"] = null;
   private since = now();
   /** Aborted at every change, so that nothing begun for an earlier state can land on this one. */
@@ -37,11 +39,12 @@ export class Referee {
     return !outcomeOf(this.state) && this.state.players[current(this.state).toMove].ai;
   }
 
-  set(game: Game): void {
+  set(game: Game, paused = this.paused): void {
+    this.paused = paused;
     this.turn.abort();
     this.turn = new AbortController();
     this.state = game;
-    const waiting = this.paused || (this.ginnyToMove && !this.engine);
+    const waiting = this.paused || (this.ginnyToMove && (!this.engine || this.held));
     [this.running, this.since] = [waiting ? null : onTheClock(game), now()];
     if (!waiting && this.engine && this.ginnyToMove) {
       void this.askGinny(this.engine, this.turn.signal);
@@ -61,8 +64,19 @@ export class Referee {
     this.set(this.game);
   }
 
-  setPaused(paused: boolean): void {
-    this.paused = paused;
+  /** Keeps Ginny and its clock waiting. Once let go, it waits `linger` milliseconds more. */
+  hold(held: boolean, linger: number): void {
+    if (held) {
+      clearTimeout(this.release);
+      this.release = undefined;
+      if (!this.held) this.setHeld(true);
+    } else if (this.held) {
+      this.release ??= setTimeout(() => this.setHeld(false), linger);
+    }
+  }
+
+  private setHeld(held: boolean): void {
+    [this.held, this.release] = [held, undefined];
     this.set(this.game);
   }
 

@@ -9,6 +9,7 @@ import { BLACK, play, type Position, setupPosition, startPosition, WHITE } from 
 import { BoardView, type Picture } from "../view/board-view";
 import { centralCell } from "../view/cursor";
 import { button, byId, input, setText } from "../view/dom";
+import { heatMarks } from "../view/marks";
 import { pictureOf } from "../view/picture";
 
 function draw(figure: HTMLElement, picture: Picture): void {
@@ -57,7 +58,7 @@ function showLayers(figure: HTMLElement): void {
     const reached = [...steps].filter(([, step]) => step <= layers);
     const heat = new Float32Array(board.points.length);
     for (const [cell, step] of reached) heat[cell] = 0.01 * 0.62 ** step; // too faint to be labelled
-    draw(figure, { ...setupPosition(board, [source], []), heat });
+    draw(figure, { ...setupPosition(board, [source], []), marks: heatMarks(heat) });
     const who = layers ? `${reached.length} cells know` : "only its own cell knows";
     setText(
       byId("layers-text", HTMLElement),
@@ -76,4 +77,11 @@ const LIVE: Partial<Record<string, (figure: HTMLElement) => void>> = {
 for (const figure of document.querySelectorAll("figure")) {
   if (figure.dataset.board) draw(figure, pictureOf(described(figure)));
   else LIVE[figure.id]?.(figure);
+}
+
+// A player who came from an online game goes back to it.
+const game = new URLSearchParams(location.search).get("game");
+for (const link of game ? document.querySelectorAll("a") : []) {
+  if (link.origin === location.origin && !link.search)
+    link.search = `game=${encodeURIComponent(game ?? "")}`;
 }

@@ -1,14 +1,8 @@
-/** Small parts that the lobby and the game's panel share. */
+/** Wording that the lobby and the game's panel share. */
 
+import { titleOf } from "../boards/titles";
 import { formatControl } from "../game/clock";
-import { html } from "../view/dom";
 import type { Offer } from "./protocol";
-
-export function button(label: string, action: () => void, style = ""): HTMLButtonElement {
-  const element = html("button", { type: "button", class: style }, label);
-  element.addEventListener("click", action);
-  return element;
-}
 
 export function sentence(message: string): string {
   return message && `${message[0].toUpperCase()}${message.slice(1)}.`;
@@ -21,13 +15,6 @@ export function termsText({
   control,
   pie,
 }: Omit<Offer, "game" | "name" | "colour">): string {
-  const [family, size = ""] = board.split(":");
-  const titles: Partial<Record<string, string>> = {
-    bent: `Bent, ${cells} points`,
-    triangle: `Triangle, side ${size}`,
-    hex: `Hex ${size.includes("x") ? size.replace("x", "×") : `${size}×${size}`}`,
-    mudcrack: `Mudcrack, ${cells} cells`,
-  };
-  const title = titles[family] ?? `Custom board, ${cells} cells`;
+  const title = titleOf(board, cells);
   return `${title} · ${formatControl(control) || "no clock"}${pie ? "" : " · no pie rule"}`;
 }

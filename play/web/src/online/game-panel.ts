@@ -2,12 +2,13 @@
 
 import { COLOUR_NAMES, COLOURS, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
-import { html, setText } from "../view/dom";
-import { button } from "./controls";
+import { action, html, setText } from "../view/dom";
+import { ask } from "../view/question";
+import { keptTree } from "./archive";
 import { Invitation } from "./invitation";
 import type { Signal } from "./protocol";
 import type { Session } from "./session";
-import { abortStage, isWaiting, rematchStage, type Table } from "./table";
+import { abortStage, isPlaying, isWaiting, rematchStage, type Table } from "./table";
 
 export class GamePanel {
   readonly element = html("div", { class: "stack" });
@@ -18,26 +19,33 @@ export class GamePanel {
   /** Each button, and when it is shown. */
   private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
   private readonly needNoServer: HTMLButtonElement[];
+  private question: { game: string | null; close: () => void } | null = null;
 
   constructor(
     private readonly session: Session,
     host: OnlineHost,
   ) {
     const signal = (label: string, type: Signal, style?: string): HTMLButtonElement =>
-      button(label, () => session.signal(type), style);
+      action(label, () => session.signal(type), style);
     const secondSeat = (): void => session.joinAsSecondPlayer(session.game ?? "");
     const toSequel = (): void => session.join(session.table?.state.sequel ?? "");
-    const leave = button("Leave", () => session.leave());
-    const save = button("Save record", () => host.saveRecord());
-    const review = button("Review", () => {
-      host.review();
+    const leave = action("Leave", () => session.leave());
+    const save = action("Save record", () => host.saveRecord());
+    const review = action("Review", () => {
+      const { table, identity } = session;
       session.leave();
+      if (table) host.review(keptTree(host.library, table, identity.saved.token));
     });
+    const resign = (): void => {
+      const game = session.game;
+      const close = ask("Resign this game?", "Yes, resign", () => session.signal("resign"));
+      this.question = { game, close };
+    };
     this.needNoServer = [leave, save, review];
     this.buttons = [
       [signal("Withdraw", "withdraw"), isWaiting],
-      [button("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
-      [signal("Resign", "resign", "resign"), isPlaying],
+      [action("Take the other seat here", secondSeat), (t) => isWaiting(t) && !t.joined.listed],
+      [action("Resign", resign, "resign"), isPlaying],
       [signal("Offer to abort", "abort"), (t) => abortStage(t) === "open"],
       [signal("Take the offer back", "decline"), (t) => abortStage(t) === "asked"],
       [signal("Play on", "decline"), (t) => abortStage(t) === "offered"],
@@ -46,20 +54,25 @@ export class GamePanel {
       [signal("Cancel rematch", "decline"), (t) => rematchStage(t) === "asked"],
       [signal("Accept rematch", "rematch", "primary"), (t) => rematchStage(t) === "offered"],
       [signal("Decline", "decline"), (t) => rematchStage(t) === "offered"],
-      [button("Go to the rematch", toSequel, "primary"), (t) => t.state.sequel !== null],
+      [action("Go to the rematch", toSequel, "primary"), (t) => t.state.sequel !== null],
       [save, (t) => t.state.outcome !== null],
-      [review, (t) => t.state.outcome !== null],
+      [review, (t) => t.state.outcome !== null && t.state.moves.length > 0],
       [leave, (t) => !session.connected || !isExpected(t)],
     ];
     this.actions.append(...this.buttons.map(([element]) => element));
     this.element.append(this.summary, this.company, this.invitation.element, this.actions);
   }
 
-  update(): void {
-    const { connected, table, sharedUrl } = this.session;
+  /** `answer` is what became of the last request. */
+  update(answer: string): void {
+    const { connected, game, table, sharedUrl } = this.session;
+    if (!connected || !table || !isPlaying(table) || game !== this.question?.game) {
+      this.question?.close();
+      this.question = null;
+    }
     this.element.hidden = !table;
     if (!table) return;
-    setText(this.summary, summaryOf(table));
+    setText(this.summary, `${summaryOf(table)} ${answer}`.trim());
     setText(this.company, companyOf(table));
     const waiting = isWaiting(table);
     const link = this.invitation.element;
@@ -73,10 +86,6 @@ export class GamePanel {
       element.disabled = !connected && !this.needNoServer.includes(element);
     }
   }
-}
-
-function isPlaying(table: Table): boolean {
-  return table.joined.colour !== null && !isWaiting(table) && !table.state.outcome;
 }
 
 /** Whether leaving would keep somebody waiting. */
@@ -103,7 +112,11 @@ function summaryOf(table: Table): string {
   return state.outcome.winner === joined.colour ? `You beat ${other}.` : `${other} beat you.`;
 }
 
-function companyOf({ state }: Table): string {
+function companyOf({ state, lost }: Table): string {
+  if (lost !== null) {
+    const timed = state.clock && !state.outcome;
+    return timed ? "If the server is down, the clocks stand still. If it is not, they run on." : "";
+  }
   const away = COLOURS.filter((colour) => state.names[colour] !== null && !state.present[colour]);
   const notes = away.map((colour) => `${state.names[colour] ?? ""} is not connected.`);
   return [...notes, ...(state.watchers ? [`${state.watchers} watching.`] : [])].join(" ");

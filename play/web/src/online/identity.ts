@@ -1,44 +1,72 @@
-/** Who this browser is online: a name, the secret token that holds its seats, its last game. */
+/** Who this browser is online: a name, the secret token that holds its seats, and its games. */
 
 import { YtrainError } from "../errors";
+import { readJson, type Shelf, writeJson } from "../storage/shelves";
 
 const KEY = "ytrain.online";
 const VERSION = 1;
+const MAX_OFFERS = 20;
 
 interface Saved {
   readonly version: number;
   readonly token: string;
   readonly name: string;
-  /** An unfinished game to go back to. */
+  /** The latest unfinished game to go back to, and those before it, latest first. */
   readonly game: string | null;
+  readonly earlier?: readonly string[];
+  /** The lobby does not say whose an offer is, so the tabs tell each other. */
+  readonly offers?: readonly string[];
 }
 
 export class Identity {
   /** A tab that has become a second player keeps that to itself. */
   private shelf: Shelf = read("sessionStorage") ? "sessionStorage" : "localStorage";
-  saved = read(this.shelf) ?? stranger();
+  private own = read(this.shelf) ?? stranger();
 
   constructor() {
     this.update({});
   }
 
-  update(change: Partial<Saved>): void {
-    this.saved = { ...this.saved, ...change };
-    try {
-      window[this.shelf].setItem(KEY, JSON.stringify(this.saved));
-    } catch {
-      // Storage is off or full: a seat then survives a dropped connection, but not a reload.
-    }
+  /** With what other tabs have changed. Without storage, a seat does not survive a reload. */
+  get saved(): Saved {
+    const stored = read(this.shelf);
+    return stored?.token === this.own.token ? stored : this.own;
   }
 
-  /** Makes this tab somebody else than the browser's other tabs. */
-  split(): void {
-    this.shelf = "sessionStorage";
-    this.update(stranger());
+  update(change: Partial<Saved>): void {
+    this.own = { ...this.saved, ...change };
+    writeJson(this.shelf, KEY, this.own);
+  }
+
+  remember(game: string): void {
+    this.update({ game, earlier: this.unfinishedBut(game) });
+  }
+
+  forget(game: string | null): void {
+    const others = this.unfinishedBut(game);
+    this.update({ game: others.at(0) ?? null, earlier: others.slice(1) });
+  }
+
+  noteOffer(game: string): void {
+    const offers = new Set([game, ...(this.saved.offers ?? [])]);
+    this.update({ offers: [...offers].slice(0, MAX_OFFERS) });
+  }
+
+  /** Makes this tab the holder of this token, or somebody else than the browser's other tabs. */
+  become(token = stranger().token): void {
+    if (token === this.own.token) return;
+    const shared = read("localStorage");
+    if (shared?.token === token) writeJson("sessionStorage", KEY, null);
+    this.shelf = shared?.token === token ? "localStorage" : "sessionStorage";
+    this.own = shared?.token === token ? shared : { ...stranger(), token };
+    writeJson(this.shelf, KEY, this.own);
+  }
+
+  private unfinishedBut(game: string | null): string[] {
+    const { game: latest, earlier = [] } = this.saved;
+    return [...(latest ? [latest] : []), ...earlier].filter((each) => each !== game);
   }
 }
-
-type Shelf = "localStorage" | "sessionStorage";
 
 function stranger(): Saved {
   const bytes = crypto.getRandomValues(new Uint8Array(24));
@@ -47,12 +75,7 @@ function stranger(): Saved {
 }
 
 function read(shelf: Shelf): Saved | null {
-  let saved: Partial<Saved> | null;
-  try {
-    saved = JSON.parse(window[shelf].getItem(KEY) ?? "null") as Partial<Saved> | null;
-  } catch {
-    return null;
-  }
+  const saved = readJson(shelf, KEY) as Partial<Saved> | null;
   if ((saved?.version ?? 0) > VERSION) {
     throw new YtrainError("a newer ytrain saved this browser's online seats: upgrade the server");
   }

@@ -6,49 +6,55 @@ import { messageOf } from "../errors";
 import { now } from "../game/clock";
 import type { OnlineHost } from "../scene";
 import { html, setText } from "../view/dom";
+import { ask } from "../view/question";
 import { sentence } from "./controls";
 import { GamePanel } from "./game-panel";
+import { GuideLinks } from "./guide-links";
 import { LobbyPanel } from "./lobby-panel";
+import { RequestNews } from "./requests";
 import { Session } from "./session";
-import { isWaiting, rematchStage, sceneOf } from "./table";
+import { isPlaying, isWaiting, sceneOf } from "./table";
 
 const NAME_CHARACTERS = 40;
 const YOUR_MOVE = "Your move · ";
 
-export function mountOnline(host: OnlineHost): void {
+/** Null where online play is not to be had, which the panel then says. */
+export function mountOnline(host: OnlineHost): Online | null {
   if (!document.querySelector('meta[name="ytrain-server"]')) {
     const command = html("code", {}, "ytrain play");
     const text =
       "Online play needs the server, and this copy of the page is static. Start it with ";
     host.panel.append(html("p", {}, text, command, "."));
-    return;
+    return null;
   }
   try {
-    new Online(host).update();
+    return new Online(host);
   } catch (error) {
     host.panel.append(html("p", {}, sentence(messageOf(error))));
+    return null;
   }
 }
 
-class Online {
-  private readonly session = new Session(new URL(location.href).searchParams.get("game"), () =>
-    this.update(),
-  );
+export class Online {
+  private readonly session: Session;
   private readonly name = html("input", {
     placeholder: "Anonymous",
     maxlength: NAME_CHARACTERS,
     autocomplete: "nickname",
-    value: this.session.identity.saved.name,
   });
+  private readonly news = new RequestNews();
+  private readonly links = new GuideLinks();
   private readonly problem = html("p", { class: "problem", role: "alert" });
   private readonly panels: readonly [GamePanel, LobbyPanel];
   private showing = false;
   private begun: string | null = null;
-  private asked = false;
   private clockStart: number | undefined;
 
   constructor(private readonly host: OnlineHost) {
+    const asked = new URL(location.href).searchParams.get("game");
+    this.session = new Session(asked, host.library, () => this.update());
     const { session, name } = this;
+    name.value = session.identity.saved.name;
     this.panels = [new GamePanel(session, host), new LobbyPanel(session, host, name)];
     name.addEventListener("change", () => {
       if (session.table) session.join(session.table.joined.game, name.value);
@@ -56,12 +62,35 @@ class Online {
     const field = html("label", { class: "field" }, html("span", {}, "Your name"), name);
     const [game, lobby] = this.panels.map((panel) => panel.element);
     host.panel.append(html("div", { class: "online stack" }, this.problem, game, field, lobby));
+    this.update();
   }
 
-  update(): void {
-    const { game, problem } = this.session;
+  join(game: string, token?: string): void {
+    const { session } = this;
+    const there = game === session.game && (!token || token === session.identity.saved.token);
+    if (!there) this.warn(() => session.visit(game, token));
+  }
+
+  leaveFor(step: () => void): void {
+    this.warn(() => {
+      this.session.leave();
+      step();
+    });
+  }
+
+  /** Asks before a step that would leave a clock running. */
+  private warn(step: () => void): void {
+    const { table } = this.session;
+    if (!table || !isPlaying(table) || !table.joined.control) step();
+    else ask("Leave your online game? It stays in My games, but its clock runs on.", "Leave", step);
+  }
+
+  private update(): void {
+    const { game, problem, table, declined } = this.session;
     setText(this.problem, sentence(problem));
-    for (const panel of this.panels) panel.update();
+    this.news.update(table, declined);
+    this.links.update(table);
+    for (const panel of this.panels) panel.update(this.news.answer);
     this.showBoard();
     this.announce();
     // With the game in the address, a reload comes back to it.
@@ -77,9 +106,7 @@ class Online {
     const { table } = this.session;
     const begun = table && !isWaiting(table) ? table.joined.game : null;
     if (begun !== null && begun !== this.begun) scrollTo({ top: 0 });
-    const asked = table !== null && rematchStage(table) === "offered";
-    if (asked && !this.asked) this.host.notify("Your opponent would like a rematch.");
-    [this.begun, this.asked] = [begun, asked];
+    this.begun = begun;
   }
 
   private showBoard(): void {

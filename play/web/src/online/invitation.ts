@@ -1,10 +1,8 @@
 /** The link to a game, and copying it. */
 
+import { isLoopback, publicAddress } from "../public-address";
 import { copyLink } from "../view/clipboard";
-import { html } from "../view/dom";
-import { button } from "./controls";
-
-const LOOPBACK = /^(localhost|.*\.localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
+import { action, html } from "../view/dom";
 
 export class Invitation {
   private readonly link = html("input", { readonly: "", "aria-label": "Link to this game" });
@@ -23,7 +21,7 @@ export class Invitation {
       "div",
       { class: "beside" },
       this.link,
-      button("Copy", () => void copyLink(this.link)),
+      action("Copy", () => void copyLink(this.link)),
     ),
     this.warning,
   );
@@ -33,11 +31,10 @@ export class Invitation {
   }
 
   update(game: string, sharedUrl: string | null, waiting: boolean): void {
-    const local = LOOPBACK.test(location.hostname);
-    const address = new URL("./", (local && sharedUrl) || location.href);
+    const address = new URL("./", publicAddress(sharedUrl));
     address.searchParams.set("game", game);
     if (this.link.value !== address.href) this.link.value = address.href;
     this.caption.hidden = waiting;
-    this.warning.hidden = !(waiting && LOOPBACK.test(address.hostname));
+    this.warning.hidden = !(waiting && isLoopback(address));
   }
 }

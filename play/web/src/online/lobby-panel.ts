@@ -1,9 +1,9 @@
 /** Starting a game, and the games that others have offered. */
 
-import { COLOUR_NAMES } from "../rules";
+import { COLOUR_NAMES, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
-import { html, setText } from "../view/dom";
-import { button, termsText } from "./controls";
+import { action, html, setText } from "../view/dom";
+import { termsText } from "./controls";
 import { type ColourChoice, describeBoard, type Offer } from "./protocol";
 import type { Session } from "./session";
 import { isWaiting } from "./table";
@@ -16,7 +16,7 @@ export class LobbyPanel {
     ...COLOUR_NAMES.map((name) => html("option", { value: name.toLowerCase() }, name)),
   );
   private readonly terms = html("p", { class: "muted" });
-  private readonly resume = button("Return to your game", () => {
+  private readonly resume = action("Return to your game", () => {
     const { game } = this.session.identity.saved;
     if (game) this.session.join(game, this.name.value);
   });
@@ -27,8 +27,8 @@ export class LobbyPanel {
     html(
       "div",
       { class: "row" },
-      button("Play a friend", () => this.create(false), "primary"),
-      button("Offer a game", () => this.create(true)),
+      action("Play a friend", () => this.create(false), "primary"),
+      action("Offer a game", () => this.create(true)),
     ),
     this.terms,
     this.resume,
@@ -51,6 +51,7 @@ export class LobbyPanel {
     private readonly host: OnlineHost,
     private readonly name: HTMLInputElement,
   ) {
+    addEventListener("storage", () => this.update()); // another tab may have made an offer
     // The board and clock are chosen on another tab.
     new IntersectionObserver(() => this.showTerms()).observe(this.start);
   }
@@ -61,8 +62,11 @@ export class LobbyPanel {
     this.start.hidden = table !== null;
     this.start.disabled = !connected;
     this.resume.hidden = !identity.saved.game;
+    const own = new Set(identity.saved.offers);
     const others = new Map(
-      offers.filter((offer) => offer.game !== game).map((offer) => [JSON.stringify(offer), offer]),
+      offers
+        .filter((offer) => offer.game !== game)
+        .map((offer) => [JSON.stringify([offer, own.has(offer.game)]), offer]),
     );
     for (const [key, row] of this.rows) {
       if (others.has(key)) continue;
@@ -70,7 +74,8 @@ export class LobbyPanel {
       this.rows.delete(key);
     }
     for (const [key, offer] of others) {
-      if (!this.rows.has(key)) this.rows.set(key, this.list.appendChild(this.row(offer)));
+      if (this.rows.has(key)) continue;
+      this.rows.set(key, this.list.appendChild(this.row(offer, own.has(offer.game))));
     }
     this.list.hidden = others.size === 0;
     this.none.hidden = others.size > 0 || !connected;
@@ -89,11 +94,14 @@ export class LobbyPanel {
     this.session.create({ ...rules, board: describeBoard(board), colour, listed }, this.name.value);
   }
 
-  private row(offer: Offer): HTMLElement {
+  private row(offer: Offer, own: boolean): HTMLElement {
     const { game, name, colour } = offer;
-    const take = button("", () => this.session.join(game, this.name.value));
-    const terms = `${termsText(offer)} · you play ${COLOUR_NAMES[colour]}`;
-    take.append(html("bdi", {}, name), html("span", { class: "muted" }, terms));
+    const take = action("", () => this.session.join(game, this.name.value));
+    const terms = `${termsText(offer)} · you play ${COLOUR_NAMES[own ? opponent(colour) : colour]}`;
+    take.append(
+      html("bdi", {}, own ? "Your own offer, from another tab" : name),
+      html("span", { class: "muted" }, terms),
+    );
     return html("li", {}, take);
   }
 }

@@ -1,5 +1,8 @@
 /** The page's side of the protocol. The server decides everything; this keeps up with it. */
 
+import { now } from "../game/clock";
+import type { Library } from "../storage/library";
+import { treeOfTable, unseat } from "./archive";
 import { Connection } from "./connection";
 import { Identity } from "./identity";
 import type { Joined, Offer, Reply, Signal, State, Terms } from "./protocol";
@@ -14,6 +17,8 @@ export class Session {
   sharedUrl: string | null = null;
   offers: readonly Offer[] = [];
   table: Table | null = null;
+  /** Whether the next change of a request is this page's own refusal or retraction. */
+  declined = false;
   readonly identity = new Identity();
 
   private readonly connection = new Connection({
@@ -29,6 +34,7 @@ export class Session {
   /** `game` is the one to join at every connection. */
   constructor(
     public game: string | null,
+    private readonly library: Library,
     private readonly changed: () => void,
   ) {}
 
@@ -41,9 +47,17 @@ export class Session {
     this.connection.send({ type: "join", ...this.introduce(name), game });
   }
 
+  /** Goes to a game as the holder of this token, at once or as soon as there is a connection. */
+  visit(game: string, token = this.identity.saved.token): void {
+    this.identity.become(token);
+    if (this.connected) this.join(game);
+    else [this.game, this.table] = [game, null];
+    this.changed();
+  }
+
   /** Takes the free seat of our own game, as another person would. */
   joinAsSecondPlayer(game: string): void {
-    this.identity.split();
+    this.identity.become();
     this.join(game);
   }
 
@@ -57,6 +71,7 @@ export class Session {
 
   signal(type: Signal): void {
     this.problem = "";
+    this.declined = type === "decline";
     this.connection.send({ type });
   }
 
@@ -87,15 +102,17 @@ export class Session {
         return; // the state follows at once
       case "state":
         if (this.joined?.game === reply.game) this.follow(this.joined, reply);
-        break;
+        this.changed();
+        this.declined &&= reply.rematch !== null || reply.abort !== null;
+        return;
       case "closed":
-        this.forget(this.game);
+        this.giveUp(this.game);
         this.leave();
         this.problem = reply.message;
         break;
       case "refused":
         this.takeBack();
-        if (reply.code === "no_game") this.forget(this.triedGame);
+        if (reply.code === "no_game") this.giveUp(this.triedGame);
         if (this.game !== null && !this.joined) this.leave(); // the game in the address is barred
         if (reply.code !== "seat_taken") this.problem = reply.message; // the panel says that
         break;
@@ -121,16 +138,20 @@ export class Session {
     const before = this.table?.state;
     this.table = tableAt(joined, state, this.table);
     if (joined.colour !== null) {
-      const lasting = !state.outcome && !(joined.listed && isWaiting(this.table));
-      if (lasting) this.identity.update({ game: state.game });
-      else this.forget(state.game);
+      const offered = joined.listed && isWaiting(this.table);
+      if (offered) this.identity.noteOffer(state.game);
+      else this.library.follow(treeOfTable(this.table, this.identity.saved.token));
+      if (offered || state.outcome) this.identity.forget(state.game);
+      else this.identity.remember(state.game);
     }
     // A rematch is followed as it is agreed. An old game's link still shows the old game.
     if (state.sequel && before?.game === state.game && !before.sequel) this.join(state.sequel);
   }
 
-  private forget(game: string | null): void {
-    if (game === this.identity.saved.game) this.identity.update({ game: null });
+  /** The server no longer has this game. */
+  private giveUp(game: string | null): void {
+    this.identity.forget(game);
+    if (game !== null) unseat(this.library, game);
   }
 
   private lose(reason: string): void {
@@ -138,6 +159,7 @@ export class Session {
     this.joined = null;
     this.offers = [];
     this.problem = reason || "the server cannot be reached; trying again";
+    this.table &&= { ...this.table, lost: this.table.lost ?? now() };
     this.takeBack();
     this.changed();
   }

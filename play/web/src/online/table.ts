@@ -1,18 +1,22 @@
 /** The online game that this page is at, and the scene that shows it. */
 
-import { now } from "../game/clock";
-import { BLACK, play, type Position, startPosition, WHITE } from "../rules";
+import { type Clock, now } from "../game/clock";
+import { added, after } from "../game/game";
+import { BLACK, type Position, startPosition, WHITE } from "../rules";
 import type { Scene } from "../scene";
 import { describedBoard, type Joined, type State } from "./protocol";
 
 export interface Table {
   readonly joined: Joined;
   readonly state: State;
+  readonly start: Position;
   readonly position: Position;
   /** When the state's clock starts to run, as a reading of `now()`. */
   readonly since: number;
   /** A move of ours that is shown at once, though the server has yet to confirm it. */
   readonly sent: number | null;
+  /** When the connection was lost, as a reading of `now()`. */
+  readonly lost: number | null;
 }
 
 /** The table as the server now has it. Only the moves that are new since `before` are played. */
@@ -20,14 +24,19 @@ export function tableAt(joined: Joined, state: State, before: Table | null): Tab
   const same = before?.joined.game === joined.game ? before : null;
   // After a power cut, a server can know fewer moves than it once sent.
   const known = same?.position.moves.every((move, ply) => move === state.moves[ply]) ? same : null;
-  const start = known?.position ?? startPosition(describedBoard(joined.board), joined.pie);
-  const position = state.moves.slice(start.moves.length).reduce(play, start);
-  const sent = known && position === start && !state.outcome ? known.sent : null;
-  return { joined, state, position, since: now() + state.held, sent };
+  const start = same?.start ?? startPosition(describedBoard(joined.board), joined.pie);
+  const from = known?.position ?? start;
+  const position = state.moves.slice(from.moves.length).reduce(after, from);
+  const sent = known && position === from && !state.outcome ? known.sent : null;
+  return { joined, state, start, position, since: now() + state.held, sent, lost: null };
 }
 
 export function isWaiting({ state }: Table): boolean {
   return state.names.includes(null);
+}
+
+export function isPlaying(table: Table): boolean {
+  return table.joined.colour !== null && !isWaiting(table) && !table.state.outcome;
 }
 
 export function abortStage(table: Table): "open" | "asked" | "offered" | null {
@@ -45,18 +54,27 @@ export function rematchStage({ joined, state }: Table): "open" | "asked" | "offe
 
 /** `onMove` is null while there is no connection. */
 export function sceneOf(table: Table, onMove: ((move: number) => void) | null): Scene {
-  const { joined, state, position, since, sent } = table;
+  const { joined, state, start, position, sent } = table;
   const live = !isWaiting(table) && !state.outcome;
   const ourTurn = live && sent === null && position.toMove === joined.colour;
   return {
-    position: sent === null ? position : play(position, sent),
+    start,
+    position: sent === null ? position : after(position, sent),
     names: [state.names[BLACK] ?? "…", state.names[WHITE] ?? "…"],
     you: joined.colour ?? undefined,
-    clock: state.clock && { ...state.clock, since, ...(now() < since && { running: null }) },
+    clock: clockOf(table),
     outcome: state.outcome?.by === "abort" ? null : state.outcome,
     status: statusOf(table, onMove !== null),
     onMove: ourTurn && onMove ? onMove : undefined,
   };
+}
+
+/** A server that is down has stopped its clocks, so without word from it they stand still here. */
+function clockOf({ state: { clock }, since, lost }: Table): Clock | null {
+  if (!clock || clock.running === null) return clock && { ...clock, since };
+  if (lost === null) return { ...clock, since, running: now() < since ? null : clock.running };
+  const left = added(clock.left, clock.running, Math.min(0, since - lost));
+  return { left, since, running: null, unsure: true };
 }
 
 function statusOf(table: Table, connected: boolean): string | undefined {

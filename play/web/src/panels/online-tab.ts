@@ -1,37 +1,54 @@
 /** Loads online play when the user first turns to it, and lends it the table. */
 
 import { messageOf } from "../errors";
-import { current } from "../game/game";
+import { freshBoard } from "../game/terms";
+import { Review } from "../learn/review";
+import type { Online } from "../online";
 import type { OnlineHost } from "../scene";
 import type { Table } from "../table";
 import { button, byId } from "../view/dom";
 import { notify } from "../view/notice";
-import { recordOf, saveRecord, showRecord } from "./records";
+import { saveRecord } from "./records";
 
-export function mountOnlineTab(table: Table): void {
+export interface OnlineTab {
+  /** Goes to a game: to the token's seat, if one is given. */
+  join(game: string, token?: string): void;
+  /** Leaves any online game, asking first if it is under way, and then does something else. */
+  leaveFor(step: () => void): void;
+}
+
+export function mountOnlineTab(table: Table): OnlineTab {
   const host: OnlineHost = {
     panel: byId("online-panel", HTMLElement),
+    library: table.library,
     terms: () => {
-      const { board, pie } = current(table.game);
-      return { board, pie, control: table.game.control };
+      const { pie, control } = table.terms;
+      return { board: freshBoard(table.terms), pie, control };
     },
     show: (scene) => table.setRemote(scene),
     leave: () => table.setRemote(null),
-    review: () => showRecord(table, recordOf(table)),
+    review: (tree) => table.open(tree, new Review(table)),
     saveRecord: () => saveRecord(table),
-    notify,
   };
-  let opened = false;
+  let loading: Promise<Online | null> | null = null;
   const tab = button("online-tab", () => {
-    if (opened) return;
-    opened = true;
-    import("../online").then(
+    loading ??= import("../online").then(
       ({ mountOnline }) => mountOnline(host),
       (error: unknown) => {
-        opened = false;
         notify(`Online play could not be loaded: ${messageOf(error)}`);
+        return (loading = null);
       },
     );
   });
   if (new URLSearchParams(location.search).has("game")) tab.click();
+  return {
+    join(game, token) {
+      tab.click();
+      void loading?.then((online) => online?.join(game, token));
+    },
+    leaveFor(step) {
+      if (table.remote) void loading?.then((online) => online?.leaveFor(step));
+      else step();
+    },
+  };
 }

@@ -1,18 +1,12 @@
 /** The players' names and clocks, and the status line. */
 
 import { formatTime, timeLeft } from "../game/clock";
-import { current } from "../game/game";
+import { outcomeText } from "../game/game";
 import { canSwap, COLOUR_NAMES, COLOURS, type Position, SWAP } from "../rules";
 import type { Scene } from "../scene";
 import type { Table } from "../table";
 import { byId, setText } from "../view/dom";
 
-const ENDINGS = {
-  connection: "",
-  time: " on time",
-  resignation: " by resignation",
-  forfeit: " by forfeit",
-};
 const LOW_SECONDS = 10;
 const TICK_MS = 100;
 
@@ -33,13 +27,14 @@ export function mountScoreboard(table: Table): void {
       const seconds = timeLeft(clock, colour);
       setText(dial, formatTime(seconds));
       dial.classList.toggle("running", clock.running === colour);
+      dial.classList.toggle("unsure", clock.unsure === true);
       dial.classList.toggle("low", seconds < LOW_SECONDS);
     }
   }
 
   table.listen(() => {
     const { scene } = table;
-    const latest = table.remote?.position ?? current(table.game);
+    const latest = scene.latest ?? scene.position;
     setText(status, scene.status ?? statusText(latest, scene));
     status.classList.toggle("over", scene.outcome !== null);
     for (const colour of COLOURS) {
@@ -57,7 +52,7 @@ export function mountScoreboard(table: Table): void {
 }
 
 function statusText(position: Position, { outcome }: Scene): string {
-  if (outcome) return `${COLOUR_NAMES[outcome.winner]} wins${ENDINGS[outcome.by ?? "connection"]}`;
+  if (outcome) return outcomeText(outcome);
   if (canSwap(position)) return "White to move, or take Black’s stone";
   if (position.moves.at(-1) === SWAP) return "Black to move: White took the stone";
   return `${COLOUR_NAMES[position.toMove]} to move`;

@@ -2,14 +2,17 @@
 
 import { type BuiltinFamily, makeBoard, SIZES } from "../boards";
 import { type Board, range } from "../boards/board";
+import { boardTitle } from "../boards/titles";
 import { SKILLS } from "../engine/client";
 import { messageOf } from "../errors";
 import { formatControl, parseControl } from "../game/clock";
-import { current, gameOf, newGame, type Player } from "../game/game";
+import { type Player, playerName } from "../game/game";
+import { sizeName } from "../game/terms";
 import { type Colour, COLOURS, startPosition } from "../rules";
+import { seatingOnShow, setControl, setPlayers, settled } from "../seating";
 import type { Table } from "../table";
 import { BoardView } from "../view/board-view";
-import { byId, html, input, setText } from "../view/dom";
+import { byId, input, setOptions, setText } from "../view/dom";
 import { notify } from "../view/notice";
 
 const FAMILIES: Record<BuiltinFamily, { usual: number; icon: string }> = {
@@ -25,17 +28,31 @@ export function mountSettings(table: Table): void {
   mountBoardChoice(table);
   for (const colour of COLOURS) mountPlayer(table, colour);
   mountClockChoice(table);
-  const pie = input("pie", ({ checked }) =>
-    table.replace(newGame(table.game, current(table.game).board, checked)),
-  );
+  const pie = input("pie", ({ checked }) => table.newGame({ pie: checked }));
+  const note = byId("terms-note", HTMLElement);
   table.listen(() => {
     settings.disabled = pie.disabled = table.remote !== null;
-    pie.checked = current(table.game).pie;
+    pie.checked = table.terms.pie;
+    setText(note, noteOf(table));
   });
 }
 
+/** Says so wherever the settings on show are not both this game's and the next one's. */
+function noteOf(table: Table): string {
+  const { game, terms } = table;
+  if (table.remote) return "";
+  if (settled(table)) return "These settings are for the next game.";
+  const [now, next] = [game, terms].map(({ players, control }) => {
+    const [black, white] = players.map((player) => playerName({ ...player, name: undefined }));
+    return `${black} against ${white} · ${formatControl(control) || "no clock"}`;
+  });
+  const [{ board, pie }] = game.positions;
+  const same = now === next && sizeName(board) === sizeName(terms.board) && pie === terms.pie;
+  return same ? "" : `The next game: ${boardTitle(terms.board)} · ${next}.`;
+}
+
 function mountBoardChoice(table: Table): void {
-  const choose = (name: string): void => table.replace(newGame(table.game, makeBoard(name)));
+  const choose = (name: string): void => table.newGame({ board: makeBoard(name) });
   const radios = Object.entries(FAMILIES).map(([family, { usual, icon }]) => {
     const radio = input(`family-${family}`, () => choose(`${family}:${usual}`));
     radio.after(new BoardView(startPosition(makeBoard(icon)), false).element);
@@ -46,15 +63,14 @@ function mountBoardChoice(table: Table): void {
 
   let listed: Board | undefined;
   table.listen(() => {
-    const { board } = current(table.game);
+    const { board } = table.terms;
     if (board === listed) return;
     listed = board;
     for (const radio of radios) radio.checked = radio.value === board.family;
-    const name = board.family === "mudcrack" ? `mudcrack:${board.points.length}` : board.name;
+    const name = sizeName(board);
     const options = new Map(board.family === "file" ? [] : sizesOf(board.family));
     if (!options.has(name)) options.set(name, `${board.points.length} cells`);
-    size.replaceChildren(...[...options].map(([value, label]) => html("option", { value }, label)));
-    size.value = name;
+    setOptions(size, [...options], name);
   });
 }
 
@@ -76,16 +92,16 @@ function sizesOf(family: BuiltinFamily): [name: string, label: string][] {
 function mountPlayer(table: Table, colour: Colour): void {
   const seat = ["black", "white"][colour];
   const edit = (change: Partial<Player>): void => {
-    const { game } = table;
-    const [black, white] = game.players.with(colour, { ...game.players[colour], ...change });
-    table.referee.set({ ...game, players: [black, white] });
+    const { players } = seatingOnShow(table);
+    const [black, white] = players.with(colour, { ...players[colour], ...change });
+    setPlayers(table, [black, white]);
   };
   const human = input(`${seat}-human`, () => edit({ ai: false }));
   const ai = input(`${seat}-ai`, () => edit({ ai: true }));
   const slider = input(`${seat}-skill`, ({ valueAsNumber }) => edit({ skill: valueAsNumber }));
   const label = byId(`${seat}-skill-text`, HTMLElement);
   table.listen(() => {
-    const player = table.game.players[colour];
+    const player = seatingOnShow(table).players[colour];
     [human.checked, ai.checked, slider.disabled] = [!player.ai, player.ai, !player.ai];
     slider.valueAsNumber = player.skill;
     const { simulations } = SKILLS[player.skill - 1];
@@ -96,19 +112,18 @@ function mountPlayer(table: Table, colour: Colour): void {
 
 function mountClockChoice(table: Table): void {
   const choose = (text: string): void => {
-    const { positions, players, ending } = table.game;
     try {
-      table.change({ ...gameOf(positions, players, parseControl(text)), ending });
+      setControl(table, parseControl(text));
     } catch (error) {
       notify(`The clock was not changed: ${messageOf(error)}`);
     }
-    field.value = formatControl(table.game.control);
+    field.value = formatControl(seatingOnShow(table).control);
   };
   const field = input("clock-control", ({ value }) => choose(value));
   const presets = [...byId("clock-presets", HTMLElement).querySelectorAll("input")];
   for (const preset of presets) preset.addEventListener("change", () => choose(preset.value));
   table.listen(() => {
-    const text = formatControl(table.game.control);
+    const text = formatControl(seatingOnShow(table).control);
     if (document.activeElement !== field) field.value = text;
     for (const preset of presets) preset.checked = preset.value === text;
   });

@@ -1,6 +1,7 @@
 /** A link to the position, and printing. */
 
 import { positionParameters } from "../game/address";
+import { publicAddress } from "../public-address";
 import type { Table } from "../table";
 import { copyLink } from "../view/clipboard";
 import { button, byId } from "../view/dom";
@@ -19,8 +20,9 @@ export function mountSharing(table: Table): void {
 
   table.listen(() => {
     // After the #, the position never reaches a server.
-    const query = positionParameters(table.start, table.scene.position).toString();
-    const text = `${location.origin}${location.pathname}#${query.replace(/%2C|%3A/g, decodeURIComponent)}`;
+    const { start, position, latest = position, outcome } = table.scene;
+    const query = positionParameters(start, position, position === latest ? outcome : null);
+    const text = `${publicAddress().href}#${String(query).replace(/%2C|%3A/g, decodeURIComponent)}`;
     if (link.value !== text) link.value = text;
   });
 }

@@ -9,13 +9,13 @@ export function mountSound(table: Table): void {
   const play = (): void => click((audio ??= new AudioContext()));
 
   input("sound", ({ checked }) => {
-    table.setSwitch("sound", checked);
+    table.prefer({ sound: checked });
     if (checked) play();
-  }).checked = table.switches.sound;
+  }).checked = table.preferences.sound;
 
   table.listen(() => {
     const moves = table.scene.position.moves.length;
-    if (table.switches.sound && moves === heard + 1) play();
+    if (table.preferences.sound && moves === heard + 1) play();
     heard = moves;
   });
 }

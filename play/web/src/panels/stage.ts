@@ -1,12 +1,15 @@
-/** The board itself: shows the scene and the aids, and passes moves on. */
+/** The board itself: shows the scene and its marks, and passes moves on. */
 
+import { aidMarks } from "../learn/aids";
 import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../rules";
+import type { Scene } from "../scene";
 import type { Table } from "../table";
-import { BoardInput } from "../view/board-input";
+import { BoardInput, type Offer } from "../view/board-input";
 import { BoardView } from "../view/board-view";
 import { CellButtons } from "../view/cell-buttons";
 import { button, byId, setText } from "../view/dom";
 import { pictureOf } from "../view/picture";
+import { turnOf } from "./display";
 
 const PHONE = matchMedia("screen and (max-width: 36rem) and (orientation: portrait)");
 
@@ -16,6 +19,8 @@ export function mountStage(table: Table): void {
   const caption = byId("board-name", HTMLElement);
   const view = new BoardView(pictureOf(table.scene.position));
   frame.append(view.element);
+  /** A move that waits to be confirmed. */
+  let pending: { position: Position; cell: number } | null = null;
 
   const input = new BoardInput(frame, view, (cell, byKeys) => {
     const { board, stones } = table.scene.position;
@@ -26,29 +31,56 @@ export function mountStage(table: Table): void {
   });
   const buttons = new CellButtons(view, (cell) => input.choose(cell));
   button("zoom-out", () => input.zoomOut());
+  const confirm = button("confirm-move", () => input.choose(pending?.cell ?? null));
+  const cancel = button("cancel-move", () => setPending(null));
+  frame.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") setPending(null);
+  });
+
+  function setPending(cell: number | null): void {
+    const { position } = table.scene;
+    pending = cell === null ? null : { position, cell };
+    show();
+    if (cell !== null)
+      setText(spoken, `${position.board.cellNames[cell]}: choose again to confirm`);
+  }
+
+  function offerOf({ position, onMove, editor }: Scene, offered?: number): Offer | undefined {
+    const choose = (cell: number): boolean => {
+      const waits = !editor && table.preferences.confirm && pending?.cell !== cell;
+      if (waits) setPending(cell);
+      else if (editor) editor.paint(cell);
+      else onMove?.(cell === offered ? SWAP : cell);
+      return !waits;
+    };
+    if (editor) return { colour: editor.colour, allows: () => true, choose };
+    const allows = (cell: number): boolean => position.stones[cell] === EMPTY || cell === offered;
+    return onMove && { colour: position.toMove, allows, choose };
+  }
 
   let told: Position | undefined;
   function show(): void {
-    const { position, onMove } = table.scene;
-    const advice = table.remote ? undefined : table.coach.advice(position);
+    const { scene, preferences } = table;
+    const { position, onMove } = scene;
+    if (pending?.position !== position || !onMove || !preferences.confirm) pending = null;
     const offered = onMove && canSwap(position) ? position.moves[0] : undefined;
-    const advised = advice?.move === SWAP ? position.moves[0] : advice?.move;
+    const colour = COLOUR_NAMES[position.toMove].toLowerCase();
+    const { flipped, coordinates } = preferences;
     view.show({
       ...pictureOf(position),
-      upright: PHONE.matches,
+      orientation: { upright: PHONE.matches, flipped, turn: turnOf(table) },
+      named: coordinates,
       offered,
-      hint: table.hinting ? advised : undefined,
-      heat: table.switches.heat ? advice?.shares : undefined,
+      marks: [
+        ...(table.lesson?.marks() ?? []),
+        ...aidMarks(table),
+        ...(pending ? [{ cell: pending.cell, kind: `pending ${colour}` }] : []),
+      ],
     });
     buttons.update(position.stones);
     setText(caption, position.board.name);
-    input.update(
-      onMove && {
-        colour: position.toMove,
-        allows: (cell) => position.stones[cell] === EMPTY || cell === offered,
-        choose: (cell) => onMove(cell === offered ? SWAP : cell),
-      },
-    );
+    confirm.hidden = cancel.hidden = !pending;
+    input.update(offerOf(scene, offered));
     if (position !== told) setText(spoken, lastMoveText(position));
     told = position;
   }

@@ -31,6 +31,8 @@ export type Change = readonly [cell: number, content: Colour | typeof EMPTY];
 export interface GameRecord {
   readonly start: Position;
   readonly moves: readonly number[];
+  /** Other lines of play, each from the start. */
+  readonly variations?: readonly (readonly number[])[];
   readonly names: readonly [black: string, white: string];
   /** `by` is null where a record names only the winner. */
   readonly result: { readonly winner: Colour; readonly by: Ending | null } | null;

@@ -1,4 +1,4 @@
-/** From the nodes of an SGF main line to a record. */
+/** From the nodes of an SGF game to a record. */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
@@ -19,7 +19,24 @@ interface Tagged {
   readonly text: string;
 }
 
-export function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameRecord {
+/** A variation that breaks the rules, or sets up a position of its own, is left out. */
+export function readLines(lines: readonly SgfNode[][], given: Board | undefined): GameRecord {
+  const record = readGame(lines[0], given);
+  const setting = ({ start }: GameRecord): string => `${start.toMove} ${start.stones.join()}`;
+  const variations = lines.slice(1).flatMap((nodes) => {
+    try {
+      const other = readGame(nodes, given);
+      const barred = other.start.pie && !record.start.pie; // it has a swap
+      return setting(other) === setting(record) && !barred ? [other.moves] : [];
+    } catch (error) {
+      if (error instanceof YtrainError) return [];
+      throw error;
+    }
+  });
+  return { ...record, variations };
+}
+
+function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameRecord {
   // Game information belongs in the root, but is met in later nodes too. The first value stands.
   const root: Root = {};
   for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);

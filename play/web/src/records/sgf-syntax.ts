@@ -7,6 +7,7 @@ export type SgfNode = Map<string, string[]>;
 
 const MAX_DEPTH = 2_000; // some programs open a variation for every move
 const MAX_TOKENS = 500_000; // nodes, names and values in one game
+const MAX_LINES = 100; // further variations are only checked
 const CUT_SHORT = "the SGF is cut short: a bracket is never closed";
 
 const ROOT = /\(\s*;\s*(?:[A-Z]+\[[^\]]{0,200}\]\s*){0,8}?FF\[\d\]/g;
@@ -27,21 +28,21 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
   return pattern.exec(text);
 }
 
-/** The first game's first variation, or null if the text holds no SGF. The rest is only checked. */
-export function firstMainLine(whole: string): SgfNode[] | null {
+/** The first game's lines from its root, main line first; null if the text holds no SGF. */
+export function linesOfFirstGame(whole: string): SgfNode[][] | null {
   for (const { 0: opening, 1: next, index } of whole.matchAll(OPENING)) {
     if (next || index + opening.length === whole.length) {
-      return mainLine(whole.slice(0, matchAt(ROOT, whole, index + 1)?.index), index);
+      return linesOf(whole.slice(0, matchAt(ROOT, whole, index + 1)?.index), index);
     }
   }
   return null;
 }
 
-function mainLine(text: string, offset: number): SgfNode[] {
-  const nodes: SgfNode[] = [];
+function linesOf(text: string, offset: number): SgfNode[][] {
+  const [lines, nodes, forks] = [[] as SgfNode[][], [] as SgfNode[], [] as number[]];
   let node: SgfNode | null = null;
   let name: string | null = null;
-  let [depth, onMainLine] = [0, true];
+  let grown = true;
   for (let count = 0; count < MAX_TOKENS; count++) {
     const token = matchAt(TOKEN, text, offset);
     if (!token) throw new YtrainError(CUT_SHORT);
@@ -64,14 +65,18 @@ function mainLine(text: string, offset: number): SgfNode[] {
     } else if (mark) {
       node = mark === ";" ? new Map() : null;
       name = null;
-      if (node && onMainLine) nodes.push(node);
-      if (mark === "(" && ++depth > MAX_DEPTH) {
+      if (node) nodes.push(node);
+      if (mark === "(" && forks.push(nodes.length) > MAX_DEPTH) {
         throw new YtrainError(`variations are nested past the limit of ${thousands(MAX_DEPTH)}`);
       }
-      if (mark === ")") onMainLine = false;
-      if (mark === ")" && --depth === 0) {
+      if (mark === ")") {
+        if (grown && lines.length < MAX_LINES) lines.push([...nodes]);
+        nodes.length = forks.pop() ?? 0;
+      }
+      grown = mark !== ")";
+      if (!forks.length) {
         if (matchAt(LOST_MOVE, text, offset)) throw bad("')' ends the game before its last move");
-        return nodes;
+        return lines;
       }
     }
   }

@@ -16,7 +16,7 @@ const ENDINGS: Record<Ending, string> = {
   forfeit: "Forfeit",
 };
 
-export function writeSgf({ start, moves, names, result }: GameRecord): string {
+export function writeSgf({ start, moves, variations = [], names, result }: GameRecord): string {
   const header = {
     FF: "4",
     CA: "UTF-8",
@@ -30,11 +30,33 @@ export function writeSgf({ start, moves, names, result }: GameRecord): string {
   const properties = Object.entries(header).map(([name, text]) =>
     text ? `${name}[${escapeValue(text)}]` : "",
   );
-  const nodes = moves.map((move, index) => {
-    const node = `;${TAGS[(start.toMove + index) % 2]}[${moveName(start.board, move)}]`;
-    return index % MOVES_PER_LINE ? node : `\n${node}`;
-  });
-  return `(;${properties.join("")}${setUp(start)}${nodes.join("")})\n`;
+  const lines = [moves, ...variations].filter((line) => line.length > 0);
+  const tree = lines.length ? nodesFrom(start, 0, lines) : "";
+  return `(;${properties.join("")}${setUp(start)}${tree})\n`;
+}
+
+type Line = readonly number[];
+
+/** The moves from `first` on, of lines that agree until then. */
+function nodesFrom(start: Position, first: number, lines: readonly Line[]): string {
+  const [main] = lines;
+  let [text, others] = ["", lines.slice(1)];
+  for (let index = first; index < main.length; index++) {
+    // SGF cannot end a line where another goes on, so that one forks at the last move they share.
+    const stays = (line: Line): boolean =>
+      line[index] === main[index] && (index < main.length - 1 || line.length === main.length);
+    others = others.filter((line) => line.length > index);
+    const leaving = others.filter((line) => !stays(line));
+    if (leaving.length) {
+      const moves = new Set(leaving.map((line) => line[index]));
+      const forks = [...moves].map((move) => leaving.filter((line) => line[index] === move));
+      const branches = [[main, ...others.filter(stays)], ...forks];
+      return text + branches.map((branch) => `(${nodesFrom(start, index, branch)})`).join("");
+    }
+    const node = `;${TAGS[(start.toMove + index) % 2]}[${moveName(start.board, main[index])}]`;
+    text += index % MOVES_PER_LINE ? node : `\n${node}`;
+  }
+  return text;
 }
 
 function boardProperties(board: Board): Record<string, string> {

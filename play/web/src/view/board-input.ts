@@ -5,6 +5,7 @@ import type { Colour } from "../rules";
 import type { BoardView } from "./board-view";
 import { ARROWS, centralCell, stepCursor } from "./cursor";
 import { UNIT } from "./layout";
+import { DOUBLE_MS } from "./slips";
 import { Zoom } from "./zoom";
 
 // In screen pixels.
@@ -15,9 +16,11 @@ const TAP_SLOP = 10;
 const TYPING_MS = 1500;
 
 export interface Offer {
-  readonly colour: Colour;
+  /** Of the stone to preview, if any. */
+  readonly colour: Colour | null;
   allows(cell: number): boolean;
-  choose(cell: number): void;
+  /** Whether that settled it, or it has yet to be confirmed. */
+  choose(cell: number): boolean;
 }
 
 export class BoardInput {
@@ -28,6 +31,8 @@ export class BoardInput {
   private run = { key: "", from: 0 };
   private typed = { text: "", at: 0 };
   private press: { start: Point; last: Point; dragged: boolean } | null = null;
+  /** Forgotten as soon as the pointer or the cursor goes elsewhere. */
+  private chosen: { cell: number; at: number } | null = null;
   private board;
 
   constructor(
@@ -63,8 +68,13 @@ export class BoardInput {
     this.preview();
   }
 
+  /** The second half of a double click is no choice: it would take the stone that the first laid. */
   choose(cell: number | null): void {
-    if (cell !== null && this.offer?.allows(cell)) this.offer.choose(cell);
+    const at = performance.now();
+    if (cell === null || (cell === this.chosen?.cell && at - this.chosen.at < DOUBLE_MS)) return;
+    if (!this.offer?.allows(cell) || !this.offer.choose(cell)) return;
+    if (this.zoom.active) this.zoomOut();
+    this.chosen = { cell, at };
   }
 
   zoomOut(): void {
@@ -103,7 +113,7 @@ export class BoardInput {
       this.zoom.enter(press.start, ZOOMED_CELL / spacing);
       this.point(cell);
     } else {
-      this.zoomOut();
+      if (cell === null || !this.offer?.allows(cell)) this.zoomOut();
       this.choose(cell);
     }
   }
@@ -134,14 +144,15 @@ export class BoardInput {
   }
 
   private point(cell: number | null, byKeys = false): void {
+    if (cell !== this.chosen?.cell) this.chosen = null;
     [this.cell, this.byKeys] = [cell, byKeys];
     this.preview();
     this.onPoint(cell, byKeys);
   }
 
   private preview(): void {
-    const ghost = this.cell !== null && this.offer?.allows(this.cell) ? this.offer.colour : null;
-    this.view.point(this.cell, ghost, this.byKeys);
-    this.frame.classList.toggle("playable", ghost !== null);
+    const offer = this.cell !== null && this.offer?.allows(this.cell) ? this.offer : null;
+    this.view.point(this.cell, offer?.colour ?? null, this.byKeys);
+    this.frame.classList.toggle("playable", offer !== null);
   }
 }

@@ -7,7 +7,8 @@ import type { Point } from "../boards/plane";
 import { type Colour, EMPTY } from "../rules";
 import { svg } from "./dom";
 import { drawGround, type Ground } from "./ground";
-import { Layout, linePath, pointText } from "./layout";
+import { Layout, linePath, type Orientation, pointText } from "./layout";
+import type { Mark } from "./marks";
 
 const STONE_CLASSES = ["black", "white"];
 /** With more cells than this, the ring on the last stone is too small to catch the eye. */
@@ -15,8 +16,9 @@ const CROWDED = 250;
 
 export interface Picture {
   readonly board: Board;
-  /** Turns a Hex board so that it is taller than it is wide. */
-  readonly upright?: boolean;
+  readonly orientation?: Orientation;
+  /** Writes each cell's name on it. */
+  readonly named?: boolean;
   readonly stones: Int8Array;
   readonly last?: number;
   /** The stone that White has just taken under the pie rule. */
@@ -24,9 +26,7 @@ export interface Picture {
   /** The stone that White may take. */
   readonly offered?: number;
   readonly win?: { readonly group: readonly number[]; readonly paths: readonly number[][] };
-  readonly hint?: number;
-  /** Each cell's share of Ginny's choices. */
-  readonly heat?: ArrayLike<number>;
+  readonly marks?: readonly Mark[];
 }
 
 export class BoardView {
@@ -36,10 +36,11 @@ export class BoardView {
   layout: Layout;
   private ground: Ground;
   private readonly layers = {
-    heat: svg("g", { class: "heat" }),
     stones: svg("g"),
     chain: svg("g", { class: "chain" }),
-    marks: svg("g"),
+    rings: svg("g"),
+    marks: svg("g", { class: "marks" }),
+    names: svg("g", { class: "names" }),
     pointer: svg("g"),
   };
   private readonly stones = new Map<number, SVGGElement>();
@@ -54,13 +55,16 @@ export class BoardView {
   }
 
   show(picture: Picture): void {
-    if (picture.board !== this.layout.board || turnOf(picture) !== this.layout.turn) {
+    const turned =
+      JSON.stringify(picture.orientation ?? {}) !== JSON.stringify(this.layout.orientation);
+    if (picture.board !== this.layout.board || turned) {
       [this.layout, this.ground] = this.drawBoard(picture);
     }
     this.drawStones(picture);
     this.drawChain(picture.win?.paths ?? []);
-    this.drawHeat(picture.heat ?? []);
-    this.drawMarks(picture);
+    this.drawRings(picture);
+    this.drawMarks(picture.marks ?? []);
+    this.drawNames(picture);
   }
 
   /** Previews a move with a faint stone, and rings the keyboard's cell. */
@@ -87,7 +91,7 @@ export class BoardView {
   }
 
   private drawBoard(picture: Picture): [Layout, Ground] {
-    const layout = new Layout(picture.board, turnOf(picture));
+    const layout = new Layout(picture.board, picture.orientation ?? {});
     const ground = drawGround(layout, this.coordinates);
     this.stones.clear();
     for (const layer of Object.values(this.layers)) layer.replaceChildren();
@@ -133,32 +137,48 @@ export class BoardView {
     chain.replaceChildren(...lines.map((d) => svg("path", { d, pathLength: 1 })));
   }
 
-  private drawHeat(heat: ArrayLike<number>): void {
-    const shares = Array.from(heat);
-    const most = Math.max(...shares);
-    const spots = shares.flatMap((share, cell) => {
-      const strength = Math.sqrt(share / most);
-      if (!(strength > 0.08)) return [];
-      const spot = svg("path", { d: this.layout.stonePath(cell), opacity: 0.85 * strength });
-      const label = share < 0.045 ? [] : [svg("text", {}, String(Math.round(100 * share)))];
-      return this.at(cell, "spot", spot, ...label);
+  private drawMarks(marks: readonly Mark[]): void {
+    const drawn = marks.map(({ cell, kind, text, strength = 1 }) => {
+      const tint = svg("path", { d: this.layout.stonePath(cell), opacity: strength });
+      const lines = text ? text.split("\n") : [];
+      const y = (row: number): string => `${row - (lines.length - 1) / 2}em`;
+      return this.at(
+        cell,
+        kind,
+        tint,
+        ...lines.map((line, row) => svg("text", { y: y(row) }, line)),
+      );
     });
-    this.layers.heat.replaceChildren(...spots);
+    this.layers.marks.replaceChildren(...drawn);
   }
 
-  private drawMarks({ stones, last, pi, offered, hint }: Picture): void {
+  /** A name moves up where its cell has other writing. */
+  private drawNames({ board, named, stones, marks = [], pi }: Picture): void {
+    const { names } = this.layers;
+    if (!named) names.replaceChildren();
+    else if (!names.hasChildNodes()) {
+      const texts = board.cellNames.map((name, cell) => this.at(cell, "", svg("text", {}, name)));
+      names.append(...texts);
+    }
+    const written = new Set([pi, ...marks.filter(({ text }) => text).map(({ cell }) => cell)]);
+    [...names.children].forEach((name, cell) => {
+      const place = written.has(cell) ? "raised" : `on-${STONE_CLASSES.at(stones[cell]) ?? "wood"}`;
+      if (name.getAttribute("class") !== place) name.setAttribute("class", place);
+    });
+  }
+
+  private drawRings({ stones, last, pi, offered, named }: Picture): void {
     const marks: SVGGElement[] = [];
     if (pi !== undefined) {
       marks.push(this.at(pi, "pi", svg("text", {}, "π")));
     } else if (last !== undefined) {
-      const ring = svg("circle", { r: 0.4 * this.layout.radii[last] });
+      const ring = svg("circle", { r: (named ? 0.72 : 0.4) * this.layout.radii[last] });
       marks.push(this.at(last, `last on-${STONE_CLASSES[stones[last]]}`, ring));
     }
     const newest = pi ?? last;
     if (newest !== undefined && stones.length > CROWDED) marks.push(this.shape(newest, "halo"));
     if (offered !== undefined) marks.push(this.shape(offered, "offered"));
-    if (hint !== undefined) marks.push(this.shape(hint, "hint"));
-    this.layers.marks.replaceChildren(...marks);
+    this.layers.rings.replaceChildren(...marks);
   }
 
   private shape(cell: number, name: string): SVGGElement {
@@ -169,11 +189,6 @@ export class BoardView {
     const transform = `translate(${pointText(this.layout.points[cell])})`;
     return svg("g", { class: name, "data-cell": cell, transform }, ...children);
   }
-}
-
-/** A twelfth of a circle stands White's edges upright, and leaves Black's at the top and bottom. */
-function turnOf({ board, upright }: Picture): number {
-  return upright && board.family === "hex" ? Math.PI / 6 : 0;
 }
 
 /** The stones' shading, which every board on the page shares. Its colours are in the CSS. */

@@ -51,3 +51,23 @@ export function input(id: string, onChange: (element: HTMLInputElement) => void)
   element.addEventListener(element.type === "range" ? "input" : "change", () => onChange(element));
   return element;
 }
+
+/** A new button. */
+export function action(label: string, onClick: () => void, style = ""): HTMLButtonElement {
+  const element = html("button", { type: "button", class: style }, label);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+/** Changes a list of options only if it differs, which would close it under the player's hand. */
+export function setOptions(
+  select: HTMLSelectElement,
+  options: readonly (readonly [value: string, label: string])[],
+  chosen: string,
+): void {
+  const present = [...select.options].map(({ value, text }) => [value, text]);
+  if (JSON.stringify(present) !== JSON.stringify(options)) {
+    select.replaceChildren(...options.map(([value, label]) => html("option", { value }, label)));
+  }
+  if (select.value !== chosen) select.value = chosen;
+}

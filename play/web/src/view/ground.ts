@@ -1,6 +1,6 @@
 /** The empty board: its sides, its cells or lines, and its coordinates. */
 
-import { bounds, mean, minus, plus, type Point, ROOT3, rotated, times } from "../boards/plane";
+import { bounds, mean, minus, plus, type Point, ROOT3, times } from "../boards/plane";
 import { svg } from "./dom";
 import { type Layout, linePath, UNIT } from "./layout";
 
@@ -68,15 +68,15 @@ function drawSide(layout: Layout, side: number): SVGGElement {
   );
 }
 
-/** Letters along the top and numbers down the left. */
-function placeLabels({ board, points, bandWidth, turn }: Layout): [Point, string][] {
-  const reach = UNIT / ROOT3 + 1.85 * bandWidth;
-  return board.cellNames.flatMap((name, cell) => {
+/** Letters beside the first row, and numbers beside the first column. */
+function placeLabels(layout: Layout): [Point, string][] {
+  const reach = UNIT / ROOT3 + 1.85 * layout.bandWidth;
+  return layout.board.cellNames.flatMap((name, cell) => {
     const [letters, number] = name.split(/(\d+)/);
+    const beside = (offset: Point): Point => plus(layout.points[cell], layout.oriented(offset));
     const labels: [Point, string][] = [];
-    if (number === "1") labels.push([plus(points[cell], rotated([0, -reach], turn)), letters]);
-    if (letters === "a")
-      labels.push([plus(points[cell], [turn ? -reach : -1.2 * reach, 0]), number]);
+    if (number === "1") labels.push([beside([0, -reach]), letters]);
+    if (letters === "a") labels.push([beside([-1.17 * reach, 0]), number]);
     return labels;
   });
 }

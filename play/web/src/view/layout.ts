@@ -25,6 +25,15 @@ export const UNIT = 100;
 const FRAME_STEP = Math.PI / 90;
 const HEX_CORNERS = [-150, -60, 30, 120].map((degrees) => (degrees * Math.PI) / 180);
 
+export interface Orientation {
+  /** Turns a Hex board so that it is taller than it is wide. */
+  readonly upright?: boolean;
+  /** Left for right, before the turn. */
+  readonly flipped?: boolean;
+  /** Degrees, clockwise. */
+  readonly turn?: number;
+}
+
 export class Layout {
   readonly points: Point[];
   readonly outlines: Point[][] | undefined;
@@ -38,14 +47,13 @@ export class Layout {
 
   constructor(
     readonly board: Board,
-    /** Radians, clockwise. */
-    readonly turn: number,
+    readonly orientation: Orientation,
   ) {
     const gaps = board.neighbours.map((row, cell) =>
       Math.min(...row.map((other) => distance(board.points[cell], board.points[other]))),
     );
     const scale = UNIT / (gaps.toSorted((a, b) => a - b)[gaps.length >> 1] || 1);
-    const place = (point: Point): Point => rotated(times(point, scale), turn);
+    const place = (point: Point): Point => this.oriented(times(point, scale));
     this.points = board.points.map(place);
     this.outlines = board.outlines?.map((outline) => outline.map(place));
     this.radii = gaps.map((gap) => (gap * scale) / 2);
@@ -55,7 +63,17 @@ export class Layout {
     this.margin = this.outlines ? 0 : 0.66 * UNIT;
     this.bandWidth = 0.08 * UNIT + 0.0135 * Math.max(...minus(high, low));
     this.cornerAngles =
-      board.family === "hex" ? HEX_CORNERS.map((angle) => angle + turn) : this.yCornerAngles();
+      board.family === "hex"
+        ? HEX_CORNERS.map((angle) => angleOf(this.oriented(heading(angle))))
+        : this.yCornerAngles();
+  }
+
+  /** A direction on the board, as it lies in the picture. */
+  oriented(direction: Point): Point {
+    const { upright, flipped, turn = 0 } = this.orientation;
+    // A twelfth of a circle stands White's edges upright, and leaves Black's at the top and bottom.
+    const [x, y] = rotated(direction, upright && this.board.family === "hex" ? Math.PI / 6 : 0);
+    return rotated([flipped ? -x : x, y], (turn * Math.PI) / 180);
   }
 
   /** The line that runs at `offset` outside the cells, along one side or all the way round. */
@@ -106,7 +124,9 @@ export class Layout {
     if (family !== "bent")
       return arcs.flat().flatMap((cell) => this.outlines?.[cell] ?? [this.points[cell]]);
     const [left, right] = arcs.map((arc) => this.points[arc[0]]);
-    return bowedRim(40).map((point) => plus(left, times(point, distance(left, right))));
+    return bowedRim(40).map((point) =>
+      plus(left, this.oriented(times(point, distance(left, right)))),
+    );
   }
 
   private yCornerAngles(): number[] {

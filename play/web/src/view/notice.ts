@@ -16,7 +16,8 @@ function startTimer(): void {
   timer ??= window.setTimeout(close, SHOWN_MS);
 }
 
-export function notify(message: string, action?: { label: string; run: () => void }): void {
+/** Returns a function that takes the message away, if it is still there. */
+export function notify(message: string, action?: { label: string; run: () => void }): () => void {
   close();
   const button = html("button", {}, action?.label ?? "Close");
   button.addEventListener("click", () => {
@@ -27,4 +28,7 @@ export function notify(message: string, action?: { label: string; run: () => voi
   for (const type of ["pointerdown", "keydown"]) {
     addEventListener(type, startTimer, { once: true, capture: true });
   }
+  return () => {
+    if (button.isConnected) close();
+  };
 }

@@ -1,0 +1,117 @@
+/** The analysis board: any move from any position makes a variation, and Ginny looks ever deeper. */
+
+import type { Candidate } from "../engine/candidates";
+import { after, current, type Game, gameOf, HUMANS, withMove } from "../game/game";
+import { branched, type GameTree, isBlank, switched, treeOf, withLine } from "../game/variations";
+import { BLACK, cellsOf, type Colour, EMPTY, type Position, setupPosition, WHITE } from "../rules";
+import type { Lesson, Scene } from "../scene";
+import type { Table } from "../table";
+import { type Mark, percent } from "../view/marks";
+import { aidStudies, cellOf } from "./aids";
+import type { Study } from "./coach";
+
+export const LETTERS = ["A", "B", "C", "D", "E"];
+
+/** Opens the analysis board on a game of its own. */
+export function analyse(table: Table, positions: readonly Position[]): void {
+  table.open(treeOf("analysis", gameOf(positions, HUMANS, null)), new Analysis(table));
+}
+
+export class Analysis implements Lesson {
+  /** The position that is being set up. */
+  draft: Position | null = null;
+  /** What a click puts on the draft. */
+  brush: Colour | typeof EMPTY = BLACK;
+  /** The end of the line that was being played, to go back to. */
+  private readonly home: Position;
+
+  constructor(private readonly table: Table) {
+    this.home = current(table.game);
+  }
+
+  get apart(): boolean {
+    return this.draft !== null;
+  }
+
+  /** Best first. */
+  get candidates(): readonly Candidate[] {
+    const thought = this.draft ? undefined : this.table.coach.thought(this.position, "live");
+    return thought?.candidates.slice(0, LETTERS.length) ?? [];
+  }
+
+  get position(): Position {
+    return this.draft ?? this.table.gameScene.position;
+  }
+
+  /** Follows a line that has this move, or else makes one. The game itself is never added to. */
+  play(move: number): void {
+    const { table } = this;
+    const { tree, game, index } = table;
+    const next = after(this.position, move);
+    const holds = ({ positions }: Game): boolean => positions.includes(next);
+    const rank = holds(game) ? tree.active : tree.lines.findIndex(holds);
+    const grown = withMove(gameOf(game.positions.slice(0, index + 1), HUMANS, null), move);
+    if (rank >= 0) table.change(switched(tree, rank), next);
+    else if (isBlank(tree)) table.change(treeOf("analysis", grown));
+    else if (!table.steppedBack && this.mayGrow(tree)) table.change(withLine(tree, grown));
+    else table.change(branched(tree, grown));
+  }
+
+  /** Null gives the set-up up. */
+  edit(draft: Position | null): void {
+    const stones = (colour: Colour): number[] => (draft ? cellsOf(draft, colour) : []);
+    this.draft = draft && setupPosition(draft.board, stones(BLACK), stones(WHITE), draft.toMove);
+    this.table.refresh();
+  }
+
+  setBrush(brush: Analysis["brush"]): void {
+    this.brush = brush;
+    this.table.refresh();
+  }
+
+  close(): GameTree {
+    const { tree } = this.table;
+    const rank = tree.lines.findIndex((line) => current(line) === this.home);
+    return rank < 0 || tree.origin === "analysis" ? tree : switched(tree, rank);
+  }
+
+  scene(): Scene {
+    const { draft, position, brush } = this;
+    const scene = { ...this.table.gameScene, latest: undefined };
+    if (draft) {
+      const paint = (cell: number): void => {
+        const content = draft.stones[cell] === brush ? EMPTY : brush;
+        this.edit({ ...draft, stones: draft.stones.with(cell, content) });
+      };
+      const editor = { colour: brush === EMPTY ? null : brush, paint };
+      const bare = { names: ["Black", "White"] as const, clock: null, outcome: null };
+      return { ...bare, start: draft, position, editor, status: "Setting up a position" };
+    }
+    const onMove = position.winner === null ? (move: number) => this.play(move) : undefined;
+    return { ...scene, outcome: this.table.steppedBack ? null : scene.outcome, onMove };
+  }
+
+  marks(): Mark[] {
+    if (this.table.preferences.heat) return []; // which has figures of its own
+    return this.candidates.map(({ line, winRate }, rank) => ({
+      cell: cellOf(this.position, line[0]),
+      kind: rank ? "candidate" : "candidate top",
+      text: `${LETTERS[rank]}\n${percent(winRate)}`,
+    }));
+  }
+
+  /** The live search may go on for minutes, so the graph and the swap map come before it. */
+  studies(): Study[] {
+    if (this.draft) return [];
+    const quick = aidStudies(this.table).filter(
+      ({ aim }) => aim === "glance" || aim === "openings",
+    );
+    return [...quick, { position: this.position, aim: "live" }];
+  }
+
+  private mayGrow({ origin, active, lines }: GameTree): boolean {
+    const line = lines[active];
+    const idle = !line.control && !line.ending && line.players.every(({ ai }) => !ai);
+    return idle && (origin === "analysis" || (active > 0 && current(line) !== this.home));
+  }
+}

@@ -1,0 +1,32 @@
+/** What the lessons' cards share: a button on the Learn tab that opens one, and one that closes it. */
+
+import type { Lesson } from "../scene";
+import type { Table } from "../table";
+import { button, byId } from "../view/dom";
+
+/** `lesson` gives this card's lesson while it is open. Returns the button that opens it. */
+export function mountCard(
+  table: Table,
+  name: string,
+  lesson: () => Lesson | null,
+  open: () => void,
+): HTMLButtonElement {
+  const card = byId(`${name}-card`, HTMLElement);
+  const close = (): void => table.setLesson(null);
+  const opener = button(`open-${name}`, () => (lesson() ? close() : open()));
+  button(`close-${name}`, () => {
+    close();
+    opener.focus({ preventScroll: true });
+  });
+  table.listen(() => {
+    const [shown, wanted] = [!card.hidden, lesson() !== null];
+    card.hidden = !wanted;
+    opener.disabled = table.remote !== null;
+    opener.setAttribute("aria-pressed", String(wanted));
+    if (shown || !wanted) return;
+    // The card is by the board, which on a phone is far above the button.
+    card.focus({ preventScroll: true });
+    scrollTo({ top: 0 });
+  });
+  return opener;
+}

@@ -1,0 +1,108 @@
+/** One puzzle in play: the player must find the only winning move, then win against Ginny. */
+
+import { after } from "../game/game";
+import { COLOUR_NAMES, type Colour, type Position } from "../rules";
+import type { Lesson, Scene } from "../scene";
+import type { Table } from "../table";
+import type { Mark } from "../view/marks";
+import type { Study } from "./coach";
+import { type Puzzle, setUp } from "./puzzle-set";
+
+/** Before Ginny's defence appears, so that the eye can follow. */
+const PACE_MS = 300;
+
+export type Stage = "unsolved" | "wrong" | "winning" | "slipped" | "solved";
+
+export class Attempt implements Lesson {
+  readonly apart = true;
+  readonly start: Position;
+  /** Once the answer has been shown, winning earns no tick. */
+  helped = false;
+  private readonly solution: number;
+  private positions: Position[];
+  private defending: Position | null = null;
+
+  constructor(
+    private readonly table: Table,
+    readonly puzzle: Puzzle,
+  ) {
+    ({ start: this.start, solution: this.solution } = setUp(puzzle));
+    this.positions = [this.start];
+  }
+
+  get position(): Position {
+    return this.positions[this.positions.length - 1];
+  }
+
+  get colour(): Colour {
+    return this.start.toMove;
+  }
+
+  get stage(): Stage {
+    const { moves, winner } = this.position;
+    if (!moves.length) return "unsolved";
+    if (moves[0] !== this.solution) return "wrong";
+    if (winner !== null) return winner === this.colour ? "solved" : "slipped";
+    const escapes = (position: Position): boolean => {
+      const thought = this.table.coach.thought(position, "defence");
+      return thought !== undefined && thought.proven && thought.winRate > 0.5;
+    };
+    return this.positions.some(escapes) ? "slipped" : "winning";
+  }
+
+  /** To before the player's last move. */
+  takeBack(): void {
+    const index = this.positions.slice(0, -1).findLastIndex(({ toMove }) => toMove === this.colour);
+    this.show(this.positions.slice(0, Math.max(0, index) + 1));
+  }
+
+  reveal(): void {
+    this.helped = true;
+    this.show([this.start]);
+  }
+
+  /** Plays Ginny's defence once it is known. Call it after every change. */
+  defend(): void {
+    const { position } = this;
+    const move = this.table.coach.thought(position, "defence")?.move;
+    if (move === undefined || this.defending === position) return;
+    this.defending = position;
+    setTimeout(() => {
+      if (this.position === position) this.show([...this.positions, after(position, move)]);
+    }, PACE_MS);
+  }
+
+  scene(): Scene {
+    const { start, position, colour, table } = this;
+    const { winner, toMove } = position;
+    const ours = winner === null && toMove === colour;
+    const doing = table.engine ? "is thinking" : table.failure ? "cannot play" : "is loading";
+    const onMove = (move: number): void => this.show([...this.positions, after(position, move)]);
+    return {
+      start,
+      position,
+      names: colour ? ["Ginny", "You"] : ["You", "Ginny"],
+      clock: null,
+      outcome: winner === null ? null : { winner, by: "connection" },
+      status:
+        ours || winner !== null ? undefined : `${COLOUR_NAMES[toMove]} to move: Ginny ${doing}`,
+      onMove: ours && this.stage !== "wrong" ? onMove : undefined,
+    };
+  }
+
+  marks(): Mark[] {
+    const { moves } = this.position;
+    if (this.stage === "wrong") return [{ cell: moves[0], kind: "graded blunder", text: "?" }];
+    return this.helped && !moves.length ? [{ cell: this.solution, kind: "hint" }] : [];
+  }
+
+  studies(): Study[] {
+    const { position } = this;
+    return position.toMove === this.colour ? [] : [{ position, aim: "defence" }];
+  }
+
+  private show(positions: Position[]): void {
+    [this.positions, this.defending] = [positions, null];
+    this.table.refresh();
+  }
+}

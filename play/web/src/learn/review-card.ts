@@ -1,0 +1,100 @@
+/** The review's controls: accuracy, the verdict on show, the mistakes, and the list of moves. */
+
+import { COLOUR_NAMES, COLOURS, SWAP } from "../rules";
+import type { Table } from "../table";
+import { action, button, byId, setText } from "../view/dom";
+import { percent } from "../view/marks";
+import { shownName } from "./aids";
+import { mountCard } from "./card";
+import { Review, SIGNS } from "./review";
+import type { Verdict } from "./verdict";
+
+const GRADES = {
+  best: "Ginny’s choice",
+  good: "a good move",
+  inaccuracy: "an inaccuracy",
+  mistake: "a mistake",
+  blunder: "a blunder",
+};
+const FAULTS = ["inaccuracy", "mistake", "blunder"] as const;
+
+export function mountReview(table: Table): void {
+  const review = (): Review | null => (table.lesson instanceof Review ? table.lesson : null);
+  const opener = mountCard(table, "review", review, () => table.setLesson(new Review(table)));
+  const [text, progress] = [byId("verdict", HTMLElement), byId("review-progress", HTMLElement)];
+  const list = byId("review-moves", HTMLElement);
+  const earlier = (): number | undefined => review()?.mistakes.findLast((n) => n < table.index);
+  // From the end of the game, where a review opens, the next mistake is the first.
+  const later = (): number | undefined =>
+    review()?.mistakes.find((n) => (table.steppedBack ? n > table.index : n !== table.index));
+  const back = button("previous-mistake", () => table.stepTo(earlier() ?? table.index));
+  const forth = button("next-mistake", () => table.stepTo(later() ?? table.index));
+  const line = button("show-line", () => review()?.toggle("line"));
+  const retry = button("retry-move", () => review()?.toggle("retry"));
+
+  table.listen(() => {
+    opener.disabled = table.remote !== null || table.game.positions.length === 1;
+    const open = review();
+    if (!open) return;
+    const { verdicts, verdict, detour } = open;
+    const done = verdicts.filter(Boolean).length;
+    setText(progress, done < verdicts.length ? `${done} of ${verdicts.length} moves graded` : "");
+    showAccuracy(open, done === verdicts.length);
+    setText(text, verdictText(table, open));
+    [back.disabled, forth.disabled] = [earlier() === undefined, later() === undefined];
+    line.disabled = retry.disabled = !verdict;
+    line.setAttribute("aria-pressed", String(detour?.purpose === "line"));
+    retry.setAttribute("aria-pressed", String(detour?.purpose === "retry" && !open.trial));
+    showMoves(table, list, verdicts);
+  });
+}
+
+function showAccuracy(review: Review, complete: boolean): void {
+  const { verdicts } = review;
+  for (const colour of COLOURS) {
+    const row = byId(`review-${COLOUR_NAMES[colour].toLowerCase()}`, HTMLTableRowElement);
+    const share = review.accuracy(colour);
+    setText(row.cells[1], complete ? (share === null ? "–" : percent(share)) : "…");
+    FAULTS.forEach((fault, index) => {
+      const made = verdicts.filter((each) => each?.colour === colour && each.grade === fault);
+      setText(row.cells[index + 2], String(made.length));
+    });
+  }
+}
+
+function verdictText(table: Table, { verdict, detour, trial }: Review): string {
+  if (!table.index) return "Step through the game, or jump to a mistake.";
+  if (!verdict || (trial && !trial.verdict)) return "Ginny is looking…";
+  if (trial?.verdict) return `Your try is ${gradeText(trial.verdict)}`;
+  if (detour?.purpose === "retry")
+    return `Choose another move for ${COLOUR_NAMES[verdict.colour]}.`;
+  if (!detour) return `Move ${table.index} is ${gradeText(verdict)}`;
+  const [best] = verdict.line;
+  const name = shownName(table, best) ?? "the cell marked 1";
+  return `Ginny would ${best === SWAP ? "take the stone" : `play ${name}`}, and expects the numbered moves.`;
+}
+
+function gradeText({ grade, colour, cost, winRate }: Verdict): string {
+  const chance = `${COLOUR_NAMES[colour]}’s chance is ${percent(winRate)}`;
+  const missed = SIGNS[grade] ? `, and could have been ${percent(winRate + cost)}` : "";
+  return `${GRADES[grade]}. ${chance}${missed}.`;
+}
+
+/** Only the move on show is a tab stop. The arrow keys step from there. */
+function showMoves(table: Table, list: HTMLElement, verdicts: (Verdict | undefined)[]): void {
+  while (list.children.length > verdicts.length) list.lastElementChild?.remove();
+  verdicts.forEach((verdict, index) => {
+    const number = index + 1;
+    const chip =
+      list.children.item(index) ?? list.appendChild(action("", () => table.stepTo(number)));
+    const shown = number === table.index;
+    setText(chip, `${number}${verdict ? SIGNS[verdict.grade] : ""}`);
+    chip.className = verdict?.grade ?? "";
+    chip.setAttribute("aria-label", `Move ${number}: ${verdict?.grade ?? "not yet graded"}`);
+    chip.setAttribute("tabindex", shown || (!table.index && !index) ? "0" : "-1");
+    if (shown && chip.getAttribute("aria-current") !== "true" && chip instanceof HTMLElement) {
+      list.scrollTop = chip.offsetTop - list.clientHeight / 2 + chip.offsetHeight / 2;
+    }
+    chip.setAttribute("aria-current", String(shown));
+  });
+}

@@ -1,0 +1,134 @@
+/** A review of the line on the board: every move's verdict, Ginny's line, and a second try. */
+
+import { swapped } from "../boards/board";
+import { after } from "../game/game";
+import { COLOUR_NAMES, type Colour, type Position, SWAP } from "../rules";
+import type { Lesson, Scene } from "../scene";
+import type { Table } from "../table";
+import type { Mark } from "../view/marks";
+import type { Study } from "./coach";
+import { accuracy, MISTAKE, DOUBT } from "./grades";
+import { judge, type Judgement, type Verdict } from "./verdict";
+
+export const SIGNS = { best: "", good: "", inaccuracy: "?!", mistake: "?", blunder: "??" };
+
+/** A look at the position before the move `played`: at Ginny's line, or to try another move. */
+interface Detour {
+  readonly played: Position;
+  readonly purpose: "line" | "retry";
+  readonly tried?: number;
+}
+
+export class Review implements Lesson {
+  readonly apart = false;
+  private asked: Detour | null = null;
+
+  constructor(private readonly table: Table) {}
+
+  /** The first is that of move 1. */
+  get verdicts(): (Verdict | undefined)[] {
+    return this.judgements().map(({ verdict }) => verdict);
+  }
+
+  /** Of the move that led to the position on show. */
+  get verdict(): Verdict | undefined {
+    return this.table.index ? this.judgementOf(this.table.index).verdict : undefined;
+  }
+
+  /** The numbers of the mistakes and blunders, or in a game with none of the inaccuracies. */
+  get mistakes(): number[] {
+    const { verdicts } = this;
+    const costing = (bar: number): number[] =>
+      verdicts.flatMap((verdict, index) => (verdict && verdict.cost >= bar ? [index + 1] : []));
+    return costing(MISTAKE).length ? costing(MISTAKE) : costing(DOUBT);
+  }
+
+  /** Stepping to another move ends it. */
+  get detour(): Detour | null {
+    if (this.asked?.played !== this.table.gameScene.position) this.asked = null;
+    return this.asked;
+  }
+
+  /** Of the move tried in place of the one played. */
+  get trial(): Judgement | null {
+    const tried = this.detour?.tried;
+    return tried === undefined ? null : this.judge(this.before, tried);
+  }
+
+  accuracy(colour: Colour): number | null {
+    const own = this.verdicts.filter((verdict) => verdict?.colour === colour);
+    return accuracy(own.map((verdict) => verdict?.score ?? null));
+  }
+
+  /** Asking again for the one on show ends it, but after a try it gives another. */
+  toggle(purpose: Detour["purpose"]): void {
+    const ends = this.detour?.purpose === purpose && this.detour.tried === undefined;
+    this.asked = ends ? null : { played: this.table.gameScene.position, purpose };
+    this.table.refresh();
+  }
+
+  scene(): Scene {
+    const [scene, { detour }] = [this.table.gameScene, this];
+    if (!detour) return scene;
+    const { before } = this;
+    const position = detour.tried === undefined ? before : after(before, detour.tried);
+    const trying = detour.purpose === "retry" && detour.tried === undefined;
+    const onMove = (tried: number): void => {
+      this.asked = { ...detour, tried };
+      this.table.refresh();
+    };
+    const what = detour.purpose === "line" ? "Ginny’s line" : "Your try";
+    const status = `${what} for ${COLOUR_NAMES[before.toMove]} at move ${this.table.index}`;
+    const aside = { position, latest: before, outcome: null, status };
+    return { ...scene, ...aside, onMove: trying ? onMove : undefined };
+  }
+
+  marks(): Mark[] {
+    const { detour, verdict } = this;
+    if (detour?.purpose === "line") return lineMarks(this.before, verdict?.line ?? []);
+    const graded = detour ? this.trial?.verdict : verdict;
+    if (!graded) return [];
+    const { position } = this.scene();
+    const cell = landing(position, position.moves[position.moves.length - 1]);
+    return [{ cell, kind: `graded ${graded.grade}`, text: SIGNS[graded.grade] }];
+  }
+
+  studies(): Study[] {
+    const judgements = this.judgements();
+    const needs = (judgement?: Judgement | null): Position[] =>
+      judgement && !judgement.verdict ? judgement.needs : [];
+    return [this.trial, judgements[this.table.index - 1], ...judgements]
+      .flatMap(needs)
+      .map((position) => ({ position, aim: "advice" }));
+  }
+
+  private get before(): Position {
+    return this.table.game.positions[this.table.index - 1];
+  }
+
+  private judgements(): Judgement[] {
+    return this.table.game.positions.slice(1).map((_, index) => this.judgementOf(index + 1));
+  }
+
+  private judgementOf(number: number): Judgement {
+    const { positions } = this.table.game;
+    return this.judge(positions[number - 1], positions[number].moves[number - 1]);
+  }
+
+  private judge(before: Position, move: number): Judgement {
+    return judge(before, move, (position) => this.table.coach.thought(position, "advice"));
+  }
+}
+
+/** The cell that a move's stone stands on afterwards. */
+function landing({ board, moves }: Position, move: number): number {
+  return move === SWAP ? (swapped(board, moves[0]) ?? moves[0]) : move;
+}
+
+function lineMarks(start: Position, line: readonly number[]): Mark[] {
+  return line.map((move, index) => ({
+    cell: landing({ ...start, moves: [...start.moves, ...line] }, move),
+    kind: `foreseen ${COLOUR_NAMES[(start.toMove + index) % 2].toLowerCase()}`,
+    text: String(index + 1),
+  }));
+}

@@ -1,0 +1,158 @@
+/** The My games tab: every game kept in this browser, to resume, review, download or delete. */
+
+import { messageOf } from "../errors";
+import { formatControl } from "../game/clock";
+import { outcomeText, playerName } from "../game/game";
+import { recordOfTree } from "../game/records";
+import { type GameTree, switched } from "../game/variations";
+import { Review } from "../learn/review";
+import type { Entry } from "../storage/library";
+import type { Table } from "../table";
+import { action, button, byId, html, setText } from "../view/dom";
+import { notify } from "../view/notice";
+import { ask } from "../view/question";
+import type { OnlineTab } from "./online-tab";
+import { download } from "./records";
+
+const PAGE_LENGTH = 20;
+const ORIGINS = { local: "", opened: "Opened", online: "Online", analysis: "Analysis" };
+const FAULTS = {
+  damaged: "This saved game is damaged.",
+  newer: "A newer ytrain saved this game.",
+  missing: "",
+};
+
+export function mountMyGames(table: Table, online: OnlineTab): void {
+  const { library } = table;
+  const [panel, list] = [byId("games-panel", HTMLElement), byId("games", HTMLElement)];
+  const none = byId("no-games", HTMLElement);
+  /** Rows are kept between updates, so that a move on the board spoils no click and no focus. */
+  const rows = new Map<string, Row>();
+  let length = PAGE_LENGTH;
+  const more = button("more-games", () => {
+    length += PAGE_LENGTH;
+    show();
+  });
+
+  function show(): void {
+    if (panel.hidden) return;
+    const entries = library.ids().map((id) => ({ id, entry: library.entry(id) }));
+    const date = (entry: Entry | string): number => (typeof entry === "string" ? 0 : entry.played);
+    const shown = entries.sort((a, b) => date(b.entry) - date(a.entry)).slice(0, length);
+    for (const [id, { element }] of rows) {
+      if (!shown.some((each) => each.id === id) && rows.delete(id)) element.remove();
+    }
+    shown.forEach(({ id, entry }, index) => {
+      const row = rows.get(id) ?? new Row(table, online, id);
+      rows.set(id, row);
+      row.update(entry);
+      if (list.children[index] !== row.element)
+        list.insertBefore(row.element, list.children.item(index));
+    });
+    none.hidden = entries.length > 0;
+    more.hidden = entries.length <= length;
+  }
+  library.listen(show);
+  button("games-tab", show);
+}
+
+class Row {
+  private entry: Entry | null = null;
+  private readonly names = html("p", { class: "players" });
+  private readonly details = html("p", { class: "muted" });
+  private readonly resume = action("Resume", () => this.open(false));
+  private readonly review = action("Review", () => this.open(true));
+  private readonly download = action("Download", () =>
+    this.withTree((tree) => download(recordOfTree(tree, 0), new Date(this.entry?.played ?? 0))),
+  );
+  readonly element = html(
+    "li",
+    {},
+    this.names,
+    this.details,
+    html(
+      "div",
+      { class: "row" },
+      this.resume,
+      this.review,
+      this.download,
+      action("Delete", () => this.askToDelete()),
+    ),
+  );
+
+  constructor(
+    private readonly table: Table,
+    private readonly online: OnlineTab,
+    private readonly id: string,
+  ) {}
+
+  update(entry: Entry | keyof typeof FAULTS): void {
+    this.entry = typeof entry === "string" ? null : entry;
+    this.resume.hidden = this.review.hidden = this.download.hidden = !this.entry;
+    if (typeof entry === "string") {
+      setText(this.names, FAULTS[entry]);
+      return;
+    }
+    const [{ players, moves, outcome }] = entry.lines;
+    setText(this.names, `${playerName(players[0])} against ${playerName(players[1])}`);
+    setText(this.details, detailsOf(entry));
+    setText(this.resume, outcome ? "Open" : "Resume");
+    // The aids are off for as long as an online game lasts.
+    this.review.disabled = !moves.length || entry.seat !== undefined;
+    this.element.setAttribute("aria-current", String(this.onTable && !this.table.remote));
+  }
+
+  private get onTable(): boolean {
+    return this.table.tree.id === this.id;
+  }
+
+  private withTree(use: (tree: GameTree) => void): void {
+    try {
+      use(this.table.library.open(this.id));
+    } catch (error) {
+      notify(`It could not be opened: ${messageOf(error)}`);
+    }
+  }
+
+  private open(reviewing: boolean): void {
+    const { table, online } = this;
+    const seat = this.entry?.seat;
+    if (seat) online.join(seat.game, seat.token);
+    else {
+      online.leaveFor(() => {
+        table.library.save(table.tree); // with its clock as it stands now
+        this.withTree((tree) =>
+          reviewing ? table.open(switched(tree, 0), new Review(table)) : table.open(tree),
+        );
+        scrollTo({ top: 0 });
+      });
+    }
+  }
+
+  private askToDelete(): void {
+    const goesOn = this.entry?.seat
+      ? " It goes on at the server, and only its link leads back."
+      : "";
+    ask(`Delete this game from this browser?${goesOn}`, "Delete", () => {
+      if (this.onTable) this.table.newGame();
+      this.table.library.remove(this.id);
+    });
+  }
+}
+
+function detailsOf({ title, origin, lines, note, played }: Entry): string {
+  const [{ moves, outcome, control }] = lines;
+  const counted = (count: number, noun: string): string =>
+    count ? `${count} ${noun}${count === 1 ? "" : "s"}` : "";
+  return [
+    outcome ? outcomeText(outcome) : (note ?? (origin === "analysis" ? "" : "Unfinished")),
+    counted(moves.length, "move"),
+    counted(lines.length - 1, "variation"),
+    title,
+    formatControl(control),
+    ORIGINS[origin],
+    new Date(played).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}

@@ -23,3 +23,15 @@ def analyse(arguments: list[str]) -> None:
     from ytrain.eval.analysis import command
 
     command.run(arguments)
+
+
+def solve(arguments: list[str]) -> None:
+    from ytrain.eval.solve import command
+
+    command.run(arguments)
+
+
+def openings(arguments: list[str]) -> None:
+    from ytrain.eval.solve import openings_command
+
+    openings_command.run(arguments)

@@ -35,6 +35,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.rules import Position as Position
     from ytrain.selfplay.data.dataset import read_dataset as read_dataset
     from ytrain.selfplay.training.launch import train as train
+    from ytrain.solver import solve as solve
 
 __version__ = "0.1.0"
 
@@ -66,6 +67,7 @@ _HOMES = {
     "register_loss": "ytrain.network.losses",
     "register_network": "ytrain.network.architecture",
     "review_game": "ytrain.eval.analysis.review",
+    "solve": "ytrain.solver",
     "train": "ytrain.selfplay.training.launch",
 }
 __all__ = list(_HOMES)

@@ -55,3 +55,8 @@ def compiled_in_place(function: Function) -> Function:
     cost more than a short loop does.
     """
     return _jit(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled_in_place`, for one so short that passing its arrays would cost the most."""
+    return _jit(function, _nrt=False, forceinline=True)

@@ -21,8 +21,9 @@ from ytrain.eval.gtp.protocol import MAX_NUMBER, parse_colour, parse_number
 from ytrain.eval.gtp.search import search
 from ytrain.players import Analysis, Ginny
 from ytrain.records import read_record
-from ytrain.rules import BLACK, WHITE, Position
+from ytrain.rules import BLACK, COLOUR_NAMES, WHITE, Position
 
+_SOLVE_SECONDS = "10"
 _ANALYZE_COMMANDS = """\
 pspairs/Policy/ytrain-policy %m
 pspairs/Win rates/ytrain-win_rates %m
@@ -30,6 +31,7 @@ pspairs/Visits/ytrain-visits %m
 string/Win rate/ytrain-win_rate %m
 var/Best line/ytrain-line %m
 plist/Legal moves/all_legal_moves
+string/Solve/ytrain-solve
 string/Show board/showboard
 string/Final score/final_score
 param/Rules/param_game
@@ -83,6 +85,7 @@ class GtpEngine:
             "ytrain-visits": self._visits,
             "ytrain-win_rate": lambda colour=None: f"{self._analyse(colour).win_rate:.3f}",
             "ytrain-line": self._line,
+            "ytrain-solve": self._solve,
         }
 
     def answer(self, command: str, text: str) -> str:
@@ -216,6 +219,16 @@ class GtpEngine:
         """Of stones alone, since a controller cannot draw a swap."""
         line = self._search(replace(self._position(colour), pie=False)).line
         return " ".join(map(self._game.name, line))
+
+    def _solve(self, seconds: str = _SOLVE_SECONDS) -> str:
+        from ytrain.solver import Solver  # most games never need its compiled code
+
+        limit, solver = parse_number(seconds), Solver(self._game.board, self._ginny.model)
+        solver.watch = lambda decided: not self._interrupted()
+        found = solver.solve(self._game.position, "one", limit)
+        if found.winner is None:
+            return "unknown"
+        return " ".join([COLOUR_NAMES[found.winner], *map(self._game.name, found.line)])
 
     def _cell_values(
         self, cells: np.ndarray, rank: np.ndarray, values: np.ndarray, form: str

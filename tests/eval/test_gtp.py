@@ -266,3 +266,22 @@ def test_the_rules_commands_use_the_engines_own_cell_names(start):
     assert ask("set_board bent:4", "gogui-rules_legal_moves") == ask("all_legal_moves")
     with pytest.raises(YtrainError, match="rows and columns"):
         ask("gogui-rules_board")
+
+
+@pytest.mark.parametrize(("opening", "winner"), [("b2", "black"), ("a3", "white")])
+def test_solve_names_the_winner_and_a_line_that_ends_in_their_win(start, opening, winner):
+    ask = start("board=hex:3", "cells=gogui")  # whose a3 is an acute corner
+    ask(f"play b {opening}")
+
+    found, *line = ask("ytrain-solve 600").split()
+
+    ask(*(f"play {'wb'[turn % 2]} {cell}" for turn, cell in enumerate(line)))
+    assert (found, ask("final_score")) == (winner, f"{winner[0].upper()}+")
+    assert ask("ytrain-solve") == winner
+
+
+def test_solve_claims_nothing_when_it_is_out_of_time_or_interrupted(start, model_file):
+    options = load_options("gtp", GtpOptions, [f"model={model_file}", "board=hex:8"])
+
+    assert start("board=hex:8")("ytrain-solve 0.05") == "unknown"
+    assert GtpEngine(options, lambda: True).answer("ytrain-solve", "100000") == "unknown"

@@ -75,8 +75,7 @@ def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -
         if name in sets:
             offsets[index] = column
             column += width
-    arguments = (*batch, offsets, *codes, *features)
-    _compute(*arguments)
+    _compute(*batch, offsets, codes[0], codes[1], *features)
     if column < features.columns.shape[1]:
         for name in in_column_order([name for name in sets if name not in BUILT_IN_SETS]):
             width = FEATURE_SETS[name].columns

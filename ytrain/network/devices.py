@@ -1,15 +1,14 @@
 """JAX's devices, its cache of compiled code, and its share of a GPU's memory."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from ytrain.errors import YtrainError
+from ytrain.system.files import cache_folder
 
 if TYPE_CHECKING:
     import jax
@@ -41,7 +40,7 @@ def watch_compiling() -> Counter[str]:
     """Keep compiled code between commands, and count this process's compilations from now on."""
     import jax
 
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "ytrain" / "jax"
+    folder = cache_folder() / "jax"
     if not jax.config.values["jax_compilation_cache_dir"]:
         try:
             folder.mkdir(parents=True, exist_ok=True)

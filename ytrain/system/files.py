@@ -24,6 +24,11 @@ def user_path(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def cache_folder() -> Path:
+    """For what can be made again."""
+    return user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "ytrain"
+
+
 @contextmanager
 def open_text(path: str | Path, what: str) -> Iterator[TextIO]:
     """A user's file, with plain newlines. `what` names its kind in errors, as in "board file"."""

@@ -1,0 +1,1 @@
+"""Proofs for people: the solve and openings commands, and puzzles."""

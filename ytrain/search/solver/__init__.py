@@ -1,0 +1,1 @@
+"""Exact search. docs/solving.md proves the rules that it relies on."""

@@ -1,0 +1,205 @@
+"""Proof-number search over the table, in which each proof also says which cells it needs.
+
+A refutation of one move refutes every move outside its carrier, so proofs found by search narrow
+a node's moves just as virtual connections do. Only one thread may be in here at a time.
+"""
+
+import numpy as np
+
+from ytrain.compiled import compiled_in_place
+from ytrain.search.solver.cell_sets import CellSet, SetArray, nothing, only
+from ytrain.search.solver.geometry import Geometry, canonical, mapped
+from ytrain.search.solver.inferior import KILLERS, fill_in, find_killers, shrunk
+from ytrain.search.solver.leaves import DEPTH, MOVER, MOVES, RESULT, Leaf
+from ytrain.search.solver.table import (
+    BLACK_STONES,
+    CARRIER,
+    LOST,
+    NEEDED,
+    NONE,
+    OPEN,
+    TAKEN,
+    WHITE_STONES,
+    WON,
+    Table,
+    find,
+    insert,
+)
+
+FOUND_LEAF, PROVEN, BLOCKED = range(3)
+_CEILING = 1e30
+# A new move's proof numbers are these powers of the network's odds against it.
+_VALUE_POWER, _PRIOR_POWER, _MOST_LOG_ODDS = 0.5, 0.5, 12.0
+
+
+@compiled_in_place
+def _played(table: Table, index: int, move: int) -> tuple[CellSet, CellSet, int]:
+    black, white = table.sets[index, BLACK_STONES], table.sets[index, WHITE_STONES]
+    if table.nodes[index].mover:
+        return black, white | only(white, move), 0
+    return black | only(black, move), white, 1
+
+
+@compiled_in_place
+def _look_up(
+    geometry: Geometry, table: Table, leaf: Leaf, black: CellSet, white: CellSet, mover: int
+) -> int:
+    """The position's node, or NONE. The form in which the table holds it is left in the leaf."""
+    black, white, _ = fill_in(geometry, black, white, leaf.scratch)
+    black, white, mover, _ = canonical(geometry, black, white, mover)
+    leaf.sets[BLACK_STONES], leaf.sets[WHITE_STONES], leaf.facts[MOVER] = black, white, mover
+    return find(table, black, white, mover)
+
+
+@compiled_in_place
+def _proof(
+    geometry: Geometry, table: Table, scratch: SetArray, black: CellSet, white: CellSet, mover: int
+) -> tuple[int, CellSet]:
+    """The table's result for a position, and its carrier in that position's own cells."""
+    black, white, captured = fill_in(geometry, black, white, scratch)
+    one, two, turn, symmetry = canonical(geometry, black, white, mover)
+    index = find(table, one, two, turn)
+    if index == NONE:
+        return OPEN, nothing(black)
+    result = table.nodes[index].result
+    winners = white if (mover if result == WON else 1 - mover) else black
+    carrier = mapped(table.sets[index, CARRIER], geometry.images[symmetry, 1])
+    return result, carrier | captured & winners
+
+
+@compiled_in_place
+def read_proof(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover: int) -> int:
+    """The result for the stones `root[:2]`. Its carrier goes in `root[2]`."""
+    result, root[2] = _proof(geometry, table, leaf.scratch, root[0], root[1], mover)
+    return result
+
+
+@compiled_in_place
+def _conclude(geometry: Geometry, table: Table, index: int, result: int, scratch: SetArray) -> None:
+    node, sets = table.nodes[index], table.sets[index]
+    if result == LOST and sets[NEEDED]:  # those moves are vulnerable, and their killers are needed
+        empty = geometry.near[-1] & ~sets[BLACK_STONES] & ~sets[WHITE_STONES]
+        find_killers(geometry, sets[node.mover], empty, node.mover, scratch)
+        for cell in sets[NEEDED]:
+            killers = scratch[KILLERS, cell]
+            sets[CARRIER] |= only(empty, cell) | killers
+    winner = node.mover if result == WON else 1 - node.mover
+    sets[CARRIER] = shrunk(geometry, sets[winner], sets[CARRIER], winner, scratch)
+    node.result = result
+
+
+@compiled_in_place
+def _update(geometry: Geometry, table: Table, index: int, scratch: SetArray) -> None:
+    """Bring a node up to date with its children."""
+    node, sets = table.nodes[index], table.sets[index]
+    if node.result != OPEN:
+        return
+    for edge in table.edges[node.first : node.first + node.edges]:
+        if edge.child < 0:
+            continue
+        child = table.nodes[edge.child]
+        edge.win, edge.loss = child.loss, child.win
+        if child.result != OPEN and edge.move in sets[NEEDED]:
+            black, white, mover = _played(table, index, edge.move)
+            result, carrier = _proof(geometry, table, scratch, black, white, mover)
+            if result == LOST:
+                sets[CARRIER] = carrier | only(carrier, edge.move)
+                _conclude(geometry, table, index, WON, scratch)
+                return
+            sets[NEEDED] &= carrier
+            sets[CARRIER] |= carrier
+    win, loss = _CEILING, 0.0
+    for edge in table.edges[node.first : node.first + node.edges]:
+        if edge.move in sets[NEEDED]:
+            win, loss = min(win, edge.win), loss + edge.loss
+    node.win, node.loss = win, min(loss, _CEILING)
+    if not loss:
+        _conclude(geometry, table, index, LOST, scratch)
+
+
+@compiled_in_place
+def _select(table: Table, index: int) -> int:
+    """The edge that is likeliest to win, or NONE if other threads have them all."""
+    node, best, least = table.nodes[index], NONE, np.inf
+    losing = node.loss < node.win
+    for number in range(node.first, node.first + node.edges):
+        edge = table.edges[number]
+        if edge.child != TAKEN and edge.move in table.sets[index, NEEDED]:
+            cost = np.float64(edge.win)
+            # Where every move will need refuting, threads take one each.
+            if losing and edge.child != NONE:
+                cost *= 1e6 ** min(table.nodes[edge.child].threads, 8)
+            if cost < least:
+                best, least = number, cost
+    return best
+
+
+@compiled_in_place
+def descend(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover: int) -> int:
+    """Follow the most-proving line from the stones `root[:2]` to a position that has no node."""
+    path, depth = leaf.path, 0
+    index = _look_up(geometry, table, leaf, root[0], root[1], mover)
+    while index != NONE:
+        _update(geometry, table, index, leaf.scratch)
+        if table.nodes[index].result != OPEN:
+            if not depth:
+                return PROVEN
+            depth -= 1
+            index = path[depth, 0]
+            continue
+        number = _select(table, index)
+        if number == NONE:
+            return BLOCKED
+        edge = table.edges[number]
+        path[depth, 0], path[depth, 1] = index, number
+        if edge.child == NONE:
+            black, white, turn = _played(table, index, edge.move)
+            edge.child = _look_up(geometry, table, leaf, black, white, turn)
+            if edge.child != NONE:
+                continue  # a transposition, whose numbers may change the choice
+        index, depth = edge.child, depth + 1
+    for step in range(depth):
+        table.nodes[path[step, 0]].threads += 1
+    if depth:
+        table.edges[path[depth - 1, 1]].child = TAKEN
+    leaf.facts[DEPTH] = depth
+    return FOUND_LEAF
+
+
+@compiled_in_place
+def _expand(table: Table, index: int, moves: CellSet, logits: np.ndarray) -> None:
+    """Give each move its first proof numbers, from the network's opinion."""
+    node, most = table.nodes[index], -1e9
+    for move in moves:
+        most = max(most, logits[move])
+    node.first, node.edges = table.used[1], len(moves)
+    value = _VALUE_POWER * min(max(node.value, -_MOST_LOG_ODDS), _MOST_LOG_ODDS)
+    for move in moves:
+        edge, doubt = table.edges[table.used[1]], min(most - logits[move], _MOST_LOG_ODDS)
+        edge.move, edge.child = move, NONE
+        edge.win, edge.loss = np.exp(_PRIOR_POWER * doubt - value), np.exp(value)
+        table.used[1] += 1
+
+
+@compiled_in_place
+def back_up(geometry: Geometry, table: Table, leaf: Leaf, logits: np.ndarray, value: float) -> None:
+    """Store an examined leaf. `value` is the mover's log-odds, or NaN to keep its parent's."""
+    sets, path, depth, mover = leaf.sets, leaf.path, leaf.facts[DEPTH], leaf.facts[MOVER]
+    index = find(table, sets[BLACK_STONES], sets[WHITE_STONES], mover)
+    if index == NONE:  # else another thread came to it by another path
+        index = insert(table, sets[BLACK_STONES], sets[WHITE_STONES], mover)
+        table.sets[index, NEEDED], table.sets[index, CARRIER] = sets[NEEDED], sets[CARRIER]
+        if np.isnan(value):
+            value = -table.nodes[path[depth - 1, 0]].value if depth else 0.0
+        table.nodes[index].value = value
+        if leaf.facts[RESULT] == OPEN:
+            _expand(table, index, sets[MOVES], logits)
+            _update(geometry, table, index, leaf.scratch)
+        else:
+            _conclude(geometry, table, index, leaf.facts[RESULT], leaf.scratch)
+    if depth:
+        table.edges[path[depth - 1, 1]].child = index
+    for step in range(depth - 1, -1, -1):
+        node = table.nodes[path[step, 0]]
+        node.threads, node.work = node.threads - 1, node.work + 1
+        _update(geometry, table, path[step, 0], leaf.scratch)

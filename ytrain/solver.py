@@ -1,0 +1,162 @@
+"""Who wins a position with perfect play, and by which moves."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from ytrain.batch import pack
+from ytrain.boards import Board
+from ytrain.errors import YtrainError, require_range
+from ytrain.model import Model, load_model
+from ytrain.network.backends import make_evaluator
+from ytrain.network.evaluator import evaluate
+from ytrain.rules import Position
+from ytrain.search.solver.prover import Prover
+from ytrain.system.process import usable_cores
+
+Moves = Literal["one", "all"]
+MEMORY = 2048  # megabytes
+MAX_MEMORY, MAX_THREADS = 65_536, 256
+_GRACE_SECONDS = 0.5  # past the limit, to read a line or the refuted moves from the table
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Only what is proven. Each legal move is in one of the three lists."""
+
+    winner: int | None  # None if the time ran out
+    line: tuple[int, ...]  # a game from here in which each of the winner's moves keeps the win
+    winning_moves: tuple[int, ...]
+    losing_moves: tuple[int, ...]
+    unproven_moves: tuple[int, ...]
+    nodes: int
+    seconds: float
+
+
+def solve(
+    position: Position,
+    *,
+    moves: Moves = "one",
+    seconds: float | None = None,
+    model: Model | str | Path = "ginny",
+    threads: int | None = None,
+    memory: int = MEMORY,
+) -> Solution:
+    """Prove who wins, leaving out the swap. `moves="all"` goes on to decide every move.
+
+    The model only orders the search. `memory` is in megabytes.
+    """
+    return Solver(position.board, model, threads, memory).solve(position, moves, seconds)
+
+
+class Solver:
+    """For positions on one board, which share their proofs."""
+
+    def __init__(
+        self,
+        board: Board,
+        model: Model | str | Path = "ginny",
+        threads: int | None = None,
+        memory: int = MEMORY,
+    ) -> None:
+        threads = usable_cores() if threads is None else threads
+        require_range("threads", threads, 1, MAX_THREADS)
+        require_range("memory", memory, 1, MAX_MEMORY)
+        model = model if isinstance(model, Model) else load_model(model)
+        make = partial(make_evaluator, model.architecture, model.weights, precision="auto")
+        self.prover, self._evaluator = Prover(board, make, threads, memory << 20), make()
+        # Called a few times a second with the moves decided so far; False ends the search.
+        self.watch: Callable[[int], bool] = lambda decided: True
+        self._deadline, self._decided = math.inf, 0
+
+    def solve(self, position: Position, moves: Moves, seconds: float | None) -> Solution:
+        if moves not in ("one", "all"):
+            raise YtrainError(f"moves must be one or all, not {moves!r}")
+        if not (seconds is None or seconds >= 0):
+            raise YtrainError("seconds must not be negative")
+        if position.winner is not None:
+            return Solution(position.winner, (), (), (), (), 0, 0.0)
+        began, nodes, legal = time.monotonic(), self.prover.nodes, position.legal.tolist()
+        self._deadline, self._decided = began + (math.inf if seconds is None else seconds), 0
+        proof = self.prover.prove(position, math.inf, self._go_on)
+        winner, wins = proof and proof.winner, dict[int, bool]()
+        if winner == position.to_move and moves == "all":
+            self._decide(position, legal, wins, math.inf, until_a_win=False)
+        self._deadline = max(self._deadline, time.monotonic() + _GRACE_SECONDS)
+        line = self._line(position) if proof else ()
+        if winner is None:
+            self._decide(position, legal, wins, 1, until_a_win=True)
+            line = tuple(move for move in wins if wins[move])
+            winner = position.to_move if line else None
+        if winner == position.to_move:
+            wins |= dict.fromkeys(line[:1], True)
+        elif winner is not None or len(wins) == len(legal):
+            winner, wins = 1 - position.to_move, dict.fromkeys(legal, False)
+        won, lost, unproven = (
+            tuple(move for move in legal if wins.get(move) is kind) for kind in (True, False, None)
+        )
+        spent = self.prover.nodes - nodes, time.monotonic() - began
+        return Solution(winner, line, won, lost, unproven, *spent)
+
+    def decide_moves(self, position: Position, seconds: float) -> dict[int, bool]:
+        """Whether each move wins, for those that can be proven in this time, the easiest first."""
+        self._deadline, wins = time.monotonic() + seconds, dict[int, bool]()
+        self._decide(position, position.legal.tolist(), wins, math.inf, until_a_win=False)
+        return wins
+
+    def _go_on(self) -> bool:
+        return self.watch(self._decided) and time.monotonic() < self._deadline
+
+    def _decide(
+        self,
+        position: Position,
+        moves: list[int],
+        wins: dict[int, bool],
+        most_nodes: float,
+        until_a_win: bool,
+    ) -> None:
+        """Enter in `wins` whether each move wins. They take turns, so a hard one holds up none."""
+        moves, nodes = self._likeliest_first(position, moves), 0
+        while nodes <= most_nodes and any(move not in wins for move in moves):
+            for move in moves:
+                if move in wins:
+                    continue
+                if nodes and not self._go_on():
+                    return
+                after = position.play(move)
+                if after.winner is not None:
+                    wins[move] = True
+                elif proof := self.prover.prove(after, nodes, self._go_on):
+                    wins[move] = proof.winner == position.to_move
+                    if not wins[move]:  # the same proof answers any move that it does not need
+                        wins |= dict.fromkeys(set(moves) - set(proof.carrier), False)
+                if until_a_win and wins.get(move):
+                    return
+                self._decided = self._decided if until_a_win else len(wins)
+            nodes = max(1, 8 * nodes)
+
+    def _line(self, position: Position) -> tuple[int, ...]:
+        """To the end of the game, unless the time runs out."""
+        before = len(position.moves)
+        while position.winner is None:
+            if not (proof := self.prover.prove(position, math.inf, self._go_on)):
+                break
+            wins = dict[int, bool]()
+            if proof.winner == position.to_move:
+                self._decide(position, proof.carrier, wins, math.inf, until_a_win=True)
+                moves = [move for move in wins if wins[move]]
+            else:  # a defence that the table has refuted already needs no new search
+                moves = self._likeliest_first(position, proof.carrier)
+                moves.sort(key=lambda move: not self.prover.known(position.play(move)))
+            if not moves or time.monotonic() > self._deadline:
+                return (*position.moves[before:], *moves[:1])
+            position = position.play(moves[0])
+        return position.moves[before:]
+
+    def _likeliest_first(self, position: Position, moves: Iterable[int]) -> list[int]:
+        logits, _, _ = evaluate(self._evaluator, pack([position]))
+        return sorted(moves, key=lambda move: -logits[move])

@@ -125,3 +125,20 @@ def test_weights_that_overflow_are_refused(tmp_path):
     for source in (model, tmp_path):
         with pytest.raises(YtrainError, match="overflow"):
             Ginny(source)
+
+
+def test_the_cache_of_evaluations_spares_the_network_and_changes_no_result(monkeypatch):
+    position, quick = Position.start(make_board("bent:9")).play(12), Ginny("ginny-1", 0)
+    for _ in range(14):
+        position = position.play(quick.choose(position))
+
+    def search():
+        ginny = Ginny("ginny-1", 300)
+        return ginny.analyse(position), ginny._evaluator.usage["evaluations"]
+
+    cached, few = search()
+    monkeypatch.setattr("ytrain.search.puct.tree.MAX_CACHE_BYTES", 0)
+    plain, many = search()
+
+    assert (cached.visits.tolist(), cached.win_rate) == (plain.visits.tolist(), plain.win_rate)
+    assert few < 0.95 * many

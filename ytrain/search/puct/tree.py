@@ -13,6 +13,8 @@ from ytrain.search.puct.nodes import NODE, NONE, WAITING, descend, expand, likel
 MAX_LEAVES = 8  # evaluated together; fewer while the tree is small, where order matters most
 VISITS_PER_LEAF = 24
 MAX_TREE_BYTES = 1 << 30  # a search stops early rather than outgrow this
+MAX_CACHE_BYTES = 32 << 20
+_ENTRY_BYTES = 400  # in the cache, beside five for each cell
 
 
 class Tree:
@@ -21,6 +23,8 @@ class Tree:
         self.nodes = np.zeros(1, NODE)
         self.priors = np.empty((1, position.board.num_cells), np.float32)
         self.size = 1
+        # Evaluations by position: a quarter of the leaves are met again, by another order of moves.
+        self.cache: dict[bytes, tuple[np.ndarray, float, int]] = {}
         for link in ("parent", "child", "sibling"):
             self.nodes[link] = NONE
         self.nodes["untried"], self.nodes["pending"] = WAITING, 1
@@ -83,6 +87,8 @@ class Tree:
 
     def make_room(self) -> bool:
         """Ensure room for a batch of leaves; False if the tree may grow no further."""
+        if len(self.cache) * (_ENTRY_BYTES + 5 * self.priors.shape[1]) > MAX_CACHE_BYTES:
+            self.cache.clear()
         if self.size + MAX_LEAVES > len(self.nodes):
             if 2 * (self.priors.nbytes + self.nodes.nbytes) > MAX_TREE_BYTES:
                 return False
@@ -111,7 +117,7 @@ def grow(
     done, now, seconds_per_leaf = [0] * len(trees), time.monotonic(), 0.0
     while True:
         batch.wanted[:] = False
-        leaves: list[tuple[Tree, int, int]] = []
+        leaves: list[tuple[Tree, int, int, bytes]] = []
         for number, tree in enumerate(trees):
             if tree.root["proof"] or not tree.make_room():
                 continue
@@ -125,16 +131,18 @@ def grow(
                 mover = descend(tree.nodes, tree.priors, tree.size, stones, tree.position.to_move)
                 if mover == NONE:
                     break
-                batch.to_move[row], batch.wanted[row] = mover, True
-                leaves.append((tree, tree.size, row))
+                key = stones.tobytes()  # within a tree, the stones tell whose turn it is
+                batch.to_move[row], batch.wanted[row] = mover, key not in tree.cache
+                leaves.append((tree, tree.size, row, key))
                 tree.size += 1
                 done[number] += 1
         if not leaves:
             return done
-        logits, values, proofs = evaluate(evaluator, batch)
-        for tree, node, row in leaves:
-            expand(
-                tree.nodes, tree.priors, node, logits[batch.cells(row)], values[row], proofs[row]
-            )
+        if batch.wanted.any():
+            logits, values, proofs = evaluate(evaluator, batch)
+        for tree, node, row, key in leaves:
+            if batch.wanted[row]:
+                tree.cache[key] = logits[batch.cells(row)].copy(), values[row], proofs[row]
+            expand(tree.nodes, tree.priors, node, *tree.cache[key])
         before, now = now, time.monotonic()
         seconds_per_leaf = (now - before) / len(leaves)

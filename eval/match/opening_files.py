@@ -1,15 +1,21 @@
 """Openings that a user lists: as lines of moves, as a table, or as records."""
 
 import csv
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 
-from ytrain.boards import Board
+from ytrain.boards import Board, make_board
 from ytrain.errors import YtrainError
-from ytrain.records import move_lists, parse_record, sgf_syntax
-from ytrain.records.reader import MAX_BYTES, StoredGame, stored_games
+from ytrain.records import Record, move_lists, parse_record, sgf_syntax
+from ytrain.records.reader import MAX_BYTES, stored_games
 from ytrain.rules import Position
 from ytrain.system.files import read_text
+
+Rows = list[tuple[int, dict[str, str]]]  # by line number
+
+_HEADER = re.compile(r'^(?:[^#\n]*[\t,;])?[ "]*+moves[ "]*(?:[\t,;].*)?$', re.I | re.M)
 
 
 def read_openings(path: str, board: Board) -> list[tuple[int, ...]]:
@@ -17,16 +23,16 @@ def read_openings(path: str, board: Board) -> list[tuple[int, ...]]:
     found = {}
     for where, stored in _entries(path, board):
         try:
-            record = stored()
-            if len(record.position.moves) != len(record.moves) or not _is_from_empty(
-                record.position
-            ):
+            if (record := stored()) is None:
+                continue
+            position = record.position
+            if len(position.moves) != len(record.moves) or not _is_from_empty(position):
                 raise YtrainError("its moves must alternate from the empty board")
-            if record.position.winner is not None:
+            if position.winner is not None:
                 raise YtrainError("the game is already over")
         except YtrainError as error:
             raise YtrainError(f"the openings in {path}, {where}: {error}") from None
-        found[record.position.moves] = True
+        found[position.moves] = True
     if not found:
         raise YtrainError(f"{path} has no opening for {board.name}")
     return list(found)
@@ -39,18 +45,45 @@ def _is_from_empty(position: Position) -> bool:
     return bool((replayed.stones == position.stones).all())
 
 
-def _entries(path: str, board: Board) -> Iterator[tuple[str, StoredGame]]:
+def _entries(path: str, board: Board) -> Iterator[tuple[str, Callable[[], Record | None]]]:
     text = read_text(path, "file of openings", MAX_BYTES)
     if sgf_syntax.find_game(text) is not None or any(move_lists.links(text)):
         yield from ((f"game {n}", game) for n, game in enumerate(stored_games(path, board), 1))
         return
-    lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;"')]
-    lines = [(n, line) for n, line in lines if not line.lstrip().startswith("#")]
-    header = lines[0][1].lower() if lines and "moves" in lines[0][1].lower() else None
-    delimiter = max("\t,;", key=(header or "").count)
-    names = [name.strip() for name in next(csv.reader([header or ""], delimiter=delimiter))]
-    for number, line in lines[bool(header) :]:
-        cells = next(csv.reader([line], delimiter=delimiter))
-        row = dict(zip(names, cells, strict=False)) if header else {"moves": line}
-        if row.get("board", board.name).strip().lower() == board.name.lower():
-            yield f"line {number}", partial(parse_record, row.get("moves", ""), board)
+    for number, row in _table(text) or _lines(text):
+        yield f"line {number}", partial(_read_row, row, board)
+
+
+def _lines(text: str) -> Rows:
+    lines = enumerate(text.splitlines(), 1)
+    return [(number, {"moves": line}) for number, line in lines if not _is_remark(line)]
+
+
+def _table(text: str) -> Rows:
+    """The rows below the first that has a `moves` column, which a title may precede."""
+    if not (header := _HEADER.search(text)):
+        return []
+    above = text.count("\n", 0, header.start())
+    delimiter = max("\t,;", key=header[0].count)
+    rows = csv.reader(io.StringIO(text[header.start() :]), delimiter=delimiter)
+    try:
+        names = [name.strip(' "').lower() for name in next(rows)]
+        return [
+            (above + rows.line_num, dict(zip(names, cells, strict=False)))
+            for cells in rows
+            if not _is_remark("".join(cells))
+        ]
+    except csv.Error as error:
+        raise YtrainError(f"the openings, line {above + rows.line_num}: {error}") from None
+
+
+def _is_remark(line: str) -> bool:
+    return not line.strip(' \t,;"') or line.lstrip().startswith(("#", "```"))
+
+
+def _read_row(row: dict[str, str], board: Board) -> Record | None:
+    """None if it is for another board. A mistyped board is refused, or its row would be lost."""
+    name = row.get("board", "").strip()
+    if name and name.lower() != board.name.lower() and make_board(name).name != board.name:
+        return None
+    return parse_record(row.get("moves", ""), board)

@@ -125,6 +125,8 @@ def test_a_model_balances_openings_better_for_itself_than_rollouts_do():
         "a1 b2\n\n# a remark\nc3, d4\na1b2\n",
         "\ufeffBoard\tMoves\trate\r\nhex:5\ta1 b2\t0.5\r\nhex:7\tg7\t0.5\r\nhex:5\tC3 D4\t0.4\r\n",
         'moves;note\n"a1, b2";x\nc3 d4;y\n;\n',
+        'sep=,\nMy book,,\n,,\nnote,board,moves\n"two\nlines",hex:5x5,a1 b2\n,,c3 d4\n',
+        "```\n# the moves\na1 b2\nc3 d4\n```\n",
         "(;SZ[5];B[a1];W[b2])(;SZ[5];B[c3];W[d4])",
     ],
 )
@@ -141,6 +143,7 @@ def test_openings_come_from_a_file(tmp_path, text):
     [
         ("a1\nz9", "line 2: move 1"),
         ("(;SZ[5]AB[a1];W[b1])", "from the empty board"),
+        ("Title\nboard,moves\nhex:5,a1\nhx:5,b2", "line 4: .*hx:5"),
         ("", "no opening"),
     ],
 )

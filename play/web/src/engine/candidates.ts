@@ -12,6 +12,8 @@ export interface Candidate {
   readonly line: readonly number[];
   /** For the player who makes the move. */
   readonly winRate: number;
+  /** The positions searched after the move. */
+  readonly visits: number;
 }
 
 /** The moves that were searched, in the order of `scores`. */
@@ -19,7 +21,11 @@ export function candidatesOf({ root }: Tree, scores: Float64Array): Candidate[] 
   return root.children
     .toSorted((a, b) => scores[b.move] - scores[a.move] || a.value - b.value)
     .slice(0, MAX_CANDIDATES)
-    .map((child) => ({ line: lineFrom(child), winRate: (1 - child.value) / 2 }));
+    .map((child) => ({
+      line: lineFrom(child),
+      winRate: (1 - child.value) / 2,
+      visits: child.visits,
+    }));
 }
 
 /** The most visited cell other than `move`, or failing visits the likeliest. */

@@ -36,6 +36,7 @@ export async function fairOpening(
   const candidates = finalists.map((tree) => ({
     line: tree.position.moves,
     winRate: (1 - tree.root.value) / 2,
+    visits: tree.root.visits,
   }));
   return { move: position.moves[0], value, simulations: trees.length + done, candidates };
 }

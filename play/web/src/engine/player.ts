@@ -61,6 +61,7 @@ export class Ginny {
       candidates.splice(swaps ? 0 : candidates.length, 0, {
         line: [SWAP],
         winRate: (1 - value) / 2,
+        visits,
       });
     }
     const [shares, second] = [sharesOf(scores), runnerUp(tree, move)];

@@ -1,6 +1,7 @@
 /** The analysis board's controls: the win rate, the top moves, and setting a position up. */
 
 import { BLACK, COLOUR_NAMES, EMPTY, opensUnderPieRule, startPosition, WHITE } from "../rules";
+import { counted } from "../records/text";
 import type { Table } from "../table";
 import { action, button, byId, html, input, setText } from "../view/dom";
 import { percent } from "../view/marks";
@@ -14,14 +15,15 @@ export function mountAnalysis(table: Table): void {
   mountEditor(table, analysis);
   const [bar, outlook] = [byId("chance", HTMLProgressElement), byId("outlook", HTMLElement)];
   const rows = LETTERS.map((letter, rank) => {
-    const [rate, line] = [html("b"), html("span", { class: "muted" })];
+    const rate = html("b");
+    const [line, effort] = [html("span", { class: "muted" }), html("span", { class: "muted" })];
     const row = action("", () => {
       const move = analysis()?.candidates.at(rank)?.line[0];
       if (move !== undefined) analysis()?.play(move);
     });
-    row.append(html("span", {}, letter), rate, line);
+    row.append(html("span", {}, letter), rate, line, effort);
     byId("candidates", HTMLElement).append(row);
-    return { row, rate, line };
+    return { row, rate, line, effort };
   });
 
   table.listen(() => {
@@ -30,12 +32,13 @@ export function mountAnalysis(table: Table): void {
     const { position, candidates } = open;
     bar.value = table.coach.blackWinRate(position) ?? 0.5;
     setText(outlook, outlookOf(table, open));
-    rows.forEach(({ row, rate, line }, rank) => {
+    rows.forEach(({ row, rate, line, effort }, rank) => {
       const candidate = candidates.at(rank);
       const names = candidate?.line.map((move) => shownName(table, move)) ?? [];
       row.disabled = !candidate;
       setText(rate, candidate ? percent(candidate.winRate) : "");
       setText(line, names.includes(null) ? "" : names.join(" "));
+      setText(effort, candidate ? counted(candidate.visits, "position") : "");
     });
   });
   if (table.tree.origin === "analysis") table.setLesson(new Analysis(table));
@@ -50,8 +53,7 @@ function outlookOf({ coach }: Table, { position }: Analysis): string {
   const listed = opensUnderPieRule(position)
     ? "The fairest openings, with Black’s chance if White leaves the stone:"
     : `${mover}’s best moves, with ${mover}’s chance:`;
-  const visits = thought.visits.toLocaleString("en");
-  return `Black’s chance is ${percent(rate)}, after ${visits} positions. ${listed}`;
+  return `Black’s chance is ${percent(rate)}, after ${counted(thought.visits, "position")}. ${listed}`;
 }
 
 function mountEditor(table: Table, analysis: () => Analysis | null): void {

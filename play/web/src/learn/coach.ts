@@ -4,11 +4,12 @@ import { type Board, range } from "../boards/board";
 import type { Engine, Thought } from "../engine/client";
 import { BLACK, opensUnderPieRule, type Position, startPosition } from "../rules";
 
-/** `advice` has the simulations of `ytrain analyse`. */
+/** `review` is the search of `ytrain analyse`, so that no grade depends on the computer's speed. */
 const EFFORTS = {
   glance: { simulations: 0, seconds: 0 },
   graph: { simulations: 48, seconds: 0.3 },
   advice: { simulations: 256, seconds: 1.5 },
+  review: { simulations: 256, seconds: Infinity },
   defence: { simulations: 1024, seconds: 1.5 },
 };
 /** Positions times cells: in one step of live analysis, and in all of them, which bounds memory. */
@@ -58,7 +59,8 @@ export class Coach {
 
   /** The deepest opinion, if there is one deep enough for a hint. */
   advice(position: Position): Thought | undefined {
-    const [live, usual] = [this.thought(position, "live"), this.thought(position, "advice")];
+    const { live, review, advice } = this.known.get(position) ?? {};
+    const usual = review ?? advice;
     return live && (!usual || live.visits >= usual.visits) ? live : usual;
   }
 
@@ -80,6 +82,7 @@ export class Coach {
     if (aim === "openings") return this.openingRates(position.board).length === cells;
     const thought = this.thought(position, aim);
     if (aim === "glance" || aim === "graph") return !!(thought ?? this.advice(position));
+    if (aim === "advice") return !!(thought ?? this.thought(position, "review"));
     if (aim !== "live" || !thought) return !!thought;
     if (opensUnderPieRule(position)) return (this.asked.get(position) ?? 0) >= MAX_OPENING_VISITS;
     return thought.proven || thought.visits >= Math.min(MAX_LIVE_VISITS, LIVE_LIMIT / cells);

@@ -6,6 +6,7 @@ import { COLOUR_NAMES, type Colour, type Position, SWAP } from "../rules";
 import type { Lesson, Scene } from "../scene";
 import type { Table } from "../table";
 import type { Mark } from "../view/marks";
+import { aidStudies } from "./aids";
 import type { Study } from "./coach";
 import { accuracy, MISTAKE, DOUBT } from "./grades";
 import { judge, type Judgement, type Verdict } from "./verdict";
@@ -69,7 +70,8 @@ export class Review implements Lesson {
 
   scene(): Scene {
     const [scene, { detour }] = [this.table.gameScene, this];
-    if (!detour) return scene;
+    const outcome = this.table.steppedBack ? null : scene.outcome;
+    if (!detour) return { ...scene, latest: undefined, outcome };
     const { before } = this;
     const position = detour.tried === undefined ? before : after(before, detour.tried);
     const trying = detour.purpose === "retry" && detour.tried === undefined;
@@ -93,13 +95,22 @@ export class Review implements Lesson {
     return [{ cell, kind: `graded ${graded.grade}`, text: SIGNS[graded.grade] }];
   }
 
+  /** The game's positions go in order, as in `ytrain analyse`: each search keeps the last one's tree. */
   studies(): Study[] {
-    const judgements = this.judgements();
+    const { table } = this;
     const needs = (judgement?: Judgement | null): Position[] =>
       judgement && !judgement.verdict ? judgement.needs : [];
-    return [this.trial, judgements[this.table.index - 1], ...judgements]
-      .flatMap(needs)
-      .map((position) => ({ position, aim: "advice" }));
+    const judgements = this.judgements();
+    const pressing = [this.trial, table.steppedBack ? judgements[table.index - 1] : null];
+    const positions = [
+      ...pressing.flatMap(needs),
+      ...table.game.positions,
+      ...judgements.flatMap(needs),
+    ];
+    return [
+      ...aidStudies(table).filter(({ aim }) => aim !== "graph"),
+      ...positions.map((position) => ({ position, aim: "review" as const })),
+    ];
   }
 
   private get before(): Position {
@@ -116,7 +127,7 @@ export class Review implements Lesson {
   }
 
   private judge(before: Position, move: number): Judgement {
-    return judge(before, move, (position) => this.table.coach.thought(position, "advice"));
+    return judge(before, move, (position) => this.table.coach.thought(position, "review"));
   }
 }
 
@@ -126,9 +137,12 @@ function landing({ board, moves }: Position, move: number): number {
 }
 
 function lineMarks(start: Position, line: readonly number[]): Mark[] {
-  return line.map((move, index) => ({
-    cell: landing({ ...start, moves: [...start.moves, ...line] }, move),
-    kind: `foreseen ${COLOUR_NAMES[(start.toMove + index) % 2].toLowerCase()}`,
-    text: String(index + 1),
-  }));
+  const marks = new Map<number, Mark>();
+  line.forEach((move, index) => {
+    const cell = landing({ ...start, moves: [...start.moves, ...line] }, move);
+    const kind = `foreseen ${COLOUR_NAMES[(start.toMove + index) % 2].toLowerCase()}`;
+    // A stone that is taken where it stands has both numbers.
+    marks.set(cell, { cell, kind, text: `${marks.has(cell) ? `${index},` : ""}${index + 1}` });
+  });
+  return [...marks.values()];
 }

@@ -9,6 +9,7 @@ import {
   switched,
   withLine,
 } from "../game/variations";
+import { counted } from "../records/text";
 import { seatingOnShow, setPlayers, settled } from "../seating";
 import type { Table } from "../table";
 import { button, byId, setOptions, setText } from "../view/dom";
@@ -93,7 +94,7 @@ function lineLabel(tree: GameTree, rank: number): string {
   const line = tree.lines[rank];
   const [outcome, count] = [outcomeOf(line), current(line).moves.length];
   const name = rank ? `Variation ${rank}, at move ${forkOf(tree, rank)}` : "Main line";
-  return `${name}: ${outcome ? outcomeText(outcome) : `${count} ${count === 1 ? "move" : "moves"}`}`;
+  return `${name}: ${outcome ? outcomeText(outcome) : counted(count, "move")}`;
 }
 
 function mountKeys(table: Table, buttons: Record<string, HTMLButtonElement>): void {
@@ -107,9 +108,10 @@ function mountKeys(table: Table, buttons: Record<string, HTMLButtonElement>): vo
   addEventListener("keydown", (event) => {
     const { target, key, ctrlKey, metaKey, altKey, shiftKey } = event;
     const command = ctrlKey || metaKey;
-    const typing = command
-      ? target instanceof HTMLInputElement && target.type === "text"
-      : target instanceof Element && target.matches("input:not([type=checkbox]), select");
+    const fields = command
+      ? "input[type=text], input:not([type]), textarea"
+      : "input:not([type=checkbox]), select, textarea";
+    const typing = target instanceof Element && target.matches(fields);
     const pressed = command ? key.toLowerCase() === "z" && undo : keys[key];
     const barred = table.apart || document.querySelector("dialog");
     if (!pressed || typing || altKey || shiftKey || event.defaultPrevented || barred) return;

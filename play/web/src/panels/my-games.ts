@@ -5,7 +5,9 @@ import { formatControl } from "../game/clock";
 import { outcomeText, playerName } from "../game/game";
 import { recordOfTree } from "../game/records";
 import { type GameTree, switched } from "../game/variations";
+import { Analysis } from "../learn/analysis";
 import { Review } from "../learn/review";
+import { counted } from "../records/text";
 import type { Entry } from "../storage/library";
 import type { Table } from "../table";
 import { action, button, byId, html, setText } from "../view/dom";
@@ -121,9 +123,10 @@ class Row {
     else {
       online.leaveFor(() => {
         table.library.save(table.tree); // with its clock as it stands now
-        this.withTree((tree) =>
-          reviewing ? table.open(switched(tree, 0), new Review(table)) : table.open(tree),
-        );
+        this.withTree((tree) => {
+          if (reviewing) table.open(switched(tree, 0), new Review(table));
+          else table.open(tree, tree.origin === "analysis" ? new Analysis(table) : null);
+        });
         scrollTo({ top: 0 });
       });
     }
@@ -142,12 +145,10 @@ class Row {
 
 function detailsOf({ title, origin, lines, note, played }: Entry): string {
   const [{ moves, outcome, control }] = lines;
-  const counted = (count: number, noun: string): string =>
-    count ? `${count} ${noun}${count === 1 ? "" : "s"}` : "";
   return [
     outcome ? outcomeText(outcome) : (note ?? (origin === "analysis" ? "" : "Unfinished")),
-    counted(moves.length, "move"),
-    counted(lines.length - 1, "variation"),
+    moves.length && counted(moves.length, "move"),
+    lines.length > 1 && counted(lines.length - 1, "variation"),
     title,
     formatControl(control),
     ORIGINS[origin],

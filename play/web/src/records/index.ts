@@ -2,10 +2,10 @@
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
-import { readBare, readLink } from "./move-lists";
+import { linksIn, readBare, readLink } from "./move-lists";
 import type { GameRecord } from "./record";
 import { readLines } from "./sgf-reader";
-import { linesOfFirstGame } from "./sgf-syntax";
+import { gamesIn } from "./sgf-syntax";
 import { thousands } from "./text";
 
 export { type GameRecord, NeedsBoard } from "./record";
@@ -14,17 +14,39 @@ export { writeSgf } from "./sgf-writer";
 export const MAX_RECORD_BYTES = 8_000_000;
 
 /**
- * The first game in a text.
+ * Replays a game, or says what is wrong with it. So a bad game blocks no other.
  * `board` is for records that cannot name theirs, such as HexGui's games of Y.
  */
+export type StoredGame = (board?: Board) => GameRecord;
+
+/** The first game in a text. */
 export function readRecord(input: string, board?: Board): GameRecord {
+  const [first] = storedGames(input);
+  return first(board);
+}
+
+/** At least one, though it may be unreadable. */
+export function* storedGames(input: string): Generator<StoredGame, void> {
   const text = input.slice(0, MAX_RECORD_BYTES).replace(/\r\n?/g, "\n");
-  const lines = linesOfFirstGame(text);
-  const record = lines ? readLines(lines, board) : (readLink(text, board) ?? readBare(text, board));
-  if (record) return record;
+  let found = false;
+  for (const lines of gamesIn(text)) {
+    found = true;
+    yield (board) => {
+      if (lines instanceof YtrainError) throw lines;
+      return readLines(lines, board);
+    };
+  }
+  for (const link of found ? [] : linksIn(text)) {
+    found = true;
+    yield (board) => readLink(link, board);
+  }
+  if (!found) yield (board) => readBare(text, board) ?? refuse(input);
+}
+
+function refuse(input: string): never {
   if (input.length > MAX_RECORD_BYTES) {
     throw new YtrainError(`a game is over the limit of ${thousands(MAX_RECORD_BYTES)} bytes`);
   }
-  if (!text.trim()) throw new YtrainError("the record is empty");
+  if (!input.trim()) throw new YtrainError("the record is empty");
   throw new YtrainError("this is not SGF, a Little Golem record, a link or a list of moves");
 }

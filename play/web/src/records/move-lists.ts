@@ -12,16 +12,18 @@ const MAX_LINK = 20_000; // characters, and of a bare list
 // A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
 // In a .trmph file, b or r after it names the first or the second player as the winner.
 const LINK =
-  /(?:(?:hexworld\.org|trmph\.com\/hex)[\w/.-]{0,40}|^)#(\d\w*(?:,[ \t]+(?![br]\s*$))?[^\s"'<>()[\].]*)(?:[ \t]+([br])[ \t]*$)?/im;
+  /(?:(?:hexworld\.org|trmph\.com\/hex)[\w/.-]{0,40}|^)#(\d\w*(?:,[ \t]+(?![br]\s*$))?[^\s"'<>()[\].]*)(?:[ \t]+([br])[ \t]*$)?/gim;
 // The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
 const HEAD = /^(\d{1,9}(?:x\d{1,9})?)(?:[rc]\d+|[mn])*$/i;
 const MOVE = /:[sp]|:[rf][bw]|swap(?:-pieces|-sides)?|resign|pass|[a-z]*\d+|(.+)/gis;
 const BARE = /^(?:swap(?:-pieces|-sides)?|resign|pass|[a-z]{0,2}\d+(?!\d)| )+$/i;
 
-/** The first link's game. Moves that were taken back, after a second comma, are left out. */
-export function readLink(text: string, given: Board | undefined): GameRecord | null {
-  const link = LINK.exec(text.trim());
-  if (!link) return null;
+export function linksIn(text: string): Iterable<RegExpExecArray> {
+  return text.trim().matchAll(LINK);
+}
+
+/** Moves that were taken back, after a second comma, are left out. */
+export function readLink(link: RegExpExecArray, given: Board | undefined): GameRecord {
   const [, fragment, winner] = link;
   if (fragment.length > MAX_LINK) {
     throw new YtrainError(`the link is over the limit of ${thousands(MAX_LINK)} characters`);

@@ -12,12 +12,23 @@ const CUT_SHORT = "the SGF is cut short: a bracket is never closed";
 
 const ROOT = /\(\s*;\s*(?:[A-Z]+\[[^\]]{0,200}\]\s*){0,8}?FF\[\d\]/g;
 const OPENING = /\(\s*[;(][\s;(]*([A-Za-z]+\s*\[|\)|$)?/g;
+const LINE_OF_SGF = /^[ \t]*\(\s*;/gm;
 const TOKEN = /\([^;()[\]]*\)|([();[\]])|([A-Za-z]+)(\s*\[)?|[^();[\]A-Za-z]+/y;
 const HIDDEN_END =
   /(?<=\P{ASCII})(?:\\\])?(?=[\s;()]*[A-Z]{1,2}\[[^\\[\]]*\]|\s*\)[\s)]*(?:$|\(\s*;))|\\\](?=(?:PW|SZ)\[\w*\])/u;
 const REST_OF_TEXT = /(?!\s*\))[^[]*\]/y;
 const LOST_MOVE = /[^(]*?;\s*[BW]\[/y;
 const OF_CELLS = ["B", "W", "AB", "AW", "AE"];
+
+class BadSgf extends YtrainError {
+  constructor(
+    text: string,
+    readonly offset: number,
+    cause: string,
+  ) {
+    super(`bad SGF on line ${text.slice(0, offset).split("\n").length}: ${cause}`);
+  }
+}
 
 export function escapeValue(value: string): string {
   return value.replace(/[\\\]]/g, "\\$&");
@@ -28,17 +39,36 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
   return pattern.exec(text);
 }
 
-/** The first game's lines from its root, main line first; null if the text holds no SGF. */
-export function linesOfFirstGame(whole: string): SgfNode[][] | null {
-  for (const { 0: opening, 1: next, index } of whole.matchAll(OPENING)) {
-    if (next || index + opening.length === whole.length) {
-      return linesOf(whole.slice(0, matchAt(ROOT, whole, index + 1)?.index), index);
+/** Each game's lines from its root, main line first; or what is wrong with that game. */
+export function* gamesIn(whole: string): Generator<SgfNode[][] | YtrainError, void> {
+  let nextRoot = 0;
+  for (let start = findGame(whole, 0), offset; start !== null; start = findGame(whole, offset)) {
+    if (nextRoot <= start) nextRoot = matchAt(ROOT, whole, start + 1)?.index ?? whole.length;
+    let game;
+    try {
+      [game, offset] = linesOf(whole.slice(0, nextRoot), start);
+    } catch (error) {
+      if (!(error instanceof YtrainError)) throw error;
+      // Without a root to go on from, the next line that opens a tree is the best guess.
+      const from = error instanceof BadSgf ? Math.max(start + 1, error.offset) : start + 1;
+      const again = nextRoot === whole.length ? matchAt(LINE_OF_SGF, whole, from) : null;
+      [game, offset] = [error, again?.index ?? nextRoot];
     }
+    yield game;
+  }
+}
+
+/** Text around the games, such as a mail header or a smiley, is skipped. */
+function findGame(text: string, offset: number): number | null {
+  for (let match; (match = matchAt(OPENING, text, offset));) {
+    offset = match.index + match[0].length;
+    if (match[1] || offset === text.length) return match.index;
   }
   return null;
 }
 
-function linesOf(text: string, offset: number): SgfNode[][] {
+/** With the offset of the game's end. */
+function linesOf(text: string, offset: number): [SgfNode[][], number] {
   const [lines, nodes, forks] = [[] as SgfNode[][], [] as SgfNode[], [] as number[]];
   let node: SgfNode | null = null;
   let name: string | null = null;
@@ -47,8 +77,7 @@ function linesOf(text: string, offset: number): SgfNode[][] {
     const token = matchAt(TOKEN, text, offset);
     if (!token) throw new YtrainError(CUT_SHORT);
     const [item, mark, word, opens] = token;
-    const bad = (cause: string): YtrainError =>
-      new YtrainError(`bad SGF on line ${text.slice(0, token.index).split("\n").length}: ${cause}`);
+    const bad = (cause: string): BadSgf => new BadSgf(text, token.index, cause);
     offset += item.length;
     if (opens || mark === "[") {
       if (word) name = propertyName(word);
@@ -76,7 +105,7 @@ function linesOf(text: string, offset: number): SgfNode[][] {
       grown = mark !== ")";
       if (!forks.length) {
         if (matchAt(LOST_MOVE, text, offset)) throw bad("')' ends the game before its last move");
-        return lines;
+        return [lines, offset];
       }
     }
   }

@@ -11,6 +11,11 @@ export function thousands(count: number): string {
   return count.toLocaleString("en-US");
 }
 
+/** As in "1 move" and "2,048 positions". */
+export function counted(count: number, noun: string): string {
+  return `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Run `action`, and put `context` before the message of any refusal. */
 export function withContext<Result>(context: string, action: () => Result): Result {
   try {

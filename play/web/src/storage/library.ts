@@ -13,10 +13,11 @@ export interface Entry extends SavedGame {
 }
 
 export class Library {
+  /** Whether the last game could not be written. */
+  failing = false;
   /** Each game's play as this tab last had it. */
   private readonly known = new Map<string, string>();
   private readonly listeners: (() => void)[] = [];
-  private failing = false;
 
   constructor(private readonly onFull: () => void) {
     addEventListener("storage", ({ key }) => {

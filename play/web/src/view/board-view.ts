@@ -40,8 +40,8 @@ export class BoardView {
     chain: svg("g", { class: "chain" }),
     rings: svg("g"),
     marks: svg("g", { class: "marks" }),
-    names: svg("g", { class: "names" }),
     pointer: svg("g"),
+    names: svg("g", { class: "names" }),
   };
   private readonly stones = new Map<number, SVGGElement>();
 

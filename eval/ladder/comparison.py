@@ -17,6 +17,8 @@ from ytrain.eval.ratings.seeds import Gap, common_scale, recipe_gap
 
 Groups = list[tuple[dict[str, Any], list[Run]]]
 
+_UNITS = {"minutes": "minutes", "cpu": "CPU seconds", "flops": "FLOPs", "positions": "positions"}
+
 
 @dataclass(frozen=True)
 class Group:
@@ -35,6 +37,13 @@ class Group:
             " ".join(f"{key}={_shown(value)}" for key, value in self.options.items()) or "all runs"
         )
 
+    def cells(self) -> list[str]:
+        gap = f"{round(self.elo):+}" if math.isfinite(self.elo) else "?"
+        known = math.isfinite(self.elo_low)
+        interval = f"{round(self.elo_low):+} to {round(self.elo_high):+}" if known else "?"
+        verdict = "stronger" if self.elo_low > 0 else "weaker" if self.elo_high < 0 else "undecided"
+        return [self.name, str(len(self.runs)), gap, interval, verdict]
+
     def as_dict(self) -> dict[str, Any]:
         ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
         return {"options": self.options, "runs": self.runs, **ends}
@@ -47,17 +56,16 @@ class Comparison:
     at: float  # the most compute that every run has had
 
     def table(self) -> list[list[str]]:
-        rows = [["Group", "Runs", "Elo gap", "95% interval"]]
-        for group in self.groups:
-            interval = "baseline" if group is self.groups[0] else "?"
-            if group is not self.groups[0] and math.isfinite(group.elo_low):
-                interval = f"{group.elo_low:+.0f} to {group.elo_high:+.0f}"
-            gap = f"{group.elo:+.0f}" if math.isfinite(group.elo) else "?"
-            rows.append([group.name, str(len(group.runs)), gap, interval])
-        return rows
+        baseline, *others = self.groups
+        return [
+            ["Group", "Runs", "Elo gap", "95% interval", "Verdict"],
+            [baseline.name, str(len(baseline.runs)), "0", "", "baseline"],
+            *(group.cells() for group in others),
+        ]
 
     def notes(self) -> list[str]:
-        notes = [f"Gaps are at {self.axis}={self.at:.4g}, the most that every run has had."]
+        amount = f"{self.at:,.0f}" if 1000 <= self.at < 1e9 else f"{self.at:.3g}"
+        notes = [f"Gaps are at {amount} {_UNITS[self.axis]}, the most that every run has had."]
         if len(self.groups) > 1 and any(len(group.runs) < 2 for group in self.groups):
             notes.append(
                 "With one seed, a run's luck cannot be told from its recipe, so there is no"

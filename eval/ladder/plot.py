@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _MODEL, _OTHER = "#1f6fb5", "#b3591a"
 _WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.4, 0.3  # inches
-_GROUP_COLOURS = (_MODEL, "#2f8f4e", "#8e44ad", "#c2185b", "#00838f", "#5d4037", "#555555")
+_GROUP_COLOURS = (_MODEL, "#c2185b", "#2f8f4e", "#8e44ad", "#00838f", "#5d4037", "#555555")
 _LABEL_GAP = 0.045  # of the axis
 
 
@@ -70,7 +70,7 @@ def _by_group(axes: "Axes", comparison: Comparison) -> None:
         axes.plot(places, elos.mean(0), color=colour, label=short(group.name, 70))
         for curve in group.curves:
             axes.plot(*curve, ".", color=colour, markersize=4)
-    axes.axvline(comparison.at, color="#999", linestyle=":", linewidth=1)
+    axes.axvline(comparison.at, color="#999", linestyle=":", linewidth=1, label="compared here")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False)
     axes.set_xlabel(AXES[comparison.axis][1])
 
@@ -81,7 +81,8 @@ def _levels(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
     right = axes.get_xlim()[1]
     for rating in others:
         axes.axhline(_level(rating), color=_OTHER, linestyle="--", linewidth=1)
-        _mark(axes, rating, right, _OTHER, upright=True)
+        if rating.status != "anchor":
+            _mark(axes, rating, right, _OTHER, upright=True)
     (bottom, top), height = axes.get_ylim(), math.inf
     for rating in others:
         height = min((_level(rating) - bottom) / (top - bottom), height - _LABEL_GAP)

@@ -66,7 +66,11 @@ class Ladder:
         return self.svg()
 
     def _warnings(self) -> list[str]:
-        same = [f"{name} is the same player as {kept}." for name, kept in self.aliases.items()]
+        same = [
+            f"{name} is the same player as {kept}."
+            for name, kept in self.aliases.items()
+            if not name.endswith("/step-0")  # runs with one seed are meant to start alike
+        ]
         early = [] if self.complete else ["This ladder stopped early; run it again to finish it."]
         return same + early
 

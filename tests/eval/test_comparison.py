@@ -49,13 +49,14 @@ def test_a_sweep_is_grouped_by_its_options_and_a_recipe_that_learns_nothing_lose
     )
     page = (sweep / "ladder/report.html").read_text()
     assert "FLOPs" in page and "learner.rate=0.0" in page
+    assert "<td>weaker</td>" in page and "same player" not in page
 
 
 def test_with_one_seed_there_is_no_interval(sweep):
     ladder = play_ladder(runs=sorted(sweep.glob("*seed=1")), pairs=8, **QUICK)
 
     assert [(g["elo_low"], g["elo_high"]) for g in ladder.as_dict()["groups"]][1] == (None, None)
-    assert "one seed" in str(ladder)
+    assert "one seed" in str(ladder) and "undecided" in str(ladder)
 
 
 def test_a_run_records_what_it_spent_and_takes_snapshots_by_steps(sweep):

@@ -1,7 +1,11 @@
 """Chromium on the play page. Test modules import the fixtures by name."""
 
+import contextlib
 import os
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from online_clients import play_process
@@ -20,7 +24,7 @@ _OFFLINE_FLAGS = [
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 # The drawing has one subpath for each cell, in order: its outline, or its dot.
-_CELL_CENTRE = """cell => {
+CELL_CENTRE = """cell => {
   const path = document.querySelector("#board .dots") ?? document.querySelector("#board .grid");
   const corners = path.getAttribute("d").split("M")[cell + 1].split("L").map(p => p.split(" "));
   const mean = axis => corners.reduce((sum, p) => sum + parseFloat(p[axis]), 0) / corners.length;
@@ -29,6 +33,13 @@ _CELL_CENTRE = """cell => {
 }"""
 
 _PATIENCE_MS = 90_000  # CI shares two cores between everything
+
+
+def phone(width, height):
+    """Options for a context. Without motion, a zoom is over at once."""
+    size = {"width": width, "height": height}
+    return {"viewport": size, "has_touch": True, "is_mobile": True, "reduced_motion": "reduce"}
+
 
 expect.set_options(timeout=_PATIENCE_MS)
 
@@ -85,12 +96,35 @@ def site(tmp_path_factory):
         yield url
 
 
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def static_host(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{host.server_port}/"
+        finally:
+            host.shutdown()
+
+
 def cell_centre(page, cell):
-    return page.evaluate(_CELL_CENTRE, int(cell))
+    return page.evaluate(CELL_CENTRE, int(cell))
 
 
 def click_cell(page, cell):
+    page.mouse.move(0, 0)  # or the page would take a second click there for a double click
     page.mouse.click(*cell_centre(page, cell))
+
+
+def freeze(page):
+    """Timers and animations stand still, so two clicks are a double click on any computer."""
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0})
 
 
 def stones(page):

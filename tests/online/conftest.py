@@ -2,6 +2,7 @@ import contextlib
 
 import pytest
 from browsers import browser, open_page  # noqa: F401
+from online.pages import arrive, files, page_url  # noqa: F401
 from online_clients import Client, open_socket, running
 
 

@@ -1,81 +1,17 @@
 """Online play as people meet it: each player is a Chromium context with its own storage."""
 
-import functools
-import http.server
 import re
-import threading
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pytest
 from browsers import click_cell, require_page, stones
-from online_clients import play_process, running
+from online.pages import all_read, button, invite, offers, play
+from online_clients import play_process
 from playwright.sync_api import expect
 from tiny import tiny_model
 
 from ytrain import SWAP, WHITE
-from ytrain.export.site import MODEL, browser_model, export_site, page_files
 from ytrain.records import read_record
-
-
-@pytest.fixture(scope="module")
-def files():
-    """Without Ginny's runtime, which is slow to load and which online play must not need."""
-    require_page()
-    files = page_files() | {MODEL: browser_model(tiny_model())}
-    return {name: content for name, content in files.items() if not name.endswith(".wasm")}
-
-
-@pytest.fixture
-def url(tmp_path, files):
-    with running(tmp_path / "games", files) as address:
-        yield address
-
-
-@pytest.fixture
-def arrive(open_page):
-    """Opens an address in a browser of its own, and gives a name on the Online tab."""
-
-    def arrive(address, name=None):
-        page = open_page(address)
-        page.get_by_role("tab", name="Online").click()
-        if name:
-            page.get_by_label("Your name").fill(name)
-            page.get_by_label("Your name").blur()
-        return page
-
-    return arrive
-
-
-def button(page, name):
-    return page.locator("#online-panel").get_by_role("button", name=name, exact=True)
-
-
-def offers(page):
-    return page.get_by_role("list", name="Games on offer").get_by_role("button")
-
-
-def invite(page):
-    """The link to a new game in which this page is Black."""
-    page.get_by_label("Your colour").select_option("black")
-    button(page, "Play a friend").click()
-    all_read([page], "Waiting for your friend")
-    return page.get_by_label("Link to this game").input_value()
-
-
-def all_read(pages, status):
-    for page in pages:
-        expect(page.get_by_role("status")).to_contain_text(status)
-
-
-def play(mover, other, *cells):
-    """Click the cells in turn, each when the page says that the move is its own."""
-    for cell in cells:
-        expect(mover).to_have_title(re.compile("^Your move"))
-        click_cell(mover, cell)
-        expect(mover).not_to_have_title(re.compile("^Your move"))
-        expect(other.locator("#counter")).to_have_text(mover.locator("#counter").inner_text())
-        mover, other = other, mover
 
 
 def test_friends_play_to_a_win_through_a_swap_a_reload_and_a_crash(arrive, tmp_path):
@@ -109,14 +45,17 @@ def test_friends_play_to_a_win_through_a_swap_a_reload_and_a_crash(arrive, tmp_p
     assert (record.black, record.white, record.winner) == ("Ann", "Bob", WHITE)
 
     button(ann, "Review").click()
+    expect(ann.get_by_role("region", name="Review")).to_be_visible()
     ann.locator("#previous").click()
     expect(ann.locator("#counter")).to_have_text("Move 7 of 8")
 
 
-def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, url):
-    ann = arrive(f"{url}?board=mudcrack:40", "Ann")
-    drawing = ann.locator("#board .grid").get_attribute("d")
+def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, page_url):
+    ann = arrive(f"{page_url}?board=mudcrack:40", "Ann")
+    local = ann.locator("#board .grid").get_attribute("d")
     link = invite(ann)
+    drawing = ann.locator("#board .grid").get_attribute("d")
+    assert drawing != local
     bob = arrive(link, "Bob")
     expect(ann.locator("#name-white")).to_have_text("Bob")
     eve = arrive(link)
@@ -130,6 +69,7 @@ def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, 
     click_cell(bob, 9)
     play(ann, bob, 7, 8)
     button(bob, "Resign").click()
+    bob.get_by_role("button", name="Yes, resign").click()
     all_read([ann, bob, eve], "Black wins by resignation")
     assert stones(eve) == {7: "black", 8: "white"}
 
@@ -141,8 +81,11 @@ def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, 
     assert ann.locator("#board .grid").get_attribute("d") != drawing
 
 
-def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, url):
-    ann, bob = arrive(f"{url}?board=hex:5&clock=0.02|0", "Ann &amp; <3"), arrive(url, "Bob")
+def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, page_url):
+    ann, bob = (
+        arrive(f"{page_url}?board=hex:5&clock=0.02|0", "Ann &amp; <3"),
+        arrive(page_url, "Bob"),
+    )
     ann.get_by_label("Your colour").select_option("black")
     button(ann, "Offer a game").click()
     expect(offers(bob)).to_have_text(["Ann &amp; <3Hex 5×5 · 0.02 | 0 · you play White"])
@@ -164,8 +107,8 @@ def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, url):
     expect(offers(bob)).to_have_count(0)
 
 
-def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url):
-    page, sockets = open_page(f"{url}?board=triangle:4&white=human"), []
+def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, page_url):
+    page, sockets = open_page(f"{page_url}?board=triangle:4&white=human"), []
     page.on("websocket", lambda socket: sockets.append(socket.url))
     page.reload()
     click_cell(page, 4)
@@ -176,9 +119,9 @@ def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url)
     page.get_by_label("Your name").fill("<img src=x onerror=alert(1)>")
     button(page, "Play a friend").click()
     expect(page.get_by_text("A name must be plain text")).to_be_visible()
-    assert sockets == [f"ws{url.removeprefix('http')}ws"]
+    assert sockets == [f"ws{page_url.removeprefix('http')}ws"]
 
-    page.goto(f"{url}?game=mistyped")
+    page.goto(f"{page_url}?game=mistyped")
     expect(page.get_by_text("There is no such game")).to_be_visible()
     invite(page)
     assert stones(page) == {}
@@ -187,8 +130,8 @@ def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, url)
     assert stones(page) == {4: "black"}
 
 
-def test_a_player_whose_opponent_has_gone_may_leave_and_return(arrive, url, visit):
-    ann, bob = arrive(f"{url}?board=triangle:4"), visit(url)
+def test_a_player_whose_opponent_has_gone_may_leave_and_return(arrive, page_url, visit):
+    ann, bob = arrive(f"{page_url}?board=triangle:4"), visit(page_url)
     bob.join(invite(ann).partition("game=")[2])
     all_read([ann], "Black to move")
     click_cell(ann, 4)
@@ -203,14 +146,3 @@ def test_a_player_whose_opponent_has_gone_may_leave_and_return(arrive, url, visi
 
     expect(ann.locator("#name-black")).to_have_text("Anonymous (you)")
     assert stones(ann) == {4: "black"}
-
-
-def test_a_static_export_says_that_online_play_needs_the_server(arrive, tmp_path):
-    export_site(tiny_model(), tmp_path / "y")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
-        threading.Thread(target=host.serve_forever, daemon=True).start()
-        page = arrive(f"http://127.0.0.1:{host.server_port}/y/")
-
-        expect(page.locator("#online-panel")).to_contain_text("Online play needs the server")
-        host.shutdown()

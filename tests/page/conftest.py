@@ -2,10 +2,13 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from browsers import browser, click_cell, open_page, site, stones  # noqa: F401
+from browsers import browser, click_cell, open_page, require_page, site, static_host, stones  # noqa: F401
+from commands import ytrain
 from playwright.sync_api import expect
+from tiny import tiny_model
 
 from ytrain.boards import make_board
+from ytrain.records import read_record
 from ytrain.rules import Position
 
 # Most of a page's cost is in loading Ginny, whom two humans can do without.
@@ -36,6 +39,7 @@ class Visitor:
         self.page = page
         self.status = page.get_by_role("status")
         self.notice = page.locator("#notice")
+        self.games = page.get_by_role("list", name="My games").get_by_role("listitem")
 
     def go(self, parameters):
         """Follows a link to this page, which does not load it again."""
@@ -46,7 +50,29 @@ class Visitor:
         return self.page.get_by_role("button", name=name, exact=True)
 
     def tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
+        self.page.get_by_role("tab", name=name, exact=True).click()
+
+    def switch(self, name):
+        return self.page.get_by_role("checkbox", name=name)
+
+    def answer(self, name):
+        self.page.get_by_role("dialog").get_by_role("button", name=name).click()
+
+    def open_file(self, content):
+        file = {"name": "game.sgf", "mimeType": "text/plain", "buffer": content}
+        self.page.get_by_label("Record file").set_input_files(file)
+
+    def paste(self, text):
+        self.tab("Share")
+        field = self.page.get_by_role("textbox", name="link to open")
+        field.fill(text)
+        field.press("Enter")
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            button.click()
+        assert download.value.suggested_filename.endswith(".sgf")
+        return read_record(download.value.path())
 
     def seat(self, colour, who):
         return self.page.get_by_role("group", name=colour).get_by_role("radio", name=who)
@@ -86,6 +112,23 @@ class Visitor:
     def marked(self, mark):
         script = "all => all.map(mark => Number(mark.dataset.cell))"
         return sorted(self.page.locator(f"#board .{mark}").evaluate_all(script))
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """A folder with the static site in a/b."""
+    require_page()
+    folder = tmp_path_factory.mktemp("static")
+    tiny_model().save(folder / "tiny.safetensors")
+    export = ytrain("export", "model=tiny.safetensors", "format=site", "out=a/b", cwd=folder)
+    assert export.returncode == 0, export.stderr
+    return folder
+
+
+@pytest.fixture(scope="session")
+def static_site(exported):
+    with static_host(exported) as url:
+        yield f"{url}a/b/"
 
 
 @pytest.fixture

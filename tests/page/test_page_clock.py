@@ -123,3 +123,34 @@ def test_ginny_spends_a_tenth_of_its_time_plus_the_increment_but_never_all_of_it
 
     assert times[:2] == [20, 60]
     assert all(0 <= spent < left / 2 for spent, (left, *_) in zip(times[2:], short, strict=True))
+
+
+def test_nothing_chosen_after_a_loss_on_time_contradicts_it(visit):
+    visitor = visit("board=triangle:7&moves=a1,b1&white=ai&clock=1|0", ginny=False)
+    page = visitor.page
+    stop_time(visitor)
+    page.get_by_role("radio", name="3 | 2").check()
+    wait(visitor, 180)
+
+    visitor.button("Swap").click()
+    page.get_by_role("radio", name="10 | 5").check()
+
+    expect(visitor.status).to_have_text("White wins on time")
+    expect(page.locator(".seat.winner")).to_contain_text("Ginny")
+    assert_clocks(visitor, "0:00.0", "3:00")
+    visitor.button("New game").click()
+    expect(page.locator("#name-black")).to_contain_text("Ginny")
+    assert_clocks(visitor, "10:00", "10:00")
+
+
+def test_a_clock_too_short_to_play_on_is_refused_and_harms_no_game(humans):
+    humans.play("a1", "b1")
+    field = humans.page.get_by_role("textbox", name="Clock")
+    field.fill("0.0000001")
+    field.press("Enter")
+    expect(humans.notice).to_contain_text("from 0.01 to 180 minutes")
+
+    humans.page.reload()
+
+    assert len(humans.stones()) == 2
+    assert_clocks(humans, "3:00", "3:00")

@@ -3,13 +3,10 @@
 import re
 
 import pytest
-from browsers import cell_centre
 from playwright.sync_api import expect
 
 from ytrain.boards import make_board
 from ytrain.rules import SWAP
-
-PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
 
 def test_the_page_opens_on_93_points_against_ginny_with_the_aids_off(visit):
@@ -39,20 +36,16 @@ def test_each_size_on_offer_has_the_cells_that_it_promises(visit):
         assert text.endswith(f" {make_board(name).num_cells} points")
 
 
-def test_every_game_of_mudcrack_has_a_fresh_board_and_the_last_can_be_brought_back(visit):
+def test_every_game_of_mudcrack_has_a_fresh_board(visit):
     visitor = visit("board=mudcrack:30&moves=1,2,3", ginny=False)
-    first = visitor.position()
+    boards = [visitor.position().board]
 
-    visitor.button("New game").click()
-    second = visitor.position()
-    assert (second.moves, second.board.num_cells) == ((), 30)
-    assert second.board.digest != first.board.digest
+    for control in (visitor.button("New game"), *[visitor.switch("Pie rule")] * 2):
+        control.click()
+        assert (visitor.position().moves, visitor.position().board.num_cells) == ((), 30)
+        boards.append(visitor.position().board)
 
-    visitor.button("Bring it back").click()
-    assert (visitor.position().board.name, visitor.position().moves) == (
-        first.board.name,
-        (1, 2, 3),
-    )
+    assert len({board.digest for board in boards}) == 4
 
 
 @pytest.mark.parametrize(("board", "cell", "taken"), [("triangle:5", 1, 1), ("hex:5", 1, 5)])
@@ -106,26 +99,6 @@ def test_a_bad_address_is_named_and_harms_no_game(visit):
         assert visitor.stones() == {0: "black", 6: "white"}
 
 
-def test_a_saved_game_of_version_1_opens_and_a_damaged_or_newer_one_is_reported(visit):
-    first = (
-        '{"version":1,"parameters":"board=hex:5&moves=b1,swap&black=human&white=human&clock=3|2",'
-        '"names":["Ann",null],"times":[[180,180],[180,180],[180,180]],"left":[70,125],'
-        '"ending":null,"switches":{}}'
-    )
-    newer = '{"version":2}'
-
-    def open_with(saved):
-        return visit(ginny=False, script=f"localStorage.setItem('ytrain.game', '{saved}')").page
-
-    page = open_with(first)
-    expect(page.get_by_role("timer", name="White")).to_have_text("2:05")
-    expect(page.get_by_text("Ann")).to_be_visible()
-    expect(open_with(first[:50]).get_by_text("the saved game is damaged")).to_be_visible()
-    page = open_with(newer)
-    expect(page.get_by_text("from a newer ytrain")).to_be_visible()
-    assert page.evaluate("localStorage['ytrain.game']") == newer
-
-
 def test_a_game_is_played_by_keyboard_or_by_a_screen_reader(visit):
     visitor = visit("board=triangle:7&white=human", ginny=False)
     page = visitor.page
@@ -160,24 +133,6 @@ def test_undo_in_a_text_field_spares_the_game_and_sound_can_be_switched_online(v
     visitor.tab("Game")
     expect(page.get_by_role("checkbox", name="Pie rule")).to_be_disabled()
     expect(page.get_by_role("checkbox", name="Sound")).to_be_enabled()
-
-
-def test_on_a_phone_small_cells_are_magnified_before_they_are_played(visit):
-    visitor = visit("board=bent:24&white=human", ginny=False, reduced_motion="reduce", **PHONE)
-    page = visitor.page
-
-    for count, cell in enumerate((0, 300, 684)):
-        page.touchscreen.tap(*cell_centre(page, cell))
-        expect(page.get_by_role("button", name="zoom out")).to_be_visible()
-        assert len(visitor.stones()) == count
-        page.touchscreen.tap(*cell_centre(page, cell))
-    assert visitor.position().moves == (0, 300, 684)
-
-    for board in ("bent:9", "hex:11"):
-        visitor.go(f"board={board}&white=human")
-        page.touchscreen.tap(*cell_centre(page, 40))
-        assert visitor.stones() == {40: "black"}
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_the_page_follows_dark_mode_and_the_sides_differ_without_colour(visit):

@@ -1,16 +1,10 @@
 """Whole games against Ginny, and what may happen while it thinks."""
 
 import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from browsers import require_page
-from commands import ytrain
 from playwright.sync_api import expect
-from tiny import tiny_model
 
 from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, winning_group
 
@@ -151,38 +145,21 @@ def test_loading_shows_progress_and_a_failure_says_why(visit, site):
     assert len(visitor.position().moves) >= max(3, moves)
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+def test_the_static_export_plays_under_any_path(visit, static_site, exported):
+    visitor = visit("board=hex:4&black=ai&white=ai&skill=2", url=static_site)
+    visitor.wait_for_the_end()
+    traffic = record_traffic(visitor.page)
+    visitor.page.reload()
+    visitor.wait_for_ginny()
+    assert_shows_a_finished_game(visitor)
+    visitor.tab("Online")
+    expect(visitor.page.get_by_text("Online play needs the server")).to_be_visible()
+    visitor.page.get_by_role("link", name="How to play").click()
+    expect(visitor.page.locator("figure svg").first).to_be_visible()
 
-
-def test_the_static_export_plays_under_any_path(visit, tmp_path):
-    require_page()
-    tiny_model().save(tmp_path / "tiny.safetensors")
-    export = ytrain("export", "model=tiny.safetensors", "format=site", "out=a/b", cwd=tmp_path)
-    assert export.returncode == 0, export.stderr
-
-    handler = partial(QuietHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
-        threading.Thread(target=host.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{host.server_port}/a/b/"
-        try:
-            visitor = visit("board=hex:4&black=ai&white=ai&skill=2", url=url)
-            visitor.wait_for_the_end()
-            traffic = record_traffic(visitor.page)
-            visitor.page.reload()
-            visitor.wait_for_ginny()
-            assert_shows_a_finished_game(visitor)
-            visitor.tab("Online")
-            expect(visitor.page.get_by_text("Online play needs the server")).to_be_visible()
-            visitor.page.get_by_role("link", name="How to play").click()
-            expect(visitor.page.locator("figure svg").first).to_be_visible()
-        finally:
-            host.shutdown()
-
-    assert f"{url}model.onnx" in traffic
-    assert [request for request in traffic if not request.startswith(url)] == []
+    assert f"{static_site}model.onnx" in traffic
+    assert [request for request in traffic if not request.startswith(static_site)] == []
 
     unserved = visitor.page.context.new_page()
-    unserved.goto((tmp_path / "a" / "b" / "index.html").as_uri())
+    unserved.goto((exported / "a" / "b" / "index.html").as_uri())
     expect(unserved.get_by_text("must come from a web server")).to_be_visible()

@@ -4,11 +4,14 @@ import io
 import json
 
 import pytest
+from browsers import freeze, phone
+from online_clients import running
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from ytrain.boards import make_board
-from ytrain.records import game_sgf, read_record
+from ytrain.export.site import page_files
+from ytrain.records import game_sgf
 from ytrain.rules import Position
 
 
@@ -25,13 +28,6 @@ def open_file(visitor, content):
     chooser.value.set_files({"name": "game.sgf", "mimeType": "text/plain", "buffer": content})
 
 
-def save(visitor):
-    with visitor.page.expect_download() as download:
-        visitor.button("Save record").click()
-    assert download.value.suggested_filename.endswith(".sgf")
-    return read_record(download.value.path())
-
-
 def test_records_go_from_python_to_the_page_and_back(sharer):
     for count, name in enumerate(["bent:5", "triangle:6", "hex:5", "mudcrack:30:5"], 3):
         position = Position.start(make_board(name), pie=True)
@@ -41,16 +37,14 @@ def test_records_go_from_python_to_the_page_and_back(sharer):
         open_file(sharer, game_sgf(position, black="<i>Zoë</i>").encode("utf-8-sig"))
         sharer.wait_for_move(count)
         expect(sharer.page.get_by_text("<i>Zoë</i>")).to_be_visible()
-        record = save(sharer)
+        record = sharer.download(sharer.button("Save record"))
 
         assert (record.board.digest, record.black) == (position.board.digest, "<i>Zoë</i>")
         assert record.position.moves == position.moves
 
 
 def test_a_hexworld_link_is_pasted_and_a_bad_record_is_named(sharer):
-    field = sharer.page.get_by_role("textbox", name="hexworld link")
-    field.fill("https://hexworld.org/board/#5,b1:sc3:rw")
-    field.press("Enter")
+    sharer.paste("https://hexworld.org/board/#5,b1:sc3:rw")
     expect(sharer.status).to_have_text("Black wins by resignation")
 
     causes = {
@@ -124,3 +118,77 @@ def test_the_board_prints_alone_on_one_sheet_in_black_and_white(visit, board, pa
     expect(page.locator("#board .stone")).to_be_hidden()
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     expect(page.locator("#board .stone")).to_be_visible()
+
+
+def test_a_phone_prints_solid_stones_though_paper_turns_its_hex_board(visit):
+    options = phone(390, 844) | {"reduced_motion": "no-preference"}
+    page = visit("board=hex:5&moves=a1,b2", ginny=False, **options).page
+    freeze(page)  # so any stone that begins to land stays faint
+    page.emulate_media(media="print")
+    expect(page.locator("#board .wide")).to_have_count(1)
+
+    looks = "all => all.map(body => getComputedStyle(body)).map(is => [is.opacity, is.fill])"
+    bodies = page.locator("#board .stone .body")
+    assert bodies.evaluate_all(looks) == [["1", "rgb(0, 0, 0)"], ["1", "rgb(255, 255, 255)"]]
+
+
+def test_a_link_has_the_public_address_and_the_resignation_and_can_be_pasted(visit, tmp_path):
+    with running(tmp_path / "games", page_files(), "https://example.org/y/") as url:
+        visitor = visit(ginny=False, url=url)
+        visitor.paste("(;GM[11]SZ[5]RE[W+Resign];B[a1];W[b2])")
+        visitor.wait_for_move(2)
+        link = visitor.link()
+        assert link.startswith("https://example.org/y/#")
+        visitor.button("Previous move").click()
+        assert "winner" not in visitor.link()
+
+        visitor.button("New game").click()
+        visitor.paste(link)
+        expect(visitor.status).to_have_text("White wins by resignation")
+        assert visitor.stones() == {0: "black", 6: "white"}
+        visitor.button("New game").click()
+        visitor.go(link.partition("#")[2])
+        expect(visitor.status).to_have_text("White wins by resignation")
+
+
+def test_pasted_moves_are_played_on_the_present_board(sharer):
+    sharer.go("board=hex:11&white=human")
+    lists = ["a1 b2 k11", "1. a1\n2. b2\n3. k11\n", "a1b2k11", "a1\nb2\nk11", "1.A1, 2.B2, 3.K11"]
+
+    for moves in lists:
+        sharer.button("New game").click()
+        sharer.paste(moves)
+        sharer.wait_for_move(3)
+        assert sharer.stones() == {0: "black", 12: "white", 120: "black"}, moves
+    sharer.paste("a1 z30")
+    expect(sharer.notice).to_contain_text("and on hex:11: move 2 (white z30) is illegal")
+
+
+def test_a_record_that_names_the_wrong_game_is_offered_as_the_right_one(sharer):
+    sharer.open_file(b"(;GM[1]FF[4]SZ[21];B[aa];W[uu])")
+    expect(sharer.notice).to_contain_text("game of Go")
+    assert sharer.stones() == {}
+    sharer.button("Open as Hex").click()
+    assert (sharer.position().board.name, sharer.position().moves) == ("hex:21", (0, 440))
+
+    sharer.open_file(b"(;AP[HexGui:0.10]FF[4]GM[11]SZ[5];B[a1];W[b3])")
+    sharer.button("Open as Y").click()
+    assert sharer.position().board.name == "triangle:5"
+    sharer.tab("My games")
+    expect(sharer.games).to_contain_text(["Triangle", "Hex 21×21"])
+    expect(sharer.games).to_have_count(2)
+
+
+def test_a_bad_game_blocks_no_other_in_its_collection(sharer):
+    games = [("Bad", "W[aa];B[aa]"), ("[x]Ann]", "W[bb];B[cc]"), ("Bob", "W[dd]")]
+    text = "".join(f"(;FF[4]PB[{name}]PW[Eve]SZ[5];{moves})\n" for name, moves in games)
+
+    sharer.open_file(text.encode())
+    expect(sharer.notice).to_contain_text("This is game 2 of 3")
+    assert sharer.stones() == {6: "black", 12: "white"}
+    sharer.button("Keep them all").click()
+
+    expect(sharer.notice).to_contain_text("game 1: move 2 (white aa) is illegal")
+    sharer.tab("My games")
+    names = sharer.games.locator(".players").all_inner_texts()
+    assert sorted(names) == ["Bob against Eve", "[x]Ann] against Eve"]

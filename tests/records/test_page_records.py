@@ -10,6 +10,7 @@ from typescript import run_typescript
 from ytrain.boards import board_from_json, board_to_json, make_board
 from ytrain.errors import YtrainError
 from ytrain.records import game_sgf, parse_record, read_record
+from ytrain.records.reader import stored_games
 from ytrain.rules import WHITE, Position
 
 # Reads each input, then gives the position at its end and the page's own SGF of it.
@@ -138,3 +139,27 @@ def test_the_page_reads_the_first_game_of_each_awkward_record(public_data):
 
     for (path, board), answer in zip(cases, answers, strict=True):
         assert_agrees(answer, read_record(path, board and make_board(board)))
+
+
+def test_the_page_finds_the_same_games_in_a_collection(tmp_path):
+    source = """
+    import { storedGames } from "@/records";
+    export default (texts) => texts.map((text) => [...storedGames(text)].map((game) => {
+      try { return game().moves } catch { return null }
+    }));
+    """
+    good, bare = "(;FF[4]PB[a]]PW[b;]]SZ[5];W[bb];B[cc])", "(;SZ[5];B[c1])"
+    spoilt = ["(;FF[4]SZ[5];B[a1]", "(;SZ[5];B[a1];W[a1])", "(;SZ[5];B;W[a1])", "(;FF[4]C[open"]
+    texts = [f"{each}\n{bad}\n{each} :-) {each}" for bad in spoilt for each in (good, bare)]
+    texts.append("\n".join(f"http://trmph.com/hex/board#5,{m} b" for m in ("a1b2", "a1a1", "c3")))
+
+    def moves_of(game):
+        try:
+            return list(game().position.moves)
+        except YtrainError:
+            return None
+
+    for text, games in zip(texts, run_typescript(source, texts), strict=True):
+        (tmp_path / "games").write_text(text)
+        assert games == list(map(moves_of, stored_games(tmp_path / "games"))), text
+        assert None in games and any(games)

@@ -1,0 +1,208 @@
+"""Slips, second games, outages and unanswered requests, against a client of the protocol."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from browsers import click_cell, freeze, stones
+from online.pages import all_read, button, invite, offers
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def sit_down(page_url, visit):
+    """Starts a game in which the page is Black, and returns White's client."""
+
+    def sit_down(page, name="Bob"):
+        client = visit(page_url)
+        client.join(invite(page).partition("game=")[2], name)
+        all_read([page], "Black to move")
+        return client
+
+    return sit_down
+
+
+@pytest.fixture
+def ann(arrive, page_url):
+    return arrive(f"{page_url}?board=triangle:4&clock=30|0", "Ann")
+
+
+def open_game(page, client):
+    """Plays two stones, which starts Black's clock."""
+    click_cell(page, 4)
+    client.expect("state", moves=[4])
+    client.send("move", ply=1, move=0)
+    expect(page.locator("#counter")).to_have_text("Move 2")
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def kept_games(page):
+    tab(page, "My games")
+    return page.get_by_role("list", name="My games").get_by_role("listitem")
+
+
+def answer(page, name):
+    page.get_by_role("dialog").get_by_role("button", name=name).click()
+
+
+def test_a_double_click_on_accept_rematch_reaches_no_button_of_the_new_game(ann, sit_down):
+    bob = sit_down(ann)
+    bob.send("resign")
+    bob.send("rematch")
+    button(ann, "Accept rematch").hover()
+    box = button(ann, "Accept rematch").bounding_box()
+    x, y = box["x"] + 20, box["y"] + box["height"] / 2
+    freeze(ann)
+
+    ann.mouse.click(x, y)
+    expect(ann.locator("#name-white")).to_have_text("Ann (you)")
+    assert ann.evaluate("at => document.elementFromPoint(...at).tagName", [x, y]) != "BUTTON"
+    ann.mouse.click(x, y)
+    expect(ann.get_by_role("dialog")).to_have_count(0)
+
+    ann.mouse.move(0, 0)
+    resign = button(ann, "Resign").bounding_box()
+    assert 0 < x - resign["x"] < resign["width"] and 0 < y - resign["y"] < resign["height"]
+    expect(ann.get_by_role("status")).to_have_text("Black to move")
+
+
+def test_resigning_needs_a_yes_and_a_second_enter_is_none(ann, sit_down):
+    bob = sit_down(ann)
+    button(ann, "Resign").press("Enter")
+    expect(ann.get_by_role("dialog")).to_contain_text("Resign this game?")
+    ann.keyboard.press("Enter")
+    open_game(ann, bob)
+
+    button(ann, "Resign").click()
+    answer(ann, "Yes, resign")
+
+    assert bob.expect("state", outcome={"winner": 1, "by": "resignation"})["moves"] == [4, 0]
+
+
+def test_how_to_play_warns_of_the_clock_and_leads_back_to_the_game(ann, sit_down):
+    bob = sit_down(ann)
+    open_game(ann, bob)
+
+    ann.get_by_role("link", name="How to play").click()
+    expect(ann.get_by_role("dialog")).to_contain_text("so does its clock")
+    with ann.context.expect_page() as opened:
+        answer(ann, "Open in a new tab")
+    assert bob.state()["present"] == [True, True]
+
+    opened.value.wait_for_load_state()
+    opened.value.get_by_role("link", name="Go to the board").click()
+    expect(opened.value.locator("#name-black")).to_have_text("Ann (you)")
+
+
+def test_a_second_online_game_leaves_the_first_in_my_games(ann, sit_down, page_url):
+    bob = sit_down(ann)
+    open_game(ann, bob)
+    ann.goto(page_url)
+    tab(ann, "Online")
+    sit_down(ann, "Eve")
+    expect(kept_games(ann)).to_contain_text(["Ann against Eve", "Ann against Bob"])
+
+    first = kept_games(ann).filter(has_text="Bob")
+    expect(first.get_by_role("button", name="Review")).to_be_disabled()
+    first.get_by_role("button", name="Resume").click()
+    answer(ann, "Leave")
+    expect(ann.locator("#name-white")).to_have_text("Bob")
+    click_cell(ann, 5)
+    bob.expect("state", moves=[4, 0, 5])
+    bob.send("resign")
+
+    expect(kept_games(ann).filter(has_text="Bob")).to_contain_text("Black wins by resignation")
+
+
+def test_reviewing_an_online_game_leaves_the_next_games_terms_alone(arrive, page_url, visit):
+    ann, bob = arrive(f"{page_url}?board=hex:5&clock=10|5&skill=7"), visit(page_url)
+    bob.create(listed=True)
+    offers(ann).click()
+    bob.expect("state", present=[True, True])
+    bob.send("move", ply=0, move=4)
+    bob.send("resign")
+    button(ann, "Review").click()
+    assert stones(ann) == {4: "black"}
+
+    ann.get_by_role("button", name="New game").click()
+
+    expect(ann.get_by_role("button", name=re.compile("^Cell"))).to_have_count(25)
+    expect(ann.locator("#name-white")).to_have_text("Ginny, skill 7")
+    expect(ann.get_by_role("timer")).to_have_text(["10:00", "10:00"])
+
+
+def test_the_clocks_stand_still_while_the_server_cannot_be_reached(arrive, page_url, sit_down):
+    ann, sockets = arrive(f"{page_url}?board=triangle:4&clock=30|0"), []
+
+    def connect_once(socket):
+        if not sockets:
+            sockets.append(socket)
+            socket.connect_to_server()
+
+    ann.route_web_socket(re.compile(urlsplit(page_url).netloc), connect_once)
+    ann.reload()
+    freeze(ann)
+    tab(ann, "Online")
+    open_game(ann, sit_down(ann))
+    dial = ann.get_by_role("timer", name="Black")
+    ann.clock.run_for(2500)
+    expect(dial).to_have_text("29:57")
+
+    sockets[0].close()
+    all_read([ann], "Reconnecting")
+    ann.clock.run_for(60_000)
+
+    expect(dial).to_have_text("29:57")
+
+
+def test_a_rematch_request_is_answered_aloud_and_ends_when_its_maker_leaves(ann, sit_down):
+    bob, notice = sit_down(ann), ann.locator("#notice")
+    bob.send("resign")
+    bob.send("rematch")
+    expect(notice).to_contain_text("would like a rematch")
+    bob.send("decline")
+    expect(notice).to_contain_text("Bob no longer asks for a rematch")
+
+    bob.state()
+    button(ann, "Rematch").click()
+    bob.expect("state", rematch=0)
+    expect(notice).to_be_empty()
+    bob.send("decline")
+    expect(notice).to_contain_text("Bob declined the rematch")
+
+    button(ann, "Rematch").click()
+    bob.expect("state", rematch=0)
+    button(ann, "Leave").click()
+    assert bob.expect("state", present=[False, True])["rematch"] is None
+    expect(notice).to_be_empty()
+
+
+def test_a_game_is_aborted_by_agreement_and_kept_with_no_winner(ann, sit_down):
+    bob = sit_down(ann)
+    open_game(ann, bob)
+    button(ann, "Offer to abort").click()
+    bob.expect("state", abort=0)
+    bob.send("decline")
+    expect(ann.locator("#notice")).to_contain_text("Bob would rather play on")
+
+    bob.send("abort")
+    expect(ann.locator("#notice")).to_contain_text("offers to abort")
+    button(ann, "Agree to abort").click()
+
+    all_read([ann], "The game was aborted")
+    bob.expect("state", outcome={"winner": None, "by": "abort"})
+    expect(ann.locator(".seat.winner")).to_have_count(0)
+    expect(kept_games(ann)).to_contain_text(["Aborted · 2 moves"])
+
+
+def test_a_second_tab_knows_your_own_offer(ann, page_url):
+    second = ann.context.new_page()
+    second.goto(page_url)
+    tab(second, "Online")
+
+    button(ann, "Offer a game").click()
+
+    expect(offers(second)).to_contain_text(["Your own offer"])

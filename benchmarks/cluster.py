@@ -124,9 +124,8 @@ def main() -> None:
 
     one, two = on_ray(config, model, 1), on_ray(config, model, 2)
 
-    print(
-        f"Network {config.network.width}x{config.network.depth}, {config.search.simulations} simulations"
-    )
+    network = config.network
+    print(f"Network {network.width}x{network.depth}, {config.search.simulations} simulations")
     print(f"One actor: {one.positions:,.0f} positions/s")
     print(f"Two actors: {two.positions:,.0f} positions/s, {two.positions / one.positions:.2f}×")
     # With one actor a core is spare, so the time that it spends playing is CPU time.

@@ -67,7 +67,8 @@ def test_the_aids_follow_ginny_as_it_plays_itself(visit):
       const caption = document.getElementById("graph-caption");
       window.advised = new Set();
       new MutationObserver(() => {
-        if (count("spot") && count("hint") && /%/.test(caption.textContent)) advised.add(count("stone"));
+        const aided = count("spot") && count("hint") && /%/.test(caption.textContent);
+        if (aided) advised.add(count("stone"));
       }).observe(document.body, { subtree: true, childList: true });
       release();
     }""")

@@ -43,7 +43,8 @@ import { judge } from "@/learn/verdict";
 import { startPosition } from "@/rules";
 export default ([board, moves, thoughts]) => {
   const positions = positionsOf(startPosition(makeBoard(board), true), moves);
-  return moves.map((move, at) => judge(positions[at], move, (p) => thoughts[p.moves.join()]).verdict);
+  const thought = (position) => thoughts[position.moves.join()];
+  return moves.map((move, at) => judge(positions[at], move, thought).verdict);
 };
 """
 

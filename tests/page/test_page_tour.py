@@ -43,7 +43,8 @@ class Keys(Mouse):
       const at = document.activeElement, group = control.closest("[role=tablist], .choices");
       if (at === control) return null;
       if (group?.contains(at)) return "ArrowRight";
-      return control.compareDocumentPosition(at) & Node.DOCUMENT_POSITION_FOLLOWING ? "Shift+Tab" : "Tab";
+      const past = control.compareDocumentPosition(at) & Node.DOCUMENT_POSITION_FOLLOWING;
+      return past ? "Shift+Tab" : "Tab";
     }"""
 
     def reach(self, control):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -60,7 +61,8 @@ def run(arguments: list[str]) -> None:
 def _position(options: SolveOptions) -> Position:
     rng = np.random.default_rng(options.seed)
     board = make_board(options.board, rng) if options.board else None
-    black, white = list[int | str](options.black), list[int | str](options.white)
+    black: Sequence[int | str] = options.black
+    white: Sequence[int | str] = options.white
     mover = int(len(black) > len(white))
     if options.file:
         if black or white:

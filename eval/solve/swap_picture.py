@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
@@ -59,13 +59,13 @@ def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
         for key in keys.values():
             key.set(color="black", linestyle="none", markersize=10)
         figure.legend(keys.values(), keys, loc="outside lower center", frameon=False)
-        shades = _COLOURS.from_list("rates", _COLOURS(np.linspace(0.1, 0.9, 9)))
+        shades = LinearSegmentedColormap.from_list("rates", _COLOURS(np.linspace(0.1, 0.9, 9)))
         bar = figure.colorbar(
             ScalarMappable(Normalize(0, 100), shades), ax=axes, location="bottom", fraction=0.04
         )
         bar.set_label("Black's win rate without the swap (%)")
-        bar.solids.set_rasterized(False)
-        bar.solids.set_edgecolor("face")
+        assert bar.solids is not None
+        bar.solids.set(rasterized=False, edgecolor="face")
         if not as_pdf:
             return figure_svg(figure, f"The swap map of {name}")
         figure.savefig(file := io.BytesIO(), format="pdf", metadata={"CreationDate": None})

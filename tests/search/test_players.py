@@ -128,9 +128,8 @@ def test_weights_that_overflow_are_refused(tmp_path):
 
 
 def test_the_cache_of_evaluations_spares_the_network_and_changes_no_result(monkeypatch):
-    position, quick = Position.start(make_board("bent:9")).play(12), Ginny("ginny-1", 0)
-    for _ in range(14):
-        position = position.play(quick.choose(position))
+    # An open position, where the same few good moves are tried in several orders.
+    position = Position.start(make_board("bent:9")).play(2)
 
     def search():
         ginny = Ginny("ginny-1", 300)

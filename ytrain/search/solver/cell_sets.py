@@ -7,7 +7,7 @@ them is compiled once for each width, so a board of up to 64 cells works in sing
 import operator
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from llvmlite import ir
@@ -24,6 +24,10 @@ class SetArray(np.ndarray):
     """An array whose items compiled code sees as sets."""
 
     __numba_array_subtype_dispatch__ = True
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: Any) -> Any: ...
 
     def put_cells(self, index: int | tuple[int, ...], cells: Iterable[int]) -> None:
         bits = np.zeros(8 * self.itemsize, bool)

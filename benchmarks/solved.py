@@ -2,14 +2,17 @@
 
 python benchmarks/solved.py FOLDER [MODEL]
 
-FOLDER holds the public test files: first-moves.tsv, hex-puzzles/ and y-solved/.
+FOLDER holds the public test files: first-moves.tsv, hex-puzzles/, y-solved/ and hex-estimates/.
 """
 
 import argparse
 import csv
 import json
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
+
+import numpy as np
 
 import ytrain
 from ytrain import Ginny, Model, Position
@@ -52,6 +55,21 @@ def solved_y(folder: Path, model: Model, simulations: int) -> Trials:
         yield f"line {number}", move in map(str, row["winning"])
 
 
+def hex_estimates(folder: Path, model: Model) -> None:
+    """How often the bare network agrees with a stronger engine's estimates."""
+    rows, ginny = read_table(folder / "hex-estimates/positions.tsv"), Ginny(model, 0)
+    for name in sorted({row["board"] for row in rows}):
+        board, agreed = ytrain.make_board(name), []
+        for row in (row for row in rows if row["board"] == name):
+            position = reduce(Position.play, row["moves"].split(), Position.start(board))
+            ((policy, win_rate),) = ginny.evaluate([position])
+            move = position.move_name(int(policy.argmax()))
+            same_favourite = (win_rate > 0.5) == (float(row["mover_win_rate"]) > 0.5)
+            agreed.append((same_favourite, move in row["good_moves"].split()))
+        favourite, listed = np.mean(agreed, axis=0)
+        print(f"{len(agreed)} on {name}: the favourite {favourite:.0%}, a listed move {listed:.0%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -68,6 +86,7 @@ def main() -> None:
         print(f"{title}, {simulations:,} simulations: {len(results) - len(wrong)}/{len(results)}")
         if wrong:
             print("  wrong: " + ", ".join(wrong))
+    hex_estimates(options.folder, model)
 
 
 if __name__ == "__main__":

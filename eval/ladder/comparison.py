@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,8 +79,8 @@ def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
     """The baseline, which a run's name or an `option=value` picks, comes first."""
     groups = group_runs(runs)
     for number, (options, members) in enumerate(groups):
-        names = [*(run.name for run in members), *(f"{k}={_shown(v)}" for k, v in options.items())]
-        if baseline in (None, *names):
+        named = baseline in (None, *(run.name for run in members))
+        if named or _has_option(options, str(baseline)):
             return [groups.pop(number), *groups]
     raise YtrainError(f"baseline must be a run's name, such as {runs[0].name}, or an option=value")
 
@@ -109,6 +110,14 @@ def compare(groups: Groups, field: Field, tallies: Tallies, axis: Axis) -> Compa
         for (options, runs), gap in zip(groups, gaps, strict=True)
     )
     return Comparison(tuple(described), axis, at)
+
+
+def _has_option(options: dict[str, Any], word: str) -> bool:
+    """Numbers are compared by value, so that 0.00001 finds 1e-05."""
+    key, _, text = word.partition("=")
+    with suppress(KeyError, ValueError):
+        return text == _shown(options[key]) or float(text) == options[key]
+    return False
 
 
 def _shown(value: object) -> str:

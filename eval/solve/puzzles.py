@@ -25,8 +25,8 @@ BOARDS = (
     *("hex:5", "hex:6", "hex:7", "mudcrack:30:1", "mudcrack:40:2", "mudcrack:50:3"),
 )
 _LEVEL_NODES = (2, 8, 30, 150)  # a proof of the solution that needs more is a level harder
-_PROOF_SECONDS, _RANDOM_MOVES, _TEMPERATURE = 1.0, 3, 1.5
-_PER_LEVEL, _GAMES = 2, 60  # on each board
+_PROOF_SECONDS, _RANDOM_MOVES, _TEMPERATURE = 2.0, 3, 1.5
+_PER_LEVEL, _GAMES = 2, 200  # on each board
 _LOST = -0.8  # a value below which no move is likely to win
 _TRIES = 6  # positions of a game
 

@@ -21,7 +21,7 @@ QUICK = {"board": "triangle:6", "sims": 0, "anchor": "random", "openings": "rand
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
-    words = tiny_arguments(folder, steps=120, saving={"snapshot_steps": 72})
+    words = tiny_arguments(folder, steps=240, saving={"snapshot_steps": 144})
     cli.train(["-m", *words, "learner.rate=0.02,0", "seed=1,2,3"])
     return folder
 
@@ -34,7 +34,7 @@ def test_a_sweep_is_grouped_by_its_options_and_a_recipe_that_learns_nothing_lose
             *words,
             "pairs=40",
             "axis=flops",
-            "baseline=learner.rate=0.02",
+            "baseline=learner.rate=2e-2",
             "json=true",
         ]
     )
@@ -63,11 +63,11 @@ def test_a_run_records_what_it_spent_and_takes_snapshots_by_steps(sweep):
     run = next(sweep.glob("*0.02_seed=1"))
     last, model = read_metrics(run)[-1], load_model(run)
 
-    assert [int(path.stem[5:]) for path in sorted(run.glob("models/*"))] == [0, 72, 120]
+    assert [int(path.stem[5:]) for path in sorted(run.glob("models/*"))] == [0, 144, 240]
     assert model.training["evaluations"] == last["evaluations"] > last["positions"]
     # Each position has 15 to 28 cells, and each cell passes through these matrices.
     products = 2 * (40 * 16 + 16 * 32 + 16 * 16 + 16 * 16 + 16 * 3)
-    assert 15 < last["flops"] / products / (last["evaluations"] + 3 * 120 * 16) < 28
+    assert 15 < last["flops"] / products / (last["evaluations"] + 3 * 240 * 16) < 28
     assert last["cpu_seconds"] > 0
 
 

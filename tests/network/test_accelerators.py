@@ -106,7 +106,7 @@ def test_on_a_gpu_a_match_and_a_review_batch_across_games(pretend_gpu, monkeypat
         )
         assert max(batches) >= 20
         batches.clear()
-        assert len(review_game(parse_record("#5,a1b2c3d4"), model, 2).moves) == 4
+        assert len(review_game(parse_record("#5,a1b2c3d4"), model, 2, swap=False).moves) == 4
         assert max(batches) == 5
         with pytest.raises(YtrainError, match="needs cluster=inline"):
             play_match("random", "random", cluster="local")

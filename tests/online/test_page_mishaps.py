@@ -54,7 +54,7 @@ def test_a_double_click_on_accept_rematch_reaches_no_button_of_the_new_game(ann,
     bob.send("rematch")
     button(ann, "Accept rematch").hover()
     box = button(ann, "Accept rematch").bounding_box()
-    x, y = box["x"] + 20, box["y"] + box["height"] / 2
+    x, y = box["x"] + 20, box["y"] + box["height"] - 2  # where Resign will be
     freeze(ann)
 
     ann.mouse.click(x, y)

@@ -126,7 +126,7 @@ def test_ginny_spends_a_tenth_of_its_time_plus_the_increment_but_never_all_of_it
 
 
 def test_nothing_chosen_after_a_loss_on_time_contradicts_it(visit):
-    visitor = visit("board=triangle:7&moves=a1,b1&white=ai&clock=1|0", ginny=False)
+    visitor = visit("board=triangle:7&moves=a1,b1&white=ai", ginny=False)
     page = visitor.page
     stop_time(visitor)
     page.get_by_role("radio", name="3 | 2").check()

@@ -30,15 +30,19 @@ def centres(visitor):
     return np.array(visitor.page.evaluate(script, visitor.position().board.num_cells))
 
 
+def outermost_cells(visitor):
+    points = centres(visitor)
+    return list(dict.fromkeys([*points.argmax(axis=0), *points.argmin(axis=0)]))
+
+
 @pytest.mark.parametrize(
-    ("size", "board"), [((844, 390), "bent:24"), ((844, 340), "bent:9"), ((390, 844), "hex:19")]
+    ("size", "board"), [((844, 390), "bent:24"), ((844, 290), "bent:9"), ((390, 844), "hex:19")]
 )
 def test_on_a_phone_nothing_covers_the_zoomed_board_and_its_outermost_cells_play(
     visit, size, board
 ):
     visitor = visit(f"board={board}&white=human", ginny=False, **phone(*size))
-    page, points = visitor.page, centres(visitor)
-    outermost = list(dict.fromkeys([*points.argmax(axis=0), *points.argmin(axis=0)]))
+    page, outermost = visitor.page, outermost_cells(visitor)
 
     for count, cell in enumerate(outermost):
         tap(visitor, cell)
@@ -51,13 +55,17 @@ def test_on_a_phone_nothing_covers_the_zoomed_board_and_its_outermost_cells_play
     assert page.evaluate("document.documentElement.scrollWidth") == size[0]
 
 
-def test_cells_large_enough_for_a_finger_need_one_tap(visit):
-    visitor = visit(ginny=False, **phone(390, 844))
+@pytest.mark.parametrize(
+    ("size", "board"), [((390, 844), "bent:9"), ((390, 844), "hex:11"), ((844, 340), "bent:9")]
+)
+def test_cells_large_enough_for_a_finger_need_one_tap(visit, size, board):
+    visitor = visit(f"board={board}&white=human", ginny=False, **phone(*size))
+    cells = outermost_cells(visitor)
 
-    for board in ("bent:9", "hex:11"):
-        visitor.go(f"board={board}&white=human")
-        tap(visitor, 40)
-        assert visitor.stones() == {40: "black"}
+    for cell in cells:
+        tap(visitor, cell)
+
+    assert list(visitor.position().moves) == cells
 
 
 def test_a_move_can_wait_to_be_confirmed(visit):

@@ -78,7 +78,7 @@ def test_from_the_same_searches_the_page_blames_each_move_as_ytrain_analyse_does
     end, rng = Position.start(make_board("triangle:6"), pie=True), np.random.default_rng(0)
     while end.winner is None:
         end = end.play("swap" if end.can_swap else rng.choice(end.legal))
-    reviewer = Reviewer(tiny_model(), 64, swap=None, seed=0, on_move=None)
+    reviewer = Reviewer("ginny-1", 64, swap=None, seed=0, on_move=None)
     reviews = reviewer.review([parse_record(game_sgf(end))])
     review, thoughts = next(reviews), {}
     for position, found in reviewer._found.items():

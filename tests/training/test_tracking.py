@@ -69,8 +69,8 @@ def test_wandb_mirrors_a_resumed_run_offline_under_one_id(tmp_path, monkeypatch)
     assert len({file.name for file in files}) == 1
     assert [wandb_records(file, "run")[0].resume for file in files] == [False, True]
     models = [artifact for file in files for artifact in wandb_records(file, "artifact")]
-    assert [a.aliases[-1] for a in models if a.type == "model"] == [
-        p.stem for p in sorted(run.glob("models/*"))
+    assert [set(a.aliases) for a in models if a.type == "model"] == [
+        {p.stem, "latest"} for p in sorted(run.glob("models/*"))
     ]
     assert {"<svg" in path.read_text() for path in run.glob("wandb/*/files/media/html/*")} == {True}
     assert not list((tmp_path / "home").iterdir())

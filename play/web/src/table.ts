@@ -121,7 +121,8 @@ export class Table {
   /** Puts another game on the table. The one that was there stays in My games. */
   open(tree: GameTree, lesson: Lesson | null = null): void {
     this.library.save(this.tree);
-    this.library.adopt(tree);
+    // A variation of the game on the table is this tab's own change, and no other tab's.
+    if (tree.id !== this.kept.id) this.library.adopt(tree);
     [this.lesson, this.successors, this.hinted] = [lesson, null, null];
     this.change(tree);
   }

@@ -57,6 +57,8 @@ export class Ginny {
     const move = swaps ? SWAP : pick(scores, temperature);
     const winRate = (1 + (swaps ? -value : value)) / 2;
     const candidates = candidatesOf(tree, scores);
+    // A position that the rules decide at once has no children.
+    if (proof && !swaps && !candidates.length) candidates.push({ line: [move], winRate, visits });
     if (canSwap(position)) {
       candidates.splice(swaps ? 0 : candidates.length, 0, {
         line: [SWAP],

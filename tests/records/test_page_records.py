@@ -150,8 +150,9 @@ def test_the_page_finds_the_same_games_in_a_collection(tmp_path):
     """
     good, bare = "(;FF[4]PB[a]]PW[b;]]SZ[5];W[bb];B[cc])", "(;SZ[5];B[c1])"
     spoilt = ["(;FF[4]SZ[5];B[a1]", "(;SZ[5];B[a1];W[a1])", "(;SZ[5];B;W[a1])", "(;FF[4]C[open"]
-    texts = [f"{each}\n{bad}\n{each} :-) {each}" for bad in spoilt for each in (good, bare)]
-    texts.pop()  # that open comment runs on to the next game's first bracket, which is valid SGF
+    texts = [f"{good}\n{bad}\n{good} :-) {good}" for bad in spoilt]
+    # With no FF[] to mark the next game, a smiley or that game would close what was left open.
+    texts += [f"{bare}\n{bad}\n{bare} and {bare}" for bad in spoilt[:3]]
     texts.append("\n".join(f"http://trmph.com/hex/board#5,{m} b" for m in ("a1b2", "a1a1", "c3")))
 
     def moves_of(game):

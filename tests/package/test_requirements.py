@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    ("name", "too_old"), [("optax", "0.2.7"), ("pydyf", "0.10.0"), ("uvicorn", "0.43.0")]
+    ("name", "too_old"),
+    [("optax", "0.2.7"), ("pydantic", "2.10.0"), ("pydyf", "0.10.0"), ("uvicorn", "0.43.0")],
 )
 def test_versions_that_are_known_to_fail_cannot_be_installed(name, too_old):
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]

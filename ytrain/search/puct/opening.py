@@ -6,10 +6,11 @@ import numpy as np
 
 from ytrain.network.evaluator import Evaluator
 from ytrain.rules import Position
-from ytrain.search.puct.tree import MAX_LEAVES, Tree, evaluate_roots, grow
+from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 FEWEST_CANDIDATES = 24  # even with no search, since the policy points at the strongest move
 FINALISTS = 4
+_TOGETHER = 8  # glances between two looks at the clock
 
 
 def fair_opening(
@@ -28,7 +29,7 @@ def fair_opening(
     while len(trees) < len(cells) and (
         len(trees) < FEWEST_CANDIDATES or time.monotonic() < deadline
     ):
-        trees += [Tree(start.play(cell)) for cell in cells[len(trees) : len(trees) + MAX_LEAVES]]
+        trees += [Tree(start.play(cell)) for cell in cells[len(trees) : len(trees) + _TOGETHER]]
         evaluate_roots(evaluator, trees)
     finalists = sorted(trees, key=imbalance)[:FINALISTS]
     done = grow(evaluator, finalists, max(simulations - len(trees), 0) // FINALISTS, deadline)

@@ -10,7 +10,7 @@ from ytrain.network.evaluator import Evaluator, evaluate
 from ytrain.rules import EMPTY, Position
 from ytrain.search.puct.nodes import NODE, NONE, WAITING, descend, expand, likeliest, mark_subtree
 
-MAX_LEAVES = 8  # evaluated together; fewer while the tree is small, where order matters most
+MAX_LEAVES = 32  # evaluated together; fewer while the tree is small, where order matters most
 VISITS_PER_LEAF = 24
 MAX_TREE_BYTES = 1 << 30  # a search stops early rather than outgrow this
 MAX_CACHE_BYTES = 32 << 20
@@ -113,7 +113,8 @@ def grow(
 
     A tree stops once its root is proven, and all stop by `deadline` on `time.monotonic`.
     """
-    batch = pack([tree.position for tree in trees for _ in range(MAX_LEAVES)])
+    rows = _batch_size(max(int(tree.root["visits"]) for tree in trees) + simulations)
+    batch = pack([tree.position for tree in trees for _ in range(rows)])
     done, now, seconds_per_leaf = [0] * len(trees), time.monotonic(), 0.0
     while True:
         batch.wanted[:] = False
@@ -121,8 +122,8 @@ def grow(
         for number, tree in enumerate(trees):
             if tree.root["proof"] or not tree.make_room():
                 continue
-            count = min(1 + int(tree.root["visits"]) // VISITS_PER_LEAF, MAX_LEAVES)
-            for row in range(number * MAX_LEAVES, number * MAX_LEAVES + count):
+            count = min(_batch_size(int(tree.root["visits"])), rows)
+            for row in range(number * rows, number * rows + count):
                 late = now + seconds_per_leaf * (len(leaves) + 1) >= deadline
                 if late or done[number] >= simulations:
                     break
@@ -146,3 +147,7 @@ def grow(
             expand(tree.nodes, tree.priors, node, *tree.cache[key])
         before, now = now, time.monotonic()
         seconds_per_leaf = (now - before) / len(leaves)
+
+
+def _batch_size(visits: int) -> int:
+    return min(1 + visits // VISITS_PER_LEAF, MAX_LEAVES)

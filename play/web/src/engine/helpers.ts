@@ -7,10 +7,9 @@ import type { Board } from "../boards/board";
 import { type Evaluation, Evaluator, type Network, now } from "./evaluator";
 import type { Setting } from "./features";
 import type { HelperOrder, HelperReport } from "./protocol";
-import { MAX_LEAVES } from "./tree";
 
-/** With fewer than two leaves each, more workers would cost more memory than they save time. */
-const MAX_CORES = MAX_LEAVES / 2;
+/** Most searches have few leaves at a time, so more workers would cost memory and save little. */
+const MAX_CORES = 4;
 
 export class Helper {
   private readonly worker = new Worker(new URL("./helper-worker.ts", import.meta.url), {

@@ -3,11 +3,13 @@
 import { legalCells, play, type Position } from "../rules";
 import type { Candidate } from "./candidates";
 import { type Evaluator, now } from "./evaluator";
-import { type Budget, evaluateRoots, grow, MAX_LEAVES, Tree } from "./tree";
+import { type Budget, evaluateRoots, grow, Tree } from "./tree";
 
 /** Even with no search or time, since the policy points at the strongest move. */
 const FEWEST_CANDIDATES = 24;
 const FINALISTS = 4;
+/** Glances between two looks at the clock. */
+const TOGETHER = 8;
 
 /**
  * The cell, Black's value once White has chosen the better side, the simulations spent, and the
@@ -25,7 +27,7 @@ export async function fairOpening(
   // The game's clock has not started, so the fewest candidates may take longer than the deadline.
   while (cells.length && (trees.length < FEWEST_CANDIDATES || now() < budget.deadline)) {
     budget.signal?.throwIfAborted();
-    trees.push(...cells.splice(0, MAX_LEAVES).map((cell) => new Tree(play(start, cell))));
+    trees.push(...cells.splice(0, TOGETHER).map((cell) => new Tree(play(start, cell))));
     await evaluateRoots(evaluator, trees);
   }
   const finalists = fairestFirst(trees).slice(0, FINALISTS);

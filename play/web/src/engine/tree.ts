@@ -5,7 +5,7 @@ import { type Evaluator, now } from "./evaluator";
 import { descend, expand, type Leaf, likeliest, Node, NONE, WAITING } from "./puct";
 
 /** Evaluated together; fewer while the tree is small, where order matters most. */
-export const MAX_LEAVES = 8;
+const MAX_LEAVES = 32;
 const VISITS_PER_LEAF = 24;
 
 export interface Budget {

@@ -29,7 +29,7 @@ def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
         axes = figure.subplots()
         axes.set(xlim=corner[0] + [0, extent[0]], ylim=corner[1] + [extent[1], 0], aspect=1)
         axes.set_axis_off()
-        axes.set_title(f"First moves on {name}")
+        figure.suptitle(f"First moves on {name}")
         axes.add_collection(LineCollection(drawing.lines, colors="#b5b5b5", lw=0.7, zorder=0))
         for side, line in enumerate(drawing.sides):
             is_whites = found.board.family == "hex" and side % 2
@@ -53,13 +53,13 @@ def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
         if found.swaps.any():
             keys["White should swap"] = Line2D([], [], marker="o", mfc="none", mew=2, ms=11)
         if found.proven.any():
-            keys["B, W: a proven win for Black, or White"] = Line2D([], [], marker="$B$", mew=0)
+            keys["B, W: a proven win for Black, or White"] = Line2D([], [])
         if not found.proven.all():
-            keys[f"Numbers: estimates by {method}"] = Line2D([], [], marker="$\\%$", mew=0)
+            keys[f"Numbers: estimates by {method}"] = Line2D([], [])
         for key in keys.values():
             key.set(color="black", linestyle="none", markersize=10)
         figure.legend(keys.values(), keys, loc="outside lower center", frameon=False)
-        shades = LinearSegmentedColormap.from_list("rates", _COLOURS(np.linspace(0.1, 0.9, 9)))
+        shades = LinearSegmentedColormap.from_list("rates", _COLOURS(np.linspace(0.1, 0.9, 9)), 20)
         bar = figure.colorbar(
             ScalarMappable(Normalize(0, 100), shades), ax=axes, location="bottom", fraction=0.04
         )

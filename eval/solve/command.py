@@ -94,7 +94,6 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
     solver = Solver(position.board, options.model, options.threads, options.memory)
     if saved:
         solver.prover.adopt(saved)
-        say(f"Resuming with {len(saved.nodes):,} positions from {checkpoint}")
     saved_at = time.monotonic()
 
     def save() -> bool:
@@ -114,6 +113,8 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
         return not stop.requested()
 
     with display("moves decided") as progress, stop.listening():
+        if saved:
+            say(f"Resuming with {len(saved.nodes):,} positions from {checkpoint}")
         solver.watch = watch
         solution = solver.solve(position, options.moves, options.seconds)
         finished = solution.winner is not None and not (

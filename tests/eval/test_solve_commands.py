@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -63,12 +62,7 @@ def test_an_interrupted_solve_goes_on_from_its_work(tmp_path):
     first = (tmp_path / "work.npz").read_bytes()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
-    # A shell's background jobs ignore SIGINT, and pass that on.
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        [YTRAIN, *arguments, "seconds=100"], preexec_fn=listen, **pipes
-    ) as running:
+    with subprocess.Popen([YTRAIN, *arguments, "seconds=100"], **pipes) as running:
         assert running.stderr.readline().startswith("Resuming with")
         os.kill(running.pid, signal.SIGINT)
         out, err = running.communicate(timeout=120)

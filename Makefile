@@ -28,9 +28,8 @@ train: install
 play: install $(PAGE_IF_NPM)
 	$(BIN)/ytrain play $(ARGS)
 
-# Many tests wait on a server or a browser, so three of them keep two cores busy.
 test: install $(PAGE_IF_NPM)
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: lint-python lint-page
 

@@ -43,7 +43,7 @@ def test_a_run_in_jax_compiles_nothing_as_its_boards_grow_and_says_where_time_go
     boards = {"start_cells": 15, "max_cells": 140, "growth_steps": 20}
     options = {**JAX, "learner.engine": "flax", "boards.max_cells": 140}
 
-    tiny_train(tmp_path, steps=60, boards=boards, **options)
+    tiny_train(tmp_path, steps=240, boards=boards, **options)
 
     rows = read_metrics(tmp_path)
     assert sum(row["compilations"] for row in rows) == 0

@@ -89,6 +89,13 @@ def emit_pair_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
     return builder.bitcast(sums, _IR_VECTOR)
 
 
+def emit_quad_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
+    """As `emit_pair_fma`, for four uint8 in `a` and four int8 in `b`. It needs AVX-512 VNNI."""
+    operands = (builder.bitcast(vector, _IR_BITS) for vector in (total, a, b))
+    sums = _emit_call(builder, "llvm.x86.avx512.vpdpbusd.512", *operands)
+    return builder.bitcast(sums, _IR_VECTOR)
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
@@ -138,45 +145,59 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _VECTOR(a, b, c), _emitting(emit_fma)
 
 
+def _emit_maximum(builder: Any, a: Any, b: Any) -> Any:
+    compare = builder.icmp_signed if a.type == _IR_SHORTS else builder.fcmp_ordered
+    return builder.select(compare(">", a, b), a, b)
+
+
 @intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        compare = builder.icmp_signed if a.type == _IR_SHORTS else builder.fcmp_ordered
-        return builder.select(compare(">", a, b), a, b)
-
-    return a(a, b), _emitting(emit)
+    return a(a, b), _emitting(_emit_maximum)
 
 
-@intrinsic
-def to_shorts(_: Any, vector: Any) -> Any:
-    """Floats that lie within int16's range, rounded towards zero."""
-    return _SHORTS(_VECTOR), _emitting(
-        lambda builder, floats: _emit_narrow(builder, builder.fptosi(floats, _IR_BITS))
-    )
-
-
-@intrinsic
-def shift_to_shorts(_: Any, vector: Any, bits: Any) -> Any:
-    """A vector of int32, divided by 2**bits."""
-
-    def emit(builder: Any, sums: Any, bits: Any) -> Any:
-        shifts = builder.bitcast(emit_splat(builder, bits), _IR_BITS)
-        return _emit_narrow(builder, builder.ashr(builder.bitcast(sums, _IR_BITS), shifts))
-
-    return _SHORTS(_VECTOR, types.int32), _emitting(emit)
-
-
-def _emit_narrow(builder: Any, ints: Any) -> Any:
-    for name, limit in (("smin", 2**15 - 1), ("smax", -(2**15))):
+def emit_narrow(builder: Any, floats: Any, item: types.Integer) -> Any:
+    """The nearest integers of this type."""
+    ints = builder.fptosi(_emit_call(builder, f"llvm.rint.v{LANES}f32", floats), _IR_BITS)
+    for name, limit in (("smax", item.minval), ("smin", item.maxval)):
         ints = _emit_call(builder, f"llvm.{name}.v{LANES}i32", ints, _IR_BITS([limit] * LANES))
-    return builder.trunc(ints, _IR_SHORTS)
+    return builder.trunc(ints, ir.VectorType(ir.IntType(item.bitwidth), LANES))
+
+
+def emit_widen(builder: Any, sums: Any) -> Any:
+    """Floats, from a vector of int32."""
+    return builder.sitofp(builder.bitcast(sums, _IR_BITS), _IR_VECTOR)
 
 
 @intrinsic
-def to_floats(_: Any, vector: Any) -> Any:
-    """From a vector of int32."""
+def store_rounded(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Floats, as the nearest values that an array of int16 or uint8 can hold."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        ints = emit_narrow(builder, operands[2], array.dtype)
+        emit_store(builder, _address(context, builder, signature, operands), ints)
+
+    return types.none(array, types.intp, _VECTOR), generate
+
+
+@intrinsic
+def store_interleaved(_: Any, array: Any, offset: Any, even: Any, odd: Any) -> Any:
+    """Two vectors of floats within int16's range, rounded, into alternate items of int16."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        # Adding this leaves the nearest integer in a float's low bits.
+        magic = _IR_VECTOR([1.5 * 2**23] * LANES)
+        low, high = (builder.bitcast(builder.fadd(v, magic), _IR_BITS) for v in operands[2:])
+        low = builder.and_(low, _IR_BITS([0xFFFF] * LANES))
+        pairs = builder.or_(low, builder.shl(high, _IR_BITS([16] * LANES)))
+        emit_store(builder, _address(context, builder, signature, operands), pairs)
+
+    return types.none(array, types.intp, _VECTOR, _VECTOR), generate
+
+
+@intrinsic
+def absolute(_: Any, vector: Any) -> Any:
     return _VECTOR(_VECTOR), _emitting(
-        lambda builder, sums: builder.sitofp(builder.bitcast(sums, _IR_BITS), _IR_VECTOR)
+        lambda builder, floats: _emit_call(builder, f"llvm.fabs.v{LANES}f32", floats)
     )
 
 
@@ -191,8 +212,7 @@ where_greater = _masking(">")  # (a, b, value): value in the lanes where a > b, 
 where_equal = _masking("==")
 
 
-@intrinsic
-def lane_sum(_: Any, vector: Any) -> Any:
+def _reducing(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, total: Any) -> Any:
         lanes = LANES
         while lanes > 1:
@@ -202,10 +222,14 @@ def lane_sum(_: Any, vector: Any) -> Any:
                 builder.shuffle_vector(total, total, picks(list(range(first, first + lanes))))
                 for first in (0, lanes)
             )
-            total = builder.fadd(low, high)
+            total = combine(builder, low, high)
         return builder.extract_element(total, ir.IntType(32)(0))
 
-    return types.float32(vector), _emitting(emit)
+    return intrinsic(lambda _, vector: (types.float32(vector), _emitting(emit)))
+
+
+lane_sum = _reducing(ir.IRBuilder.fadd)
+lane_maximum = _reducing(_emit_maximum)
 
 
 def _define_operator(

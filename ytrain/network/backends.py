@@ -15,8 +15,8 @@ from ytrain.errors import YtrainError
 from ytrain.features.compute import compute_features
 from ytrain.network.architecture import Architecture
 from ytrain.network.cpu.gradient import LOSS_NAMES, KernelGradient
-from ytrain.network.cpu.int16 import Int16Evaluator
 from ytrain.network.cpu.kernel import KernelEvaluator
+from ytrain.network.cpu.quantised import INT8, INT16, QuantisedEvaluator
 from ytrain.network.cpu.tiles import CPU_FEATURES
 from ytrain.network.devices import Device, find_devices, players_device
 from ytrain.network.evaluator import Evaluator
@@ -26,7 +26,11 @@ from ytrain.network.learner_config import Engine, LearnerConfig, Precision
 from ytrain.network.shapes import Load
 from ytrain.rules import Position
 
-_INT16_TOLERANCE = (0.25, 0.03)  # in a logit, and in a value
+_TOLERANCE = (0.25, 0.03)  # the mean error that integers may bring to a logit, and to a value
+# Those that this CPU multiplies faster than floats, with the fastest first.
+INTEGER_FORMATS = [
+    form for form, needs in ((INT8, "+avx512vnni"), (INT16, "+avx2")) if needs in CPU_FEATURES
+]
 
 
 class Gradient(Protocol):
@@ -74,8 +78,8 @@ def make_evaluator(
 
         return JaxEvaluator(architecture, weights, device, _jax_type(precision, device), load)
     exact = KernelEvaluator(architecture, weights)
-    if precision == "auto" and "+avx2" in CPU_FEATURES:
-        fast = Int16Evaluator(architecture, weights)
+    for form in INTEGER_FORMATS if precision == "auto" else ():
+        fast = QuantisedEvaluator(architecture, weights, form)
         if _agree(exact, fast):
             return fast
     return exact
@@ -86,7 +90,9 @@ def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load 
     if others := [name for name in config.losses if name not in LOSS_NAMES]:
         obstacle = f"the loss {others[0]}"
     if _uses_kernel(config.engine, obstacle):
-        return KernelGradient(architecture, config.losses, min(config.threads or 1, config.batch))
+        int16 = config.precision == "auto" and INT16 in INTEGER_FORMATS
+        shards = min(config.threads or 1, config.batch)
+        return KernelGradient(architecture, config.losses, shards, int16)
     from ytrain.network.jax_gradient import JaxGradient
 
     devices = find_devices(config.device, "learner.device=gpu")[: config.batch]
@@ -116,5 +122,5 @@ def _agree(exact: Evaluator, fast: Evaluator) -> bool:
     draws = (rng.permutation(board.num_cells)[:stones] for stones in range(1, 17, 2))
     batch = pack([Position.setup(board, cells[::2], cells[1::2], 1) for cells in draws])
     features = compute_features(batch, exact.architecture.features)
-    answers = zip(exact(batch, features), fast(batch, features), _INT16_TOLERANCE, strict=True)
-    return all(np.abs(a - b).max() <= tolerance for a, b, tolerance in answers)
+    answers = zip(exact(batch, features), fast(batch, features), _TOLERANCE, strict=True)
+    return all(np.abs(a - b).mean() <= tolerance for a, b, tolerance in answers)

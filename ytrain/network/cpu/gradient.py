@@ -11,20 +11,15 @@ import numpy as np
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features, compute_features
 from ytrain.network.architecture import Architecture
-from ytrain.network.cpu.kernel import (
-    Activations,
-    KernelWeights,
-    aligned,
-    allocate,
-    forward,
-    kernel_weights,
-)
+from ytrain.network.cpu.block_products import Matrices, add_block_gradient, block_product, rounded
+from ytrain.network.cpu.kernel import Activations, KernelWeights, allocate, forward, kernel_weights
 from ytrain.network.cpu.layers import (
     add_rows,
     normalise_backward,
     pool_backward,
     rectify_backward,
 )
+from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.messages import pass_messages_backward
 from ytrain.network.cpu.products import add_transposed_product, dense, dense_vector_backward
 from ytrain.network.examples import Examples
@@ -35,11 +30,12 @@ LOSS_NAMES = ("policy", "value", "reply", "owner")
 
 
 class KernelGradient:
-    """Each shard gets a thread."""
+    """Each shard gets a thread. With `int16`, the blocks' products round their operands."""
 
     def __init__(
-        self, architecture: Architecture, scales: Mapping[str, float], shards: int
+        self, architecture: Architecture, scales: Mapping[str, float], shards: int, int16: bool = False
     ) -> None:
+        self._convert = rounded if int16 else np.asarray
         self.shards, self._threads = shards, ThreadPoolExecutor(shards)
         self._features, self._shared = (
             architecture.features,
@@ -64,7 +60,9 @@ class KernelGradient:
         def of_shard(examples: Examples) -> tuple[np.ndarray, ...]:
             features = compute_features(examples.batch, self._features)
             g = KernelWeights._make(aligned(np.zeros_like(array)) for array in w)
-            return *g, _accumulate(w, flipped, self._shared, features, examples, self._scales, g)
+            message, update, *back = map(self._convert, (w.message, w.update, *flipped[:2]))
+            own = w._replace(message=message, update=update), (*back, *flipped[2:])
+            return *g, _accumulate(*own, self._shared, features, examples, self._scales, g)
 
         parts = (self._threads.map if len(prepared) > 1 else map)(of_shard, prepared)
         *sums, losses = (reduce(operator.add, arrays) for arrays in zip(*parts, strict=True))
@@ -76,7 +74,7 @@ class KernelGradient:
 @compiled
 def _accumulate(
     w: KernelWeights,
-    flipped: tuple[np.ndarray, ...],
+    flipped: tuple[Matrices, Matrices, np.ndarray, np.ndarray],
     shared: int,
     features: Features,
     targets: Examples,
@@ -85,7 +83,7 @@ def _accumulate(
 ) -> np.ndarray:
     batch = targets.batch
     slots, width = batch.neighbours.shape[1], len(w.head)
-    a = allocate(batch.starts, slots, width, len(w.update) + 1)
+    a = allocate(batch.starts, slots, width, len(w.context) + 1)
     d = allocate(batch.starts, slots, width, 1)
     d.outputs.fill(0)
     losses = np.zeros(4)
@@ -149,7 +147,7 @@ def _squared_error(
 @compiled_in_place
 def _backward(
     w: KernelWeights,
-    flipped: tuple[np.ndarray, ...],
+    flipped: tuple[Matrices, Matrices, np.ndarray, np.ndarray],
     shared: int,
     columns: np.ndarray,
     groups: np.ndarray,
@@ -160,7 +158,7 @@ def _backward(
 ) -> None:
     """`forward` in reverse, from `d.outputs` and `d_odds`. Adds to `g`."""
     message_t, update_t, head_t, cell_out_t = flipped
-    cells, width, last = len(groups), len(w.head), len(w.update)
+    cells, width, last = len(groups), len(w.head), len(w.context)
     d_normal, d_pooled, d_halves, d_messages = d.normal[0], d.pooled[0], d.halves[0], d.messages[0]
     d_bias = d.bias[:width]
 
@@ -182,8 +180,8 @@ def _backward(
     normalise_backward(a.normal[last], a.scales[last], d_normal, d.state, cells)
 
     for block in range(last - 1, -1, -1):
-        add_transposed_product(a.messages[block], d.state, g.update[block], cells)
-        dense(d.state, update_t[block], a.zeros, d_messages, cells)
+        add_block_gradient(a.messages[block], d.state, w.update, g.update[block], cells)
+        block_product(d.state, update_t, block, a.zeros, d_messages, cells)
         pass_messages_backward(a.halves[block], a.senders, groups, shared, d_messages, d_halves)
         for channel in range(width):
             d_bias[channel] = 0
@@ -191,8 +189,8 @@ def _backward(
         for channel in range(width):
             g.message_bias[block, channel] += d_bias[channel]
         dense_vector_backward(a.pooled[block], w.context[block], d_bias, d_pooled, g.context[block])
-        add_transposed_product(a.normal[block], d_halves, g.message[block], cells)
-        dense(d_halves, message_t[block], a.zeros, d_normal, cells)
+        add_block_gradient(a.normal[block], d_halves, w.message, g.message[block], cells)
+        block_product(d_halves, message_t, block, a.zeros, d_normal, cells)
         pool_backward(a.normal[block], a.pooled[block], d_pooled, d_normal, cells)
         normalise_backward(a.normal[block], a.scales[block], d_normal, d.state, cells)
 

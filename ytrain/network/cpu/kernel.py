@@ -11,9 +11,11 @@ from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
+from ytrain.network.cpu.block_products import Matrices, block_product
 from ytrain.network.cpu.layers import normalise, pool, rectify
+from ytrain.network.cpu.memory import aligned, lines
 from ytrain.network.cpu.messages import list_senders, pass_messages
-from ytrain.network.cpu.products import add_product, dense, dense_vector
+from ytrain.network.cpu.products import dense, dense_vector
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import CELL_OUTPUTS, MESSAGE_SCALE, POLICY, Weights
 from ytrain.simd import LANES
@@ -24,10 +26,10 @@ class KernelWeights(NamedTuple):
 
     embed: np.ndarray
     embed_bias: np.ndarray
-    message: np.ndarray
+    message: Matrices
     message_bias: np.ndarray
     context: np.ndarray
-    update: np.ndarray
+    update: Matrices
     head: np.ndarray
     head_bias: np.ndarray
     cell_out: np.ndarray
@@ -53,25 +55,10 @@ class Activations(NamedTuple):
     senders: np.ndarray
 
 
-@compiled
-def _lines(count: int) -> np.ndarray:
-    """Unset floats that start on a cache line, so that no vector straddles two."""
-    memory = np.empty(count + LANES, np.float32)
-    skip = (64 - np.int64(memory.ctypes.data) % 64) // 4
-    return memory[skip : skip + count]
-
-
-def aligned(values: np.ndarray, kind: type = np.float32) -> np.ndarray:
-    """A copy, in a type of four bytes, that starts on a cache line."""
-    copy: np.ndarray = _lines(values.size).view(kind).reshape(values.shape)
-    copy[...] = values
-    return copy
-
-
 def kernel_weights(weights: Weights) -> KernelWeights:
     widened = np.pad(weights["cell_out"], [(0, 0), (0, LANES - CELL_OUTPUTS)])
     arrays = {**weights, "cell_out": widened, "update": weights["update"] * MESSAGE_SCALE}
-    return KernelWeights(**{name: aligned(array) for name, array in arrays.items()})
+    return KernelWeights(**{name: aligned(np.asarray(array, np.float32)) for name, array in arrays.items()})
 
 
 @compiled
@@ -80,14 +67,14 @@ def allocate(starts: np.ndarray, slots: int, width: int, layers: int) -> Activat
     for position in range(len(starts) - 1):
         rows = max(rows, starts[position + 1] - starts[position] + 1)
     return Activations(
-        _lines(rows * width).reshape(rows, width),
-        _lines(layers * rows * width).reshape(layers, rows, width),
+        lines(rows * width).reshape(rows, width),
+        lines(layers * rows * width).reshape(layers, rows, width),
         np.empty((layers, rows), np.float32),
         np.empty((layers, 2 * width), np.float32),
-        _lines(layers * rows * 2 * width).reshape(layers, rows, 2 * width),
-        _lines(layers * rows * width).reshape(layers, rows, width),
+        lines(layers * rows * 2 * width).reshape(layers, rows, 2 * width),
+        lines(layers * rows * width).reshape(layers, rows, width),
         np.zeros(2 * width, np.float32),
-        _lines(rows * width).reshape(rows, width),
+        lines(rows * width).reshape(rows, width),
         np.empty(width, np.float32),
         np.empty((rows, LANES), np.float32),
         np.zeros(2 * width, np.float32),
@@ -108,14 +95,14 @@ def forward(
     cells, width, last = len(groups), len(w.head), len(a.normal) - 1
     list_senders(neighbours, columns, groups, width, a.senders)
     dense(columns, w.embed, w.embed_bias, a.state, cells)
-    for block in range(len(w.update)):
+    for block in range(len(w.context)):
         kept = min(block, last)
         normalise(a.state, a.normal[kept], a.scales[kept], cells)
         pool(a.normal[kept], a.pooled[kept], cells)
         dense_vector(a.pooled[kept], w.context[block], w.message_bias[block], a.bias)
-        dense(a.normal[kept], w.message[block], a.bias, a.halves[kept], cells)
+        block_product(a.normal[kept], w.message, block, a.bias, a.halves[kept], cells)
         pass_messages(a.halves[kept], a.senders, groups, shared, a.messages[kept])
-        add_product(a.messages[kept], w.update[block], a.state, cells)
+        block_product(a.messages[kept], w.update, block, a.state, a.state, cells)
     return read_out(w, cells, a)
 
 

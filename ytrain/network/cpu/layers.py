@@ -24,7 +24,8 @@ from ytrain.simd import (
 
 
 @compiled_in_place
-def normalise(state: np.ndarray, normal: np.ndarray, scales: np.ndarray, cells: int) -> None:
+def measure_scales(state: np.ndarray, scales: np.ndarray, cells: int) -> None:
+    """What each cell's state is multiplied by to normalise it."""
     width = state.shape[1]
     for cell in range(cells):
         squares = splat(0)
@@ -34,6 +35,12 @@ def normalise(state: np.ndarray, normal: np.ndarray, scales: np.ndarray, cells: 
     for cell in range(cells):
         mean = scales[cell] / np.float32(width) + np.float32(NORM_EPSILON)
         scales[cell] = np.float32(1) / np.sqrt(mean)
+
+
+@compiled_in_place
+def normalise(state: np.ndarray, normal: np.ndarray, scales: np.ndarray, cells: int) -> None:
+    width = state.shape[1]
+    measure_scales(state, scales, cells)
     for cell in range(cells):
         scale = load_splat(scales, cell)
         for at in range(cell * width, (cell + 1) * width, LANES):

@@ -3,25 +3,30 @@
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
+from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.tiles import MOST_VECTORS, TILE_ROWS, multiply_tile
 from ytrain.simd import LANES, fma, lane_sum, load, load_splat, splat, store
 
 
 @compiled_in_place
-def _product(
+def product(
     a: np.ndarray,
     row_step: int,
     inner_step: int,
     b: np.ndarray,
+    columns: int,
+    scales: np.ndarray,
     start: np.ndarray,
     start_step: int,
     out: np.ndarray,
     rows: int,
     inner: int,
 ) -> None:
-    """out = start + a @ b, in the widest tiles that fit both the registers and the columns."""
-    columns = b.shape[1]
-    arrays, steps = (a, b, start, out), (row_step, inner_step, columns, start_step)
+    """out = start + a @ b, in the widest tiles that fit both the registers and the columns.
+
+    The operands are as `multiply_tile` takes them, so floats leave `scales` unread.
+    """
+    arrays, steps = (a, b, scales, start, out), (row_step, inner_step, columns, start_step)
     for row in range(0, rows, TILE_ROWS):
         if MOST_VECTORS >= 4 and columns % (4 * LANES) == 0:
             for column in range(0, columns, 4 * LANES):
@@ -40,21 +45,23 @@ def _product(
 @compiled_in_place
 def dense(a: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray, rows: int) -> None:
     """out[:rows] = a[:rows] @ b + bias"""
-    _product(a, len(b), 1, b, bias, 0, out, rows, len(b))
-
-
-@compiled_in_place
-def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, rows: int) -> None:
-    """out[:rows] += a[:rows] @ b"""
-    _product(a, len(b), 1, b, out, b.shape[1], out, rows, len(b))
+    product(a, len(b), 1, b, b.shape[1], b, bias, 0, out, rows, len(b))
 
 
 @compiled_in_place
 def add_transposed_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, rows: int) -> None:
     """out += a[:rows].T @ b[:rows]"""
+    height, width = out.shape
     for first in range(0, rows, 64):  # a stretch of rows that stays in the first-level cache
         count = min(64, rows - first)
-        _product(a[first:], 1, len(out), b[first:], out, b.shape[1], out, len(out), count)
+        product(a[first:], 1, height, b[first:], width, b, out, width, out, height, count)
+
+
+def interleaved(matrices: np.ndarray) -> np.ndarray:
+    """Integer matrices as `product` reads them: `[word, column, term]` in place of each."""
+    *stack, rows, columns = matrices.shape
+    terms = 4 // matrices.itemsize
+    return aligned(matrices.reshape(*stack, rows // terms, terms, columns).swapaxes(-1, -2))
 
 
 @compiled_in_place

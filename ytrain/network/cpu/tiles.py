@@ -2,55 +2,64 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
-from ytrain.simd import LANES, emit_fma, emit_load, emit_pair_fma, emit_splat, emit_store
+from ytrain.simd import (
+    LANES,
+    emit_fma,
+    emit_load,
+    emit_narrow,
+    emit_pair_fma,
+    emit_quad_fma,
+    emit_splat,
+    emit_store,
+    emit_widen,
+)
 
 TILE_ROWS = 6
 _CHOSEN_FEATURES = config.CPU_FEATURES
 CPU_FEATURES = codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
 # Six rows of one vector fill AVX2's registers. AVX-512 has room for four times as many.
 MOST_VECTORS = 4 if "+avx512f" in CPU_FEATURES else 1
+_MULTIPLY_ADD = {types.float32: emit_fma, types.int16: emit_pair_fma, types.int8: emit_quad_fma}
 
 
 @intrinsic(prefer_literal=True)
 def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, ends: Any) -> Any:
     """out = start + a @ b, in `TILE_ROWS` rows and `vectors` vectors from a (row, column) corner.
 
-    `arrays` are (a, b, start, out). `steps` count floats: between a's rows, between a's columns,
-    between b's or out's rows, and between start's rows. `ends` are a's rows and columns.
-    In int32 arrays, each item of `a` and `b` is two int16 from successive terms of a sum.
+    `arrays` are (a, b, scales, start, out). `steps` count words: between a's rows, between a's
+    columns, between b's or out's rows, and between start's rows. `ends` are a's rows and columns.
+    A word of `a` or `b` is a float, or the two or four integers of successive terms of a sum.
+    Sums of integers are multiplied by their column's scale, and `out` may round them to int16.
     """
     if not isinstance(vectors, types.IntegerLiteral):
         return None
-    multiply_add = emit_pair_fma if arrays[0].dtype == types.int32 else emit_fma
+    multiply_add, exact = _MULTIPLY_ADD[arrays[1].dtype], arrays[1].dtype == types.float32
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         given, (row_step, inner_step, columns, start_step), (top, left), (rows, inner) = (
             cgutils.unpack_tuple(builder, operand) for operand in operands[1:]
         )
-        a, b, start, out = (
+        a, b, scales, start, out = (
             context.make_array(kind)(context, builder, array).data
             for kind, array in zip(arrays, given, strict=True)
         )
+        a, b = (builder.bitcast(data, ir.FloatType().as_pointer()) for data in (a, b))
 
         def at(data: Any, row: Any, step: Any, column: Any) -> Any:
             return builder.gep(data, [builder.add(builder.mul(row, step), column)])
 
-        # The last tile repeats the last row. That is harmless, as a tile loads before it stores.
+        # The last tile repeats the last row. That is harmless, as it loads all before it stores.
         last = builder.sub(rows, rows.type(1))
         below = (builder.add(top, top.type(row)) for row in range(TILE_ROWS))
         down = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in below]
         across = [builder.add(left, left.type(LANES * n)) for n in range(vectors.literal_value)]
-        sums = [
-            [
-                cgutils.alloca_once_value(builder, emit_load(builder, at(start, r, start_step, c)))
-                for c in across
-            ]
-            for r in down
-        ]
+        zero = emit_splat(builder, ir.FloatType()(0))
+        sums = [[cgutils.alloca_once_value(builder, zero) for _ in across] for _ in down]
         with cgutils.for_range(builder, inner) as loop:
             parts = [emit_load(builder, at(b, loop.index, columns, column)) for column in across]
             along = builder.mul(loop.index, inner_step)
@@ -58,9 +67,20 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
                 entry = emit_splat(builder, builder.load(at(a, row, row_step, along)))
                 for part, total in zip(parts, totals, strict=True):
                     builder.store(multiply_add(builder, entry, part, builder.load(total)), total)
+        results = []
         for row, totals in zip(down, sums, strict=True):
-            for column, total in zip(across, totals, strict=True):
-                emit_store(builder, at(out, row, columns, column), builder.load(total))
+            for column, total in zip(across, map(builder.load, totals), strict=True):
+                first = emit_load(builder, at(start, row, start_step, column))
+                if exact:
+                    total = builder.fadd(total, first)
+                else:
+                    scale = emit_load(builder, builder.gep(scales, [column]))
+                    total = emit_fma(builder, emit_widen(builder, total), scale, first)
+                results.append((at(out, row, columns, column), total))
+        for address, total in results:
+            if arrays[-1].dtype != types.float32:
+                total = emit_narrow(builder, total, arrays[-1].dtype)
+            emit_store(builder, address, total)
 
     pair = types.UniTuple(types.intp, 2)
     return types.none(vectors, arrays, types.UniTuple(types.intp, 4), pair, pair), generate

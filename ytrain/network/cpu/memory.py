@@ -1,0 +1,21 @@
+"""Arrays that start on a cache line, so that no vector straddles two."""
+
+import numpy as np
+
+from ytrain.compiled import compiled
+from ytrain.simd import LANES
+
+
+@compiled
+def lines(count: int) -> np.ndarray:
+    """Unset floats."""
+    memory = np.empty(count + LANES, np.float32)
+    skip = (64 - np.int64(memory.ctypes.data) % 64) // 4
+    return memory[skip : skip + count]
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A copy."""
+    copy: np.ndarray = lines(values.nbytes // 4).view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy

@@ -1,0 +1,179 @@
+"""The forward pass with its blocks in integers, which x86 multiplies faster than floats: int16
+twice as fast, and int8 four times. The state, the context and the outputs stay in float32.
+
+Nothing is calibrated. The first product's inputs are normalised, so their range is known. Messages
+have long tails, and clipping those is what spoils a value, so each position's are scaled to their
+own largest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ytrain.batch import Batch
+from ytrain.compiled import compiled, compiled_in_place
+from ytrain.features.compute import Features
+from ytrain.network.architecture import Architecture
+from ytrain.network.cpu.kernel import Activations, KernelWeights, allocate, kernel_weights, read_out
+from ytrain.network.cpu.layers import measure_scales
+from ytrain.network.cpu.memory import aligned
+from ytrain.network.cpu.messages import list_senders, pass_messages
+from ytrain.network.cpu.products import dense, dense_vector, interleaved, product
+from ytrain.network.evaluator import Evaluator
+from ytrain.network.ginny_shape import POLICY, Weights
+from ytrain.simd import LANES, fma, load, load_splat, maximum, splat, store, store_rounded
+
+_MOST_TERM = 4000  # of a message, which leaves room in an int16 for their sum
+
+
+class Levels(NamedTuple):
+    """How real numbers become the integers that are multiplied."""
+
+    zero: np.integer  # of the inputs, in their type
+    unit: float  # what a normalised input of 1 adds to that. Beyond the type's range they saturate
+    message: int  # the largest
+    weight: np.integer  # the largest in each column, in their type
+
+
+INT8 = Levels(np.uint8(128), 26.0, 255, np.int8(127))
+INT16 = Levels(np.int16(0), 1000.0, 2047, np.int16(2047))
+
+
+class _IntegerWeights(NamedTuple):
+    """Each is indexed by block. The first product's results are in the units of its messages."""
+
+    message: np.ndarray
+    message_scales: np.ndarray
+    message_bias: np.ndarray
+    context: np.ndarray
+    update: np.ndarray
+    update_scales: np.ndarray
+
+
+def _rounded(matrices: np.ndarray, most: np.integer) -> tuple[np.ndarray, np.ndarray]:
+    """Integers, and the scale of each column."""
+    scales = np.maximum(np.abs(matrices).max(axis=1), 1e-20) / float(most)
+    return np.rint(matrices / scales[:, None]).astype(most.dtype), scales
+
+
+def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
+    width, floats = len(weights.head), np.asarray(weights.message)
+    longest = np.maximum(np.linalg.norm(floats, axis=1).max(axis=1), 1e-3)
+    steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
+    message, message_scales = _rounded(floats / steps / levels.unit, levels.weight)
+    update, update_scales = _rounded(np.asarray(weights.update) * steps, levels.weight)
+    bias = -float(levels.zero) * message.sum(axis=1) * message_scales
+    bias[:, :width] += weights.message_bias / steps[:, 0]
+    message_scales, bias, context, update_scales = (
+        aligned(array.astype(np.float32))
+        for array in (message_scales, bias, weights.context / steps, update_scales)
+    )
+    return _IntegerWeights(
+        interleaved(message), message_scales, bias, context, interleaved(update), update_scales
+    )
+
+
+@compiled_in_place
+def _round_state(a: Activations, levels: Levels, inputs: np.ndarray, cells: int) -> None:
+    """Normalise, pool and round it, in one pass."""
+    width, state, pooled, norms = a.state.shape[1], a.state, a.pooled[0], a.scales[0]
+    unit, zero = splat(levels.unit), splat(levels.zero)
+    measure_scales(state, norms, cells)
+    for column in range(0, width, LANES):
+        total, most = splat(0), splat(-np.inf)
+        for cell in range(cells):
+            value = load(state, cell * width + column) * load_splat(norms, cell)
+            total, most = total + value, maximum(most, value)
+            store_rounded(inputs, cell * width + column, fma(value, unit, zero))
+        store(pooled, column, total * splat(1 / cells))
+        store(pooled, width + column, most)
+
+
+@compiled_in_place
+def _round_messages(messages: np.ndarray, levels: Levels, inputs: np.ndarray) -> float:
+    """Returns what 1 now stands for. The casts let the compiler keep to 16-bit lanes."""
+    most = np.int16(levels.message + 1)
+    for at in range(len(messages)):
+        most = max(most, messages[at])
+    factor = np.uint16((levels.message << 16) // most)
+    half = np.uint16((1 << 15) // factor)
+    for at in range(len(messages)):
+        raised = np.uint16(np.uint16(messages[at]) + half)
+        inputs[at] = np.uint32(np.uint32(raised) * np.uint32(factor)) >> np.uint32(16)
+    return (1 << 16) / float(factor)
+
+
+@compiled_in_place
+def _run_blocks(
+    q: _IntegerWeights,
+    levels: Levels,
+    shared: int,
+    groups: np.ndarray,
+    a: Activations,
+    integers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+) -> None:
+    """`flat` is the memory of `messages`."""
+    inputs, halves, messages, flat = integers
+    cells, width, words = len(groups), a.state.shape[1], q.update.shape[1]
+    for block in range(len(q.update)):
+        _round_state(a, levels, inputs, cells)
+        dense_vector(a.pooled[0], q.context[block], q.message_bias[block], a.bias)
+        for column in range(width, 2 * width, LANES):
+            store(a.bias, column, load(q.message_bias[block], column))
+        matrix, scales = q.message[block], q.message_scales[block]
+        product(inputs, words, 1, matrix, 2 * width, scales, a.bias, 0, halves, cells, words)
+        pass_messages(halves, a.senders, groups, shared, messages)
+        step = splat(_round_messages(flat[: cells * width], levels, inputs))
+        matrix, scales = q.update[block], a.hidden
+        for column in range(0, width, LANES):
+            store(scales, column, load(q.update_scales[block], column) * step)
+        product(inputs, words, 1, matrix, width, scales, a.state, width, a.state, cells, words)
+
+
+@compiled
+def _evaluate(
+    w: KernelWeights,
+    q: _IntegerWeights,
+    levels: Levels,
+    shared: int,
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    wanted: np.ndarray,
+    columns: np.ndarray,
+    groups: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    logits, values = np.zeros(len(groups), np.float32), np.zeros(len(wanted), np.float32)
+    width = len(w.head)
+    a = allocate(starts, neighbours.shape[1], width, 1)
+    # The integers live in buffers that the float32 blocks would have used.
+    inputs = a.head.ravel().view(np.asarray(levels.zero).dtype)
+    flat = a.messages.ravel().view(np.int16)
+    integers = inputs, a.halves[0].view(np.int16), flat.reshape(-1, width), flat
+    for position in range(len(wanted)):
+        if wanted[position]:
+            start, end = starts[position], starts[position + 1]
+            features, labels = columns[start:end], groups[start:end]
+            list_senders(neighbours[start:end], features, labels, width, a.senders)
+            dense(features, w.embed, w.embed_bias, a.state, end - start)
+            _run_blocks(q, levels, shared, labels, a, integers)
+            values[position] = np.tanh(read_out(w, end - start, a) / 2)
+            for cell in range(end - start):
+                logits[start + cell] = a.outputs[cell, POLICY]
+    return logits, values
+
+
+class QuantisedEvaluator(Evaluator):
+    def __init__(self, architecture: Architecture, weights: Weights, levels: Levels) -> None:
+        super().__init__(architecture)
+        self.levels, self._shared = levels, architecture.ginny_shape().group_channels
+        self.set_weights(weights)
+
+    def set_weights(self, weights: Weights) -> None:
+        self._floats = kernel_weights(weights)
+        self._integers = _integer_weights(self._floats, self.levels)
+
+    def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        return _evaluate(
+            self._floats, self._integers, self.levels, self._shared, batch.starts,
+            batch.neighbours, batch.wanted, features.columns, features.groups,
+        )  # fmt: skip

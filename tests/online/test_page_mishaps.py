@@ -7,6 +7,7 @@ import pytest
 from browsers import click_cell, freeze, stones
 from online.pages import all_read, button, invite, offers
 from playwright.sync_api import expect
+from waiting import wait_for
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ def ann(arrive, page_url):
 def open_game(page, client):
     """Plays two stones, which starts Black's clock."""
     click_cell(page, 4)
-    client.expect("state", moves=[4])
+    # A routed socket passes messages on only during calls to Playwright, so one is made each time.
+    wait_for(lambda: stones(page) and client.state()["moves"] == [4])
     client.send("move", ply=1, move=0)
     expect(page.locator("#counter")).to_have_text("Move 2")
 

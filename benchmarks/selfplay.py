@@ -23,7 +23,8 @@ from ytrain.features.compute import Features, compute_features
 from ytrain.model import Model
 from ytrain.network.architecture import Architecture
 from ytrain.network.backends import initial_weights, make_evaluator
-from ytrain.network.cpu.kernel import KernelEvaluator, aligned
+from ytrain.network.cpu.kernel import KernelEvaluator
+from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.products import dense
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import Weights

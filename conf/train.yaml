@@ -59,7 +59,7 @@ selfplay:
   deep_share: 0          # moves that get search.deep_simulations, and twice the weight in training
   surprise_share: 0      # of that weight, moved to where the search changed the policy most
   leaning: 1             # moves get search.cheap_simulations once both players' values pass this
-  precision: auto        # float32, bfloat16, or auto: int16 in the kernel and bfloat16 on a GPU
+  precision: auto        # float32, bfloat16, or auto: int8 or int16 in the kernel, bfloat16 on a GPU
   threads: null          # host threads that share an actor's device; null is the cores, on a GPU
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
@@ -88,7 +88,7 @@ learner:
   losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}
   device: cpu          # or gpu
   engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: the kernel if it can
-  precision: auto      # float32, bfloat16, or auto: bfloat16 on a GPU. Weights stay in float32
+  precision: auto      # float32, bfloat16, or auto: int16 in the kernel, bfloat16 on a GPU. Weights stay in float32
   threads: null        # for the kernel; null takes a share of the cores
   gpu_memory: 0.4      # its share of each GPU's memory
 

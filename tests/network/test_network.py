@@ -10,16 +10,17 @@ from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.boards.board import pad_neighbours
 from ytrain.features.compute import compute_features
-from ytrain.network.backends import make_evaluator
+from ytrain.network.backends import INTEGER_LEVELS, make_evaluator
 from ytrain.network.cpu.gradient import KernelGradient
-from ytrain.network.cpu.int16 import Int16Evaluator
 from ytrain.network.cpu.kernel import KernelEvaluator
+from ytrain.network.cpu.quantised import INT8, QuantisedEvaluator
 from ytrain.network.examples import Examples
 from ytrain.network.jax_evaluator import JaxEvaluator
 from ytrain.network.jax_gradient import JaxGradient
 from ytrain.rules import EMPTY
 
 BOARDS = ("triangle:3", "triangle:12", "bent:6", "mudcrack:150:1", "hex:7", "hex:4x6")
+SCALES = {"policy": 1.0, "value": 1.5, "reply": 0.3, "owner": 0.7}
 
 
 def positions(seed=0):
@@ -84,8 +85,8 @@ def test_the_kernel_agrees_with_flax(width):
         assert ours[1] == pytest.approx(reference[1], abs=1e-5)
 
 
-def test_the_hand_written_gradient_agrees_with_autodiff():
-    model, rng, batch = tiny_model(width=48, depth=2), np.random.default_rng(2), pack(positions())
+def random_examples():
+    rng, batch = np.random.default_rng(2), pack(positions())
 
     def distribution():
         shares = rng.random(len(batch.stones), np.float32) * (batch.stones == EMPTY)
@@ -93,11 +94,14 @@ def test_the_hand_written_gradient_agrees_with_autodiff():
 
     owner = rng.integers(-1, 2, len(batch.stones)).astype(np.float32)
     values = rng.random(len(BOARDS), np.float32)
-    examples = Examples(batch, distribution(), values, distribution(), owner, values, values)
-    scales = {"policy": 1.0, "value": 1.5, "reply": 0.3, "owner": 0.7}
+    return Examples(batch, distribution(), values, distribution(), owner, values, values)
 
-    ours, losses = KernelGradient(model.architecture, scales, 1)(model.weights, [examples])
-    autodiff = JaxGradient(model.architecture, scales, jax.devices("cpu")[:1])
+
+def test_the_hand_written_gradient_agrees_with_autodiff():
+    model, examples = tiny_model(width=48, depth=2), random_examples()
+
+    ours, losses = KernelGradient(model.architecture, SCALES, 1)(model.weights, [examples])
+    autodiff = JaxGradient(model.architecture, SCALES, jax.devices("cpu")[:1])
     reference, reference_losses = autodiff(model.weights, autodiff.prepare([examples]))
 
     assert losses == pytest.approx(reference_losses, rel=1e-5)
@@ -107,21 +111,45 @@ def test_the_hand_written_gradient_agrees_with_autodiff():
         np.testing.assert_allclose(ours[name], wanted, atol=1e-4 * size, err_msg=name)
 
 
+@pytest.mark.parametrize("width", [16, 48, 64])
+def test_the_gradient_in_int16_is_close_to_float32(width):
+    model, examples = tiny_model(width=width, depth=3), random_examples()
+
+    (exact, exact_losses), (fast, losses) = (
+        KernelGradient(model.architecture, SCALES, 1, int16)(model.weights, [examples])
+        for int16 in (False, True)
+    )
+
+    assert losses == pytest.approx(exact_losses, rel=1e-3)
+    for name, wanted in exact.items():
+        # Rounding can tip a ReLU or a maximum, so the error is more than its own.
+        assert 0 < np.linalg.norm(fast[name] - wanted) < 0.05 * np.linalg.norm(wanted), name
+
+
+@pytest.mark.parametrize("levels", INTEGER_LEVELS, ids=lambda levels: levels.weight.dtype.name)
 @pytest.mark.parametrize(
     "model", [load_model(), tiny_model(width=16), tiny_model(width=48)], ids=repr
 )
-def test_int16_is_close_to_float32(model):
-    exact, fast = (
-        outputs(kind(model.architecture, model.weights), positions())
-        for kind in (KernelEvaluator, Int16Evaluator)
-    )
+def test_integers_are_close_to_float32(model, levels):
+    exact = outputs(KernelEvaluator(model.architecture, model.weights), positions())
+    fast = outputs(QuantisedEvaluator(model.architecture, model.weights, levels), positions())
 
+    tolerance = 0.08 if levels is INT8 else 0.01
     for ours, reference in zip(fast, exact, strict=True):
-        np.testing.assert_allclose(ours[0], reference[0], atol=0.01 * np.ptp(reference[0]))
-        assert ours[1] == pytest.approx(reference[1], abs=0.01)
+        np.testing.assert_allclose(ours[0], reference[0], atol=tolerance * np.ptp(reference[0]))
+        assert ours[1] == pytest.approx(reference[1], abs=tolerance)
 
 
-def test_weights_that_int16_cannot_hold_fall_back_to_float32():
+@pytest.mark.skipif(not INTEGER_LEVELS, reason="this CPU multiplies integers no faster")
+def test_the_shipped_model_passes_the_check_of_the_fastest_integers():
+    model = load_model()
+
+    evaluator = make_evaluator(model.architecture, model.weights, precision="auto")
+
+    assert evaluator.levels is INTEGER_LEVELS[0]
+
+
+def test_weights_that_integers_cannot_hold_fall_back_to_float32():
     model = tiny_model()
     model.weights["message_bias"][0, ::2] += 300
     model.weights["cell_out"] *= 10

@@ -28,8 +28,8 @@ from ytrain.rules import Position
 
 _TOLERANCE = (0.25, 0.03)  # the mean error that integers may bring to a logit, and to a value
 # Those that this CPU multiplies faster than floats, with the fastest first.
-INTEGER_FORMATS = [
-    form for form, needs in ((INT8, "+avx512vnni"), (INT16, "+avx2")) if needs in CPU_FEATURES
+INTEGER_LEVELS = [
+    levels for levels, needs in ((INT8, "+avx512vnni"), (INT16, "+avx2")) if needs in CPU_FEATURES
 ]
 
 
@@ -78,8 +78,8 @@ def make_evaluator(
 
         return JaxEvaluator(architecture, weights, device, _jax_type(precision, device), load)
     exact = KernelEvaluator(architecture, weights)
-    for form in INTEGER_FORMATS if precision == "auto" else ():
-        fast = QuantisedEvaluator(architecture, weights, form)
+    for levels in INTEGER_LEVELS if precision == "auto" else ():
+        fast = QuantisedEvaluator(architecture, weights, levels)
         if _agree(exact, fast):
             return fast
     return exact
@@ -90,7 +90,7 @@ def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load 
     if others := [name for name in config.losses if name not in LOSS_NAMES]:
         obstacle = f"the loss {others[0]}"
     if _uses_kernel(config.engine, obstacle):
-        int16 = config.precision == "auto" and INT16 in INTEGER_FORMATS
+        int16 = config.precision == "auto" and bool(INTEGER_LEVELS)
         shards = min(config.threads or 1, config.batch)
         return KernelGradient(architecture, config.losses, shards, int16)
     from ytrain.network.jax_gradient import JaxGradient

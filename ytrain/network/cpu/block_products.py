@@ -58,7 +58,9 @@ def block_product(
     raise NotImplementedError("only compiled code can call this")
 
 
-def add_block_gradient(a: np.ndarray, d: np.ndarray, b: Matrices, d_b: np.ndarray, rows: int) -> None:
+def add_block_gradient(
+    a: np.ndarray, d: np.ndarray, b: Matrices, d_b: np.ndarray, rows: int
+) -> None:
     """d_b += a[:rows].T @ d[:rows], in the precision of `b`."""
     raise NotImplementedError("only compiled code can call this")
 
@@ -81,7 +83,9 @@ def _exact_product(
     a: np.ndarray, b: np.ndarray, block: int, start: np.ndarray, out: np.ndarray, rows: int
 ) -> None:
     inner, columns, matrix = b.shape[1], b.shape[2], b[block]
-    product(a, inner, 1, matrix, columns, matrix, start, columns * (start.ndim - 1), out, rows, inner)
+    product(
+        a, inner, 1, matrix, columns, matrix, start, columns * (start.ndim - 1), out, rows, inner
+    )
 
 
 @compiled_in_place
@@ -99,7 +103,17 @@ def _rounded_product(
         _fill(b.scales, step * b.steps[block])
         begun = start[first * (start.ndim - 1) :]
         product(
-            b.left, words, 1, b.pairs[block], columns, b.scales, begun, start_step, out[first:], count, words
+            b.left,
+            words,
+            1,
+            b.pairs[block],
+            columns,
+            b.scales,
+            begun,
+            start_step,
+            out[first:],
+            count,
+            words,
         )
 
 
@@ -112,7 +126,9 @@ def _add_rounded_gradient(
         count = min(_STRETCH, rows - first)
         a_step = _round_pairs(a[first:], count, b.levels, b.left)
         _fill(b.scales, a_step * _round_pairs(d[first:], count, b.levels, b.right))
-        product(b.left, 1, height, b.right, width, b.scales, d_b, width, d_b, height, (count + 1) // 2)
+        product(
+            b.left, 1, height, b.right, width, b.scales, d_b, width, d_b, height, (count + 1) // 2
+        )
 
 
 @compiled_in_place

@@ -1,7 +1,7 @@
 """The losses and their gradient on a CPU: each position goes forward and back while in cache."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Any
@@ -33,9 +33,13 @@ class KernelGradient:
     """Each shard gets a thread. With `int16`, the blocks' products round their operands."""
 
     def __init__(
-        self, architecture: Architecture, scales: Mapping[str, float], shards: int, int16: bool = False
+        self,
+        architecture: Architecture,
+        scales: Mapping[str, float],
+        shards: int,
+        int16: bool = False,
     ) -> None:
-        self._convert = rounded if int16 else np.asarray
+        self._convert: Callable[[np.ndarray], Matrices] = rounded if int16 else np.asarray
         self.shards, self._threads = shards, ThreadPoolExecutor(shards)
         self._features, self._shared = (
             architecture.features,
@@ -55,14 +59,15 @@ class KernelGradient:
     ) -> tuple[Weights, dict[str, float]]:
         w = kernel_weights({name: np.asarray(array) for name, array in weights.items()})
         matrices = (w.message, w.update, w.head, w.cell_out)
-        flipped = tuple(aligned(matrix.swapaxes(-1, -2)) for matrix in matrices)
+        message_t, update_t, head_t, cell_out_t = (aligned(m.swapaxes(-1, -2)) for m in matrices)
+        convert = self._convert
 
         def of_shard(examples: Examples) -> tuple[np.ndarray, ...]:
             features = compute_features(examples.batch, self._features)
             g = KernelWeights._make(aligned(np.zeros_like(array)) for array in w)
-            message, update, *back = map(self._convert, (w.message, w.update, *flipped[:2]))
-            own = w._replace(message=message, update=update), (*back, *flipped[2:])
-            return *g, _accumulate(*own, self._shared, features, examples, self._scales, g)
+            own = w._replace(message=convert(w.message), update=convert(w.update))
+            flipped = convert(message_t), convert(update_t), head_t, cell_out_t
+            return *g, _accumulate(own, flipped, self._shared, features, examples, self._scales, g)
 
         parts = (self._threads.map if len(prepared) > 1 else map)(of_shard, prepared)
         *sums, losses = (reduce(operator.add, arrays) for arrays in zip(*parts, strict=True))

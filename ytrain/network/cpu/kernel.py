@@ -3,7 +3,7 @@
 It needs no padding and no compilation for each shape, and does not import JAX.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
-from ytrain.network.cpu.block_products import Matrices, block_product
+from ytrain.network.cpu.block_products import block_product
 from ytrain.network.cpu.layers import normalise, pool, rectify
 from ytrain.network.cpu.memory import aligned, lines
 from ytrain.network.cpu.messages import list_senders, pass_messages
@@ -22,14 +22,17 @@ from ytrain.simd import LANES
 
 
 class KernelWeights(NamedTuple):
-    """`GinnyShape.shapes`, with `cell_out` widened to a vector and `update` scaled as a message."""
+    """`GinnyShape.shapes`, with `cell_out` widened to a vector and `update` scaled as a message.
+
+    `message` and `update` are arrays, which a learner may replace by their `Rounded` form.
+    """
 
     embed: np.ndarray
     embed_bias: np.ndarray
-    message: Matrices
+    message: Any
     message_bias: np.ndarray
     context: np.ndarray
-    update: Matrices
+    update: Any
     head: np.ndarray
     head_bias: np.ndarray
     cell_out: np.ndarray
@@ -58,7 +61,9 @@ class Activations(NamedTuple):
 def kernel_weights(weights: Weights) -> KernelWeights:
     widened = np.pad(weights["cell_out"], [(0, 0), (0, LANES - CELL_OUTPUTS)])
     arrays = {**weights, "cell_out": widened, "update": weights["update"] * MESSAGE_SCALE}
-    return KernelWeights(**{name: aligned(np.asarray(array, np.float32)) for name, array in arrays.items()})
+    return KernelWeights(
+        **{name: aligned(np.asarray(array, np.float32)) for name, array in arrays.items()}
+    )
 
 
 @compiled

@@ -57,11 +57,11 @@ def _rounded(matrices: np.ndarray, most: np.integer) -> tuple[np.ndarray, np.nda
 
 
 def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
-    width, floats = len(weights.head), np.asarray(weights.message)
-    longest = np.maximum(np.linalg.norm(floats, axis=1).max(axis=1), 1e-3)
+    width = len(weights.head)
+    longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
     steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
-    message, message_scales = _rounded(floats / steps / levels.unit, levels.weight)
-    update, update_scales = _rounded(np.asarray(weights.update) * steps, levels.weight)
+    message, message_scales = _rounded(weights.message / steps / levels.unit, levels.weight)
+    update, update_scales = _rounded(weights.update * steps, levels.weight)
     bias = -float(levels.zero) * message.sum(axis=1) * message_scales
     bias[:, :width] += weights.message_bias / steps[:, 0]
     message_scales, bias, context, update_scales = (

@@ -45,7 +45,6 @@ boards:
 
 search:
   simulations: 16
-  deep_simulations: 128
   cheap_simulations: 4
   candidates: 8      # moves considered at the root
   value_scale: 0.1   # how far a move's value shifts the policy target
@@ -55,9 +54,6 @@ selfplay:
   games: 32              # played at once by each actor; with threads, twice this by each thread
   scattered_share: 0.25  # games that start from several random stones, instead of one
   fair_share: 0          # games whose opening is the most even of ten
-  restart_share: 0       # games that start again from a position that the network misjudged
-  deep_share: 0          # moves that get search.deep_simulations, and twice the weight in training
-  surprise_share: 0      # of that weight, moved to where the search changed the policy most
   leaning: 1             # moves get search.cheap_simulations once both players' values pass this
   precision: auto        # float32, bfloat16, or auto: int8 or int16 in the kernel, bfloat16 on a GPU
   threads: null          # host threads that share an actor's device; null is the cores, on a GPU

@@ -1,7 +1,7 @@
 """Play games against oneself, many at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,13 +17,11 @@ from ytrain.network.shapes import Load
 from ytrain.rules import Position
 from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
 from ytrain.selfplay.games.board_mix import BoardMix
-from ytrain.selfplay.games.openings import Restarts, draw_openings
+from ytrain.selfplay.games.openings import draw_openings
 from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
 from ytrain.system.usage import Usage
 
 _CHEAP_WEIGHT = 0.25
-_DEEP_WEIGHT = 2.0
-_SURPRISE_MEMORY = 200  # games
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,6 @@ class SelfPlayConfig:
     games: int
     scattered_share: float
     fair_share: float
-    restart_share: float
-    deep_share: float
-    surprise_share: float
     leaning: float
     decided: float
     played_out_share: float
@@ -102,14 +97,10 @@ class Actor:
         self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(seed)
         self.evaluator = evaluator or recipe.evaluator(weights)
         self._openings: list[Position] = []
-        self._restarts, self._surprise, self._finished = Restarts(), 0.0, 0
         starts = [self._opening() for _ in range(recipe.selfplay.games)]
         self._episodes = [self._episode(start) for start in starts]
-        search = recipe.search
-        if not recipe.selfplay.deep_share:  # its trees need no room for that
-            search = replace(search, deep_simulations=search.simulations)
         self._search = GumbelSearch(
-            self.evaluator, search, starts, recipe.mix.most_cells, self._rng
+            self.evaluator, recipe.search, starts, recipe.mix.most_cells, self._rng
         )
 
     def set_weights(self, weights: Weights, step: int) -> None:
@@ -165,15 +156,12 @@ class Actor:
         search, selfplay = self._recipe.search, self._recipe.selfplay
         if episode.agreement() > selfplay.leaning:
             return search.cheap_simulations, _CHEAP_WEIGHT
-        if self._rng.random() < selfplay.deep_share:
-            return search.deep_simulations, _DEEP_WEIGHT
         return search.simulations, 1
 
     def _finish(self, episode: _Episode) -> Trajectory:
-        _, _, policies, values, _, estimates, surprises = zip(*episode.searches, strict=True)
+        _, _, policies, values, _ = zip(*episode.searches, strict=True)
         last_mover, won = (len(episode.moves) - 1) % 2, values[-1] > 0
         targets = value_targets(values, 1 if won else -1, self._recipe.selfplay.value_horizon)
-        self._restarts.offer(episode.board, episode.moves, np.abs(targets - estimates))
         return Trajectory(
             episode.board.name,
             episode.board.rings,
@@ -181,24 +169,13 @@ class Actor:
             np.array(episode.moves, np.int16),
             compress_policies(policies),
             targets,
-            self._weigh(np.array(episode.weights), np.array(surprises)),
+            np.array(episode.weights, np.float32),
             last_mover if won else 1 - last_mover,
             episode.step,
         )
 
-    def _weigh(self, weights: np.ndarray, surprises: np.ndarray) -> np.ndarray:
-        """Move a share of the weight to where the search changed the policy most."""
-        self._finished += 1
-        mean = np.average(surprises, weights=weights)
-        self._surprise += (mean - self._surprise) / min(self._finished, _SURPRISE_MEMORY)
-        share = self._recipe.selfplay.surprise_share
-        relative = np.minimum(surprises / max(self._surprise, 1e-6), 8)
-        return (weights * (1 - share + share * relative)).astype(np.float32)
-
     def _opening(self) -> Position:
         config, rng = self._recipe.selfplay, self._rng
-        if self._restarts and rng.random() < config.restart_share:
-            return self._restarts.take(rng)
         if not self._openings:
             boards = [self._recipe.mix.draw(self._step, rng) for _ in range(1 + config.games // 16)]
             shares = config.scattered_share, config.fair_share

@@ -11,8 +11,6 @@ from ytrain.rules import BLACK, EMPTY, WHITE, Position
 
 _SCATTERED_FILL = 0.3  # the most of a board that a scattered start covers
 _FAIR_CANDIDATES = 10
-_MOST_RESTARTS = 256
-_LEAST_ERROR = 0.4  # in value, that makes a position worth playing again
 
 
 def draw_openings(
@@ -55,34 +53,10 @@ def _leans(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np
     return np.abs(evaluate(evaluator, batch)[1])
 
 
-def _played(board: Board, cells: Sequence[int] | np.ndarray) -> Position:
+def _played(board: Board, cells: np.ndarray) -> Position:
     """Without any move that would end the game."""
     position = Position.start(board)
     for cell in cells:
         if (after := position.play(cell)).winner is None:
             position = after
     return position
-
-
-class Restarts:
-    """Recent positions whose value the network misjudged, each to be played once more."""
-
-    def __init__(self) -> None:
-        self._starts: list[tuple[float, Board, Sequence[int]]] = []
-
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def offer(self, board: Board, moves: Sequence[int], errors: np.ndarray) -> None:
-        """`errors` are those of the positions before the game's last moves."""
-        worst = int(errors.argmax())
-        if errors[worst] > _LEAST_ERROR:
-            # The error began with the move before, which the opponent may now choose anew.
-            played = max(len(moves) - len(errors) + worst - 1, 1)
-            self._starts.append((float(errors[worst]), board, moves[:played]))
-            del self._starts[:-_MOST_RESTARTS]
-
-    def take(self, rng: np.random.Generator) -> Position:
-        odds = np.array([error for error, _, _ in self._starts]) ** 2
-        _, board, moves = self._starts.pop(rng.choice(len(odds), p=odds / odds.sum()))
-        return _played(board, moves)

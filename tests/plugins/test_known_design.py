@@ -41,7 +41,7 @@ def train(work, cluster):
         "network.design": "known",
         "network.options.sharpness": 30,
         "boards": {"named": ["triangle:7"], "named_share": 1},
-        "selfplay": {"scattered_share": 0, "restart_share": 0},
+        "selfplay": {"scattered_share": 0},
         "actors": {"count": 1, "moves": 32},
     }
     run(work, "train", *tiny_arguments(cluster, **options))

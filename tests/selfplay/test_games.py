@@ -6,10 +6,13 @@ from tiny import tiny_model
 
 from ytrain import Position, make_board
 from ytrain.boards.board import ALL_SIDES
+from ytrain.model import load_model
+from ytrain.network.backends import make_evaluator
 from ytrain.rules import EMPTY, winning_group
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.board_mix import BoardMix
 from ytrain.selfplay.games.examples import make_examples, symmetric_sides
+from ytrain.selfplay.games.openings import draw_openings
 from ytrain.selfplay.games.replay import ReplayBuffer, ReplayConfig
 from ytrain.selfplay.games.trajectory import value_targets
 from ytrain.selfplay.run.settings import read_settings
@@ -90,6 +93,47 @@ def test_boards_grow_with_the_curriculum_and_small_ones_stay(config):
     assert max(early) <= 30
     assert min(late) <= 21
     assert 150 < max(late) <= 200
+
+
+def test_focused_sizes_get_their_share_and_the_others_stay(config):
+    boards = replace(config.boards, max_cells=361, focus_min=60, focus_max=100, focus_share=0.8)
+    mix, rng = BoardMix(boards), np.random.default_rng(0)
+
+    cells = np.array([mix.draw(boards.growth_steps, rng).num_cells for _ in range(300)])
+
+    assert 0.75 < np.mean((cells >= 55) & (cells <= 105)) < 0.92
+    assert cells.min() < 40
+    assert cells.max() > 150
+
+
+def test_fair_openings_avoid_the_corners_and_the_centre():
+    """On a triangle, a corner is a dead cell and the centre the strongest one."""
+    model, board = load_model("ginny-1"), make_board("triangle:10")
+    evaluator = make_evaluator(model.architecture, model.weights)
+    lopsided = {board.cell(name) for name in ("a1", "j1", "a10", "d4")}
+
+    def first_moves(fair_share):
+        starts = draw_openings([board] * 60, 0, fair_share, evaluator, np.random.default_rng(0))
+        return {start.moves[0] for start in starts}
+
+    assert first_moves(0) & lopsided
+    assert not first_moves(1) & lopsided
+
+
+def test_moves_of_a_leaning_game_cost_less_and_weigh_less(config):
+    model = load_model("ginny-1")
+
+    def played(leaning):
+        selfplay = replace(config.selfplay, games=4, leaning=leaning)
+        recipe = Recipe(model.architecture, BoardMix(config.boards), config.search, selfplay)
+        actor = Actor(recipe, model.weights, 0, (0,))
+        weights = np.concatenate([game.weights for game in actor.play(300)])
+        return actor.take_usage()["evaluations"], set(weights.tolist())
+
+    (full_cost, full_weights), (cost, weights) = played(1), played(0.5)
+
+    assert cost < 0.8 * full_cost
+    assert (full_weights, weights) == ({1}, {0.25, 1})
 
 
 def test_a_named_mudcrack_board_is_new_each_time_unless_it_has_a_seed(config):

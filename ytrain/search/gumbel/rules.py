@@ -94,16 +94,3 @@ def inner_move(policy: np.ndarray, visits: np.ndarray) -> int:
         if policy[cell] > 0 and policy[cell] - visits[cell] / total > best_score:
             best, best_score = cell, policy[cell] - visits[cell] / total
     return best
-
-
-@compiled_in_place
-def divergence(policy: np.ndarray, logits: np.ndarray) -> float:
-    """Kullback-Leibler, of `policy` from the softmax of `logits`."""
-    top, total, nats = -np.inf, 0.0, 0.0
-    for cell in range(len(logits)):
-        top = max(top, logits[cell])
-    for cell in range(len(logits)):
-        total += np.exp(logits[cell] - top)
-        if policy[cell] > 0:
-            nats += policy[cell] * (np.log(policy[cell]) - logits[cell] + top)
-    return max(nats + np.log(total), 0.0)

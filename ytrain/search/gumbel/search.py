@@ -21,7 +21,6 @@ class SearchConfig:
     candidates: int
     value_scale: float
     least_spread: float
-    deep_simulations: int = 2
     cheap_simulations: int = 2
 
     def __post_init__(self) -> None:
@@ -29,8 +28,7 @@ class SearchConfig:
         require_range("search.candidates", self.candidates, 2, 1024)
         require_range("search.value_scale", self.value_scale, 0.001, 10)
         require_range("search.least_spread", self.least_spread, 0, 2)
-        for name in ("deep_simulations", "cheap_simulations"):
-            require_range(f"search.{name}", getattr(self, name), 2, 4096)
+        require_range("search.cheap_simulations", self.cheap_simulations, 2, 4096)
 
 
 class SearchResult(NamedTuple):
@@ -41,8 +39,6 @@ class SearchResult(NamedTuple):
     policy: Float32[np.ndarray, " cell"]  # improved by the search: the training target
     value: float
     wins: bool  # the move ends the game
-    estimate: float  # the network's own value
-    surprise: float  # the divergence of `policy` from the network's
 
 
 class GumbelSearch:
@@ -56,7 +52,7 @@ class GumbelSearch:
         most_cells: int,
         rng: np.random.Generator,
     ) -> None:
-        budgets = {config.simulations, config.deep_simulations, config.cheap_simulations}
+        budgets = {config.simulations, config.cheap_simulations}
         games, nodes = len(starts), max(budgets) + 1
         self._schedules = {budget: _schedule(config, budget, nodes) for budget in budgets}
         self._evaluator, self._config, self._rng = evaluator, config, rng
@@ -71,7 +67,7 @@ class GumbelSearch:
             noise=np.zeros((games, most_cells), np.float32),
             schedule=np.zeros((games, config.candidates + 1, nodes), np.int16),
             move=np.zeros(games, np.int64),
-            figures=np.zeros((games, 4)),
+            figures=np.zeros((games, 2)),
             policy=np.zeros((games, most_cells), np.float32),
         )
         self._starts, self._batch = list(starts), pack(starts)
@@ -129,12 +125,8 @@ class GumbelSearch:
         forest = self._forest
         found = games.tolist(), forest.move[games].tolist(), forest.figures[games].tolist()
         return [
-            SearchResult(
-                game, move, policy[: len(self._starts[game].stones)], value, wins > 0, *rest
-            )
-            for game, move, (value, *rest, wins), policy in zip(
-                *found, forest.policy[games], strict=True
-            )
+            SearchResult(game, move, policy[: len(self._starts[game].stones)], value, wins > 0)
+            for game, move, (value, wins), policy in zip(*found, forest.policy[games], strict=True)
         ]
 
 

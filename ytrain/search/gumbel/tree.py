@@ -11,7 +11,7 @@ import numpy as np
 from ytrain.batch import Batch
 from ytrain.boards.board import MAX_CELLS
 from ytrain.compiled import compiled, compiled_in_place
-from ytrain.search.gumbel.rules import divergence, improve_logits, inner_move, root_move, to_policy
+from ytrain.search.gumbel.rules import improve_logits, inner_move, root_move, to_policy
 
 NONE = -1
 NODE = np.dtype(
@@ -45,7 +45,7 @@ class Forest(NamedTuple):
     schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
     # The results, once a game's search has ended:
     move: np.ndarray
-    figures: np.ndarray  # [game, 4]: the value, the network's own, the surprise, and 1 for a win
+    figures: np.ndarray  # [game, 2]: the value, and 1 for a win
     policy: np.ndarray  # [game, cell]
 
 
@@ -100,11 +100,8 @@ def _search(
                     value, figures = 0.0, forest.figures[game]
                     for cell in range(cells):
                         value += policy[cell] * (values[cell] if visits[cell] else mixed)
-                    forest.move[game], figures[0], figures[1] = move, value, estimate
-                    figures[2], figures[3] = (
-                        divergence(policy, prior),
-                        nodes[0].decided and value > 0,
-                    )
+                    forest.move[game], figures[0] = move, value
+                    figures[1] = nodes[0].decided and value > 0
                     return NONE
             stones[move], key = mover, key ^ STONE_KEYS[mover, move]
             parent, index, mover = index, _child(nodes, index, move), 1 - mover

@@ -25,7 +25,7 @@ from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 MAX_SIMULATIONS = 10_000_000
 # Set so that the choice's entropy falls at each step. Skill 1 draws among all moves and a search
 # only among those that it tried, so skill 2 is less random even at twice the temperature.
-SKILL_TEMPERATURES = (1.0, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
+SKILL_TEMPERATURES = (0.8, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
 
 
 class Player(Protocol):
@@ -72,7 +72,11 @@ class Ginny:
             raise YtrainError("seconds and temperature must not be negative")
         self.model = model if isinstance(model, Model) else load_model(model)
         self.simulations, self.seconds, self.temperature = simulations, seconds, temperature
-        self._evaluator = make_evaluator(self.model.architecture, self.model.weights)
+        # Against a clock, speed is worth more than the last digits.
+        precision: Precision | None = None if seconds is None else "auto"
+        self._evaluator = make_evaluator(
+            self.model.architecture, self.model.weights, precision=precision
+        )
         self._rng = np.random.default_rng(seed)
         self._trees: list[Tree] = []
         # Load the compiled code now, off any game's clock.

@@ -47,7 +47,8 @@ class GtpEngine:
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         self._set_board(options.board)
-        self._ginny = Ginny(options.model, seed=options.seed)
+        clock = math.inf if options.sims is None else None  # a controller may set one later
+        self._ginny = Ginny(options.model, seconds=clock, seed=options.seed)
         self._interrupted = interrupted
         self._commands: dict[str, Callable[..., str | None]] = {
             "protocol_version": lambda: "2",

@@ -17,6 +17,7 @@ from ytrain.errors import YtrainError, require_range
 from ytrain.model import Model, load_model
 from ytrain.network.backends import make_evaluator
 from ytrain.network.evaluator import evaluate
+from ytrain.network.learner_config import Precision
 from ytrain.rules import SWAP, Position
 from ytrain.search.puct.choice import hasten, main_line, move_scores, pick
 from ytrain.search.puct.opening import fair_opening, imbalance

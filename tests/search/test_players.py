@@ -1,11 +1,17 @@
 """Even with random weights, the search alone must play these positions right."""
 
+import math
+
 import numpy as np
 import pytest
 from solver import solver
 from tiny import random_position, tiny_model
 
 from ytrain import BLACK, SWAP, Ginny, Position, YtrainError, make_board
+from ytrain.network.evaluator import Evaluator
+from ytrain.rules import EMPTY
+from ytrain.search.puct.choice import move_scores
+from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 MODEL = tiny_model()
 
@@ -37,6 +43,26 @@ def test_proofs_agree_with_a_solver(name):
         assert analysis.move in (winning or position.legal)
         results.add(analysis.win_rate)
     assert results == {0, 1}
+
+
+def test_a_winning_move_that_the_policy_overlooks_is_found():
+    start, key = Position.start(make_board("hex:9")), 40
+
+    class Blind(Evaluator):
+        """Black wins by the key cell alone, to which it gives one chance in 3,000."""
+
+        def __call__(self, batch, features):
+            stones = batch.stones.reshape(-1, start.board.num_cells)
+            logits = np.where(np.cumsum(stones == EMPTY, axis=1) <= 3, 0.0, -20.0)
+            logits[:, key] = -math.log(1000)
+            values = np.where((stones[:, key] == BLACK) == (batch.to_move == BLACK), 0.9, -0.9)
+            return logits.ravel().astype(np.float32), values.astype(np.float32)
+
+    evaluator, tree = Blind(MODEL.architecture), Tree(start)
+    evaluate_roots(evaluator, [tree])
+    grow(evaluator, [tree], 1024, math.inf)
+
+    assert move_scores(tree).argmax() == key
 
 
 def test_a_won_game_is_finished_without_wandering():

@@ -6,7 +6,7 @@ from ytrain.compiled import compiled_in_place
 
 EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE = 1.1, 0.45, 500
 UNTRIED_PENALTY = 0.2
-POLICY_TEMPERATURE = 1.15
+POLICY_TEMPERATURE = 1.5  # flattens the priors, so that the search tries unlikely moves too
 NONE, WAITING = -1, -2
 
 # Node 0 is the root, and a child always comes after its parent.
@@ -83,12 +83,9 @@ def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
                 best, best_score = other, score
         other = child.sibling
     if node.untried != NONE:
-        score = (
-            node.value
-            - UNTRIED_PENALTY * np.sqrt(tried)
-            + exploration * priors[index, node.untried]
-        )
-        if score > best_score:
+        # The worse the tried moves look, the less there is to lose by another.
+        penalty = UNTRIED_PENALTY * (1 + node.value) * np.sqrt(tried)
+        if node.value - penalty + exploration * priors[index, node.untried] > best_score:
             return NONE
     return best
 

@@ -1,4 +1,4 @@
-/** From a searched tree to a move; mirrors ytrain/search/choice.py. */
+/** From a searched tree to a move; mirrors ytrain/search/puct/choice.py. */
 
 import { range } from "../boards/board";
 import type { Position } from "../rules";

@@ -1,5 +1,5 @@
 /**
- * How one colour's stones connect; mirrors ytrain/connections.py, as does distances.ts.
+ * How one colour's stones connect; mirrors ytrain/features/connections.py, as does distances.ts.
  *
  * A graph is a set of cells for each cell, 32 cells to a word: `graph[cell * words + word]`.
  */

@@ -1,4 +1,4 @@
-/** How far one colour is from connecting; mirrors `measure` in ytrain/connections.py. */
+/** How far one colour is from connecting; mirrors `measure` in ytrain/features/connections.py. */
 
 import { EMPTY } from "../rules";
 import { type Contraction, lowestCell } from "./connections";

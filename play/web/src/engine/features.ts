@@ -1,4 +1,4 @@
-/** What the network is told about a position; mirrors ytrain/features.py. */
+/** What the network is told about a position; mirrors ytrain/features/. */
 
 import { ALL_SIDES, type Board } from "../boards/board";
 import { COLOURS, EMPTY, opponent, type Position } from "../rules";

@@ -1,4 +1,4 @@
-/** Black's fairest first move under the pie rule; mirrors ytrain/search/opening.py. */
+/** Black's fairest first move under the pie rule; mirrors ytrain/search/puct/opening.py. */
 
 import { legalCells, play, type Position } from "../rules";
 import type { Candidate } from "./candidates";

@@ -1,4 +1,4 @@
-/** The inner loops of search: PUCT, with wins and losses proven; mirrors ytrain/search/puct.py. */
+/** The inner loops of search: PUCT, with wins and losses proven; mirrors ytrain/search/puct/. */
 
 import { type Colour, opponent } from "../rules";
 import type { Evaluation } from "./evaluator";
@@ -6,7 +6,7 @@ import type { Setting } from "./features";
 
 const [EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE] = [1.1, 0.45, 500];
 const UNTRIED_PENALTY = 0.2;
-const POLICY_TEMPERATURE = 1.15;
+const POLICY_TEMPERATURE = 1.5;
 export const [NONE, WAITING] = [-1, -2];
 
 const NO_PRIORS: Float32Array = new Float32Array(0);
@@ -83,8 +83,9 @@ function select(node: Node): Node | null {
     if (score > bestScore) [best, bestScore] = [child, score];
   }
   if (node.untried === NONE) return best;
-  const score =
-    node.value - UNTRIED_PENALTY * Math.sqrt(tried) + exploration * node.priors[node.untried];
+  // The worse the tried moves look, the less there is to lose by another.
+  const penalty = UNTRIED_PENALTY * (1 + node.value) * Math.sqrt(tried);
+  const score = node.value - penalty + exploration * node.priors[node.untried];
   return score > bestScore ? null : best;
 }
 

@@ -8,7 +8,7 @@ export interface Skill {
   readonly temperature: number;
 }
 
-const TEMPERATURES = [1, 2, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03];
+const TEMPERATURES = [0.8, 2, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03];
 
 /** Skill 1 comes first. */
 export const SKILLS: readonly Skill[] = TEMPERATURES.map((temperature, index) => ({

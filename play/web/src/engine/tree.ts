@@ -1,4 +1,4 @@
-/** A search tree that outlives the move that it was grown for; mirrors ytrain/search/tree.py. */
+/** A search tree that outlives the move that it was grown for; mirrors ytrain/search/puct/tree.py. */
 
 import { EMPTY, opponent, type Position } from "../rules";
 import { type Evaluator, now } from "./evaluator";

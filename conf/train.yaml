@@ -81,7 +81,7 @@ learner:
   final_share: 0.05    # ...to this share of itself
   weight_decay: 0.03
   average_steps: 200   # the model is an average of the weights over about this many steps
-  losses: {policy: 1.0, value: 1.5, reply: 0.2, owner: 1.0}
+  losses: {policy: 1.0, value: 3.0, reply: 0.2, owner: 1.0}
   device: cpu          # or gpu
   engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: the kernel if it can
   precision: auto      # float32, bfloat16, or auto: int16 in the kernel, bfloat16 on a GPU. Weights stay in float32

@@ -43,7 +43,7 @@ def test_they_train_together_and_resume(run):
 
     assert rows[-1]["owner_loss"] < rows[0]["owner_loss"]
     assert "reply_loss" not in rows[0]  # the design has no such output
-    parts = {"policy": 1, "value": 1.5, "owner": 1, "result": 0.5}
+    parts = {"policy": 1, "value": 3, "owner": 1, "result": 0.5}
     assert rows[0]["loss"] == pytest.approx(
         sum(w * rows[0][f"{k}_loss"] for k, w in parts.items()), 1e-4
     )

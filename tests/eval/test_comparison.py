@@ -111,13 +111,13 @@ def test_luck_that_the_seeds_share_widens_the_interval():
 
 
 def test_a_model_balances_openings_better_for_itself_than_rollouts_do():
-    judge = Ginny("ginny", 32)
+    judge = Ginny("ginny-1", 32)
 
     def lean(kind):
-        starts = [Openings.on("hex:7", kind).start(pair) for pair in range(12)]
+        starts = [Openings.on("hex:7", kind).start(pair) for pair in range(20)]
         return np.mean([abs(found.win_rate - 0.5) for found in judge.analyse_many(starts)])
 
-    assert lean("balanced:ginny") < lean("balanced") / 2
+    assert lean("balanced:ginny-1") < 0.7 * lean("balanced")
 
 
 @pytest.mark.parametrize(

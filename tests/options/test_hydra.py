@@ -102,15 +102,13 @@ def test_joblib_launches_a_sweep(tmp_path):
 
 
 def test_optuna_maximises_the_last_strength_reading(tmp_path):
-    strength = {
-        "strength.pairs": 8,
-        "strength.opponent": "rollout:4",
-        "strength.board": "triangle:6",
-    }
+    strength = {"strength.pairs": 8, "strength.board": "triangle:6"}
     sweeper = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.sampler.seed=0")
     words = tiny_arguments("sweep", **TINY | strength, steps=5)
+    # Opponents this far apart give different readings, whatever five steps have taught.
+    swept = ("learner.rate=interval(0.001,0.1)", "strength.opponent=choice(random,rollout:300)")
 
-    result = ytrain("train", "-m", *sweeper, *words, "learner.rate=interval(0.001,0.1)")
+    result = ytrain("train", "-m", *sweeper, *words, *swept)
 
     assert result.returncode == 0, result.stderr
     readings = [

@@ -25,7 +25,7 @@ from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 MAX_SIMULATIONS = 10_000_000
 # Set so that the choice's entropy falls at each step. Skill 1 draws among all moves and a search
-# only among those that it tried, so skill 2 is less random even at twice the temperature.
+# only among those that it tried, so skill 2 is less random even at a higher temperature.
 SKILL_TEMPERATURES = (0.8, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
 
 

@@ -47,7 +47,8 @@ class GtpEngine:
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         self._set_board(options.board)
-        clock = math.inf if options.sims is None else None  # a controller may set one later
+        # A player made with seconds computes in integers, which pays once a clock is set.
+        clock = math.inf if options.sims is None else None
         self._ginny = Ginny(options.model, seconds=clock, seed=options.seed)
         self._interrupted = interrupted
         self._commands: dict[str, Callable[..., str | None]] = {

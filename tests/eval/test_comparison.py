@@ -117,7 +117,7 @@ def test_a_model_balances_openings_better_for_itself_than_rollouts_do():
         starts = [Openings.on("hex:7", kind).start(pair) for pair in range(20)]
         return np.mean([abs(found.win_rate - 0.5) for found in judge.analyse_many(starts)])
 
-    assert lean("balanced:ginny-1") < 0.7 * lean("balanced")
+    assert lean("balanced:ginny-1") < lean("balanced") / 2
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """A vector of 16 floats for Numba, which LLVM maps to whatever SIMD registers the CPU has.
 
 Offsets count items from the start of a C-contiguous array, and are not checked. `&` and `|` treat
-a vector as 512 bits, for arrays of integers. An int16 array gives vectors of 16 shorts instead,
+a vector as 512 bits, for arrays of integers. An int16 array gives vectors of 32 shorts instead,
 whose sums saturate.
 """
 
@@ -18,13 +18,14 @@ LANES = 16
 
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _IR_BITS = ir.VectorType(ir.IntType(32), LANES)
-_IR_SHORTS = ir.VectorType(ir.IntType(16), LANES)
+_IR_SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _IR_ZERO = ir.Constant(_IR_VECTOR, None)
 
 
 class _Vector(types.Type):
-    def __init__(self, item: str) -> None:
-        super().__init__(name=f"{item}x{LANES}")
+    def __init__(self, item: types.Number) -> None:
+        self.lanes = LANES * 32 // item.bitwidth
+        super().__init__(name=f"{item}x{self.lanes}")
 
 
 @register_model(_Vector)
@@ -33,7 +34,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, _IR_SHORTS if kind == _SHORTS else _IR_VECTOR)
 
 
-_VECTOR, _SHORTS = _Vector("float32"), _Vector("int16")
+_VECTOR, _SHORTS = _Vector(types.float32), _Vector(types.int16)
 
 
 def _vector_of(array: Any) -> _Vector:
@@ -114,6 +115,29 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def store_some(_: Any, array: Any, offset: Any, vector: Any, room: Any) -> Any:
+    """As `store`, into `room` items at most, which is a positive multiple of `LANES`."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        address, (whole, room) = _address(context, builder, signature, operands), operands[2:]
+        fits = builder.icmp_signed(">", room, room.type(LANES))
+        with builder.if_else(fits) as (then, otherwise):
+            with then:
+                emit_store(builder, address, whole)
+            with otherwise:
+                first = builder.shuffle_vector(whole, whole, _IR_BITS(list(range(LANES))))
+                emit_store(builder, address, first)
+
+    return types.none(array, types.intp, _vector_of(array), types.intp), generate
+
+
+@intrinsic
+def lanes_of(_: Any, array: Any) -> Any:
+    lanes = _vector_of(array).lanes
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, lanes)
+
+
+@intrinsic
 def splat(_: Any, scalar: Any) -> Any:
     return _VECTOR(types.float32), _emitting(emit_splat)
 
@@ -127,7 +151,7 @@ def zero_like(_: Any, array: Any) -> Any:
 @intrinsic
 def lowest_like(_: Any, array: Any) -> Any:
     vector = _vector_of(array)
-    lanes = [-(2**15) if vector == _SHORTS else float("-inf")] * LANES
+    lanes = [-(2**15) if vector == _SHORTS else float("-inf")] * vector.lanes
     return vector(array), lambda context, *_: context.get_value_type(vector)(lanes)
 
 
@@ -247,7 +271,7 @@ def _define_operator(
 @intrinsic
 def _add_shorts(_: Any, a: Any, b: Any) -> Any:
     return _SHORTS(a, b), _emitting(
-        lambda builder, a, b: _emit_call(builder, f"llvm.sadd.sat.v{LANES}i16", a, b)
+        lambda builder, a, b: _emit_call(builder, f"llvm.sadd.sat.v{2 * LANES}i16", a, b)
     )
 
 

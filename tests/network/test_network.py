@@ -128,7 +128,7 @@ def test_the_gradient_in_int16_is_close_to_float32(width):
 
 @pytest.mark.parametrize("levels", INTEGER_LEVELS, ids=lambda levels: levels.weight.dtype.name)
 @pytest.mark.parametrize(
-    "model", [load_model(), tiny_model(width=16), tiny_model(width=48)], ids=repr
+    "model", [load_model(), *(tiny_model(width=width) for width in (16, 32, 48, 96))], ids=repr
 )
 def test_integers_are_close_to_float32(model, levels):
     exact = outputs(KernelEvaluator(model.architecture, model.weights), positions())

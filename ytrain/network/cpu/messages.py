@@ -2,7 +2,8 @@
 
 `halves` holds, for each cell, what it receives with and then what it sends. The first `shared`
 channels pass along links, and the rest across triangles. Loops over six slots are unrolled, as
-nearly every cell has six neighbours or fewer. The forward pass takes float32 or int16.
+nearly every cell has six neighbours or fewer. The forward pass takes float32 or int16, whose
+wider vectors may read past the last channel.
 """
 
 import numpy as np
@@ -11,10 +12,12 @@ from ytrain.compiled import compiled_in_place
 from ytrain.features.compute import is_on_rim
 from ytrain.simd import (
     LANES,
+    lanes_of,
     load,
     lowest_like,
     maximum,
     store,
+    store_some,
     where_equal,
     where_greater,
     zero_like,
@@ -49,15 +52,16 @@ def pass_messages(
     """Each group's first stone is left holding the group's maximum in its `shared` channels."""
     cells, width = len(groups), messages.shape[1]
     silent, zero, links, ring = cells * 2 * width + width, zero_like(halves), senders[0], senders[1]
-    for column in range(0, width, LANES):
+    lanes = lanes_of(halves)
+    for column in range(0, width, lanes):
         store(halves, silent + column, lowest_like(halves))
     for cell in range(cells):
         if groups[cell] != cell:
             own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
-            for column in range(0, shared, LANES):
+            for column in range(0, shared, lanes):
                 most = maximum(load(halves, first + column), load(halves, own + column))
-                store(halves, first + column, most)
-    for column in range(0, shared, LANES):
+                store_some(halves, first + column, most, shared - column)
+    for column in range(0, shared, lanes):
         for cell in range(cells):
             received, total = load(halves, 2 * cell * width + column), zero
             for slot in range(6):
@@ -66,8 +70,8 @@ def pass_messages(
             while links[cell, slot] != silent:
                 total = total + maximum(received + load(halves, links[cell, slot] + column), zero)
                 slot += 1
-            store(messages, cell * width + column, total)
-    for column in range(shared, width, LANES):
+            store_some(messages, cell * width + column, total, shared - column)
+    for column in range(shared, width, lanes):
         for cell in range(cells):
             received, total = load(halves, 2 * cell * width + column), zero
             before = load(halves, ring[cell, 0] + column)
@@ -79,7 +83,7 @@ def pass_messages(
                 after = load(halves, ring[cell, slot] + column)
                 total, before = total + maximum(before + after + received, zero), after
                 slot += 1
-            store(messages, cell * width + column, total)
+            store_some(messages, cell * width + column, total, width - column)
 
 
 @compiled_in_place

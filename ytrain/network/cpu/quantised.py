@@ -145,7 +145,7 @@ def _evaluate(
     logits, values = np.zeros(len(groups), np.float32), np.zeros(len(wanted), np.float32)
     width = len(w.head)
     a = allocate(starts, neighbours.shape[1], width, 1)
-    # The integers live in buffers that the float32 blocks would have used.
+    # The integers live in buffers that the float32 blocks would have used, with room to spare.
     inputs = a.head.ravel().view(np.asarray(levels.zero).dtype)
     flat = a.messages.ravel().view(np.int16)
     integers = inputs, a.halves[0].view(np.int16), flat.reshape(-1, width), flat

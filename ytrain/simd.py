@@ -83,7 +83,7 @@ def emit_pair_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
     shorts, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(v, shorts), wide) for v in (a, b)))
     even, odd = (
-        builder.shuffle_vector(products, products, _IR_BITS(list(range(first, 2 * LANES, 2))))
+        builder.shuffle_vector(products, products, _picks(range(first, 2 * LANES, 2)))
         for first in (0, 1)
     )
     sums = builder.add(builder.add(even, odd), builder.bitcast(total, _IR_BITS))
@@ -95,6 +95,51 @@ def emit_quad_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
     operands = (builder.bitcast(vector, _IR_BITS) for vector in (total, a, b))
     sums = _emit_call(builder, "llvm.x86.avx512.vpdpbusd.512", *operands)
     return builder.bitcast(sums, _IR_VECTOR)
+
+
+def emit_short_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
+    """As `emit_quad_fma`, with AVX2. A lane of `total` is two int16, each for two of the terms.
+
+    They wrap around, so only their last values need fit.
+    """
+    whole, half = (ir.VectorType(ir.IntType(8), n * LANES) for n in (4, 2))
+    kind = ir.FunctionType(ir.VectorType(ir.IntType(16), LANES), [half, half])
+    multiply = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pmadd.ub.sw")
+    halves = (_halves(builder, builder.bitcast(vector, whole)) for vector in (a, b))
+    terms = _joined(builder, *(builder.call(multiply, pair) for pair in zip(*halves, strict=True)))
+    return builder.bitcast(builder.add(terms, builder.bitcast(total, _IR_SHORTS)), _IR_VECTOR)
+
+
+def emit_pair_sum(builder: Any, shorts: Any) -> Any:
+    """Each lane's two int16, added as an int32."""
+    return emit_pair_fma(builder, shorts, _IR_SHORTS([1] * 2 * LANES), _IR_ZERO)
+
+
+def _picks(lanes: range) -> Any:
+    return ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
+
+
+def _halves(builder: Any, vector: Any) -> list[Any]:
+    lanes = vector.type.count // 2
+    parts = range(lanes), range(lanes, 2 * lanes)
+    return [builder.shuffle_vector(vector, vector, _picks(part)) for part in parts]
+
+
+def _joined(builder: Any, low: Any, high: Any) -> Any:
+    return builder.shuffle_vector(low, high, _picks(range(2 * low.type.count)))
+
+
+@intrinsic
+def load_squares(_: Any, array: Any, offset: Any) -> Any:
+    """Floats that add up to the sum of the squares of `LANES` int16."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        half = ir.VectorType(ir.IntType(16), LANES)
+        items = emit_load(builder, _address(context, builder, signature, operands), half)
+        shorts = _joined(builder, items, half(None))
+        return emit_widen(builder, emit_pair_fma(builder, shorts, shorts, _IR_ZERO))
+
+    return _VECTOR(array, types.intp), generate
 
 
 @intrinsic
@@ -125,8 +170,9 @@ def store_some(_: Any, array: Any, offset: Any, vector: Any, room: Any) -> Any:
             with then:
                 emit_store(builder, address, whole)
             with otherwise:
-                first = builder.shuffle_vector(whole, whole, _IR_BITS(list(range(LANES))))
-                emit_store(builder, address, first)
+                emit_store(
+                    builder, address, builder.shuffle_vector(whole, whole, _picks(range(LANES)))
+                )
 
     return types.none(array, types.intp, _vector_of(array), types.intp), generate
 
@@ -238,15 +284,8 @@ where_equal = _masking("==")
 
 def _reducing(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, total: Any) -> Any:
-        lanes = LANES
-        while lanes > 1:
-            lanes //= 2
-            picks = ir.VectorType(ir.IntType(32), lanes)
-            low, high = (
-                builder.shuffle_vector(total, total, picks(list(range(first, first + lanes))))
-                for first in (0, lanes)
-            )
-            total = combine(builder, low, high)
+        while total.type.count > 1:
+            total = combine(builder, *_halves(builder, total))
         return builder.extract_element(total, ir.IntType(32)(0))
 
     return intrinsic(lambda _, vector: (types.float32(vector), _emitting(emit)))

@@ -28,9 +28,7 @@ from ytrain.rules import Position
 
 _TOLERANCE = (0.25, 0.03)  # the mean error that integers may bring to a logit, and to a value
 # Those that this CPU multiplies faster than floats, with the fastest first.
-INTEGER_LEVELS = [
-    levels for levels, needs in ((INT8, "+avx512vnni"), (INT16, "+avx2")) if needs in CPU_FEATURES
-]
+INTEGER_LEVELS = [INT8, INT16] if "+avx2" in CPU_FEATURES else []
 
 
 class Gradient(Protocol):

@@ -1,9 +1,9 @@
 """The forward pass with its blocks in integers, which x86 multiplies faster than floats: int16
-twice as fast, and int8 four times. The state, the context and the outputs stay in float32.
+twice as fast, and int8 up to four times. The state, the context and the outputs stay in float32.
 
 Nothing is calibrated. The first product's inputs are normalised, so their range is known. Messages
 have long tails, and clipping those is what spoils a value, so each position's are scaled to their
-own largest.
+own largest. Without VNNI, int8 adds up in int16, and the scales then rule out an overflow.
 """
 
 from typing import NamedTuple
@@ -19,9 +19,21 @@ from ytrain.network.cpu.layers import measure_scales
 from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.messages import list_senders, pass_messages
 from ytrain.network.cpu.products import dense, dense_vector, interleaved, product
+from ytrain.network.cpu.tiles import SHORT_SUMS
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import POLICY, Weights
-from ytrain.simd import LANES, fma, load, load_splat, maximum, splat, store, store_rounded
+from ytrain.simd import (
+    LANES,
+    fma,
+    lane_sum,
+    load,
+    load_splat,
+    load_squares,
+    maximum,
+    splat,
+    store,
+    store_rounded,
+)
 
 _MOST_TERM = 4000  # of a message, which leaves room in an int16 for their sum
 
@@ -33,9 +45,10 @@ class Levels(NamedTuple):
     unit: float  # what a normalised input of 1 adds to that. Beyond the type's range they saturate
     message: int  # the largest
     weight: np.integer  # the largest in each column, in their type
+    short: bool = False  # each result is the total of two int16 sums, which must not overflow
 
 
-INT8 = Levels(np.uint8(128), 26.0, 255, np.int8(127))
+INT8 = Levels(np.uint8(128), 26.0, 255, np.int8(127), SHORT_SUMS)
 INT16 = Levels(np.int16(0), 1000.0, 2047, np.int16(2047))
 
 
@@ -43,30 +56,55 @@ class _IntegerWeights(NamedTuple):
     """Each is indexed by block. The first product's results are in the units of its messages."""
 
     message: np.ndarray
-    message_scales: np.ndarray
+    message_scales: np.ndarray  # with a row that takes the inputs' zero out of the sums
     message_bias: np.ndarray
     context: np.ndarray
     update: np.ndarray
     update_scales: np.ndarray
 
 
-def _rounded(matrices: np.ndarray, most: np.integer) -> tuple[np.ndarray, np.ndarray]:
-    """Integers, and the scale of each column."""
-    scales = np.maximum(np.abs(matrices).max(axis=1), 1e-20) / float(most)
-    return np.rint(matrices / scales[:, None]).astype(most.dtype), scales
+def _rounded(matrices: np.ndarray, levels: Levels, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """Integers and each column's scale, for rows of inputs that are no longer than `length`."""
+    scales = np.maximum(np.abs(matrices).max(axis=1), 1e-20) / float(levels.weight)
+    if levels.short:  # each pair of products must fit, and each sum, which Cauchy-Schwarz bounds
+        pairs = np.abs(matrices[:, ::2] + matrices[:, 1::2]).max(axis=1) / 127
+        rounding = (matrices.shape[1] / 2) ** 0.5  # the most that it adds to the inputs' length
+        room = (2**15 - 1) / (length + rounding) - rounding / 2
+        sums = _by_sum(matrices**2, 2).max(axis=-1) ** 0.5 / room
+        scales = np.max([scales, pairs, sums], axis=0)
+    return np.rint(matrices / scales[:, None]).astype(levels.weight.dtype), scales
+
+
+def _by_sum(matrices: np.ndarray, sums: int) -> np.ndarray:
+    """`[block, column, sum]`: the totals of a column's terms, which go in pairs to each sum."""
+    blocks, _, columns = matrices.shape
+    return matrices.reshape(blocks, -1, sums, 2, columns).sum(axis=(1, 3)).swapaxes(1, 2)
+
+
+def _offsets(message: np.ndarray, levels: Levels) -> np.ndarray:
+    """The bits that each column's sums start from."""
+    sums, kind = (2, np.int16) if levels.short else (1, np.int32)
+    totals = -int(levels.zero) * _by_sum(message.astype(np.int64), sums)
+    return totals.astype(kind, order="C").view(np.int32)[..., 0]
 
 
 def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
     width = len(weights.head)
     longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
     steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
-    message, message_scales = _rounded(weights.message / steps / levels.unit, levels.weight)
-    update, update_scales = _rounded(weights.update * steps, levels.weight)
-    bias = -float(levels.zero) * message.sum(axis=1) * message_scales
-    bias[:, :width] += weights.message_bias / steps[:, 0]
+    message, scales = _rounded(
+        weights.message / steps / levels.unit, levels, levels.unit * width**0.5
+    )
+    update, update_scales = _rounded(weights.update * steps, levels, levels.message)
+    rows = scales.astype(np.float32), _offsets(message, levels).view(np.float32)
     message_scales, bias, context, update_scales = (
         aligned(array.astype(np.float32))
-        for array in (message_scales, bias, weights.context / steps, update_scales)
+        for array in (
+            np.stack(rows, axis=1),
+            weights.message_bias / steps[:, 0],
+            weights.context / steps,
+            update_scales,
+        )
     )
     return _IntegerWeights(
         interleaved(message), message_scales, bias, context, interleaved(update), update_scales
@@ -90,11 +128,26 @@ def _round_state(a: Activations, levels: Levels, inputs: np.ndarray, cells: int)
 
 
 @compiled_in_place
-def _round_messages(messages: np.ndarray, levels: Levels, inputs: np.ndarray) -> float:
-    """Returns what 1 now stands for. The casts let the compiler keep to 16-bit lanes."""
-    most = np.int16(levels.message + 1)
+def _largest_message(messages: np.ndarray, width: int, short: bool) -> int:
+    """For short sums, the length of the longest row."""
+    if short:
+        longest = np.float32(0)
+        for row in range(0, len(messages), width):
+            squares = splat(0)
+            for at in range(row, row + width, LANES):
+                squares = squares + load_squares(messages, at)
+            longest = max(longest, lane_sum(squares))
+        return int(np.sqrt(longest)) + 1
+    most = np.int16(0)
     for at in range(len(messages)):
         most = max(most, messages[at])
+    return most
+
+
+@compiled_in_place
+def _round_messages(messages: np.ndarray, width: int, levels: Levels, inputs: np.ndarray) -> float:
+    """Returns what 1 now stands for. The casts let the compiler keep to 16-bit lanes."""
+    most = max(_largest_message(messages, width, levels.short), levels.message + 1)
     factor = np.uint16((levels.message << 16) // most)
     half = np.uint16((1 << 15) // factor)
     for at in range(len(messages)):
@@ -118,12 +171,10 @@ def _run_blocks(
     for block in range(len(q.update)):
         _round_state(a, levels, inputs, cells)
         dense_vector(a.pooled[0], q.context[block], q.message_bias[block], a.bias)
-        for column in range(width, 2 * width, LANES):
-            store(a.bias, column, load(q.message_bias[block], column))
         matrix, scales = q.message[block], q.message_scales[block]
         product(inputs, words, 1, matrix, 2 * width, scales, a.bias, 0, halves, cells, words)
         pass_messages(halves, a.senders, groups, shared, messages)
-        step = splat(_round_messages(flat[: cells * width], levels, inputs))
+        step = splat(_round_messages(flat[: cells * width], width, levels, inputs))
         matrix, scales = q.update[block], a.hidden
         for column in range(0, width, LANES):
             store(scales, column, load(q.update_scales[block], column) * step)

@@ -13,7 +13,9 @@ from ytrain.simd import (
     emit_load,
     emit_narrow,
     emit_pair_fma,
+    emit_pair_sum,
     emit_quad_fma,
+    emit_short_fma,
     emit_splat,
     emit_store,
     emit_widen,
@@ -24,7 +26,12 @@ _CHOSEN_FEATURES = config.CPU_FEATURES
 CPU_FEATURES = codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
 # Six rows of one vector fill AVX2's registers. AVX-512 has room for four times as many.
 MOST_VECTORS = 4 if "+avx512f" in CPU_FEATURES else 1
-_MULTIPLY_ADD = {types.float32: emit_fma, types.int16: emit_pair_fma, types.int8: emit_quad_fma}
+SHORT_SUMS = "+avx512vnni" not in CPU_FEATURES  # whether products of int8 add up in int16
+_MULTIPLY_ADD = {
+    types.float32: emit_fma,
+    types.int16: emit_pair_fma,
+    types.int8: emit_short_fma if SHORT_SUMS else emit_quad_fma,
+}
 
 
 @intrinsic(prefer_literal=True)
@@ -35,10 +42,12 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
     columns, between b's or out's rows, and between start's rows. `ends` are a's rows and columns.
     A word of `a` or `b` is a float, or the two or four integers of successive terms of a sum.
     Sums of integers are multiplied by their column's scale, and `out` may round them to int16.
+    `scales` may have a second row, of the sums' first values.
     """
     if not isinstance(vectors, types.IntegerLiteral):
         return None
     multiply_add, exact = _MULTIPLY_ADD[arrays[1].dtype], arrays[1].dtype == types.float32
+    short, offset = SHORT_SUMS and arrays[1].dtype == types.int8, not exact and arrays[2].ndim == 2
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         given, (row_step, inner_step, columns, start_step), (top, left), (rows, inner) = (
@@ -58,8 +67,13 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
         below = (builder.add(top, top.type(row)) for row in range(TILE_ROWS))
         down = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in below]
         across = [builder.add(left, left.type(LANES * n)) for n in range(vectors.literal_value)]
-        zero = emit_splat(builder, ir.FloatType()(0))
-        sums = [[cgutils.alloca_once_value(builder, zero) for _ in across] for _ in down]
+        begun = [
+            emit_load(builder, at(scales, columns.type(1), columns, column))
+            if offset
+            else emit_splat(builder, ir.FloatType()(0))
+            for column in across
+        ]
+        sums = [[cgutils.alloca_once_value(builder, first) for first in begun] for _ in down]
         with cgutils.for_range(builder, inner) as loop:
             parts = [emit_load(builder, at(b, loop.index, columns, column)) for column in across]
             along = builder.mul(loop.index, inner_step)
@@ -75,6 +89,7 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
                     total = builder.fadd(total, first)
                 else:
                     scale = emit_load(builder, builder.gep(scales, [column]))
+                    total = emit_pair_sum(builder, total) if short else total
                     total = emit_fma(builder, emit_widen(builder, total), scale, first)
                 results.append((at(out, row, columns, column), total))
         for address, total in results:

@@ -126,9 +126,21 @@ def test_the_gradient_in_int16_is_close_to_float32(width):
         assert 0 < np.linalg.norm(fast[name] - wanted) < 0.05 * np.linalg.norm(wanted), name
 
 
+def model_with_the_largest_sums():
+    """Each product's inputs are all alike, and so are the weights in each of its columns."""
+    model = tiny_model(width=64, depth=1)
+    model.weights["embed"] *= 0.1
+    model.weights["embed_bias"][:] = 1
+    model.weights["message"][:] = np.repeat([-0.03, 0.02], 64)
+    model.weights["update"][:] = np.linspace(-0.02, 0.02, 64)
+    return model
+
+
 @pytest.mark.parametrize("levels", INTEGER_LEVELS, ids=lambda levels: levels.weight.dtype.name)
 @pytest.mark.parametrize(
-    "model", [load_model(), *(tiny_model(width=width) for width in (16, 32, 48, 96))], ids=repr
+    "model",
+    [load_model(), model_with_the_largest_sums(), *(tiny_model(width=n) for n in (16, 32, 48, 96))],
+    ids=repr,
 )
 def test_integers_are_close_to_float32(model, levels):
     exact = outputs(KernelEvaluator(model.architecture, model.weights), positions())

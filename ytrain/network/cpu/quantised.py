@@ -92,19 +92,13 @@ def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
     width = len(weights.head)
     longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
     steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
-    message, scales = _rounded(
-        weights.message / steps / levels.unit, levels, levels.unit * width**0.5
-    )
+    length = levels.unit * width**0.5  # of a normalised row
+    message, scales = _rounded(weights.message / steps / levels.unit, levels, length)
     update, update_scales = _rounded(weights.update * steps, levels, levels.message)
     rows = scales.astype(np.float32), _offsets(message, levels).view(np.float32)
+    floats = np.stack(rows, 1), weights.message_bias / steps[:, 0], weights.context / steps
     message_scales, bias, context, update_scales = (
-        aligned(array.astype(np.float32))
-        for array in (
-            np.stack(rows, axis=1),
-            weights.message_bias / steps[:, 0],
-            weights.context / steps,
-            update_scales,
-        )
+        aligned(array.astype(np.float32)) for array in (*floats, update_scales)
     )
     return _IntegerWeights(
         interleaved(message), message_scales, bias, context, interleaved(update), update_scales

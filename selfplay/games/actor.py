@@ -159,16 +159,16 @@ class Actor:
         return search.simulations, 1
 
     def _finish(self, episode: _Episode) -> Trajectory:
-        _, _, policies, values, _ = zip(*episode.searches, strict=True)
+        _, _, policies, values, move_values, _ = zip(*episode.searches, strict=True)
         last_mover, won = (len(episode.moves) - 1) % 2, values[-1] > 0
-        targets = value_targets(values, 1 if won else -1, self._recipe.selfplay.value_horizon)
+        horizon = self._recipe.selfplay.value_horizon
         return Trajectory(
             episode.board.name,
             episode.board.rings,
             episode.board.sides,
             np.array(episode.moves, np.int16),
             compress_policies(policies),
-            targets,
+            value_targets(values, move_values, 1 if won else -1, horizon),
             np.array(episode.weights, np.float32),
             last_mover if won else 1 - last_mover,
             episode.step,

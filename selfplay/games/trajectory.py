@@ -35,13 +35,17 @@ def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "posi
     return np.minimum(levels.round(), NO_POLICY).astype(np.uint8)
 
 
-def value_targets(searched: Sequence[float], result: float, horizon: float) -> np.ndarray:
-    """Blend each position's search value with the later ones and, last, with the result.
+def value_targets(
+    searched: Sequence[float], played: Sequence[float], result: float, horizon: float
+) -> np.ndarray:
+    """Add to each position's search value what later searches and, last, the result revealed.
 
-    `result` is for the last position's mover. Weights fall off over about `horizon` moves.
+    `result` is for the last position's mover. Weights fall off over about `horizon` moves. News
+    is measured from `played`, the value of the move that was drawn, so the luck of that draw drops
+    out: a control variate, as in Retrace (Munos et al., 2016).
     """
     targets, keep = np.empty(len(searched), np.float32), horizon / (horizon + 1)
     for index in reversed(range(len(searched))):
-        targets[index] = (1 - keep) * searched[index] + keep * result
+        targets[index] = searched[index] + keep * (result - played[index])
         result = -targets[index]
-    return targets
+    return targets.clip(-1, 1)

@@ -64,8 +64,18 @@ def test_an_example_is_its_position_seen_by_the_mover(games):
 def test_value_targets_run_from_the_search_to_the_result():
     searched = [0.2, -0.4, 0.1]
 
-    np.testing.assert_allclose(value_targets(searched, -1, horizon=0), searched)
-    np.testing.assert_allclose(value_targets(searched, -1, horizon=1e9), [-1, 1, -1])
+    np.testing.assert_allclose(value_targets(searched, searched, -1, horizon=0), searched)
+    np.testing.assert_allclose(value_targets(searched, searched, -1, horizon=1e9), [-1, 1, -1])
+
+
+@pytest.mark.parametrize("drawn", [0.8, -0.4])
+def test_the_luck_of_a_drawn_move_does_not_reach_earlier_targets(drawn):
+    """The second mover tosses a coin between two moves, whose values prove right."""
+    searched, played = [-0.2, 0.2, -drawn], [-0.2, drawn, -drawn]
+
+    targets = value_targets(searched, played, -drawn, horizon=10)
+
+    np.testing.assert_allclose(targets, searched, atol=1e-6)
 
 
 @pytest.mark.parametrize(("name", "count"), [("triangle:5", 6), ("hex:4", 12)])

@@ -37,7 +37,8 @@ class SearchResult(NamedTuple):
     game: int
     move: int
     policy: Float32[np.ndarray, " cell"]  # improved by the search: the training target
-    value: float
+    value: float  # of that policy
+    move_value: float  # of the move that was drawn from it
     wins: bool  # the move ends the game
 
 
@@ -67,7 +68,7 @@ class GumbelSearch:
             noise=np.zeros((games, most_cells), np.float32),
             schedule=np.zeros((games, config.candidates + 1, nodes), np.int16),
             move=np.zeros(games, np.int64),
-            figures=np.zeros((games, 2)),
+            figures=np.zeros((games, 3)),
             policy=np.zeros((games, most_cells), np.float32),
         )
         self._starts, self._batch = list(starts), pack(starts)
@@ -125,8 +126,10 @@ class GumbelSearch:
         forest = self._forest
         found = games.tolist(), forest.move[games].tolist(), forest.figures[games].tolist()
         return [
-            SearchResult(game, move, policy[: len(self._starts[game].stones)], value, wins > 0)
-            for game, move, (value, wins), policy in zip(*found, forest.policy[games], strict=True)
+            SearchResult(game, move, policy[: len(self._starts[game].stones)], value, own, wins > 0)
+            for game, move, (value, own, wins), policy in zip(
+                *found, forest.policy[games], strict=True
+            )
         ]
 
 

@@ -45,7 +45,7 @@ class Forest(NamedTuple):
     schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
     # The results, once a game's search has ended:
     move: np.ndarray
-    figures: np.ndarray  # [game, 2]: the value, and 1 for a win
+    figures: np.ndarray  # [game, 3]: the value, the move's value, and 1 for a win
     policy: np.ndarray  # [game, cell]
 
 
@@ -101,7 +101,8 @@ def _search(
                     for cell in range(cells):
                         value += policy[cell] * (values[cell] if visits[cell] else mixed)
                     forest.move[game], figures[0] = move, value
-                    figures[1] = nodes[0].decided and value > 0
+                    figures[1] = values[move] if visits[move] else mixed
+                    figures[2] = nodes[0].decided and value > 0
                     return NONE
             stones[move], key = mover, key ^ STONE_KEYS[mover, move]
             parent, index, mover = index, _child(nodes, index, move), 1 - mover

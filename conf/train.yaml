@@ -67,6 +67,7 @@ replay:
   min_positions: 2000    # before learning starts
   max_positions: 100000
   share: 0.25            # of all positions so far, that the window holds
+  evenness: 0            # how strongly draws favour the positions least trained on; 3 is strong
   max_age: 2000          # drop a game whose weights are more steps old than this
 
 learner:

@@ -1,7 +1,9 @@
 """The window of recent games that the learner draws from, and the cap on their reuse."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ class ReplayConfig:
     max_positions: int
     share: float
     max_age: int
+    evenness: float = 0
 
     def __post_init__(self) -> None:
         require_range("replay.reuse", self.reuse, 0.01, 1000)
@@ -24,6 +27,7 @@ class ReplayConfig:
         require_range("replay.max_positions", self.max_positions, self.min_positions)
         require_range("replay.share", self.share, 0, 1)
         require_range("replay.max_age", self.max_age, 1)
+        require_range("replay.evenness", self.evenness, 0, 10)
 
 
 @dataclass
@@ -43,7 +47,8 @@ class ReplayBuffer:
         self._config, self.totals = config, Totals()
         self.games: list[Trajectory] = []
         self._ends = np.zeros(0, np.int64)  # the positions in the window up to each game's end
-        self._weights = np.zeros(0)  # and their sampling weights
+        self._chances: list[np.ndarray] = []  # each position's weight, less what its uses took
+        self._sums = np.zeros(0)  # of each game's chances
 
     @property
     def size(self) -> int:
@@ -61,24 +66,25 @@ class ReplayBuffer:
                 totals.games += 1
                 totals.positions += game.positions
                 totals.credit += config.reuse * float(game.weights.sum())
-        self._extend(fresh)
+        self._extend(fresh, [game.weights.astype(float) for game in fresh])
         return fresh
 
-    def _extend(self, games: list[Trajectory]) -> None:
+    def _extend(self, games: list[Trajectory], chances: list[np.ndarray]) -> None:
         if not games:
             return
         config = self._config
         ends = np.append(self._ends, self.size + np.cumsum([game.positions for game in games]))
         self.games += games
-        weights = np.append(self._weights, [game.weights.sum() for game in games])
+        self._chances += chances
+        sums = np.append(self._sums, [own.sum() for own in chances])
         # Early games are weak, so the window starts small and widens with the run.
         window = min(
             config.min_positions + config.share * self.totals.positions, config.max_positions
         )
         dropped = int(np.searchsorted(ends, ends[-1] - window, side="right"))
-        del self.games[:dropped]
+        del self.games[:dropped], self._chances[:dropped]
         self._ends = ends[dropped:] - (ends[dropped - 1] if dropped else 0)
-        self._weights = weights[dropped:]
+        self._sums = sums[dropped:]
 
     def lead(self, batch: int) -> float:
         """The positions by which self-play is ahead of the next batch; negative while behind."""
@@ -92,16 +98,27 @@ class ReplayBuffer:
         self.totals.credit -= count
 
     def sample(self, count: int, rng: np.random.Generator) -> list[tuple[Trajectory, int]]:
-        """Positions drawn by weight from the window, each as a game and an index into it."""
-        numbers = _draw(self._weights, rng.random(count))
-        games = [self.games[number] for number in numbers.tolist()]
-        return [(game, int(_draw(game.weights, rng.random()))) for game in games]
+        """Positions drawn by weight from the window, each as a game and an index into it.
+
+        Each use lowers a position's chance, by `exp(evenness)` once it has had its share. Uniform
+        draws would leave some unseen, and return to a growing window's oldest games until the
+        network knew them by heart.
+        """
+        picks, rate = [], self._config.evenness / self._config.reuse
+        for number in _draw(self._sums, rng.random(count)).tolist():
+            game, chances = self.games[number], self._chances[number]
+            picks.append((game, index := int(_draw(chances, rng.random()))))
+            if rate and chances[index]:
+                chances[index] *= math.exp(-rate / float(game.weights[index]))
+                self._sums[number] = chances.sum()
+        return picks
 
     def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Each kind of array joined end to end, and JSON that says how to cut them again."""
         boards = {game.board: game for game in self.games}
         # A board file may have been edited since the run last stopped, and a name stores one board.
-        kept = [game for game in self.games if _same_board(game, boards[game.board])]
+        keep = [_same_board(game, boards[game.board]) for game in self.games]
+        kept = list(compress(self.games, keep))
         arrays = {
             name: np.concatenate([np.zeros(0, kind), *(getattr(g, name) for g in games)], axis=None)
             for name, kind, games in (
@@ -113,6 +130,7 @@ class ReplayBuffer:
                 ("weights", np.float32, kept),
             )
         }
+        arrays["chances"] = np.concatenate([np.zeros(0), *compress(self._chances, keep)])
         index = {
             "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
             "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
@@ -121,7 +139,8 @@ class ReplayBuffer:
         return arrays, index
 
     def restore(self, arrays: dict[str, np.ndarray], index: dict[str, Any]) -> None:
-        rest = {"weights": np.ones_like(arrays["values"]), **arrays}  # format 1 has none
+        weights = arrays.get("weights", np.ones_like(arrays["values"]))
+        rest = {"weights": weights, "chances": weights, **arrays}  # format 1 has neither
 
         def take(name: str, *shape: int) -> np.ndarray:
             count = int(np.prod(shape))
@@ -138,7 +157,7 @@ class ReplayBuffer:
             played = take("moves", moves), take("policies", positions, len(neighbours))
             targets = take("values", positions), take("weights", positions)
             games.append(Trajectory(name, neighbours, sides, *played, *targets, winner, step))
-        self._extend(games)
+        self._extend(games, [take("chances", game.positions).astype(float) for game in games])
 
 
 def _draw(weights: np.ndarray, uniform: np.ndarray | float) -> np.ndarray:

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -171,10 +172,34 @@ def test_the_window_keeps_the_newest_games_and_reuse_is_capped(games):
     assert 300 <= sum(game.positions for game in replay.games) < 300 + replay.games[0].positions
 
 
+def uses_in_a_growing_window(games, evenness):
+    """Of each position in the older half, as the newer ones have not had their turn."""
+    replay = ReplayBuffer(ReplayConfig(2.0, 1, 10**6, 1.0, 1000, evenness))
+    rng, uses = np.random.default_rng(0), Counter()
+    for game in games:
+        replay.add([game], 0)
+        while replay.lead(4) >= 0:
+            uses.update(replay.sample(4, rng))
+            replay.spend(4)
+    older = games[: len(games) // 2]
+    return np.array([uses[game, index] for game in older for index in range(game.positions)])
+
+
+def test_evenness_gives_each_position_about_its_share_of_uses(games):
+    uniform, even = (uses_in_a_growing_window(games, evenness) for evenness in (0, 6))
+
+    # Uniform draws give a position that came at time t a mean of 2 ln(1 / t) uses.
+    assert uniform.mean() == pytest.approx(2 * (1 + np.log(2)), rel=0.15)
+    assert uniform.std() > 1.5
+    assert even.mean() == pytest.approx(2, rel=0.15)
+    assert even.std() < 0.7
+
+
 def test_a_restored_window_gives_the_same_batches(games):
-    settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
+    settings = ReplayConfig(2.0, 100, 500, 1.0, 1000, evenness=3)
     replay, restored = ReplayBuffer(settings), ReplayBuffer(settings)
     replay.add(games, 0)
+    replay.sample(200, np.random.default_rng(1))
     restored.restore(*replay.to_arrays())
 
     def batch(source):

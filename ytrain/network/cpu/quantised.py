@@ -135,7 +135,7 @@ def _largest_message(messages: np.ndarray, width: int, short: bool) -> int:
     most = np.int16(0)
     for at in range(len(messages)):
         most = max(most, messages[at])
-    return most
+    return int(most)
 
 
 @compiled_in_place

@@ -49,7 +49,7 @@ class RunDirectory:
             raise YtrainError(f"the run {self.path} was made by a newer ytrain; upgrade to use it")
         # Every format ends with this option.
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
-        if last is ... or (last and not self._config.read_bytes().endswith(b"\n")):
+        if last is ... or not self._config.read_bytes().rstrip(b" ").endswith((b"\n", b"null")):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
         return saved
 

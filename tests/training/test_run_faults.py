@@ -194,7 +194,7 @@ def test_a_config_cut_short_anywhere_is_refused(tmp_path):
     run.save_config(read_settings([f"run={tmp_path}", "wandb.entity=team"]))
     whole = (tmp_path / "config.yaml").read_text()
 
-    for length in [*range(0, len(whole), 37), len(whole) - 2]:
+    for length in [*range(0, len(whole), 37), *range(whole.index("entity:"), len(whole))]:
         (tmp_path / "config.yaml").write_text(whole[:length])
         with pytest.raises(YtrainError, match=r"config\.yaml"):
             run.saved_config()

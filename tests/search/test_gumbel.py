@@ -88,7 +88,7 @@ def test_the_halving_schedule_is_mctxs(candidates, simulations):
 
 
 @pytest.mark.parametrize(("candidates", "simulations"), [(6, 32)])
-def test_moves_and_policy_targets_agree_with_mctx(evaluator, candidates, simulations):
+def test_moves_values_and_policy_targets_agree_with_mctx(evaluator, candidates, simulations):
     rng, board = np.random.default_rng(0), make_board("triangle:12")
     starts = [random_position(board, rng, 0.05) for _ in range(12)]
     config = SearchConfig(simulations, candidates, value_scale=0.1, least_spread=0)
@@ -99,6 +99,8 @@ def test_moves_and_policy_targets_agree_with_mctx(evaluator, candidates, simulat
 
     assert [outcome.move for outcome in ours] == wanted.action.tolist()
     np.testing.assert_allclose([o.policy for o in ours], wanted.action_weights, atol=2e-4)
+    drawn = wanted.search_tree.summary().qvalues[np.arange(len(starts)), wanted.action]
+    np.testing.assert_allclose([o.move_value for o in ours], drawn, atol=2e-4)
 
 
 def test_a_deep_search_finds_the_solvers_moves(evaluator):

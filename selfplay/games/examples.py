@@ -5,10 +5,11 @@ from itertools import permutations
 
 import numpy as np
 
-from ytrain.batch import pack_arrays
+from ytrain.batch import Batch
+from ytrain.compiled import compiled, compiled_in_place
 from ytrain.network.examples import Examples
 from ytrain.rules import EMPTY
-from ytrain.selfplay.games.trajectory import NO_POLICY, PROBABILITIES, Trajectory
+from ytrain.selfplay.games.trajectory import PROBABILITIES, Trajectory
 
 # The network cannot see how cells are numbered, so a rotation or reflection reaches it only as a
 # renaming of the sides. Row k maps side bits to those of the k-th renaming.
@@ -23,41 +24,101 @@ _RENAMINGS = np.array(
 _TRADED_EDGES = np.array([0, 6, 0, 0, 0, 0, 1, 7], np.uint8)
 
 
-def symmetric_sides(sides: np.ndarray, symmetry: int) -> np.ndarray:
-    """Side bits under a symmetry from 0 to 23. These repeat: Y has 6 and Hex has 12."""
-    table = _RENAMINGS[symmetry % 6]
-    if sides[0].tobytes() == sides[1].tobytes():
-        return table[sides]
-    tables = (table, table[_TRADED_EDGES])
-    return np.stack([tables[symmetry // 6 % 2][sides[0]], tables[symmetry // 12][sides[1]]])
-
-
 def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Generator) -> Examples:
-    """`picks` are games, each with the index of one of its searched positions."""
-    sides, stones, to_move, policies, replies, endings, values = [], [], [], [], [], [], []
-    for (game, index), symmetry in zip(picks, rng.integers(24, size=len(picks)), strict=True):
-        played = len(game.moves) - game.positions + index
-        ending = np.full(len(game.neighbours), EMPTY, np.int8)
-        ending[game.moves[::2]], ending[game.moves[1::2]] = 0, 1
-        stones.append(ending.copy())
-        stones[-1][game.moves[played:]] = EMPTY
-        sides.append(symmetric_sides(game.sides, symmetry))
-        to_move.append(played % 2)
-        policies.append(game.policies[index])
-        last = index + 1 == game.positions
-        replies.append(np.full(len(ending), NO_POLICY) if last else game.policies[index + 1])
-        endings.append(ending)
-        values.append(game.values[index])
-    batch = pack_arrays([game.neighbours for game, _ in picks], sides, stones, to_move)
-    sizes, ending = np.diff(batch.starts), np.concatenate(endings)
+    """`picks` are games, each with the index of one of its searched positions.
 
-    def distribution(levels: list[np.ndarray]) -> np.ndarray:
-        shares = PROBABILITIES[np.concatenate(levels)]
-        return shares / np.repeat(np.add.reduceat(shares, batch.starts[:-1]) + 1e-20, sizes)
+    Python only joins their arrays end to end, since a GPU learns from a position in microseconds.
+    """
+    figures = [
+        (*game.neighbours.shape, len(game.moves), len(game.values) - index, game.winner)
+        for game, index in picks
+    ]
+    cells, slots, moves, moves_left, winners = np.array(figures).T.copy()
+    starts, to_move = np.append(0, cells.cumsum()), ((moves - moves_left) % 2).astype(np.int8)
+    batch = Batch(
+        starts,
+        np.full((starts[-1], slots.max()), -1, np.int16),
+        np.empty((2, starts[-1]), np.uint8),
+        np.full(starts[-1], EMPTY, np.int8),
+        to_move,
+        np.ones(len(picks), bool),
+    )
+    rings = _joined([game.neighbours for game, _ in picks], np.int16)
+    sides = _joined([game.sides for game, _ in picks], np.uint8)
+    _write_boards(rings, slots, sides, rng.integers(24, size=len(picks)), batch)
+    policy, reply, owner = np.zeros((3, starts[-1]), np.float32)
+    played = _joined([game.moves for game, _ in picks], np.int16)
+    _write_stones(played, moves, moves_left, batch, owner)
+    levels = _joined([game.policies[index : index + 2] for game, index in picks], np.uint8)
+    _write_policies(levels, moves_left, starts, policy, reply)
+    win_rates = (np.array([game.values[index] for game, index in picks], np.float32) + 1) / 2
+    won, moves_left = (array.astype(np.float32) for array in (winners == to_move, moves_left))
+    return Examples(batch, policy, win_rates, reply, owner, won, moves_left)
 
-    owner = np.where(ending == np.repeat(batch.to_move, sizes), 1, -1) * (ending != EMPTY)
-    win_rates = (np.array(values, np.float32) + 1) / 2
-    won = np.array([game.winner for game, _ in picks]) == batch.to_move
-    moves_left = np.array([game.positions - index for game, index in picks])
-    endings = [array.astype(np.float32) for array in (owner, won, moves_left)]
-    return Examples(batch, distribution(policies), win_rates, distribution(replies), *endings)
+
+def _joined(arrays: list[np.ndarray], kind: type) -> np.ndarray:
+    return np.concatenate([array.ravel() for array in arrays], dtype=kind)
+
+
+@compiled_in_place
+def write_symmetric_sides(sides: np.ndarray, symmetry: int, renamed: np.ndarray) -> None:
+    """Side bits under a symmetry from 0 to 23. These repeat: Y has 6 and Hex has 12."""
+    is_hex = False
+    for cell in range(sides.shape[1]):
+        is_hex |= sides[0, cell] != sides[1, cell]
+    for colour in range(2):
+        trade = is_hex and symmetry // 6 >> colour & 1 != 0
+        for cell in range(sides.shape[1]):
+            bits = _TRADED_EDGES[sides[colour, cell]] if trade else sides[colour, cell]
+            renamed[colour, cell] = _RENAMINGS[symmetry % 6, bits]
+
+
+@compiled
+def _write_boards(
+    rings: np.ndarray, slots: np.ndarray, sides: np.ndarray, symmetries: np.ndarray, batch: Batch
+) -> None:
+    at = 0
+    for position in range(len(slots)):
+        start, end = batch.starts[position], batch.starts[position + 1]
+        own = sides[2 * start : 2 * end].reshape(2, end - start)
+        write_symmetric_sides(own, symmetries[position], batch.sides[:, start:end])
+        for cell in range(start, end):
+            for slot in range(slots[position]):
+                batch.neighbours[cell, slot] = rings[at + slot]
+            at += slots[position]
+
+
+@compiled_in_place
+def _write_stones(
+    moves: np.ndarray, counts: np.ndarray, moves_left: np.ndarray, batch: Batch, owner: np.ndarray
+) -> None:
+    at = 0
+    for position in range(len(counts)):
+        for number in range(counts[position]):
+            cell = batch.starts[position] + moves[at + number]
+            owner[cell] = 1 if number % 2 == batch.to_move[position] else -1
+            if number < counts[position] - moves_left[position]:
+                batch.stones[cell] = number % 2
+        at += counts[position]
+
+
+@compiled_in_place
+def _write_policies(
+    levels: np.ndarray,
+    moves_left: np.ndarray,
+    starts: np.ndarray,
+    policy: np.ndarray,
+    reply: np.ndarray,
+) -> None:
+    """`levels` has each position's policy, and then the next one's unless the game ended."""
+    at = 0
+    for position in range(len(moves_left)):
+        start, end = starts[position], starts[position + 1]
+        for row in range(min(moves_left[position], 2)):
+            shares, total = (reply if row else policy)[start:end], 1e-20
+            for cell in range(len(shares)):
+                shares[cell] = PROBABILITIES[levels[at + cell]]
+                total += shares[cell]
+            for cell in range(len(shares)):
+                shares[cell] *= 1 / total
+            at += len(shares)

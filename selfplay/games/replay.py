@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ytrain.compiled import compiled
 from ytrain.errors import require_range
 from ytrain.selfplay.games.trajectory import Trajectory
 
@@ -47,7 +48,9 @@ class ReplayBuffer:
         self._config, self.totals = config, Totals()
         self.games: list[Trajectory] = []
         self._ends = np.zeros(0, np.int64)  # the positions in the window up to each game's end
-        self._chances: list[np.ndarray] = []  # each position's weight, less what its uses took
+        # Each position's weight, and its chance: that weight less what its uses took. The window's
+        # begin at `_first`, and have room after them, so that adding a game seldom copies the rest.
+        self._odds, self._first = np.zeros((0, 2)), 0
         self._sums = np.zeros(0)  # of each game's chances
 
     @property
@@ -66,7 +69,7 @@ class ReplayBuffer:
                 totals.games += 1
                 totals.positions += game.positions
                 totals.credit += config.reuse * float(game.weights.sum())
-        self._extend(fresh, [game.weights.astype(float) for game in fresh])
+        self._extend(fresh, [game.weights for game in fresh])
         return fresh
 
     def _extend(self, games: list[Trajectory], chances: list[np.ndarray]) -> None:
@@ -74,17 +77,27 @@ class ReplayBuffer:
             return
         config = self._config
         ends = np.append(self._ends, self.size + np.cumsum([game.positions for game in games]))
+        if self._first + ends[-1] > len(self._odds):
+            self._odds, self._first = np.pad(self._window(), [(0, ends[-1]), (0, 0)]), 0
+        new = self._odds[self._first + self.size : self._first + ends[-1]]
+        new.T[:] = np.concatenate([game.weights for game in games]), np.concatenate(chances)
+        sums = np.append(self._sums, _sum_runs(new[:, 1], ends[len(self.games) :] - self.size))
         self.games += games
-        self._chances += chances
-        sums = np.append(self._sums, [own.sum() for own in chances])
         # Early games are weak, so the window starts small and widens with the run.
         window = min(
             config.min_positions + config.share * self.totals.positions, config.max_positions
         )
         dropped = int(np.searchsorted(ends, ends[-1] - window, side="right"))
-        del self.games[:dropped], self._chances[:dropped]
-        self._ends = ends[dropped:] - (ends[dropped - 1] if dropped else 0)
-        self._sums = sums[dropped:]
+        gone = ends[dropped - 1] if dropped else 0
+        del self.games[:dropped]
+        self._ends, self._sums, self._first = (
+            ends[dropped:] - gone,
+            sums[dropped:],
+            self._first + gone,
+        )
+
+    def _window(self) -> np.ndarray:
+        return self._odds[self._first : self._first + self.size]
 
     def lead(self, batch: int) -> float:
         """The positions by which self-play is ahead of the next batch; negative while behind."""
@@ -104,14 +117,12 @@ class ReplayBuffer:
         draws would leave some unseen, and return to a growing window's oldest games until the
         network knew them by heart.
         """
-        picks, rate = [], self._config.evenness / self._config.reuse
-        for number in _draw(self._sums, rng.random(count)).tolist():
-            game, chances = self.games[number], self._chances[number]
-            picks.append((game, index := int(_draw(chances, rng.random()))))
-            if rate and chances[index]:
-                chances[index] *= math.exp(-rate / float(game.weights[index]))
-                self._sums[number] = chances.sum()
-        return picks
+        rate, totals = self._config.evenness / self._config.reuse, self._sums.cumsum()
+        numbers = totals.searchsorted(rng.random(count) * totals[-1], side="right")
+        numbers = np.minimum(numbers, len(totals) - 1)
+        indices = _draw(self._window(), self._ends, self._sums, numbers, rng.random(count), rate)
+        pairs = zip(numbers.tolist(), indices.tolist(), strict=True)
+        return [(self.games[number], index) for number, index in pairs]
 
     def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Each kind of array joined end to end, and JSON that says how to cut them again."""
@@ -130,7 +141,9 @@ class ReplayBuffer:
                 ("weights", np.float32, kept),
             )
         }
-        arrays["chances"] = np.concatenate([np.zeros(0), *compress(self._chances, keep)])
+        arrays["chances"] = self._window()[
+            np.repeat(np.array(keep, bool), np.diff(self._ends, prepend=0)), 1
+        ]
         index = {
             "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
             "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
@@ -157,12 +170,37 @@ class ReplayBuffer:
             played = take("moves", moves), take("policies", positions, len(neighbours))
             targets = take("values", positions), take("weights", positions)
             games.append(Trajectory(name, neighbours, sides, *played, *targets, winner, step))
-        self._extend(games, [take("chances", game.positions).astype(float) for game in games])
+        self._extend(games, [take("chances", game.positions) for game in games])
 
 
-def _draw(weights: np.ndarray, uniform: np.ndarray | float) -> np.ndarray:
-    ends = weights.cumsum(dtype=float)
-    return np.minimum(ends.searchsorted(uniform * ends[-1], side="right"), len(ends) - 1)
+@compiled
+def _sum_runs(chances: np.ndarray, ends: np.ndarray) -> list[float]:
+    """Adds as `_draw` does, so that a restored window draws what it would have."""
+    return [chances[ends[k - 1] if k else 0 : ends[k]].sum() for k in range(len(ends))]
+
+
+@compiled
+def _draw(
+    odds: np.ndarray,
+    ends: np.ndarray,
+    sums: np.ndarray,
+    games: np.ndarray,
+    uniform: np.ndarray,
+    rate: float,
+) -> np.ndarray:
+    """A position in each of these games, whose chance it lowers."""
+    indices = np.zeros(len(games), np.int64)
+    for pick, game in enumerate(games):
+        own = odds[ends[game - 1] if game else 0 : ends[game]]
+        weights, chances = own[:, 0], own[:, 1]
+        index, left = 0, uniform[pick] * sums[game]
+        while index + 1 < len(chances) and left >= chances[index]:
+            index, left = index + 1, left - chances[index]
+        if rate and chances[index]:
+            chances[index] *= math.exp(-rate / weights[index])
+            sums[game] = chances.sum()
+        indices[pick] = index
+    return indices
 
 
 def _same_board(a: Trajectory, b: Trajectory) -> bool:

@@ -12,7 +12,7 @@ from ytrain.network.backends import make_evaluator
 from ytrain.rules import EMPTY, winning_group
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.board_mix import BoardMix
-from ytrain.selfplay.games.examples import make_examples, symmetric_sides
+from ytrain.selfplay.games.examples import make_examples, write_symmetric_sides
 from ytrain.selfplay.games.openings import draw_openings
 from ytrain.selfplay.games.replay import ReplayBuffer, ReplayConfig
 from ytrain.selfplay.games.trajectory import value_targets
@@ -82,7 +82,10 @@ def test_the_luck_of_a_drawn_move_does_not_reach_earlier_targets(drawn):
 @pytest.mark.parametrize(("name", "count"), [("triangle:5", 6), ("hex:4", 12)])
 def test_symmetries_differ_and_never_change_the_winner(name, count):
     board, rng = make_board(name), np.random.default_rng(0)
-    versions = {(s := symmetric_sides(board.sides, k)).tobytes(): s for k in range(24)}
+    versions = {}
+    for symmetry in range(24):
+        write_symmetric_sides(board.sides, symmetry, renamed := np.empty_like(board.sides))
+        versions[renamed.tobytes()] = renamed
 
     assert len(versions) == count
     for sides in versions.values():

@@ -1,6 +1,6 @@
-"""How fast self-play and learning run in JAX, on every kind of device here, and the host's ceiling.
+"""How fast self-play and learning run on every kind of device here, and the host's ceiling.
 
-python benchmarks/accelerator.py [train options, such as preset=gpu or init=ginny]
+python benchmarks/accelerator.py [train options, such as preset=gpu, or preset=h100 init=ginny]
 
 The measurements take turns, so that a busy moment costs them alike and their ratios hold.
 """
@@ -28,8 +28,10 @@ from ytrain.network.packing import BoardTable
 from ytrain.network.shapes import Load, Shapes
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.backends import AnyActor, make_actor
+from ytrain.selfplay.games.cuda.actor import plays_in_cuda
 from ytrain.selfplay.games.examples import make_examples
-from ytrain.selfplay.games.threads import ThreadedActor, make_actor
+from ytrain.selfplay.games.threads import ThreadedActor
 from ytrain.selfplay.games.usage import pace
 from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.training.placement import make_recipe
@@ -38,7 +40,7 @@ from ytrain.system.process import usable_cores
 from ytrain.system.usage import Usage
 
 ROUNDS, SLICE_SECONDS, MOVES = 4, 1.5, 64
-HOST_GAMES = 128  # for each actor, as in preset=gpu
+HOST_GAMES, CPU_GAMES = 128, 32  # for each actor, as in preset=gpu and preset=default
 
 
 class FreeEvaluator(Evaluator):
@@ -72,22 +74,23 @@ def devices() -> list[Device]:
 
 def make_actors(
     recipe: Recipe, weights: Weights, step: int, kinds: list[Device]
-) -> dict[str, Actor | ThreadedActor]:
+) -> dict[str, AnyActor]:
     def changed(device: Device = "cpu", **options: Any) -> Recipe:
         return replace(recipe, device=device, selfplay=replace(recipe.selfplay, **options))
 
-    actors: dict[str, Actor | ThreadedActor] = {}
-    actors["The default on one core"] = Actor(changed(), weights, step, (0,))
-    host = changed(games=max(HOST_GAMES, recipe.selfplay.games))
+    actors: dict[str, AnyActor] = {}
+    actors["The default on one core"] = Actor(changed(games=CPU_GAMES), weights, step, (0,))
+    host = changed(games=HOST_GAMES)
     free = partial(FreeEvaluator, recipe.architecture, host.load(host.selfplay.games))
     for threads in sorted({1, 2, usable_cores()}):
         actors[f"A free network, {threads} threads"] = ThreadedActor(
             host, weights, step, (0,), threads, free
         )
     for kind in kinds:
-        actors[f"JAX on the {kind.upper()}"] = make_actor(
-            changed(kind, engine="flax"), weights, step, (0,)
-        )
+        in_jax = changed(kind, engine="flax", games=HOST_GAMES if kind == "gpu" else CPU_GAMES)
+        actors[f"JAX on the {kind.upper()}"] = make_actor(in_jax, weights, step, (0,))
+    if plays_in_cuda(recipe):
+        actors["The CUDA kernels"] = make_actor(recipe, weights, step, (0,))
     return actors
 
 
@@ -99,9 +102,9 @@ def time_slice(job: Callable[[], object]) -> tuple[int, float]:
     return calls, spent
 
 
-def report_selfplay(actors: dict[str, Actor | ThreadedActor]) -> None:
+def report_selfplay(actors: dict[str, AnyActor]) -> None:
     for actor in actors.values():  # until its games are at all stages
-        actor.play(500 if isinstance(actor, Actor) else 6000)
+        actor.play({Actor: 500, ThreadedActor: 6000}.get(type(actor), 200_000))
     totals = {name: Usage() for name in actors}
     for _ in range(ROUNDS):
         for name, actor in actors.items():
@@ -129,7 +132,7 @@ def report_learning(
     config: TrainConfig,
     recipe: Recipe,
     weights: Weights,
-    actor: Actor | ThreadedActor,
+    actor: AnyActor,
     kinds: list[Device],
 ) -> None:
     rng, size = np.random.default_rng(0), config.learner.batch
@@ -138,6 +141,8 @@ def report_learning(
     base = replace(config.learner, device="cpu", threads=1)
     configs = {"The default on one core": base}
     configs |= {f"JAX on the {k.upper()}": replace(base, engine="flax", device=k) for k in kinds}
+    if plays_in_cuda(recipe):
+        configs["The CUDA kernels"] = config.learner
     print(f"\n{'Learning':28}positions/s")
     for name, settings in configs.items():
         learner = Learner(recipe.architecture, weights, settings, 0, recipe.load(size))

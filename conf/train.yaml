@@ -3,7 +3,7 @@
 defaults:
   - _self_
   - engines          # GTP engines for strength.opponent, as for `ytrain match`
-  - preset: default  # smoke, default, long, gpu, cluster or transfer; a preset changes values below
+  - preset: default  # smoke, default, long, gpu, h100, cluster or transfer; a preset changes values below
   - network: null    # small, medium or large
   - boards: null     # all, triangles, hex or no_mudcrack
 

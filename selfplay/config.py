@@ -114,8 +114,6 @@ class TrainConfig:
             object.__setattr__(self, "cluster", self.cluster.lower())
         else:
             split_address(self.cluster)
-        if self.actors.gpus and self.selfplay.engine == "kernel":
-            raise YtrainError("selfplay.engine=kernel runs only on CPUs, with actors.gpus=0")
 
     def is_finished(self, step: int, seconds: float) -> bool:
         return seconds >= self.minutes * 60 or (self.steps is not None and step >= self.steps)

@@ -21,7 +21,7 @@ from ytrain.selfplay.games.openings import draw_openings
 from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
 from ytrain.system.usage import Usage
 
-_CHEAP_WEIGHT = 0.25
+CHEAP_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class Actor:
         """The next move's simulations, and its weight in training."""
         search, selfplay = self._recipe.search, self._recipe.selfplay
         if episode.agreement() > selfplay.leaning:
-            return search.cheap_simulations, _CHEAP_WEIGHT
+            return search.cheap_simulations, CHEAP_WEIGHT
         return search.simulations, 1
 
     def _finish(self, episode: _Episode) -> Trajectory:

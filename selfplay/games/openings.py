@@ -26,10 +26,7 @@ def draw_openings(
     """
     tries = []
     for board in boards:
-        stones = 1
-        if rng.random() < scattered_share:
-            stones += round((2 + _SCATTERED_FILL * board.num_cells) ** rng.random())
-        count = _FAIR_CANDIDATES if rng.random() < fair_share else 1
+        stones, count = draw_opening_size(board, scattered_share, fair_share, rng)
         tries.append([rng.permutation(board.num_cells)[:stones] for _ in range(count)])
     judged = [
         (board, cells)
@@ -42,6 +39,16 @@ def draw_openings(
         _played(board, some[next(leans).argmin() if some[1:] else 0])
         for board, some in zip(boards, tries, strict=True)
     ]
+
+
+def draw_opening_size(
+    board: Board, scattered_share: float, fair_share: float, rng: np.random.Generator
+) -> tuple[int, int]:
+    """The stones of an opening, and the number of such openings to choose among."""
+    stones = 1
+    if rng.random() < scattered_share:
+        stones += round((2 + _SCATTERED_FILL * board.num_cells) ** rng.random())
+    return stones, _FAIR_CANDIDATES if rng.random() < fair_share else 1
 
 
 def _leans(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
-from ytrain.selfplay.games.threads import ThreadedActor, make_actor
+from ytrain.selfplay.games.backends import AnyActor, make_actor
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.system.usage import Usage
 
@@ -43,15 +43,15 @@ class GameSource(Protocol):
 class InlineSource:
     """Plays in the learner's own process, only when the learner has run out of games.
 
-    A threaded actor also runs a bounded way ahead, while the learner steps.
+    One that feeds a device also runs a bounded way ahead, while the learner steps.
     """
 
     playing = True
 
     def __init__(self, moves: int) -> None:
-        """`moves` are asked for at a time from a threaded actor."""
+        """`moves` are asked for at a time from an actor that feeds a device."""
         self._moves = moves
-        self._actor: Actor | ThreadedActor | None = None
+        self._actor: AnyActor | None = None
 
     def connect(self) -> None:
         pass

@@ -8,12 +8,9 @@ from ytrain.network.evaluator import Evaluator
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
-from ytrain.system.process import usable_cores
 from ytrain.system.usage import Usage
 
 LANES = 2  # actors to a thread: it searches for one while the device evaluates for the other
-
-_OTHER_CORES = 2  # for the learner, and for its next batch
 
 
 class ThreadedActor:
@@ -98,15 +95,3 @@ class ThreadedActor:
                 self._changed.wait_for(lambda: self._moves < self._ahead or self._closed)
             now = time.perf_counter()
             self._usage.add(usage, thread_seconds=now - began, rest_seconds=now - worked)
-
-
-def make_actor(
-    recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...], cores: int | None = None
-) -> Actor | ThreadedActor:
-    """`cores` are those that come with its GPU, if not all the machine's."""
-    threads = recipe.selfplay.threads
-    if threads is None and recipe.device == "gpu":
-        threads = max(1, (cores or usable_cores()) - _OTHER_CORES)
-    if threads is None:
-        return Actor(recipe, weights, step, seed)
-    return ThreadedActor(recipe, weights, step, seed, threads)

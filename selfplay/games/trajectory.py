@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float32, Int16, UInt8
 
-_LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
-PROBABILITIES = np.append(np.exp(-np.arange(255) / _LEVELS_PER_NAT), 0).astype(np.float32)
+LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
+PROBABILITIES = np.append(np.exp(-np.arange(255) / LEVELS_PER_NAT), 0).astype(np.float32)
 NO_POLICY = 255
 
 
@@ -31,7 +31,7 @@ class Trajectory:
 
 
 def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "position cell"]:
-    levels = -np.log(np.maximum(policies, 1e-30)) * _LEVELS_PER_NAT
+    levels = -np.log(np.maximum(policies, 1e-30)) * LEVELS_PER_NAT
     return np.minimum(levels.round(), NO_POLICY).astype(np.uint8)
 
 

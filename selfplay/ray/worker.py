@@ -14,8 +14,7 @@ from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.process import set_environment, usable_cores
 
 if TYPE_CHECKING:
-    from ytrain.selfplay.games.actor import Actor
-    from ytrain.selfplay.games.threads import ThreadedActor
+    from ytrain.selfplay.games.backends import AnyActor
 
 
 class SelfPlay:
@@ -25,7 +24,7 @@ class SelfPlay:
         set_environment(setup.environment)  # JAX reads these when it is imported, which is later
         reuse_large_blocks()
         self._setup = setup
-        self._actor: Actor | ThreadedActor | None = None
+        self._actor: AnyActor | None = None
 
     def whereabouts(self) -> tuple[str, str, str]:
         """Its node's id and address, and the version of ytrain there."""
@@ -33,12 +32,12 @@ class SelfPlay:
 
     def prepare(self) -> None:
         """Do the slow imports while the learner is still setting up."""
-        import ytrain.selfplay.games.threads  # noqa: F401
+        import ytrain.selfplay.games.backends  # noqa: F401
 
     def play(
         self, recipe: bytes, seed: tuple[int, ...], weights: bytes, step: int, moves: int
     ) -> Played:
-        from ytrain.selfplay.games.threads import make_actor
+        from ytrain.selfplay.games.backends import make_actor
 
         arrays = pickle.loads(weights)
         if self._actor is None:

@@ -19,6 +19,8 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.data.answers import taught
 from ytrain.selfplay.games.actor import Actor, Recipe
+from ytrain.selfplay.games.backends import AnyActor
+from ytrain.selfplay.games.cuda.actor import CudaActor, plays_in_cuda
 from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.source import GameSource
@@ -205,12 +207,18 @@ class Trainer:
         own = config.cluster == "inline" or not config.actors.gpus
         recipe = self._recipe if own else replace(self._recipe, device="cpu")
         small = replace(recipe, selfplay=replace(recipe.selfplay, games=1))
-        actor = Actor(small, model.weights, 0, (0,), recipe.evaluator(model.weights))
+        if plays_in_cuda(recipe):
+            actor: AnyActor = CudaActor(small, model.weights, 0, (0,))
+        else:
+            actor = Actor(small, model.weights, 0, (0,), recipe.evaluator(model.weights))
         while not (games := actor.play(1)):
             pass
+        actor.close()
         flops_per_cell(model.architecture)
         before, step = learner.to_arrays(), learner.step
-        examples = make_examples([(games[0], 0)], np.random.default_rng(0))
+        replay, rng = ReplayBuffer(config.replay), np.random.default_rng(0)
+        replay.add(games, 0)
+        examples = make_examples(replay.sample(1, rng), rng)
         for _ in range(2):  # the second starts from a state that the first has made
             learner.train(learner.prepare([examples] * learner.shards))
         learner.restore(before, step, self._earlier["steps"])

@@ -91,7 +91,7 @@ def test_the_wheel_trains_rates_exports_and_serves_beside_a_users_own_files(sour
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
     assert all(name.startswith("ytrain") and "/web/" not in name for name in names)
-    needed = found(tmp_path / "clone", "*.py", "*.yaml", "*.safetensors")
+    needed = found(tmp_path / "clone", "*.py", "*.cu*", "*.yaml", "*.safetensors")
     assert set(map(installed_name, needed)) - set(names) == set()
     command, work = install(wheel, tmp_path / "env"), tmp_path / "work"
     work.mkdir()

@@ -1,7 +1,7 @@
 """The one place that chooses what computes a network.
 
-The CPU kernel serves the built-in design with the built-in losses. JAX serves everything else, and
-is imported only then, as it takes seconds to load.
+Kernels serve the built-in design with the built-in losses: on a CPU, and in training on some GPUs.
+JAX serves everything else, and is imported only then, as it takes seconds to load.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from ytrain.network.cpu.gradient import LOSS_NAMES, KernelGradient
 from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.cpu.quantised import INT8, INT16, QuantisedEvaluator
 from ytrain.network.cpu.tiles import CPU_FEATURES
+from ytrain.network.cuda.gpu import find_obstacle
 from ytrain.network.devices import Device, find_devices, players_device
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.examples import Examples
@@ -71,7 +72,7 @@ def make_evaluator(
     """The defaults are a player's, which is exact on a CPU."""
     device = device or players_device()
     precision = precision or ("auto" if device == "gpu" else "float32")
-    if not _uses_kernel(engine, _obstacle(architecture, device, precision)):
+    if not uses_kernel(engine, _obstacle(architecture, device, precision)):
         from ytrain.network.jax_evaluator import JaxEvaluator
 
         return JaxEvaluator(architecture, weights, device, _jax_type(precision, device), load)
@@ -84,16 +85,21 @@ def make_evaluator(
 
 
 def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load | None) -> Gradient:
-    obstacle = _obstacle(architecture, config.device, config.precision)
-    if others := [name for name in config.losses if name not in LOSS_NAMES]:
-        obstacle = f"the loss {others[0]}"
-    if _uses_kernel(config.engine, obstacle):
+    others = [f"the loss {name}" for name in config.losses if name not in LOSS_NAMES]
+    obstacle = others[0] if others else _obstacle(architecture, "cpu", config.precision)
+    if config.device == "cpu" and uses_kernel(config.engine, obstacle):
         int16 = config.precision == "auto" and bool(INTEGER_LEVELS)
         shards = min(config.threads or 1, config.batch)
         return KernelGradient(architecture, config.losses, shards, int16)
+    from ytrain.network.cuda.gradient import CudaGradient
     from ytrain.network.jax_gradient import JaxGradient
 
     devices = find_devices(config.device, "learner.device=gpu")[: config.batch]
+    if config.device == "gpu" and load:
+        obstacle = "on several GPUs" if devices[1:] else obstacle
+        obstacle = obstacle or find_obstacle(architecture, config.precision, load)
+        if uses_kernel(config.engine, obstacle):
+            return CudaGradient(architecture, config.losses, devices[0], load)
     kind = _jax_type(config.precision, config.device)
     return JaxGradient(architecture, config.losses, devices, kind, load)
 
@@ -109,7 +115,7 @@ def _obstacle(architecture: Architecture, device: Device, precision: Precision) 
     return "on a GPU" if device == "gpu" else "in bfloat16" if precision == "bfloat16" else None
 
 
-def _uses_kernel(engine: Engine, obstacle: str | None) -> bool:
+def uses_kernel(engine: Engine, obstacle: str | None) -> bool:
     if engine == "kernel" and obstacle:
         raise YtrainError(f"engine=kernel cannot compute {obstacle}; use auto or flax")
     return engine != "flax" and not obstacle

@@ -20,6 +20,8 @@ Values = Float32[np.ndarray, " position"]  # from -1, a sure loss for the mover,
 Answer = tuple[Logits, Values]
 Evaluation = tuple[Logits, Values, np.ndarray]
 
+OVERFLOW = "the network's output is not finite, as its weights overflow; lower learner.rate"
+
 
 class Evaluator:
     compact = False  # whether it takes features as bytes
@@ -65,9 +67,7 @@ def start_evaluating(evaluator: Evaluator, batch: Batch) -> Callable[[], Evaluat
     def finish() -> Evaluation:
         logits, values = wait()
         if not math.isfinite(logits.sum() + values.sum()):
-            raise YtrainError(
-                "the network's output is not finite, as its weights overflow; lower learner.rate"
-            )
+            raise YtrainError(OVERFLOW)
         return logits + excluded, np.where(proofs, proofs, values), proofs
 
     return finish

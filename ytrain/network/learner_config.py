@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ytrain.errors import HUGE, YtrainError, require_range
+from ytrain.errors import HUGE, require_range
 
 Engine = Literal["auto", "kernel", "flax"]
 Precision = Literal["auto", "float32", "bfloat16"]
@@ -40,5 +40,3 @@ class LearnerConfig:
             require_range(f"learner.{name}", getattr(self, name), 1)
         for name, weight in self.losses.items():
             require_range(f"learner.losses.{name}", weight, 0, HUGE)
-        if self.device == "gpu" and self.engine == "kernel":
-            raise YtrainError("learner.engine=kernel runs only on learner.device=cpu")

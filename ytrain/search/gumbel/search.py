@@ -55,7 +55,7 @@ class GumbelSearch:
     ) -> None:
         budgets = {config.simulations, config.cheap_simulations}
         games, nodes = len(starts), max(budgets) + 1
-        self._schedules = {budget: _schedule(config, budget, nodes) for budget in budgets}
+        self._schedules = {budget: root_schedule(config, budget, nodes) for budget in budgets}
         self._evaluator, self._config, self._rng = evaluator, config, rng
         self._forest = Forest(
             nodes=np.zeros((games, 2, nodes), NODE),
@@ -133,7 +133,7 @@ class GumbelSearch:
         ]
 
 
-def _schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:
+def root_schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:
     table = halving_schedule(config.candidates, simulations)
     if simulations < config.simulations:  # a cheap search has no time for long shots
         table[2:] = table[2]

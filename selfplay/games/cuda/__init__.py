@@ -1,0 +1,1 @@
+"""Self-play wholly on an NVIDIA GPU, with the network of `ytrain.network.cuda`."""

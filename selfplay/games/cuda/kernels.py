@@ -1,0 +1,69 @@
+"""The kernels, compiled for a recipe, with the memory that they work in."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ytrain.network.cuda.gpu import Gpu, address
+from ytrain.network.cuda.source import SIZES, sizes_up_to
+from ytrain.network.cuda.weights import arrange
+from ytrain.network.ginny_shape import Weights
+from ytrain.search.gumbel.search import root_schedule
+from ytrain.selfplay.games.actor import Recipe
+from ytrain.selfplay.games.cuda.layout import Layout
+
+_INT = np.dtype(np.int32)
+
+
+class Kernels:
+    """The host may touch the `records` of games that are not running."""
+
+    def __init__(self, gpu: Gpu, recipe: Recipe, weights: Weights) -> None:
+        self._gpu, self._recipe = gpu, recipe
+        search, selfplay, mix = recipe.search, recipe.selfplay, recipe.mix
+        budgets, depth = (search.simulations, search.cheap_simulations), len(weights["update"])
+        sizes = sizes_up_to(mix.most_cells)
+        layout = Layout(sizes[-1], mix.most_neighbours, depth, max(budgets) + 1, search.candidates)
+        self._programs = gpu.compile(map(layout.source, sizes))
+
+        self.records = gpu.host_array(selfplay.games, layout.record)
+        self.games = gpu.device_array(selfplay.games, layout.game)
+        self._queues = [gpu.host_array(selfplay.games, _INT) for _ in sizes]
+        self._orders = [gpu.device_array(selfplay.games, _INT) for _ in sizes]
+        self._settings = gpu.device_array(1, layout.settings)
+        self._sequences: dict[tuple[Any, ...], Callable[[], None]] = {}
+
+        self._staged = staged = np.zeros(1, layout.settings)
+        staged["value_scale"], staged["least_spread"] = search.value_scale, search.least_spread
+        staged["leaning"], staged["decided"] = selfplay.leaning, selfplay.decided
+        staged["schedules"] = [root_schedule(search, budget, layout.nodes) for budget in budgets]
+        self.set_weights(weights)
+
+    def set_weights(self, weights: Weights) -> None:
+        """Only while nothing runs."""
+        with np.errstate(over="ignore"):  # a game that meets the overflow reports it
+            for name, array in arrange(self._recipe.architecture, weights).items():
+                self._staged[name] = array
+        self._gpu.upload(self._settings, self._staged)
+
+    def start(self, games: np.ndarray, kernels: Sequence[str]) -> None:
+        """Run these kernels for the games of these numbers. The first must be `begin`."""
+        sizes = np.searchsorted(SIZES, self.records["cells"][games])
+        for size in np.unique(sizes).tolist()[::-1]:
+            own, queue = games[sizes == size], self._queues[size]
+            queue[: len(own)], queue[len(own) :] = own, -1
+            # Rounded up to three binary digits, so that a few sequences serve a whole run.
+            unit = 1 << max(len(own).bit_length() - 3, 0)
+            key = size, min(-(-len(own) // unit) * unit, len(queue)), tuple(kernels)
+            if key not in self._sequences:
+                self._sequences[key] = self._sequence(*key)
+            self._sequences[key]()
+
+    def wait(self) -> None:
+        for program in self._programs:
+            program.wait()
+
+    def _sequence(self, size: int, blocks: int, kernels: Sequence[str]) -> Callable[[], None]:
+        arrays = self.games, self.records, self._settings, self._orders[size], self._queues[size]
+        return self._programs[size].sequence(kernels, blocks, [address(array) for array in arrays])

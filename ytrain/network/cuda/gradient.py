@@ -1,0 +1,195 @@
+"""The losses and their gradient by the CUDA kernels, in JAX's arrays."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ytrain.network.architecture import Architecture
+from ytrain.network.cuda.gpu import Gpu, address
+from ytrain.network.cuda.source import (
+    PLANES,
+    WIDTH,
+    aligned_size,
+    leaf_fields,
+    program_source,
+    read_source,
+    sizes_up_to,
+    structure,
+)
+from ytrain.network.cuda.weights import (
+    arrange,
+    feature_places,
+    learning_weight_fields,
+    weight_fields,
+)
+from ytrain.network.examples import Examples
+from ytrain.network.ginny_shape import CELL_OUTPUTS, MESSAGE_SCALE, Weights
+from ytrain.network.jax_gradient import JaxGradient
+from ytrain.network.shapes import Load
+
+_LOSSES = ("policy", "reply", "owner", "value")
+_SLOPE_SCALE = 16  # keeps small slopes within float16's range
+_SPLITS = 16  # blocks that share one product of two planes
+_ARRAYS = "order first_rows starts neighbours sides stones to_move targets value"
+_EXAMPLES = structure((f"positions cells rows slots {_ARRAYS}", "i4"), ("scales", "f4", 4))
+
+_NORMAL, _HEARD, _SLOPE, _RECEIVED, _SENT, _MEAN, _MOST, _CONTEXT = range(len(PLANES))
+_ONES = -1
+# The planes whose products make up each weight's gradient, in 64×64 squares; see tape.cu.
+_POOLED = [(_MEAN, _CONTEXT), (_MOST, _CONTEXT)]
+_OF_BLOCKS = {
+    "message": [(_NORMAL, _RECEIVED), (_NORMAL, _SENT)],
+    "message_bias": [(_ONES, _CONTEXT)],
+    "context": _POOLED,
+    "update": [(_HEARD, _SLOPE)],
+}
+_OF_HEADS = {
+    "head": [(_NORMAL, _RECEIVED)],
+    "head_bias": [(_ONES, _RECEIVED)],
+    "cell_out": [(_HEARD, _SLOPE)],
+    "value": _POOLED,
+    "value_bias": [(_ONES, _CONTEXT)],
+}
+_OF_THE_REST = {
+    "embed": [(_NORMAL, _SLOPE), (_HEARD, _SLOPE)],
+    "embed_bias": [(_ONES, _SLOPE)],
+    "value_out": [(_ONES, _CONTEXT)],
+}
+
+
+class _Prepared(NamedTuple):
+    examples: jax.Array  # as bytes
+    counts: list[int]  # of positions, by size
+    rows: int
+
+
+class CudaGradient:
+    """JAX takes over a batch with larger boards than `load` foresaw, as stored games may have."""
+
+    shards = 1
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        scales: Mapping[str, float],
+        device: jax.Device,
+        load: Load,
+        gpu: Gpu | None = None,
+    ) -> None:
+        self._architecture, self._scales, self._device = architecture, scales, device
+        self._sizes, self._slots = sizes_up_to(load.most_cells), load.most_neighbours
+        self._depth = depth = architecture.ginny_shape().depth
+        self._leaf = structure(*leaf_fields(self._sizes[-1], self._slots))
+        self._fields = structure(*learning_weight_fields(depth))
+        self._programs = (gpu or Gpu()).compile(map(self._source, self._sizes))
+        layers = (range(depth), _OF_BLOCKS), ([depth], _OF_HEADS), ([depth + 1], _OF_THE_REST)
+        self._products = {
+            name: [(layer, *planes) for layer in numbers for planes in squares]
+            for numbers, weights in layers
+            for name, squares in weights.items()
+        }
+        self._table = self.place(np.concatenate([*self._products.values()], dtype=np.int32))
+        self._spaces: dict[str, jax.Array] = {}
+        self._reserve(2 * load.cells, load.cells // 32)  # since growing later would compile
+        self._stage, self._assemble = jax.jit(self._staged), jax.jit(self._assembled)
+
+    def place(self, arrays: Any) -> Any:
+        return jax.device_put(arrays, self._device)
+
+    def prepare(self, shards: Sequence[Examples]) -> Any:
+        (examples,) = shards
+        batch, cells = examples.batch, np.diff(examples.batch.starts)
+        if cells.max() > self._sizes[-1] or batch.neighbours.shape[1] > self._slots:
+            return self._fallback.prepare(shards)
+        sizes = np.searchsorted(self._sizes, cells)
+        first_rows = np.append(0, np.take(self._sizes, sizes).cumsum())
+        arrays = [
+            *(x.astype(np.int32) for x in (sizes.argsort(), first_rows, batch.starts)),
+            *batch[1:5],
+            np.concatenate([examples.policy, examples.reply, examples.owner], dtype=np.float32),
+            examples.value.astype(np.float32),
+        ]
+        ends = np.cumsum([_EXAMPLES.itemsize, *(aligned_size(array.nbytes) for array in arrays)])
+        figures = len(cells), len(batch.stones), first_rows[-1], batch.neighbours.shape[1]
+        scales = [_SLOPE_SCALE * self._scales[name] for name in _LOSSES]
+        packed = np.empty(ends[-1], np.uint8)
+        packed[: ends[0]].view(_EXAMPLES)[0] = (*figures, *ends[:-1], scales)
+        for start, array in zip(ends, arrays, strict=False):
+            packed[start : start + array.nbytes] = array.reshape(-1).view(np.uint8)
+        counts = np.bincount(sizes, minlength=len(self._sizes)).tolist()
+        return _Prepared(self.place(packed).block_until_ready(), counts, int(first_rows[-1]))
+
+    def __call__(self, weights: Weights, prepared: Any) -> tuple[Weights, dict[str, float]]:
+        if not isinstance(prepared, _Prepared):
+            gradient, totals = self._fallback(weights, prepared)
+            return self.place(gradient), totals
+        examples, counts, rows = prepared
+        first = positions = sum(counts)
+        tape, leaves = self._reserve(rows, positions)
+        arranged, sums, losses = jax.block_until_ready(self._stage(weights))
+        arguments = [address(x) for x in (examples, leaves, arranged, tape, losses)]
+        for program, count in zip(self._programs[::-1], counts[::-1], strict=True):
+            first -= count
+            for name in ("features", "slopes") if count else ():
+                program.launch(name, count, [*arguments, first])
+        for program in self._programs:
+            program.wait()
+        arguments = [address(x) for x in (examples, tape, self._table, sums)]
+        program.launch("multiply_planes", len(sums) * _SPLITS, arguments)
+        program.wait()
+        return self._assemble(sums), dict(zip(_LOSSES, np.asarray(losses).tolist(), strict=True))
+
+    @cached_property
+    def _fallback(self) -> JaxGradient:
+        return JaxGradient(self._architecture, self._scales, [self._device])
+
+    def _source(self, size: int) -> str:
+        constants = {"ROWS": 2, "RESIDENT": max(1, 256 // size), "SPLITS": _SPLITS}
+        structures = {
+            "Leaf": self._leaf,
+            "Examples": _EXAMPLES,
+            "Weights": structure(*weight_fields(self._depth)),
+            "LearningWeights : Weights": self._fields,
+        }
+        own = read_source(__package__, "tape.cu", "backward.cu", "learning.cu")
+        constants |= {"SLOTS": self._slots, "DEPTH": self._depth}
+        return program_source(size, constants, structures, own)
+
+    def _reserve(self, rows: int, positions: int) -> tuple[jax.Array, jax.Array]:
+        """The tape, and a `Leaf` for each position."""
+        tape_rows = (self._depth + 2) * (_MEAN * rows + (len(PLANES) - _MEAN) * positions)
+        tape = self._space("tape", 2 * WIDTH * tape_rows)
+        return tape, self._space("leaves", positions * self._leaf.itemsize)
+
+    def _space(self, name: str, size: int) -> jax.Array:
+        """At least this many bytes. They come from JAX, which has reserved most of the memory."""
+        if name not in self._spaces or self._spaces[name].nbytes < size:
+            shape = (size * 5 // 4 >> 12) + 1, 1 << 10
+            self._spaces[name] = jnp.zeros(shape, np.uint32, device=self._device)
+        return self._spaces[name].block_until_ready()
+
+    def _staged(self, weights: Weights) -> tuple[jax.Array, jax.Array, jax.Array]:
+        """The kernels' weights, and zeros for them to add the products and the losses to."""
+        arranged = arrange(self._architecture, weights, back=True)
+        fields = [
+            arranged[k].astype(self._fields[k].base).ravel() for k in self._fields.names or ()
+        ]
+        packed = jnp.concatenate([field.view(np.uint16) for field in fields])
+        return packed, jnp.zeros((len(self._table), WIDTH, WIDTH)), jnp.zeros(len(_LOSSES))
+
+    def _assembled(self, sums: jax.Array) -> dict[str, jax.Array]:
+        ends = np.cumsum([len(products) for products in self._products.values()])
+        found = dict(zip(self._products, jnp.split(sums / _SLOPE_SCALE, ends[:-1]), strict=True))
+        found["message"] = found["message"].reshape(-1, 2, WIDTH, WIDTH).swapaxes(1, 2)
+        found["update"] *= MESSAGE_SCALE
+        found["cell_out"] = found["cell_out"][..., :CELL_OUTPUTS]
+        found["embed"] = found["embed"].reshape(-1, WIDTH)[feature_places(self._architecture)]
+        for name, products in self._products.items():
+            if products[0][1] == _ONES:
+                found[name] = found[name][:, 0]
+        shapes = self._architecture.ginny_shape().shapes
+        return {name: found[name].reshape(shape) for name, shape in shapes.items()}

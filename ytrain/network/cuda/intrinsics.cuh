@@ -1,0 +1,74 @@
+// The instructions that need PTX. The tests replace this one file to run the rest on a CPU.
+
+typedef unsigned Pair;  // two float16
+
+#define INLINE __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
+
+extern __shared__ uint4 shared_memory[];
+
+INLINE Pair pair(float low, float high) {
+  Pair both;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(both) : "f"(high), "f"(low));
+  return both;
+}
+
+INLINE Pair add(Pair a, Pair b) {
+  Pair sum;
+  asm("add.f16x2 %0, %1, %2;" : "=r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+
+INLINE Pair larger(Pair a, Pair b) {
+  Pair most;
+  asm("max.f16x2 %0, %1, %2;" : "=r"(most) : "r"(a), "r"(b));
+  return most;
+}
+
+INLINE Pair multiply_add(Pair a, Pair b, Pair c) {
+  Pair sum;
+  asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(c));
+  return sum;
+}
+
+INLINE Pair add_relu(Pair a, Pair b) {
+  Pair sum;
+  asm("fma.rn.relu.f16x2 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(0x3C003C00), "r"(b));
+  return sum;
+}
+
+// A warp adds a 16×16 by 16×8 product to `upper` and `lower`, the two halves of its rows.
+INLINE void mma(float (&upper)[2], float (&lower)[2], uint4 a, Pair b0, Pair b1) {
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+}
+
+// Transposes the 8×8 matrix of which each lane holds two.
+INLINE Pair transpose(Pair x) {
+  Pair flipped;
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(flipped) : "r"(x));
+  return flipped;
+}
+
+INLINE float half(Pair x, int which) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)(x >> 16 * which)));
+  return value;
+}
+
+// These two answer with 1.0 or 0.0.
+
+INLINE Pair is_greater(Pair a, Pair b) {
+  Pair answer;
+  asm("set.gt.f16x2.f16x2 %0, %1, %2;" : "=r"(answer) : "r"(a), "r"(b));
+  return answer;
+}
+
+INLINE Pair is_equal(Pair a, Pair b) {
+  Pair answer;
+  asm("set.eq.f16x2.f16x2 %0, %1, %2;" : "=r"(answer) : "r"(a), "r"(b));
+  return answer;
+}

@@ -1,0 +1,105 @@
+"""The kernels' source, with the structures and constants that NumPy and CUDA both get from here."""
+
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from ytrain.features.connections import FAR
+from ytrain.features.sets import BUILT_IN_SETS, num_features
+from ytrain.network.ginny_shape import CELL_OUTPUTS, NORM_EPSILON, OWNER, POLICY
+from ytrain.rules import EMPTY
+
+WIDTH = 64
+SIZES = (64, 96, 128, 160, 192, 256, 384)  # in cells. A board's kernels are those of the next size
+COLUMNS = num_features(tuple(BUILT_IN_SETS))
+PLANES = ("NORMAL", "HEARD", "SLOPE", "RECEIVED", "SENT", "MEAN", "MOST", "CONTEXT")  # see tape.cu
+ALIGNMENT = 16  # of every field, so that any can be read in whole vectors
+
+Fields = tuple[Any, ...]  # names with spaces between them, a type, and the lengths of any axes
+
+_CONSTANTS = {
+    "COLUMNS": COLUMNS,
+    "FAR": FAR,
+    "EMPTY": EMPTY,
+    "NORM_EPSILON": NORM_EPSILON,
+    "CELL_OUTPUTS": CELL_OUTPUTS,
+    "POLICY": POLICY,
+    "OWNER": OWNER,
+    "PLANES": len(PLANES),
+} | {name: number for number, name in enumerate(PLANES)}
+_C_TYPES = {
+    "bool": "bool",
+    "uint8": "unsigned char",
+    "int16": "short",
+    "int32": "int",
+    "uint64": "unsigned long long",
+    "float16": "unsigned short",
+    "float32": "float",
+}
+
+
+def sizes_up_to(cells: int) -> tuple[int, ...]:
+    return SIZES[: np.searchsorted(SIZES, cells) + 1]
+
+
+def board_fields(cells: int, slots: int) -> list[Fields]:
+    return [("cells", "i4"), ("neighbours", "i2", cells, slots), ("sides", "u1", 2, cells)]
+
+
+def leaf_fields(cells: int, slots: int) -> list[Fields]:
+    """A position, and what the kernels find out about it."""
+    return [
+        *board_fields(cells, slots),
+        ("stones", "u1", cells),
+        ("mover proof", "i4"),
+        ("over", "?"),
+        ("groups", "i2", cells),
+        ("features", "f4", COLUMNS, cells),
+        ("logits", "f4", cells),
+        ("value", "f4"),
+    ]
+
+
+def structure(*groups: Fields) -> np.dtype:
+    fields = {
+        name: np.dtype((kind, tuple(shape)))
+        for names, kind, *shape in groups
+        for name in names.split()
+    }
+    *offsets, size = np.cumsum([0, *(aligned_size(kind.itemsize) for kind in fields.values())])
+    layout = {"names": [*fields], "formats": [*fields.values()], "offsets": offsets}
+    return np.dtype({**layout, "itemsize": size})  # type: ignore[call-overload]
+
+
+def aligned_size(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def read_source(package: str, *names: str) -> str:
+    return "".join((files(package) / name).read_text(encoding="utf-8") for name in names)
+
+
+def program_source(
+    size: int, constants: Mapping[str, float], structures: Mapping[str, np.dtype], own: str
+) -> str:
+    """The network for boards of up to `size` cells, and then a program's `own` kernels.
+
+    A structure that is named `Child : Parent` must begin with its parent's fields.
+    """
+    constants = {"WORDS": size // 32, **_CONSTANTS, **constants}
+    lines = [f"constexpr {type(x).__name__} {name} = {x};" for name, x in constants.items()]
+    for heading, kind in structures.items():
+        name, _, parent = heading.partition(" : ")
+        inherited = len(structures[parent].names or ()) if parent else 0
+        lines += [f"struct {heading} {{", *_members(kind, (kind.names or ())[inherited:]), "};"]
+        lines.append(f"static_assert(sizeof({name}) == {kind.itemsize});\n")
+    common = read_source(__package__, "warp.cuh", "features.cu", "channels.cuh", "network.cu")
+    return "\n".join(lines) + common + own
+
+
+def _members(kind: np.dtype, names: Iterable[str]) -> Iterable[str]:
+    for name in names:
+        axes = "".join(f"[{length}]" for length in kind[name].shape)
+        yield f"  alignas({ALIGNMENT}) {_C_TYPES[kind[name].base.name]} {name}{axes};"

@@ -1,0 +1,72 @@
+// What the forward and backward passes write down, and the weights' gradient that follows from it.
+//
+// The tape is made of planes of 64 channels. Each layer has those before MEAN, with a row for each
+// cell of the batch, and the rest with a row for each position. The heads count as the layer DEPTH
+// and the embedding as the next. Going back, RECEIVED and SENT are replaced by their slopes.
+
+constexpr int PRODUCT_THREADS = 128;
+
+struct Tape {
+  uint4 *memory;
+  int rows, positions, first_row, position;
+
+  __device__ uint4 *plane(int layer, int kind) const {
+    const long long before = layer * (MEAN * (long long)rows + (PLANES - MEAN) * positions);
+    return memory + 8 * (before + min(kind, MEAN) * rows + max(kind - MEAN, 0) * positions);
+  }
+  __device__ uint4 *at(int layer, int kind, int row) const {
+    return plane(layer, kind) + 8 * (kind < MEAN ? first_row + ROW_CELL(row) : position) + QUARTER;
+  }
+  __device__ void keep(int layer, int kind, const Channels &x) const {
+    EACH(row, ROWS) EACH(k, 2) at(layer, kind, row)[4 * k] = eight(x[row] + 4 * k);
+  }
+  __device__ void keep(int layer, int kind, Pair vector) const {
+    if (WARP == 0) ((Pair *)(at(layer, kind, 0) + 4 * (LANE >> 4)))[LANE >> 2 & 3] = vector;
+  }
+  // A normalisation's scales lie where the state's slope will go.
+  __device__ void keep(int layer, const float (&scales)[ROWS]) const {
+    EACH(row, ROWS) at(layer, SLOPE, row)->x = __float_as_int(scales[row]);
+  }
+  __device__ void read(int layer, float (&scales)[ROWS]) const {
+    EACH(row, ROWS) scales[row] = __int_as_float(at(layer, SLOPE, row)->x);
+  }
+  __device__ void read(int layer, int kind, Channels &x) const {
+    EACH(row, ROWS) EACH(k, 2) store(x[row] + 4 * k, at(layer, kind, row)[4 * k]);
+  }
+};
+
+// Sixteen rows from `first`, with the cells along the axis that `mma` sums over.
+INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[2][8]) {
+  EACH(row, 2) EACH(k, 2) {
+    const int at = first + 8 * row + (LANE >> 2);
+    store(x[row] + 4 * k, at < count ? plane[8 * at + 4 * k + QUARTER] : uint4{});
+  }
+  EACH(row, 2) EACH(part, 8) x[row][part] = transpose(x[row][part]);
+}
+
+// Each of `products` is a layer, a plane of inputs and a plane of slopes; the first of the two,
+// transposed, times the second goes into `sums`. Inputs of NONE are all ones, as for a bias.
+KERNEL(PRODUCT_THREADS, 2)
+multiply_planes(const Examples *examples, uint4 *memory, const int (*products)[3],
+                float (*sums)[64][64]) {
+  const Tape tape = {memory, examples->rows, examples->positions};
+  const int product = blockIdx.x / SPLITS, layer = products[product][0];
+  const int inputs = products[product][1], slopes = products[product][2];
+  const int count = slopes < MEAN ? tape.rows : tape.positions;
+  const int start = 16 * (blockIdx.x % SPLITS * (PRODUCT_THREADS / 32) + WARP);
+  if (start >= count) return;
+  float sum[8][8][2] = {};
+  for (int first = start; first < count; first += SPLITS * PRODUCT_THREADS / 2) {
+    Pair x[2][8], y[2][8];
+    read_transposed(tape.plane(layer, max(inputs, 0)), first, inputs == NONE ? 0 : count, x);
+    read_transposed(tape.plane(layer, slopes), first, count, y);
+    if (inputs == NONE) x[0][0] = x[1][0] = pair(1, 1);
+    EACH(tile, 4) EACH(part, 8) {
+      const uint4 a = {x[0][2 * tile], x[0][2 * tile + 1], x[1][2 * tile], x[1][2 * tile + 1]};
+      mma(sum[2 * tile][part], sum[2 * tile + 1][part], a, y[0][part], y[1][part]);
+    }
+  }
+  EACH(row, 8) EACH(part, 8) EACH(k, 2) {
+    atomicAdd(&sums[product][8 * row + (LANE >> 2)][8 * part + 2 * QUARTER + k], sum[row][part][k]);
+  }
+}

@@ -22,7 +22,9 @@ struct alignas(16) uint4 {
 enum Pause { AT_WARP, AT_BLOCK, ENDED };
 typedef void Kernel(void *, void *, void *, void *, void *, void *);
 
-static struct { unsigned x; } threadIdx, blockIdx;
+static struct {
+  unsigned x;
+} threadIdx, blockIdx;
 static uint4 shared_memory[200000 / 16];
 static struct Thread {
   jmp_buf place;
@@ -110,24 +112,47 @@ static int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 static int __popc(unsigned x) { return __builtin_popcount(x); }
 static int __ffs(unsigned x) { return __builtin_ffs(x); }
 static uint4 __ldg(const uint4 *x) { return *x; }
-template <class T> T atomicAdd(T *x, T more) { return (*x += more) - more; }
+template <class T>
+T atomicAdd(T *x, T more) {
+  return (*x += more) - more;
+}
 static void __syncthreads() { pause_thread(AT_BLOCK); }
 static void __syncwarp() { pause_thread(AT_WARP); }
-template <class T> T __shfl_sync(unsigned, T x, int lane) { return exchange(x)[lane]; }
-template <class T> T __shfl_xor_sync(unsigned, T x, int bits) { return exchange(x)[threadIdx.x % 32 ^ bits]; }
+template <class T>
+T __shfl_sync(unsigned, T x, int lane) {
+  return exchange(x)[lane];
+}
+template <class T>
+T __shfl_xor_sync(unsigned, T x, int bits) {
+  return exchange(x)[threadIdx.x % 32 ^ bits];
+}
 static int __reduce_min_sync(unsigned, int x) { return reduce(x, min); }
 static int __reduce_max_sync(unsigned, int x) { return reduce(x, max); }
-static int __reduce_add_sync(unsigned, int x) { return reduce(x, [](int a, int b) { return a + b; }); }
-static int __reduce_or_sync(unsigned, int x) { return reduce(x, [](int a, int b) { return a | b; }); }
-static unsigned __ballot_sync(unsigned all, bool x) { return __reduce_or_sync(all, (unsigned)x << threadIdx.x % 32); }
+static int __reduce_add_sync(unsigned, int x) {
+  return reduce(x, [](int a, int b) { return a + b; });
+}
+static int __reduce_or_sync(unsigned, int x) {
+  return reduce(x, [](int a, int b) { return a | b; });
+}
+static unsigned __ballot_sync(unsigned all, bool x) {
+  return __reduce_or_sync(all, (unsigned)x << threadIdx.x % 32);
+}
 
-static float half(Pair x, int which) { return __builtin_bit_cast(_Float16, (short)(x >> 16 * which)); }
+static float half(Pair x, int which) {
+  return __builtin_bit_cast(_Float16, (short)(x >> 16 * which));
+}
 static Pair bits(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
 static Pair pair(float low, float high) { return bits(low) | bits(high) << 16; }
-#define BOTH(expression) ({ auto one = [&](int k) { return expression; }; pair(one(0), one(1)); })
+#define BOTH(expression)                          \
+  ({                                              \
+    auto one = [&](int k) { return expression; }; \
+    pair(one(0), one(1));                         \
+  })
 static Pair add(Pair a, Pair b) { return BOTH(half(a, k) + half(b, k)); }
 static Pair larger(Pair a, Pair b) { return BOTH(fmaxf(half(a, k), half(b, k))); }
-static Pair multiply_add(Pair a, Pair b, Pair c) { return BOTH(half(a, k) * half(b, k) + half(c, k)); }
+static Pair multiply_add(Pair a, Pair b, Pair c) {
+  return BOTH(half(a, k) * half(b, k) + half(c, k));
+}
 static Pair add_relu(Pair a, Pair b) { return larger(add(a, b), 0); }
 static Pair is_greater(Pair a, Pair b) { return BOTH(half(a, k) > half(b, k)); }
 static Pair is_equal(Pair a, Pair b) { return BOTH(half(a, k) == half(b, k)); }
@@ -140,10 +165,11 @@ static Pair transpose(Pair x) {
 
 // The fragments of mma.m16n8k16, as the PTX manual lays them out.
 static void mma(float (&upper)[2], float (&lower)[2], uint4 a, Pair b0, Pair b1) {
-  struct Operands { float a[2][4], b[4]; } own = {
-      {{half(a.x, 0), half(a.x, 1), half(a.z, 0), half(a.z, 1)},
-       {half(a.y, 0), half(a.y, 1), half(a.w, 0), half(a.w, 1)}},
-      {half(b0, 0), half(b0, 1), half(b1, 0), half(b1, 1)}};
+  struct Operands {
+    float a[2][4], b[4];
+  } own = {{{half(a.x, 0), half(a.x, 1), half(a.z, 0), half(a.z, 1)},
+            {half(a.y, 0), half(a.y, 1), half(a.w, 0), half(a.w, 1)}},
+           {half(b0, 0), half(b0, 1), half(b1, 0), half(b1, 1)}};
   const Operands *all = exchange(own);
   const int row = threadIdx.x % 32 / 4, first_column = threadIdx.x % 4 * 2;
   for (int column = 0; column < 2; column++)

@@ -1,7 +1,8 @@
 // The course of a game, as in games/actor.py and games/openings.py. Its `Record` lies in the host's
 // memory: the host sets a game up there, and finds the moves and the targets there when it ends.
 
-constexpr int MOST_SIMULATIONS = 4;  // in one launch, which would else wait on a run of known leaves
+constexpr int MOST_SIMULATIONS =
+    4;  // in one launch, which would else wait on a run of known leaves
 
 // `queue` is the host's list of the games of this size, and `order` the device's copy of it.
 #define ARGUMENTS \
@@ -33,7 +34,8 @@ KERNEL(32, 1) begin(ARGUMENTS) {
 
 // Puts `played` random stones at the root. The same `attempt` gives the same stones.
 INLINE void scatter(Game &game, Record &record, int attempt) {
-  EACH_CELL game.root_stones[cell] = EMPTY;
+  EACH_CELL
+    game.root_stones[cell] = EMPTY;
   once([&] {
     Key draw = scramble(~game.seed + attempt);
     for (int count = 0; count < game.played;) {
@@ -42,7 +44,8 @@ INLINE void scatter(Game &game, Record &record, int attempt) {
       game.root_stones[cell] = count & 1, record.moves[count++] = cell;
     }
   });
-  EACH_CELL game.stones[cell] = game.root_stones[cell];
+  EACH_CELL
+    game.stones[cell] = game.root_stones[cell];
 }
 
 // Has the network judge one more opening, or starts the game from the most even of them.
@@ -52,8 +55,10 @@ INLINE void choose_opening(Game &game, Record &record) {
     if (!game.over && fabsf(game.value) < game.lean)
       game.lean = fabsf(game.value), game.fairest = game.tried;
     if (++game.tried < game.tries) return;
-    if (game.fairest == NONE) game.played--;  // each had a winner already
-    else game.phase = SEARCHING;
+    if (game.fairest == NONE)
+      game.played--;  // each had a winner already
+    else
+      game.phase = SEARCHING;
   });
   scatter(game, record, game.phase == OPENING ? game.tried : game.fairest);
   once([&] { game.wanted = game.phase == OPENING, game.mover = game.played & 1; });
@@ -61,13 +66,15 @@ INLINE void choose_opening(Game &game, Record &record) {
 
 INLINE void play(Game &game, Record &record, const Settings &settings, const Choice &choice,
                  const float (&policy)[WORDS]) {
-  EACH_CELL if (cell < game.cells) {
-    float level = rintf(-logf(fmaxf(policy[k], 1e-30f)) * LEVELS_PER_NAT);
-    record.policies[game.positions * game.cells + cell] = fminf(fmaxf(level, 0), NO_POLICY);
-  }
+  EACH_CELL
+    if (cell < game.cells) {
+      float level = rintf(-logf(fmaxf(policy[k], 1e-30f)) * LEVELS_PER_NAT);
+      record.policies[game.positions * game.cells + cell] = fminf(fmaxf(level, 0), NO_POLICY);
+    }
   once([&] {
     const int mover = game.played & 1, index = game.positions++;
-    const float low = fminf(choice.value, game.last_value), high = fmaxf(choice.value, game.last_value);
+    const float low = fminf(choice.value, game.last_value),
+                high = fmaxf(choice.value, game.last_value);
     const float agreement = index ? fminf(-low, high) : 0;
     const bool wins = game.decided[game.half][0] && choice.value > 0;
     record.values[index] = choice.value, record.move_values[index] = choice.move_value;
@@ -86,7 +93,8 @@ INLINE void play(Game &game, Record &record, const Settings &settings, const Cho
 
 INLINE bool is_finite(const Game &game) {
   bool fine = fabsf(game.value) <= 1;
-  EACH_CELL fine &= game.logits[cell] < INF;
+  EACH_CELL
+    fine &= game.logits[cell] < INF;
   return __ballot_sync(ALL, fine) == ALL;
 }
 

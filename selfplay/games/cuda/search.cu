@@ -45,26 +45,32 @@ INLINE float gumbel(const Game &game, int cell) {
 INLINE int best_cell(const float (&scores)[WORDS]) {
   float top = -INF;
   int best = CELLS;
-  EACH_CELL top = fmaxf(top, scores[k]);
+  EACH_CELL
+    top = fmaxf(top, scores[k]);
   top = warp_max(top);
-  EACH_CELL if (scores[k] == top) best = min(best, cell);
+  EACH_CELL
+    if (scores[k] == top) best = min(best, cell);
   return __reduce_min_sync(ALL, best);
 }
 
 INLINE void to_policy(float (&logits)[WORDS]) {
   float top = -INF, total = 0;
-  EACH_CELL top = fmaxf(top, logits[k]);
+  EACH_CELL
+    top = fmaxf(top, logits[k]);
   top = warp_max(top);
-  EACH_CELL total += logits[k] = expf(logits[k] - top);
+  EACH_CELL
+    total += logits[k] = expf(logits[k] - top);
   total = warp_sum(total);
-  EACH_CELL logits[k] /= total;
+  EACH_CELL
+    logits[k] /= total;
 }
 
 INLINE Moves improve(const Game &game, const Settings &settings, int node) {
   short *children = shared<SearchMemory>().children;
   const int half = game.half;
   __syncwarp();
-  EACH_CELL children[cell] = NONE;
+  EACH_CELL
+    children[cell] = NONE;
   __syncwarp();
   for (int other = LANE; other < game.sizes[half]; other += 32)
     if (game.parents[half][other] == node) children[game.moves[half][other]] = other;
@@ -88,10 +94,11 @@ INLINE Moves improve(const Game &game, const Settings &settings, int node) {
   float mixed = game.estimates[half][node];
   if (moves.total) {
     top = warp_max(top);
-    EACH_CELL if (moves.visits[k]) {
-      float prior = expf(moves.improved[k] - top);
-      weighted += prior * moves.values[k], mass += prior;
-    }
+    EACH_CELL
+      if (moves.visits[k]) {
+        float prior = expf(moves.improved[k] - top);
+        weighted += prior * moves.values[k], mass += prior;
+      }
     weighted = warp_sum(weighted), mass = warp_sum(mass);
     mixed = (mixed + moves.total * weighted / mass) / (moves.total + 1);
   }
@@ -123,7 +130,8 @@ INLINE void back_up(Game &game, int node) {
 }
 
 INLINE void set_evaluation(Game &game, int node, const float *logits, float value, bool decided) {
-  EACH_CELL game.priors[game.half][node][cell] = logits[cell];
+  EACH_CELL
+    game.priors[game.half][node][cell] = logits[cell];
   once([&] { game.estimates[game.half][node] = value, game.decided[game.half][node] = decided; });
   back_up(game, node);
 }
@@ -132,9 +140,10 @@ INLINE void set_evaluation(Game &game, int node, const float *logits, float valu
 INLINE Outcome attach(Game &game, int parent, int move, Key key, int mover) {
   const int half = game.half, node = game.sizes[half];
   int known = NONE;
-  EACH(tree, 2) for (int other = LANE; other < game.sizes[tree]; other += 32) {
-    if (game.keys[tree][other] == key) known = 2 * other + tree;
-  }
+  EACH(tree, 2)
+    for (int other = LANE; other < game.sizes[tree]; other += 32) {
+      if (game.keys[tree][other] == key) known = 2 * other + tree;
+    }
   known = __reduce_max_sync(ALL, known);
   once([&] {
     game.keys[half][node] = key, game.parents[half][node] = parent, game.moves[half][node] = move;
@@ -153,12 +162,14 @@ INLINE Outcome simulate(Game &game, const Settings &settings, Choice &choice,
                         float (&policy)[WORDS]) {
   int mover = game.played & 1, parent = NONE, move = NONE, node = game.sizes[game.half] ? 0 : NONE;
   Key key = game.key;
-  EACH_CELL game.stones[cell] = game.root_stones[cell];
+  EACH_CELL
+    game.stones[cell] = game.root_stones[cell];
   while (node != NONE && (node == 0 || !game.decided[game.half][node])) {
     const Moves moves = improve(game, settings, node);
     const int level = node ? 0 : next_level(game, settings, moves.allowed);
     float scores[WORDS];
-    EACH_CELL policy[k] = moves.improved[k];
+    EACH_CELL
+      policy[k] = moves.improved[k];
     if (node || level == NONE) to_policy(policy);
     EACH_CELL {
       if (node)
@@ -171,7 +182,8 @@ INLINE Outcome simulate(Game &game, const Settings &settings, Choice &choice,
     move = best_cell(scores);
     if (level == NONE) {
       float value = 0, move_value = 0;
-      EACH_CELL value += policy[k] * moves.values[k], move_value += (cell == move) * moves.values[k];
+      EACH_CELL
+        value += policy[k] * moves.values[k], move_value += (cell == move) * moves.values[k];
       choice = {move, warp_sum(value), warp_sum(move_value)};
       return CHOSEN;
     }

@@ -6,7 +6,9 @@ struct GradientMemory {
   float pool_slopes[2][64];  // of the mean and the maximum, for each cell that they come from
 };
 
-INLINE Pair divide(Pair a, Pair b) { return pair(half(a, 0) / half(b, 0), half(a, 1) / half(b, 1)); }
+INLINE Pair divide(Pair a, Pair b) {
+  return pair(half(a, 0) / half(b, 0), half(a, 1) / half(b, 1));
+}
 INLINE Pair times(Pair a, Pair b) { return multiply_add(a, b, 0); }
 ON_EIGHT(divide)
 ON_EIGHT(times)
@@ -49,16 +51,19 @@ INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, C
 }
 
 // 1.0 where a cell has the board's maximum. The block's count of them goes to `pooled[1]`.
-INLINE void find_maxima(const Channels &x, const Tape &tape, int layer, int cells, Channels &is_most) {
+INLINE void find_maxima(const Channels &x, const Tape &tape, int layer, int cells,
+                        Channels &is_most) {
   tape.read(layer, MOST, is_most);
-  EACH(row, ROWS) EACH(part, 8) {
-    is_most[row][part] = ROW_CELL(row) < cells ? is_equal(x[row][part], is_most[row][part]) : 0;
-  }
+  EACH(row, ROWS)
+    EACH(part, 8) {
+      is_most[row][part] = ROW_CELL(row) < cells ? is_equal(x[row][part], is_most[row][part]) : 0;
+    }
   pool_warp<add>(is_most, shared<NetworkMemory>().pooled[1]);
 }
 
 // From the context's slope to `pool_slopes`. Cells that tie for the maximum share its slope.
-INLINE void read_pool_backward(Pair slope, const void *matrix, const Tape &tape, int layer, int cells) {
+INLINE void read_pool_backward(Pair slope, const void *matrix, const Tape &tape, int layer,
+                               int cells) {
   GradientMemory &memory = shared<GradientMemory>();
   const Pair all_ties = pool_block<add>(memory.network.pooled[1]);
   tape.keep(layer, CONTEXT, slope);
@@ -68,20 +73,22 @@ INLINE void read_pool_backward(Pair slope, const void *matrix, const Tape &tape,
     float sum[2][2] = {};
     multiply(x, matrix, part, sum);
     const Pair ties = __shfl_sync(ALL, all_ties, 4 * (part & 7) + QUARTER);
-    if (LANE < 4) EACH(k, 2) {
-      const float count = part < 8 ? cells : half(ties, k);
-      memory.pool_slopes[part >> 3][8 * (part & 7) + 2 * LANE + k] = sum[0][k] / count;
-    }
+    if (LANE < 4)
+      EACH(k, 2) {
+        const float count = part < 8 ? cells : half(ties, k);
+        memory.pool_slopes[part >> 3][8 * (part & 7) + 2 * LANE + k] = sum[0][k] / count;
+      }
   }
 }
 
 INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&sum)[ROWS][2]) {
   auto &slopes = shared<GradientMemory>().pool_slopes;
-  EACH(row, ROWS) EACH(k, 2) {
-    const int channel = 8 * part + 2 * QUARTER + k;
-    const float slope = slopes[0][channel] + half(is_most[row][part], k) * slopes[1][channel];
-    sum[row][k] = ROW_CELL(row) < cells ? slope : 0;
-  }
+  EACH(row, ROWS)
+    EACH(k, 2) {
+      const int channel = 8 * part + 2 * QUARTER + k;
+      const float slope = slopes[0][channel] + half(is_most[row][part], k) * slopes[1][channel];
+      sum[row][k] = ROW_CELL(row) < cells ? slope : 0;
+    }
 }
 
 // `find_slope(part, sum)` gives the slope of `normal`.
@@ -92,19 +99,22 @@ INLINE void normalise_backward(const Channels &normal, const float (&scales)[ROW
   EACH(part, 8) {
     float sum[ROWS][2] = {};
     find_slope(part, sum);
-    EACH(row, ROWS) EACH(k, 2) {
-      along[row] += sum[row][k] * half(normal[row][part], k);
-      slope[part][row][k] += scales[row] * sum[row][k];
-    }
+    EACH(row, ROWS)
+      EACH(k, 2) {
+        along[row] += sum[row][k] * half(normal[row][part], k);
+        slope[part][row][k] += scales[row] * sum[row][k];
+      }
   }
   EACH(row, ROWS) {
     const float share = cell_sum(along[row]) * scales[row] / 64;
-    EACH(part, 8) EACH(k, 2) slope[part][row][k] -= share * half(normal[row][part], k);
+    EACH(part, 8)
+      EACH(k, 2) slope[part][row][k] -= share * half(normal[row][part], k);
   }
 }
 
 INLINE void keep_slope(const State &slope, const Tape &tape, int layer, Channels &x) {
-  EACH(row, ROWS) EACH(part, 8) x[row][part] = pair(slope[part][row][0], slope[part][row][1]);
+  EACH(row, ROWS)
+    EACH(part, 8) x[row][part] = pair(slope[part][row][0], slope[part][row][1]);
   tape.keep(layer, SLOPE, x);
 }
 
@@ -157,8 +167,8 @@ INLINE void block_backward(const LearningWeights &weights, const Rings &rings, c
 }
 
 // The cells' `outputs` must have been replaced by their slopes, though no barrier need have passed.
-INLINE void backward(const LearningWeights &weights, const Rings &rings, const Tape &tape, int cells,
-                     float d_odds) {
+INLINE void backward(const LearningWeights &weights, const Rings &rings, const Tape &tape,
+                     int cells, float d_odds) {
   GradientMemory &memory = shared<GradientMemory>();
   set_nowhere(memory.received, -INF), set_nowhere(memory.slopes, 0);
   Channels x, is_most, d_head, d_outputs = {};
@@ -174,14 +184,17 @@ INLINE void backward(const LearningWeights &weights, const Rings &rings, const T
   read_pool_backward(pair(d_hidden[0], d_hidden[1]), weights.value_back, tape, DEPTH, cells);
   __syncthreads();
   EACH(row, ROWS) {
-    auto output = [&](int k) { return k < CELL_OUTPUTS ? memory.network.outputs[k][ROW_CELL(row)] : 0; };
+    auto output = [&](int k) {
+      return k < CELL_OUTPUTS ? memory.network.outputs[k][ROW_CELL(row)] : 0;
+    };
     d_outputs[row][0] = pair(output(2 * QUARTER), output(2 * QUARTER + 1));
   }
   EACH(part, 8) {
     float sum[ROWS][2];
     pool_backward(is_most, part, cells, sum);
     multiply(d_outputs, weights.cell_out_back, part, sum);
-    EACH(row, ROWS) d_head[row][part] = times(pair(sum[row][0], sum[row][1]), is_greater(x[row][part], 0));
+    EACH(row, ROWS)
+      d_head[row][part] = times(pair(sum[row][0], sum[row][1]), is_greater(x[row][part], 0));
   }
   tape.keep(DEPTH, SLOPE, d_outputs), tape.keep(DEPTH, RECEIVED, d_head);
   State slope = {};

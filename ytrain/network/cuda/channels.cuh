@@ -11,8 +11,8 @@ typedef float State[8][ROWS][2];
 typedef Pair Channels[ROWS][8];
 typedef Pair Partials[WARPS][32];  // of a sum or maximum over cells: each warp's, two to a lane
 
-#define ON_EIGHT(name) \
-  INLINE uint4 name(uint4 a, uint4 b) { \
+#define ON_EIGHT(name)                                                       \
+  INLINE uint4 name(uint4 a, uint4 b) {                                      \
     return {name(a.x, b.x), name(a.y, b.y), name(a.z, b.z), name(a.w, b.w)}; \
   }
 ON_EIGHT(add)
@@ -46,7 +46,8 @@ INLINE void multiply(const Pair (&x)[COUNT][PAIRS], const void *matrix, int part
 
 template <int COUNT>
 INLINE void fill(float (&sum)[COUNT][2], const float *bias, int part) {
-  EACH(row, COUNT) EACH(k, 2) sum[row][k] = bias ? bias[8 * part + 2 * QUARTER + k] : 0;
+  EACH(row, COUNT)
+    EACH(k, 2) sum[row][k] = bias ? bias[8 * part + 2 * QUARTER + k] : 0;
 }
 
 INLINE void dense(const Channels &x, const void *matrix, const float *bias, Channels &result) {
@@ -61,14 +62,16 @@ INLINE void dense(const Channels &x, const void *matrix, const float *bias, Chan
 template <Pair COMBINE(Pair, Pair)>
 INLINE void pool_warp(const Channels &x, Partials &partials) {
   Pair own[8];
-  EACH(part, 8) EACH(row, ROWS) own[part] = row ? COMBINE(own[part], x[row][part]) : x[row][part];
+  EACH(part, 8)
+    EACH(row, ROWS) own[part] = row ? COMBINE(own[part], x[row][part]) : x[row][part];
   // Each exchange halves the channels that a lane keeps.
-  EACH(round, 3) EACH(low, 4 >> round) {
-    const int high = low + (4 >> round), partner = 16 >> round;
-    const bool up = LANE & partner;
-    const Pair theirs = __shfl_xor_sync(ALL, up ? own[low] : own[high], partner);
-    own[low] = COMBINE(up ? own[high] : own[low], theirs);
-  }
+  EACH(round, 3)
+    EACH(low, 4 >> round) {
+      const int high = low + (4 >> round), partner = 16 >> round;
+      const bool up = LANE & partner;
+      const Pair theirs = __shfl_xor_sync(ALL, up ? own[low] : own[high], partner);
+      own[low] = COMBINE(up ? own[high] : own[low], theirs);
+    }
   partials[WARP][LANE] = own[0];
 }
 
@@ -82,5 +85,6 @@ INLINE Pair pool_block(const Partials &partials) {
 // Makes every row of a tile a copy of a vector, of which each lane has two channels.
 template <int PAIRS>
 INLINE void broadcast(Pair vector, Pair (&x)[2][PAIRS], int first) {
-  EACH(part, 8) x[0][first + part] = x[1][first + part] = __shfl_sync(ALL, vector, 4 * part + QUARTER);
+  EACH(part, 8)
+    x[0][first + part] = x[1][first + part] = __shfl_sync(ALL, vector, 4 * part + QUARTER);
 }

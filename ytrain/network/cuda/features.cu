@@ -51,7 +51,8 @@ INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&rea
   }
   while (true) {
     int first = NONE, sides = 0;
-    EACH(w, WORDS) if (first == NONE && unseen[w]) first = 32 * w + __ffs(unseen[w]) - 1;
+    EACH(w, WORDS)
+      if (first == NONE && unseen[w]) first = 32 * w + __ffs(unseen[w]) - 1;
     if (first == NONE) break;
     Set group, around;
     EACH(w, WORDS) group[w] = (unsigned)(first >> 5 == w) << (first & 31);
@@ -65,7 +66,8 @@ INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&rea
         group[k] |= around[k] & unseen[k];
       }
     }
-    EACH_CELL if (group[k] >> LANE & 1) sides |= reach[k];
+    EACH_CELL
+      if (group[k] >> LANE & 1) sides |= reach[k];
     sides = __reduce_or_sync(ALL, sides);
     EACH_CELL {
       unseen[k] &= ~group[k];
@@ -90,7 +92,8 @@ INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&rea
 template <bool TWO>
 INLINE void spread(const Links &links, int (&distance)[WORDS]) {
   int level = FAR, last = 0;
-  EACH_CELL if (distance[k] < FAR) level = min(level, distance[k]), last = max(last, distance[k]);
+  EACH_CELL
+    if (distance[k] < FAR) level = min(level, distance[k]), last = max(last, distance[k]);
   level = __reduce_min_sync(ALL, level), last = __reduce_max_sync(ALL, last);
   for (Set seen = {}; level < FAR; level++) {
     EACH_CELL {
@@ -118,7 +121,8 @@ INLINE int measure(Leaf &leaf, const Links &links, const int (&reach)[WORDS], in
   int to_sides[WORDS] = {}, through[WORDS], distance[WORDS], need = FAR;  // a byte for each side
   auto to_side = [&](int k, int side) { return to_sides[k] >> 8 * (side % 3) & 255; };
   for (int side = 0; side < 3; side++) {
-    EACH_CELL distance[k] = stone_at(leaf, cell) == EMPTY && reach[k] >> side & 1 ? 1 : FAR;
+    EACH_CELL
+      distance[k] = stone_at(leaf, cell) == EMPTY && reach[k] >> side & 1 ? 1 : FAR;
     spread<TWO>(links, distance);
     EACH_CELL {
       to_sides[k] |= distance[k] << 8 * side, through[k] = FAR;
@@ -126,11 +130,14 @@ INLINE int measure(Leaf &leaf, const Links &links, const int (&reach)[WORDS], in
     }
   }
   for (int side = 0; side < 3; side++) {
-    EACH_CELL distance[k] = min(to_side(k, side + 1) + to_side(k, side + 2) - 1, FAR);
+    EACH_CELL
+      distance[k] = min(to_side(k, side + 1) + to_side(k, side + 2) - 1, FAR);
     spread<TWO>(links, distance);
-    EACH_CELL through[k] = min(through[k], distance[k] + to_side(k, side) - 1);
+    EACH_CELL
+      through[k] = min(through[k], distance[k] + to_side(k, side) - 1);
   }
-  EACH_CELL need = min(need, through[k]);
+  EACH_CELL
+    need = min(need, through[k]);
   need = __reduce_min_sync(ALL, need);
   EACH_CELL {
     leaf.features[at + 3][cell] = closeness(through[k] < FAR ? through[k] - need + 1 : FAR);
@@ -216,11 +223,13 @@ INLINE void compute_features(Leaf &leaf) {
   }
   int by_one = measure<false>(leaf, links, reach, measures_at(bridged, false) + 5 * player);
   int by_two = measure<true>(leaf, links, reach, measures_at(bridged, true) + 5 * player);
-  if (LANE == 0) memory.needs[bridged][0][player] = by_one, memory.needs[bridged][1][player] = by_two;
+  if (LANE == 0)
+    memory.needs[bridged][0][player] = by_one, memory.needs[bridged][1][player] = by_two;
   __syncthreads();
 
   const int two = WARP & 1;
   float lead = memory.needs[bridged][two][1] - memory.needs[bridged][two][0];
-  EACH_CELL leaf.features[measures_at(bridged, two) + 10][cell] = lead / (fabsf(lead) + 2);
+  EACH_CELL
+    leaf.features[measures_at(bridged, two) + 10][cell] = lead / (fabsf(lead) + 2);
   if (WARP == 0) apply_tactics(leaf);
 }

@@ -40,7 +40,8 @@ INLINE Pair add_relu(Pair a, Pair b) {
 
 // A warp adds a 16×16 by 16×8 product to `upper` and `lower`, the two halves of its rows.
 INLINE void mma(float (&upper)[2], float (&lower)[2], uint4 a, Pair b0, Pair b1) {
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
       " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));

@@ -1,7 +1,7 @@
 // The learner's kernels for one position: its features, and then its losses and their slopes.
 
 // `first` is the place in the examples' `order` at which positions of this size begin.
-#define LEARNING \
+#define LEARNING                                                                              \
   const Examples *examples, Leaf *leaves, const LearningWeights *weights, uint4 *tape_memory, \
       float *losses, long long first
 // The arrays follow the structure, which has their offsets in bytes.
@@ -14,7 +14,8 @@ KERNEL(FEATURE_THREADS, 1) features(LEARNING) {
   for (int cell = threadIdx.x; cell < cells; cell += FEATURE_THREADS) {
     const short *around = ARRAY(short, neighbours) + (start + cell) * slots;
     EACH(slot, SLOTS) leaf.neighbours[cell][slot] = slot < slots ? around[slot] : NONE;
-    EACH(colour, 2) leaf.sides[colour][cell] = ARRAY(char, sides)[colour * examples->cells + start + cell];
+    EACH(colour, 2)
+      leaf.sides[colour][cell] = ARRAY(char, sides)[colour * examples->cells + start + cell];
     leaf.stones[cell] = ARRAY(char, stones)[start + cell];
   }
   if (threadIdx.x == 0) leaf.cells = cells, leaf.mover = ARRAY(char, to_move)[position];
@@ -26,14 +27,18 @@ KERNEL(FEATURE_THREADS, 1) features(LEARNING) {
 
 INLINE float cross_entropy(const Leaf &leaf, float *outputs, const float *target, float scale) {
   float logits[WORDS], top = -INF, total = 0, mass = 0, loss = 0;
-  EACH_CELL top = fmaxf(top, logits[k] = stone_at(leaf, cell) == EMPTY ? outputs[cell] : -INF);
+  EACH_CELL
+    top = fmaxf(top, logits[k] = stone_at(leaf, cell) == EMPTY ? outputs[cell] : -INF);
   top = warp_max(top);
-  EACH_CELL if (logits[k] > -INF) {
-    total += expf(logits[k] - top), mass += target[cell], loss -= target[cell] * (logits[k] - top);
-  }
+  EACH_CELL
+    if (logits[k] > -INF) {
+      total += expf(logits[k] - top), mass += target[cell],
+          loss -= target[cell] * (logits[k] - top);
+    }
   total = warp_sum(total), mass = warp_sum(mass);
   EACH_CELL {
-    outputs[cell] = logits[k] > -INF ? scale * (mass * expf(logits[k] - top) / total - target[cell]) : 0;
+    outputs[cell] =
+        logits[k] > -INF ? scale * (mass * expf(logits[k] - top) / total - target[cell]) : 0;
   }
   return warp_sum(loss) + mass * logf(total);
 }
@@ -51,8 +56,8 @@ INLINE float squared_error(const Leaf &leaf, float *outputs, const float *target
 KERNEL(NETWORK_THREADS, RESIDENT) slopes(LEARNING) {
   const int position = ARRAY(int, order)[first + blockIdx.x], start = ARRAY(int, starts)[position];
   const Leaf &leaf = leaves[position];
-  const Tape tape = {
-      tape_memory, examples->rows, examples->positions, ARRAY(int, first_rows)[position], position};
+  const Tape tape = {tape_memory, examples->rows, examples->positions,
+                     ARRAY(int, first_rows)[position], position};
   const Rings rings = read_graph(leaf);
   const float odds = forward(leaf, *weights, rings, tape), chance = ARRAY(float, value)[position];
   for (int output = WARP; output <= CELL_OUTPUTS; output += WARPS) {

@@ -35,7 +35,8 @@ INLINE void set_nowhere(Messages &messages, float value) {
 }
 
 INLINE void send(const Channels &x, Messages &messages) {
-  EACH(row, ROWS) EACH(kind, 2) messages[kind][ROW_CELL(row)][QUARTER] = eight(x[row] + 4 * kind);
+  EACH(row, ROWS)
+    EACH(kind, 2) messages[kind][ROW_CELL(row)][QUARTER] = eight(x[row] + 4 * kind);
 }
 
 INLINE Rings read_graph(const Leaf &leaf) {
@@ -69,7 +70,8 @@ INLINE Rings read_graph(const Leaf &leaf) {
   EACH(row, ROWS) {
     const short *around = leaf.neighbours[on_board(leaf, ROW_CELL(row))];
     rings.first[row] = around[0] < 0 ? NOWHERE : around[0];
-    EACH(slot, SLOTS) if (around[slot] >= 0) rings.slots = max(rings.slots, slot + 1);
+    EACH(slot, SLOTS)
+      if (around[slot] >= 0) rings.slots = max(rings.slots, slot + 1);
   }
   rings.slots = __reduce_max_sync(ALL, rings.slots);
   return rings;
@@ -99,13 +101,14 @@ INLINE void hear(Channels &x, const Rings &rings) {
   EACH(row, ROWS) {
     const uint4 by_link = eight(x[row]), by_triangle = eight(x[row] + 4);
     uint4 links = {}, triangles = {}, last = memory.sent[1][rings.first[row]][QUARTER];
-    EACH(slot, SLOTS) if (slot < 6 || slot < rings.slots) {
-      const unsigned ring = memory.ring[slot][ROW_CELL(row)];
-      const uint4 next = memory.sent[1][ring >> 16][QUARTER];
-      links = add(links, add_relu(memory.sent[0][ring & 0xFFFF][QUARTER], by_link));
-      triangles = add(triangles, add_relu(add(last, next), by_triangle));
-      last = next;
-    }
+    EACH(slot, SLOTS)
+      if (slot < 6 || slot < rings.slots) {
+        const unsigned ring = memory.ring[slot][ROW_CELL(row)];
+        const uint4 next = memory.sent[1][ring >> 16][QUARTER];
+        links = add(links, add_relu(memory.sent[0][ring & 0xFFFF][QUARTER], by_link));
+        triangles = add(triangles, add_relu(add(last, next), by_triangle));
+        last = next;
+      }
     store(x[row], links), store(x[row] + 4, triangles);
   }
 }
@@ -115,9 +118,11 @@ INLINE void normalise(const State &state, Channels &normal, const Tape &tape, in
   float scales[ROWS];
   EACH(row, ROWS) {
     float squares = 0;
-    EACH(part, 8) EACH(k, 2) squares += state[part][row][k] * state[part][row][k];
+    EACH(part, 8)
+      EACH(k, 2) squares += state[part][row][k] * state[part][row][k];
     const float scale = scales[row] = rsqrtf(cell_sum(squares) / 64 + NORM_EPSILON);
-    EACH(part, 8) normal[row][part] = pair(state[part][row][0] * scale, state[part][row][1] * scale);
+    EACH(part, 8)
+      normal[row][part] = pair(state[part][row][0] * scale, state[part][row][1] * scale);
   }
   tape.keep(layer, NORMAL, normal), tape.keep(layer, scales);
 }
@@ -144,23 +149,26 @@ INLINE void read_pool(const void *matrix, const float *bias, const Tape &tape, i
     float sum[2][2];
     fill(sum, bias, part);
     multiply(x, matrix, part, sum);
-    if (LANE < 4) EACH(k, 2) memory.context[8 * part + 2 * LANE + k] = sum[0][k];
+    if (LANE < 4)
+      EACH(k, 2) memory.context[8 * part + 2 * LANE + k] = sum[0][k];
   }
 }
 
 // The 64 columns from `first`, with zeros after the last.
 INLINE void read_features(const Leaf &leaf, int first, Channels &x) {
-  EACH(row, ROWS) EACH(part, 8) {
-    const int column = first + 8 * part + 2 * QUARTER, cell = on_board(leaf, ROW_CELL(row));
-    x[row][part] =
-        column < COLUMNS ? pair(leaf.features[column][cell], leaf.features[column + 1][cell]) : 0;
-  }
+  EACH(row, ROWS)
+    EACH(part, 8) {
+      const int column = first + 8 * part + 2 * QUARTER, cell = on_board(leaf, ROW_CELL(row));
+      x[row][part] =
+          column < COLUMNS ? pair(leaf.features[column][cell], leaf.features[column + 1][cell]) : 0;
+    }
 }
 
 // Leaves the cells' `outputs` in shared memory, and as `context` the value's hidden layer before
 // its ReLU. Returns the log odds of a win.
 template <class Tape>
-INLINE float forward(const Leaf &leaf, const Weights &weights, const Rings &rings, const Tape &tape) {
+INLINE float forward(const Leaf &leaf, const Weights &weights, const Rings &rings,
+                     const Tape &tape) {
   NetworkMemory &memory = shared<NetworkMemory>();
   const int cells = leaf.cells;
   State state;
@@ -189,13 +197,16 @@ INLINE float forward(const Leaf &leaf, const Weights &weights, const Rings &ring
   }
   normalise(state, normal, tape, DEPTH);
   dense(normal, weights.head, weights.head_bias, x);
-  EACH(row, ROWS) EACH(part, 8) x[row][part] = larger(x[row][part], 0);
+  EACH(row, ROWS)
+    EACH(part, 8) x[row][part] = larger(x[row][part], 0);
   tape.keep(DEPTH, HEARD, x);
   float outputs[ROWS][2] = {};
   multiply(x, weights.cell_out, 0, outputs);
-  EACH(row, ROWS) EACH(k, 2) if (2 * QUARTER + k < CELL_OUTPUTS) {
-    memory.outputs[2 * QUARTER + k][ROW_CELL(row)] = outputs[row][k];
-  }
+  EACH(row, ROWS)
+    EACH(k, 2)
+      if (2 * QUARTER + k < CELL_OUTPUTS) {
+        memory.outputs[2 * QUARTER + k][ROW_CELL(row)] = outputs[row][k];
+      }
   pool(x, cells);
   __syncthreads();
   read_pool(weights.value, weights.value_bias, tape, DEPTH);

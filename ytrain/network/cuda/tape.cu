@@ -18,7 +18,8 @@ struct Tape {
     return plane(layer, kind) + 8 * (kind < MEAN ? first_row + ROW_CELL(row) : position) + QUARTER;
   }
   __device__ void keep(int layer, int kind, const Channels &x) const {
-    EACH(row, ROWS) EACH(k, 2) at(layer, kind, row)[4 * k] = eight(x[row] + 4 * k);
+    EACH(row, ROWS)
+      EACH(k, 2) at(layer, kind, row)[4 * k] = eight(x[row] + 4 * k);
   }
   __device__ void keep(int layer, int kind, Pair vector) const {
     if (WARP == 0) ((Pair *)(at(layer, kind, 0) + 4 * (LANE >> 4)))[LANE >> 2 & 3] = vector;
@@ -31,17 +32,20 @@ struct Tape {
     EACH(row, ROWS) scales[row] = __int_as_float(at(layer, SLOPE, row)->x);
   }
   __device__ void read(int layer, int kind, Channels &x) const {
-    EACH(row, ROWS) EACH(k, 2) store(x[row] + 4 * k, at(layer, kind, row)[4 * k]);
+    EACH(row, ROWS)
+      EACH(k, 2) store(x[row] + 4 * k, at(layer, kind, row)[4 * k]);
   }
 };
 
 // Sixteen rows from `first`, with the cells along the axis that `mma` sums over.
 INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[2][8]) {
-  EACH(row, 2) EACH(k, 2) {
-    const int at = first + 8 * row + (LANE >> 2);
-    store(x[row] + 4 * k, at < count ? plane[8 * at + 4 * k + QUARTER] : uint4{});
-  }
-  EACH(row, 2) EACH(part, 8) x[row][part] = transpose(x[row][part]);
+  EACH(row, 2)
+    EACH(k, 2) {
+      const int at = first + 8 * row + (LANE >> 2);
+      store(x[row] + 4 * k, at < count ? plane[8 * at + 4 * k + QUARTER] : uint4{});
+    }
+  EACH(row, 2)
+    EACH(part, 8) x[row][part] = transpose(x[row][part]);
 }
 
 // Each of `products` is a layer, a plane of inputs and a plane of slopes; the first of the two,
@@ -61,12 +65,16 @@ multiply_planes(const Examples *examples, uint4 *memory, const int (*products)[3
     read_transposed(tape.plane(layer, max(inputs, 0)), first, inputs == NONE ? 0 : count, x);
     read_transposed(tape.plane(layer, slopes), first, count, y);
     if (inputs == NONE) x[0][0] = x[1][0] = pair(1, 1);
-    EACH(tile, 4) EACH(part, 8) {
-      const uint4 a = {x[0][2 * tile], x[0][2 * tile + 1], x[1][2 * tile], x[1][2 * tile + 1]};
-      mma(sum[2 * tile][part], sum[2 * tile + 1][part], a, y[0][part], y[1][part]);
-    }
+    EACH(tile, 4)
+      EACH(part, 8) {
+        const uint4 a = {x[0][2 * tile], x[0][2 * tile + 1], x[1][2 * tile], x[1][2 * tile + 1]};
+        mma(sum[2 * tile][part], sum[2 * tile + 1][part], a, y[0][part], y[1][part]);
+      }
   }
-  EACH(row, 8) EACH(part, 8) EACH(k, 2) {
-    atomicAdd(&sums[product][8 * row + (LANE >> 2)][8 * part + 2 * QUARTER + k], sum[row][part][k]);
-  }
+  EACH(row, 8)
+    EACH(part, 8)
+      EACH(k, 2) {
+        atomicAdd(&sums[product][8 * row + (LANE >> 2)][8 * part + 2 * QUARTER + k],
+                  sum[row][part][k]);
+      }
 }

@@ -1,6 +1,7 @@
 // What all the kernels share. They are compiled once for each size of board, up to 32 × WORDS
 // cells, and each block serves one position. source.py declares the structures and constants.
-// RESIDENT is the blocks of the network that a multiprocessor must hold, which caps their registers.
+// RESIDENT is the blocks of the network that a multiprocessor must hold, which caps their
+// registers.
 
 #define LANE ((int)threadIdx.x & 31)
 #define WARP ((int)threadIdx.x >> 5)
@@ -9,8 +10,10 @@
 #define EACH_CELL UNROLL for (int k = 0, cell = LANE; k < WORDS; k++, cell += 32)
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
 // Tells the host a kernel's threads, and its bytes of shared memory.
-#define LAUNCH_WITH(kernel, threads, bytes) \
-  extern "C" { __device__ int kernel##_shape[] = {threads, bytes}; }
+#define LAUNCH_WITH(kernel, threads, bytes)           \
+  extern "C" {                                        \
+  __device__ int kernel##_shape[] = {threads, bytes}; \
+  }
 
 constexpr unsigned ALL = 0xFFFFFFFF;
 constexpr int CELLS = 32 * WORDS, NONE = -1;

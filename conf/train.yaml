@@ -55,12 +55,12 @@ selfplay:
   scattered_share: 0.25  # games that start from several random stones, instead of one
   fair_share: 0          # games whose opening is the most even of ten
   leaning: 1             # moves get search.cheap_simulations once both players' values pass this
-  precision: auto        # float32, bfloat16, or auto: int8 or int16 in the kernel, bfloat16 on a GPU
+  precision: auto        # float32, bfloat16, or auto: int8, int16 or float16 in a kernel, else bfloat16 on a GPU
   threads: null          # host threads that share an actor's device; null is the cores, on a GPU
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
   value_horizon: 6       # moves over which later search values blend into the value target
-  engine: auto           # kernel (CPU), flax (JAX), or auto: the kernel if it can
+  engine: auto           # kernel (CPU or CUDA), flax (JAX), or auto: the kernel if it can
 
 replay:
   reuse: 3.0             # times that a position is trained on, on average
@@ -84,9 +84,9 @@ learner:
   average_steps: 200   # the model is an average of the weights over about this many steps
   losses: {policy: 1.0, value: 3.0, reply: 0.2, owner: 1.0}
   device: cpu          # or gpu
-  engine: auto         # kernel (CPU), flax (JAX, sharded over local devices), or auto: the kernel if it can
-  precision: auto      # float32, bfloat16, or auto: int16 in the kernel, bfloat16 on a GPU. Weights stay in float32
-  threads: null        # for the kernel; null takes a share of the cores
+  engine: auto         # kernel (CPU or CUDA), flax (JAX, sharded over local devices), or auto: the kernel if it can
+  precision: auto      # float32, bfloat16, or auto: int16 or float16 in a kernel, else bfloat16 on a GPU. Weights stay in float32
+  threads: null        # for the CPU's kernel; null takes a share of the cores
   gpu_memory: 0.4      # its share of each GPU's memory
 
 actors:

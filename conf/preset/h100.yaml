@@ -1,5 +1,5 @@
 # @package _global_
-# Twenty minutes on one H100, with the CUDA kernels and the shipped network's size.
+# Twenty minutes on one H100, with the CUDA kernels, at a rate that suits init=ginny.
 preset: h100
 cluster: inline
 minutes: 20

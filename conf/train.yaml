@@ -35,7 +35,7 @@ boards:
   min_cells: 15
   start_cells: 37      # the largest board grows from this...
   max_cells: 130       # ...to this...
-  growth_steps: 3000   # ...over this many steps
+  growth_steps: 2200   # ...over this many steps
   skew: 0.5            # 0 draws sizes evenly on a log scale; below 0 favours small boards
   focus_min: 60        # boards from this many cells...
   focus_max: 200       # ...to this many...
@@ -44,7 +44,7 @@ boards:
   named_share: 0.5     # ...and their share of the games, if there are any
 
 search:
-  simulations: 16
+  simulations: 24
   cheap_simulations: 4
   candidates: 8      # moves considered at the root
   value_scale: 0.1   # how far a move's value shifts the policy target
@@ -53,13 +53,13 @@ search:
 selfplay:
   games: 32              # played at once by each actor; with threads, twice this by each thread
   scattered_share: 0.25  # games that start from several random stones, instead of one
-  fair_share: 0          # games whose opening is the most even of ten
-  leaning: 1             # moves get search.cheap_simulations once both players' values pass this
+  fair_share: 0.85       # games whose opening is the most even of ten
+  leaning: 0.8           # moves get search.cheap_simulations once both players' values pass this
   precision: auto        # float32, bfloat16, or auto: int8, int16 or float16 in a kernel, else bfloat16 on a GPU
   threads: null          # host threads that share an actor's device; null is the cores, on a GPU
   decided: 0.95          # a game is cut short once both players' values pass this...
   played_out_share: 0.1  # ...except for this share of games
-  value_horizon: 6       # moves over which later search values blend into the value target
+  value_horizon: 10      # moves over which later search values blend into the value target
   engine: auto           # kernel (CPU or CUDA), flax (JAX), or auto: the kernel if it can
 
 replay:
@@ -67,7 +67,7 @@ replay:
   min_positions: 2000    # before learning starts
   max_positions: 100000
   share: 0.25            # of all positions so far, that the window holds
-  evenness: 0            # how strongly draws favour the positions least trained on; 3 is strong
+  evenness: 3            # how strongly draws favour the positions least trained on; 0 is not at all
   max_age: 2000          # drop a game whose weights are more steps old than this
 
 learner:

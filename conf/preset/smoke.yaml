@@ -5,6 +5,7 @@ minutes: 0.7
 log_steps: 10
 network: {width: 32, depth: 4}
 boards: {start_cells: 28, max_cells: 50, growth_steps: 1000}
+search: {simulations: 16}
 replay: {min_positions: 500, max_positions: 20000}
 learner: {batch: 64}
 actors: {moves: 256}

@@ -5,4 +5,5 @@ preset: transfer
 minutes: 2
 network: {width: 32, depth: 8, features: [groups, distance, two_distance, bridges, templates]}
 boards: {max_cells: 100, growth_steps: 1200}
+search: {simulations: 16}
 strength: {board: "mudcrack:60"}

@@ -23,6 +23,8 @@ from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
 RUN_FORMAT = 2
+# Format 1 had no such options, and its runs go on as they began.
+_OFF_IN_FORMAT_1 = {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}}
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
 _PER_COMMAND = ("run", "json")  # never taken over from an earlier command
 _NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
@@ -51,6 +53,9 @@ class RunDirectory:
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
         if last is ... or not self._config.read_bytes().rstrip(b" ").endswith((b"\n", b"null")):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
+        for section, options in _OFF_IN_FORMAT_1.items() if version == 1 else ():
+            if isinstance(saved.get(section), dict):
+                saved[section] = options | saved[section]
         return saved
 
     def last_checkpoint(self) -> Checkpoint | None:

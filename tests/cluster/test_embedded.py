@@ -27,6 +27,7 @@ def test_a_local_run_stays_private_outlives_a_hung_actor_and_stops_cleanly(tmp_p
         (tmp_path / f"{name}.py").write_text("raise SystemExit('not this one')")
     popen = {"cwd": tmp_path, "env": {**os.environ, "HOME": str(home)}}
     options = {"cluster": "local", "json": True, "replay": {"reuse": 4}}
+    options["selfplay.leaning"] = 1  # no cheap moves, so every position counts in full below
     actors = {"count": 2, "moves": 32, "timeout_seconds": 3}
 
     with training(folder, popen, actors=actors, **options) as run:

@@ -53,6 +53,14 @@ def test_a_run_resumes_with_its_weights_optimiser_and_games():
     assert np.array_equal(after.part("replay")["moves"][:5], before.part("replay")["moves"][:5])
 
 
+def test_a_run_keeps_its_recipe_though_the_defaults_have_gained_options():
+    config = read_settings(["run=run"])
+
+    assert (config.selfplay.fair_share, config.selfplay.leaning) == (0, 1)
+    assert config.replay.evenness == 0
+    assert read_settings(["run=run", "replay.evenness=2"]).replay.evenness == 2
+
+
 def test_a_ladder_needs_no_new_game_and_gives_the_same_ratings():
     before = json.loads(Path("ladder/ladder.json").read_text())
 

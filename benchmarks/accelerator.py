@@ -40,7 +40,7 @@ from ytrain.system.process import usable_cores
 from ytrain.system.usage import Usage
 
 ROUNDS, SLICE_SECONDS, MOVES = 4, 1.5, 64
-HOST_GAMES, CPU_GAMES = 128, 32  # for each actor, as in preset=gpu and preset=default
+HOST_GAMES = 128  # for each actor, as in preset=gpu
 
 
 class FreeEvaluator(Evaluator):
@@ -79,15 +79,17 @@ def make_actors(
         return replace(recipe, device=device, selfplay=replace(recipe.selfplay, **options))
 
     actors: dict[str, AnyActor] = {}
-    actors["The default on one core"] = Actor(changed(games=CPU_GAMES), weights, step, (0,))
-    host = changed(games=HOST_GAMES)
+    # The CUDA kernels' thousands of games would swamp the others.
+    games = HOST_GAMES if plays_in_cuda(recipe) else recipe.selfplay.games
+    actors["The default on one core"] = Actor(changed(games=games), weights, step, (0,))
+    host = changed(games=max(HOST_GAMES, games))
     free = partial(FreeEvaluator, recipe.architecture, host.load(host.selfplay.games))
     for threads in sorted({1, 2, usable_cores()}):
         actors[f"A free network, {threads} threads"] = ThreadedActor(
             host, weights, step, (0,), threads, free
         )
     for kind in kinds:
-        in_jax = changed(kind, engine="flax", games=HOST_GAMES if kind == "gpu" else CPU_GAMES)
+        in_jax = changed(kind, engine="flax", games=games)
         actors[f"JAX on the {kind.upper()}"] = make_actor(in_jax, weights, step, (0,))
     if plays_in_cuda(recipe):
         actors["The CUDA kernels"] = make_actor(recipe, weights, step, (0,))

@@ -18,7 +18,7 @@ from ytrain.rules import Position
 from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
 from ytrain.selfplay.games.board_mix import BoardMix
 from ytrain.selfplay.games.openings import draw_openings
-from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, value_targets
+from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, finished_game
 from ytrain.system.usage import Usage
 
 CHEAP_WEIGHT = 0.25
@@ -160,17 +160,14 @@ class Actor:
 
     def _finish(self, episode: _Episode) -> Trajectory:
         _, _, policies, values, move_values, _ = zip(*episode.searches, strict=True)
-        last_mover, won = (len(episode.moves) - 1) % 2, values[-1] > 0
-        horizon = self._recipe.selfplay.value_horizon
-        return Trajectory(
-            episode.board.name,
-            episode.board.rings,
-            episode.board.sides,
-            np.array(episode.moves, np.int16),
+        return finished_game(
+            episode.board,
+            episode.moves,
             compress_policies(policies),
-            value_targets(values, move_values, 1 if won else -1, horizon),
-            np.array(episode.weights, np.float32),
-            last_mover if won else 1 - last_mover,
+            values,
+            move_values,
+            episode.weights,
+            self._recipe.selfplay.value_horizon,
             episode.step,
         )
 

@@ -30,7 +30,7 @@ def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Genera
     Python only joins their arrays end to end, since a GPU learns from a position in microseconds.
     """
     figures = [
-        (*game.neighbours.shape, len(game.moves), len(game.values) - index, game.winner)
+        (*game.neighbours.shape, len(game.moves), game.positions - index, game.winner)
         for game, index in picks
     ]
     cells, slots, moves, moves_left, winners = np.array(figures).T.copy()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float32, Int16, UInt8
 
+from ytrain.boards import Board
+
 LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
 PROBABILITIES = np.append(np.exp(-np.arange(255) / LEVELS_PER_NAT), 0).astype(np.float32)
 NO_POLICY = 255
@@ -28,6 +30,31 @@ class Trajectory:
     @property
     def positions(self) -> int:
         return len(self.values)
+
+
+def finished_game(
+    board: Board,
+    moves: Sequence[int],
+    policies: UInt8[np.ndarray, "position cell"],
+    values: Sequence[float],
+    move_values: Sequence[float],
+    weights: Sequence[float],
+    horizon: float,
+    step: int,
+) -> Trajectory:
+    """From its searches, of which the last names the winner."""
+    last_mover, won = (len(moves) - 1) % 2, values[-1] > 0
+    return Trajectory(
+        board.name,
+        board.rings,
+        board.sides,
+        np.array(moves, np.int16),
+        policies,
+        value_targets(values, move_values, 1 if won else -1, horizon),
+        np.array(weights, np.float32),
+        last_mover if won else 1 - last_mover,
+        step,
+    )
 
 
 def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "position cell"]:

@@ -1,6 +1,5 @@
 """The host's part of self-play on a GPU: it deals out boards, and collects finished games."""
 
-import time
 import weakref
 
 import numpy as np
@@ -15,7 +14,7 @@ from ytrain.selfplay.games.actor import CHEAP_WEIGHT, Recipe
 from ytrain.selfplay.games.cuda.kernels import Kernels
 from ytrain.selfplay.games.cuda.layout import BROKEN, FINISHED, FRESH
 from ytrain.selfplay.games.openings import draw_opening_size
-from ytrain.selfplay.games.trajectory import Trajectory, value_targets
+from ytrain.selfplay.games.trajectory import Trajectory, finished_game
 from ytrain.system.usage import Usage
 
 _ROUND = ("begin", *8 * ("advance", "features", "network"))
@@ -70,9 +69,8 @@ class CudaActor:
 
     def _next_round(self) -> list[int]:
         """Returns the games that the last round finished. They sit this one out."""
-        kernels, began = self._kernels, time.perf_counter()
+        kernels = self._kernels
         kernels.wait()
-        self._usage.add(host_wait_seconds=time.perf_counter() - began)
         status = kernels.records["status"].copy()
         if (status == BROKEN).any():
             raise YtrainError(OVERFLOW)
@@ -106,18 +104,14 @@ class CudaActor:
 
     def _trajectory(self, number: int) -> Trajectory:
         record, (board, step) = self._kernels.records[number], self._games[number]
-        played, count = int(record["played"]), int(record["positions"])
-        values, move_values = (record[name][:count].tolist() for name in ("values", "move_values"))
-        last_mover, won = (played - 1) % 2, values[-1] > 0
-        horizon = self._recipe.selfplay.value_horizon
-        return Trajectory(
-            board.name,
-            board.rings,
-            board.sides,
-            record["moves"][:played].copy(),
+        count = int(record["positions"])
+        return finished_game(
+            board,
+            record["moves"][: record["played"]],
             record["policies"][: count * board.num_cells].reshape(count, -1).copy(),
-            value_targets(values, move_values, 1 if won else -1, horizon),
-            np.where(record["cheap"][:count], CHEAP_WEIGHT, 1).astype(np.float32),
-            last_mover if won else 1 - last_mover,
+            record["values"][:count].tolist(),
+            record["move_values"][:count].tolist(),
+            np.where(record["cheap"][:count], CHEAP_WEIGHT, 1).tolist(),
+            self._recipe.selfplay.value_horizon,
             step,
         )

@@ -38,12 +38,12 @@ def machine_obstacle() -> str | None:
 
 
 def address(array: Any) -> int:
-    """Of NumPy's, JAX's or CuPy's array. A number is passed on as it is."""
+    """Of NumPy's, JAX's or CuPy's array."""
     if isinstance(array, np.ndarray):
         return array.ctypes.data
     if hasattr(array, "unsafe_buffer_pointer"):
         return array.unsafe_buffer_pointer()
-    return array if isinstance(array, int) else array.data.ptr
+    return array.data.ptr
 
 
 class Program:

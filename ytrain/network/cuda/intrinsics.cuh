@@ -14,17 +14,17 @@ INLINE Pair pair(float low, float high) {
   return both;
 }
 
-INLINE Pair add(Pair a, Pair b) {
-  Pair sum;
-  asm("add.f16x2 %0, %1, %2;" : "=r"(sum) : "r"(a), "r"(b));
-  return sum;
-}
-
-INLINE Pair larger(Pair a, Pair b) {
-  Pair most;
-  asm("max.f16x2 %0, %1, %2;" : "=r"(most) : "r"(a), "r"(b));
-  return most;
-}
+#define OF_TWO_PAIRS(name, instruction)                              \
+  INLINE Pair name(Pair a, Pair b) {                                 \
+    Pair result;                                                     \
+    asm(instruction " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
+    return result;                                                   \
+  }
+OF_TWO_PAIRS(add, "add.f16x2")
+OF_TWO_PAIRS(larger, "max.f16x2")
+// These two answer with 1.0 or 0.0.
+OF_TWO_PAIRS(is_greater, "set.gt.f16x2.f16x2")
+OF_TWO_PAIRS(is_equal, "set.eq.f16x2.f16x2")
 
 INLINE Pair multiply_add(Pair a, Pair b, Pair c) {
   Pair sum;
@@ -58,18 +58,4 @@ INLINE float half(Pair x, int which) {
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)(x >> 16 * which)));
   return value;
-}
-
-// These two answer with 1.0 or 0.0.
-
-INLINE Pair is_greater(Pair a, Pair b) {
-  Pair answer;
-  asm("set.gt.f16x2.f16x2 %0, %1, %2;" : "=r"(answer) : "r"(a), "r"(b));
-  return answer;
-}
-
-INLINE Pair is_equal(Pair a, Pair b) {
-  Pair answer;
-  asm("set.eq.f16x2.f16x2 %0, %1, %2;" : "=r"(answer) : "r"(a), "r"(b));
-  return answer;
 }

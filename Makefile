@@ -28,8 +28,9 @@ train: install
 play: install $(PAGE_IF_NPM)
 	$(BIN)/ytrain play $(ARGS)
 
+# Reordered, the files with the fewest tests would come last, and those are the slowest.
 test: install $(PAGE_IF_NPM)
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: lint-python lint-page
 

@@ -21,7 +21,10 @@ _OFFLINE_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Optimising ONNX Runtime anew for each page would take longer than the tiny model's searches.
+_BASELINE_WASM = "--js-flags=--liftoff-only"
+# The shell comes first, as the whole browser spends over a second on each context's window.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 # The drawing has one subpath for each cell, in order: its outline, or its dot.
 CELL_CENTRE = """cell => {
@@ -55,7 +58,8 @@ def browser():
     path = os.environ.get("YTRAIN_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), "")
     require(path, "Chromium, on PATH or in YTRAIN_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_OFFLINE_FLAGS)
+        flags = [*_OFFLINE_FLAGS, _BASELINE_WASM]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture

@@ -154,6 +154,8 @@ class ReplayBuffer:
     def restore(self, arrays: dict[str, np.ndarray], index: dict[str, Any]) -> None:
         weights = arrays.get("weights", np.ones_like(arrays["values"]))
         rest = {"weights": weights, "chances": weights, **arrays}  # format 1 has neither
+        if not self._config.evenness:  # it may have been on when these chances were saved
+            rest["chances"] = weights
 
         def take(name: str, *shape: int) -> np.ndarray:
             count = int(np.prod(shape))

@@ -213,6 +213,23 @@ def test_a_restored_window_gives_the_same_batches(games):
     np.testing.assert_equal(batch(restored), batch(replay))
 
 
+def test_a_window_restored_without_evenness_draws_as_if_it_were_new(games):
+    settings = ReplayConfig(2.0, 100, 500, 1.0, 1000)
+    used = ReplayBuffer(replace(settings, evenness=3))
+    new, restored = ReplayBuffer(settings), ReplayBuffer(settings)
+    used.add(games, 0)
+    new.add(games, 0)
+    used.sample(200, np.random.default_rng(1))
+
+    restored.restore(*used.to_arrays())
+
+    def draws(source):
+        drawn = source.sample(200, np.random.default_rng(0))
+        return [(game.moves.tolist(), index) for game, index in drawn]
+
+    assert draws(restored) == draws(new)
+
+
 def test_games_on_a_board_file_that_was_since_edited_are_left_out_of_a_checkpoint(games):
     by_size = sorted(games, key=lambda game: len(game.neighbours))
     old, new = (replace(game, board="mine.json") for game in (by_size[0], by_size[-1]))

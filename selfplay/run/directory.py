@@ -51,7 +51,8 @@ class RunDirectory:
             raise YtrainError(f"the run {self.path} was made by a newer ytrain; upgrade to use it")
         # Every format ends with this option.
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
-        if last is ... or not self._config.read_bytes().rstrip(b" ").endswith((b"\n", b"null")):
+        whole = (b"\n", b"null", b"~")  # any other value may have lost its end
+        if last is ... or not self._config.read_bytes().rstrip(b" ").endswith(whole):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
         for section, options in _OFF_IN_FORMAT_1.items() if version == 1 else ():
             if isinstance(saved.get(section), dict):

@@ -198,3 +198,15 @@ def test_a_config_cut_short_anywhere_is_refused(tmp_path):
         (tmp_path / "config.yaml").write_text(whole[:length])
         with pytest.raises(YtrainError, match=r"config\.yaml"):
             run.saved_config()
+
+
+@pytest.mark.parametrize("null", ["null", "~"])
+def test_a_config_that_ends_in_null_needs_no_last_newline(tmp_path, null):
+    run, file = RunDirectory(tmp_path), tmp_path / "config.yaml"
+    run.save_config(read_settings([f"run={tmp_path}"]))
+    whole = run.saved_config()
+
+    file.write_text(file.read_text().replace("entity: null\n", f"entity: {null}"))
+
+    assert file.read_text().endswith(null)
+    assert run.saved_config() == whole

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from commands import refusal
-from sample_boards import wheel
 from tiny import tiny_model
 from tiny_runs import tiny_train
 
 import ytrain
+from ytrain.boards import board_to_json
 from ytrain.network.backends import initial_weights
 from ytrain.selfplay.data.dataset import Dataset
 from ytrain.selfplay.data.source import DataSource
@@ -46,11 +46,15 @@ def test_a_data_set_reads_the_same_without_ytrain(data):
 
 @pytest.mark.parametrize("cluster", ["inline", "local"])
 def test_generating_goes_on_from_what_is_stored(tmp_path, capsys, cluster):
-    (board := tmp_path / "wheel.json").write_text(json.dumps(wheel(30)))
+    shape = board_to_json(ytrain.make_board("mudcrack:120:1"))
+    (board := tmp_path / "board.json").write_text(json.dumps(shape))
     words = [
         f"out={tmp_path}/out",
         f"boards.named=[{board}]",
         "boards.named_share=1",
+        # From random stones on so large a board, a game repeats only if a seed does.
+        "selfplay.scattered_share=1",
+        "selfplay.fair_share=0",
         *SMALL,
         "json=true",
     ]

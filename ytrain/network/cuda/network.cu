@@ -22,8 +22,9 @@ struct Rings {
 
 // A forward pass tells its tape what the gradient will need. This one keeps nothing.
 struct NoTape {
-  template <class... Anything>
-  __device__ void keep(const Anything &...) const {}
+  template <class Plane>
+  __device__ void keep(int, int, const Plane &) const {}
+  __device__ void keep(int, const float (&)[ROWS]) const {}
 };
 
 // Cells beyond the board's copy its first, so that they leave every maximum as it is.

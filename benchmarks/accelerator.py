@@ -21,7 +21,7 @@ from ytrain.model import load_model
 from ytrain.network.architecture import Architecture
 from ytrain.network.backends import initial_weights
 from ytrain.network.devices import Device, find_devices
-from ytrain.network.evaluator import Answer, Evaluator
+from ytrain.network.evaluator import Evaluator, Outputs
 from ytrain.network.ginny_shape import Weights
 from ytrain.network.learner import Learner
 from ytrain.network.packing import BoardTable
@@ -55,13 +55,13 @@ class FreeEvaluator(Evaluator):
         self._rng = np.random.default_rng(0)
         self._noise = self._rng.normal(0, 0.3, 1 << 20).astype(np.float32)
 
-    def __call__(self, batch: Batch, features: Features) -> Answer:
+    def outputs(self, batch: Batch, features: Features) -> Outputs:
         for positions, shape in self._shapes.split(batch):
             if self._table.used + shape.cells > len(self._table.rows):
                 self._table.clear()
             self._table.pack(batch, features, positions, shape)
         noise = self._noise[self._rng.integers(1000) :]
-        return noise[: len(batch.stones)], np.tanh(noise[: len(batch.wanted)])
+        return {"policy": noise[: len(batch.stones)], "value": 2 * noise[: len(batch.wanted)]}
 
 
 def devices() -> list[Device]:

@@ -26,7 +26,7 @@ from ytrain.network.backends import initial_weights, make_evaluator
 from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.products import dense
-from ytrain.network.evaluator import Evaluator
+from ytrain.network.evaluator import Evaluator, Outputs
 from ytrain.network.ginny_shape import Weights
 from ytrain.network.learner import Learner
 from ytrain.network.learner_config import Precision
@@ -52,10 +52,10 @@ class TimedEvaluator(Evaluator):
     def set_weights(self, weights: Weights) -> None:
         self._evaluator.set_weights(weights)
 
-    def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
+    def outputs(self, batch: Batch, features: Features) -> Outputs:
         self.cells += int(np.diff(batch.starts) @ batch.wanted)
         start = time.perf_counter()
-        result = self._evaluator(batch, features)
+        result = self._evaluator.outputs(batch, features)
         self.seconds += time.perf_counter() - start
         return result
 

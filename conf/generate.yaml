@@ -3,7 +3,7 @@ games: 1000     # in all: the same command goes on from the games that are store
 out: data       # the folder of the data set
 cluster: local  # local (an embedded Ray), inline (one process, reproducible) or a Ray address
 seed: 0
-plugins: []     # files or modules that register networks, features or boards
+plugins: []     # files or modules that register networks, features, searches or boards
 json: false     # print one JSON result
 
 # preset=, boards, search, selfplay and actors are as for `ytrain train`, with the boards fully grown.

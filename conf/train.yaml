@@ -11,13 +11,13 @@ run: runs/${preset}  # the run directory; one that exists is resumed, with its s
 minutes: 10          # the run's total training time
 steps: null          # stop at this step, if it comes sooner
 cluster: local       # local (an embedded Ray), inline (one process, reproducible) or a Ray address
-init: null           # a MODEL to start from; it sets the network or grows into it, and its schedules carry on
+init: null           # a MODEL to start from; every weight that fits is copied, and its schedules carry on
 data: []             # learn from these data sets, runs or records, and play no games...
 held_out: 0.02       # ...keeping this share of their games apart, to measure it by
 teacher: null        # a MODEL whose own policy and value become the targets
 seed: 0
 json: false          # print one JSON result
-plugins: []          # files or modules that register networks, features, losses or boards
+plugins: []          # files or modules that register networks, features, losses, searches or boards
 log_steps: 25        # steps for each row of metrics.jsonl
 
 network:
@@ -25,6 +25,7 @@ network:
   options: {}    # ...and its fields, as in network.options.heads=4
   width: 48      # Ginny's, a multiple of 16
   depth: 10
+  outputs: {}    # further outputs of Ginny, as in network.outputs.length=position or =cell
   features: [groups, distance, two_distance]  # add bridges and templates for large boards
 
 boards:
@@ -44,9 +45,11 @@ boards:
   named_share: 0.5     # ...and their share of the games, if there are any
 
 search:
-  simulations: 24
+  method: gumbel     # or puct (AlphaZero's search), policy (no search), or a plug-in's...
+  options: {}        # ...and its own options, as in search.options.exploration=2 for puct
+  simulations: 24    # for each move, with gumbel or puct
   cheap_simulations: 4
-  candidates: 8      # moves considered at the root
+  candidates: 8      # moves considered at the root; this and the next two are for gumbel alone
   value_scale: 0.1   # how far a move's value shifts the policy target
   least_spread: 0.2  # values closer together than this shift it less
 
@@ -82,7 +85,7 @@ learner:
   final_share: 0.05    # ...to this share of itself
   weight_decay: 0.03
   average_steps: 200   # the model is an average of the weights over about this many steps
-  losses: {policy: 1.0, value: 3.0, reply: 0.2, owner: 1.0}
+  losses: {policy: 1.0, value: 3.0, reply: 0.2, owner: 1.0}  # q=1.5 adds the output q
   device: cpu          # or gpu
   engine: auto         # kernel (CPU or CUDA), flax (JAX, sharded over local devices), or auto: the kernel if it can
   precision: auto      # float32, bfloat16, or auto: int16 or float16 in a kernel, else bfloat16 on a GPU. Weights stay in float32

@@ -10,7 +10,7 @@ from ytrain import __version__
 from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.errors import YtrainError, first_line
-from ytrain.export.onnx_graph import build_graph
+from ytrain.export.onnx_graph import added_outputs, build_graph
 from ytrain.features.compute import compute_features
 from ytrain.features.sets import FEATURE_VERSION, in_column_order
 from ytrain.model import Model
@@ -75,7 +75,7 @@ def export_onnx(model: Model, folder: str | Path) -> Path:
 
 
 def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> float:
-    """Between onnxruntime and JAX, over the logits and values of random positions."""
+    """Between onnxruntime and JAX, over all the outputs for some random positions."""
     import jax
     import onnxruntime
 
@@ -94,13 +94,17 @@ def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> f
     inputs = [onnx_inputs(some, sets) for some in batches]
     try:
         session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-        answers = [session.run(["logits", "value"], arrays) for arrays in inputs]
+        answers = [session.run(None, arrays) for arrays in inputs]
     except Exception as error:  # its errors share no other base
         raise YtrainError(f"onnxruntime cannot run the export: {first_line(error):.200}") from None
     batch = pack([position for some in batches for position in some])
     with jax.default_matmul_precision("highest"):  # an accelerator's default rounds too much
-        expected = JaxEvaluator(model.architecture, model.weights)(
-            batch, compute_features(batch, sets, compact=True)
-        )
+        evaluator = JaxEvaluator(model.architecture, model.weights, all_outputs=True)
+        outputs = evaluator.outputs(batch, compute_features(batch, sets, compact=True))
+    expected = [outputs["policy"], np.tanh(outputs["value"] / 2)]
+    expected += [outputs[name] for name in added_outputs(model.architecture)]
     found = [np.concatenate(parts, axis=None) for parts in zip(*answers, strict=True)]
-    return float(np.abs(np.concatenate(found) - np.concatenate(expected)).max())
+    # An added output may be on any scale, so its difference is relative to its largest value.
+    scales = [1, 1, *(max(1, np.abs(array).max()) for array in expected[2:])]
+    triples = zip(found, expected, scales, strict=True)
+    return float(np.max([np.abs(own - wanted.ravel()).max() / s for own, wanted, s in triples]))

@@ -1,13 +1,22 @@
 """Ginny as an ONNX graph, for any number of cells and of positions on one board."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from ytrain.model import Model
-from ytrain.network.ginny_shape import MESSAGE_SCALE, NORM_EPSILON, POLICY
+from ytrain.network.architecture import Architecture
+from ytrain.network.ginny_shape import (
+    CELL_OUTPUTS,
+    MESSAGE_SCALE,
+    NORM_EPSILON,
+    ONNX_NAMES,
+    POSITION_OUTPUTS,
+    OutputKind,
+    output_weight,
+)
 
 
 class _Builder:
@@ -111,17 +120,38 @@ def build_graph(model: Model) -> GraphProto:
             messages = kind.exchange(received, sent if part.start else groups.share(sent))
             state = op.dense(messages, w["update"][block, part] * MESSAGE_SCALE, state)
     head = op.relu(op.dense(op.normalise(state, width), w["head"], w["head_bias"]))
-    logits = op("Squeeze", op("MatMul", head, w["cell_out"][:, [POLICY]]), [2])
+    logits = op("Squeeze", op("MatMul", head, w["cell_out"][:, :1]), [2])
     op("Transpose", logits, output="logits")
     hidden = op.relu(op("Gemm", op.pool(head), w["value"], w["value_bias"]))
     half_odds = op("MatMul", hidden, w["value_out"][:, None] / 2)
     op("Tanh", op("Reshape", half_odds, [-1]), output="value")
+    for name in design.added_outputs("cell"):
+        op("Transpose", op("MatMul", head, w[output_weight(name)]), output=name)
+    for name in design.added_outputs("position"):
+        op("MatMul", hidden, w[output_weight(name)], output=name)
 
-    return helper.make_graph(op.nodes, "ginny", *contract(design.inputs), op.constants)
+    signature = contract(design.inputs, added_outputs(model.architecture))
+    return helper.make_graph(op.nodes, "ginny", *signature, op.constants)
 
 
-def contract(columns: int) -> tuple[list[ValueInfoProto], list[ValueInfoProto]]:
-    """The inputs and outputs of every exported model."""
+def added_outputs(architecture: Architecture) -> dict[str, tuple[OutputKind, tuple[int, ...]]]:
+    """Return the outputs that follow `logits` and `value`, with the kind and shape of their rows.
+
+    `reply` and `owner` only help training, so no export has them.
+    """
+    if architecture.is_ginny:
+        return {name: (kind, ()) for name, kind in architecture.ginny_shape().outputs.items()}
+    from ytrain.network.jax_network import jax_network
+
+    network = jax_network(architecture)
+    names = sorted(network.kinds.keys() - {*CELL_OUTPUTS, *POSITION_OUTPUTS, *ONNX_NAMES})
+    return {name: (network.kinds[name], network.row_shapes[name]) for name in names}
+
+
+def contract(
+    columns: int, added: Mapping[str, tuple[OutputKind, tuple[int, ...]]]
+) -> tuple[list[ValueInfoProto], list[ValueInfoProto]]:
+    """Return the inputs and the outputs of an exported model."""
     tensor = helper.make_tensor_value_info
     inputs = [
         tensor("features", TensorProto.FLOAT, ["positions", "cells", columns]),
@@ -133,4 +163,7 @@ def contract(columns: int) -> tuple[list[ValueInfoProto], list[ValueInfoProto]]:
         tensor("logits", TensorProto.FLOAT, ["positions", "cells"]),
         tensor("value", TensorProto.FLOAT, ["positions"]),
     ]
+    for name, (kind, row) in added.items():
+        axes = ["positions", "cells"] if kind == "cell" else ["positions"]
+        outputs.append(tensor(name, TensorProto.FLOAT, [*axes, *row]))
     return inputs, outputs

@@ -10,27 +10,49 @@ from jaxtyping import Array, Float
 from onnx import helper
 
 from ytrain.errors import YtrainError, first_line
-from ytrain.export.onnx_graph import contract
+from ytrain.export.onnx_graph import added_outputs, contract
 from ytrain.features.sets import num_features
 from ytrain.model import Model
 from ytrain.network.graph import Graph
 from ytrain.network.jax_network import jax_network
+from ytrain.network.messages import Rows
 
 OPSET = 21
 
 
 class _OnePosition(Graph):
-    """Its pooling needs no scatter, which does not convert."""
+    """Its methods need no scatter and no loop over the slots, neither of which converts."""
 
-    def group_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "cell width"]:
+    def group_mean(self, x: Rows) -> Rows:
         together = (self.groups[:, None] == self.groups[None, :]).astype(x.dtype)
         return together @ x / together.sum(axis=1, keepdims=True)
 
-    def pool_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "1 width"]:
+    def pool_mean(self, x: Rows) -> Float[Array, "1 width"]:
         return x.sum(axis=0, keepdims=True) / self.sizes[:, None]
 
-    def pool_max(self, x: Float[Array, "cell width"]) -> Float[Array, "1 width"]:
+    def pool_max(self, x: Rows) -> Float[Array, "1 width"]:
         return x.max(axis=0, keepdims=True)
+
+    def spread(self, x: Float[Array, "1 width"]) -> Rows:
+        return x[self.position]
+
+    def gather(self, x: Rows) -> Float[Array, "cell slot width"]:
+        return x[jnp.maximum(self.neighbours, 0)] * self.linked[..., None].astype(x.dtype)
+
+    def group_max(self, x: Rows) -> Rows:
+        together = self.groups[:, None] == self.groups[None, :]
+        return jnp.where(together[..., None], x[None], -1e30).max(axis=1)
+
+    def link_messages(self, received: Rows, sent: Rows) -> Rows:
+        return _sum_messages(received[:, None] + self.gather(sent), self.neighbours)
+
+    def triangle_messages(self, received: Rows, sent: Rows) -> Rows:
+        pairs = self.gather(sent) + sent[jnp.maximum(self.following, 0)]
+        return _sum_messages(received[:, None] + pairs, self.following)
+
+
+def _sum_messages(messages: Float[Array, "cell slot width"], senders: Array) -> Rows:
+    return (jnp.maximum(messages, 0) * (senders >= 0)[..., None].astype(messages.dtype)).sum(axis=1)
 
 
 def build_plugin_graph(model: Model) -> onnx.GraphProto:
@@ -41,10 +63,10 @@ def build_plugin_graph(model: Model) -> onnx.GraphProto:
         helper.make_node("Identity", [name], [body.input.pop(1).name])
         for name in ("neighbours", "following")
     ]
-    scan = helper.make_node(
-        "Scan", ["features", "groups"], ["logits", "value"], body=body, num_scan_inputs=2
-    )
-    return helper.make_graph([*board, scan], model.architecture.design, *contract(columns))
+    inputs, outputs = contract(columns, added_outputs(model.architecture))
+    names = [output.name for output in outputs]
+    scan = helper.make_node("Scan", ["features", "groups"], names, body=body, num_scan_inputs=2)
+    return helper.make_graph([*board, scan], model.architecture.design, inputs, outputs)
 
 
 def _convert(model: Model, columns: int) -> onnx.GraphProto:
@@ -52,13 +74,17 @@ def _convert(model: Model, columns: int) -> onnx.GraphProto:
 
     def one(
         features: Array, neighbours: Array, following: Array, groups: Array
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, ...]:
         position = groups * 0
         sizes = (position + 1).astype(jnp.float32).sum(keepdims=True)
         outputs = network(
             weights, _OnePosition(features, neighbours, following, groups, position, sizes)
         )
-        return outputs["policy"], jnp.tanh(outputs["value"] / 2).sum()
+        added = (
+            outputs[name] if kind == "cell" else outputs[name].sum(axis=0)
+            for name, (kind, _) in added_outputs(model.architecture).items()
+        )
+        return outputs["policy"], jnp.tanh(outputs["value"] / 2).sum(), *added
 
     weights = jax.device_put(model.weights)
     shapes = [("cells", columns), ("cells", "slots"), ("cells", "slots"), ("cells",)]

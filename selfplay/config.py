@@ -9,7 +9,8 @@ from ytrain.eval.players.engine import Dialect
 from ytrain.eval.tracking import WandbConfig
 from ytrain.network.architecture import GINNY, Architecture
 from ytrain.network.learner_config import LearnerConfig
-from ytrain.search.gumbel.search import SearchConfig
+from ytrain.search.selfplay.interface import SearchConfig
+from ytrain.search.selfplay.methods import search_options
 from ytrain.selfplay.games.actor import SelfPlayConfig
 from ytrain.selfplay.games.board_mix import BoardsConfig
 from ytrain.selfplay.games.replay import ReplayConfig
@@ -20,28 +21,33 @@ from ytrain.selfplay.ray.config import ActorsConfig
 class NetworkConfig:
     design: str
     options: dict[str, Any]
-    width: int  # and the depth: Ginny's two options, which other designs do not read
+    width: int  # this, the depth and the outputs are Ginny's options, which no other design reads
     depth: int
     features: tuple[str, ...]
+    outputs: dict[str, str | None]  # null takes away one that a model in `init` has
 
     def __post_init__(self) -> None:
         """Puts it in one form, so that equal networks compare equal."""
-        sizes = {"width": self.width, "depth": self.depth} if self.design == GINNY else {}
-        whole = Architecture(self.design, sizes | self.options, self.features)
-        for name, value in self.values_for(whole).items():
+        outputs = {name: kind.lower() for name, kind in self.outputs.items() if kind is not None}
+        if outputs and self.design != GINNY:
+            raise YtrainError(
+                f"network.outputs adds outputs to Ginny alone; the design {self.design} returns"
+                " its own, as with ytrain.GinnyHeads(outputs=...)"
+            )
+        object.__setattr__(self, "outputs", outputs)
+        for name, value in self.values_for(self.architecture).items():
             object.__setattr__(self, name, value)
 
     @staticmethod
     def values_for(architecture: Architecture) -> dict[str, Any]:
-        values = asdict(architecture)
+        values: dict[str, Any] = asdict(architecture) | {"outputs": {}}
         return values | architecture.options | {"options": {}} if architecture.is_ginny else values
 
     @property
     def architecture(self) -> Architecture:
-        sizes = {"width": self.width, "depth": self.depth}
-        return Architecture(
-            self.design, sizes if self.design == GINNY else self.options, self.features
-        )
+        own = {"width": self.width, "depth": self.depth, "outputs": self.outputs}
+        options = own | self.options if self.design == GINNY else self.options
+        return Architecture(self.design, options, self.features)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,7 @@ class TrainConfig:
         require_range("held_out", self.held_out, 0, 0.9)
         require_range("seed", self.seed, 0)
         require_range("log_steps", self.log_steps, 1)
+        search_options(self.search)
         if not self.run.strip():
             raise YtrainError("run= needs a folder")
         if self.cluster.lower() in ("inline", "local", "auto"):

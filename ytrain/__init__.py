@@ -21,6 +21,9 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.model import Model as Model
     from ytrain.model import load_model as load_model
     from ytrain.network.architecture import register_network as register_network
+    from ytrain.network.ginny import GinnyBlocks as GinnyBlocks
+    from ytrain.network.ginny import GinnyEmbedding as GinnyEmbedding
+    from ytrain.network.ginny import GinnyHeads as GinnyHeads
     from ytrain.network.graph import Graph as Graph
     from ytrain.network.losses import register_loss as register_loss
     from ytrain.players import Ginny as Ginny
@@ -33,6 +36,8 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.rules import SWAP as SWAP
     from ytrain.rules import WHITE as WHITE
     from ytrain.rules import Position as Position
+    from ytrain.search.selfplay.function_search import SearchResult as SearchResult
+    from ytrain.search.selfplay.methods import register_search as register_search
     from ytrain.selfplay.data.dataset import read_dataset as read_dataset
     from ytrain.selfplay.training.launch import train as train
     from ytrain.solver import solve as solve
@@ -45,10 +50,14 @@ _HOMES = {
     "WHITE": "ytrain.rules",
     "Board": "ytrain.boards",
     "Ginny": "ytrain.players",
+    "GinnyBlocks": "ytrain.network.ginny",
+    "GinnyEmbedding": "ytrain.network.ginny",
+    "GinnyHeads": "ytrain.network.ginny",
     "Graph": "ytrain.network.graph",
     "Model": "ytrain.model",
     "Position": "ytrain.rules",
     "Record": "ytrain.records",
+    "SearchResult": "ytrain.search.selfplay.function_search",
     "YtrainError": "ytrain.errors",
     "game_sgf": "ytrain.records",
     "load_model": "ytrain.model",
@@ -66,6 +75,7 @@ _HOMES = {
     "register_features": "ytrain.features.sets",
     "register_loss": "ytrain.network.losses",
     "register_network": "ytrain.network.architecture",
+    "register_search": "ytrain.search.selfplay.methods",
     "review_game": "ytrain.eval.analysis.review",
     "solve": "ytrain.solver",
     "train": "ytrain.selfplay.training.launch",

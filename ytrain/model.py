@@ -17,7 +17,7 @@ from ytrain.network.architecture import GINNY, Architecture
 from ytrain.network.ginny_shape import Weights
 from ytrain.system.files import user_path, write_atomic
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 _MOST_WEIGHT = 1e18  # its square is about the largest float32
 SHIPPED = ("ginny", "ginny-1")  # the newest weights, and the first release's as a fixed opponent
 NEWEST, SNAPSHOTS = "model.safetensors", "models"  # within a run directory
@@ -62,6 +62,7 @@ def _digest(architecture: dict[str, Any], weights: Weights) -> str:
     design, options, features = (architecture[key] for key in ("design", "options", "features"))
     if design == GINNY:  # as in format 1, where the options fixed the weights' names and shapes
         described = [options["width"], options["depth"], features]
+        described += [options["outputs"]] if options.get("outputs") else []
     else:
         described = [design, options, features, {k: v.shape for k, v in weights.items()}]
     digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +17,7 @@ from ytrain.boards import make_board
 from ytrain.errors import YtrainError, require_range
 from ytrain.model import Model, load_model
 from ytrain.network.backends import make_evaluator
-from ytrain.network.evaluator import evaluate
+from ytrain.network.evaluator import Evaluator, Outputs, evaluate, evaluate_positions
 from ytrain.network.learner_config import Precision
 from ytrain.rules import SWAP, Position
 from ytrain.search.puct.choice import hasten, main_line, move_scores, pick
@@ -152,6 +153,18 @@ class Ginny:
             (softmax(logits[batch.cells(row)]), float(1 + value) / 2)
             for row, value in enumerate(values)
         ]
+
+    def outputs(self, positions: Sequence[Position]) -> list[Outputs]:
+        """Return each position's network outputs by name, as a self-play search gets them.
+
+        `policy` has a logit for each cell, which is -inf for a move that cannot be best. `value` is
+        the mover's log-odds of winning. Any other output is as the network gives it.
+        """
+        return evaluate_positions(self._evaluator_of_all_outputs, positions)
+
+    @cached_property
+    def _evaluator_of_all_outputs(self) -> Evaluator:
+        return make_evaluator(self.model.architecture, self.model.weights, all_outputs=True)
 
     def _search(
         self, positions: Sequence[Position], simulations: int, deadline: float

@@ -121,9 +121,10 @@ def pack_plugins() -> bytes:
     import cloudpickle
 
     for _, name in _ADDED.values():
-        package = sys.modules.get(name.partition(".")[0])
-        if package and _is_users(getattr(package, "__file__", None) or "<none>"):
-            cloudpickle.register_pickle_by_value(package)
+        # A namespace package has no file of its own, so the module itself is tried too.
+        for module in map(sys.modules.get, (name.partition(".")[0], name)):
+            if module and _is_users(getattr(module, "__file__", None) or "<none>"):
+                cloudpickle.register_pickle_by_value(module)
     with users_code("sending the plug-ins to Ray"):
         return bytes(cloudpickle.dumps(_ADDED))
 

@@ -126,7 +126,8 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
 
 
 def _is_open(key: str) -> bool:
-    return key == "run" or any(part in key for part in ("options.", "losses.", "shares."))
+    sections = ("options.", "outputs.", "losses.", "shares.")
+    return key == "run" or any(section in key for section in sections)
 
 
 def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:

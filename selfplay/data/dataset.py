@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float32
+from jaxtyping import Float32, Int
 
 from ytrain.boards import Board, board_from_json, builtin_board
 from ytrain.boards.families import FAMILIES
@@ -14,7 +14,14 @@ from ytrain.errors import YtrainError
 from ytrain.rules import Position
 from ytrain.selfplay.data.parquet import describe, read_group
 from ytrain.selfplay.data.records import SUFFIXES, record_games
-from ytrain.selfplay.games.trajectory import PROBABILITIES, Trajectory
+from ytrain.selfplay.games.trajectory import (
+    MOVE,
+    POSITION,
+    PROBABILITIES,
+    VISITS,
+    Trajectory,
+    visit_values,
+)
 from ytrain.system.files import user_path
 from ytrain.system.process import say
 
@@ -30,6 +37,10 @@ class Sample(NamedTuple):
     win_rate: float
     won: bool
     game: int  # counted from 0, in the order of reading
+    move: int  # the cell that was played
+    # These are None for records, and for games that an earlier version stored.
+    visits: Int[np.ndarray, " cell"] | None  # how often the search tried each move
+    move_values: Float32[np.ndarray, " cell"] | None  # from -1 to 1, and 0 where there is no visit
 
 
 class Dataset:
@@ -89,14 +100,21 @@ def _samples(dataset: Dataset) -> Iterator[Sample]:
         position, first = Position.start(board_of(game)), len(game.moves) - game.positions
         for index, move in enumerate(game.moves.tolist(), -first):
             if index >= 0:
-                shares, rate = (
-                    PROBABILITIES[game.policies[index]],
-                    float(1 + game.values[index]) / 2,
-                )
+                shares, rate = PROBABILITIES[game.policies[index]], (1 + game.values[index]) / 2
+                won, search = game.winner == position.to_move, _search_results(game, index)
                 yield Sample(
-                    position, shares / shares.sum(), rate, game.winner == position.to_move, number
+                    position, shares / shares.sum(), float(rate), won, number, move, *search
                 )
             position = position.play(move)
+
+
+def _search_results(game: Trajectory, index: int) -> tuple[np.ndarray | None, np.ndarray | None]:
+    if game.visits is None:
+        return None, None
+    rows, cells = game.visits[game.visits[:, POSITION] == index], len(game.neighbours)
+    visits, values = np.zeros(cells, np.int64), np.zeros(cells, np.float32)
+    visits[rows[:, MOVE]], values[rows[:, MOVE]] = rows[:, VISITS], visit_values(rows)
+    return visits, None if np.isnan(values).any() else values
 
 
 def board_of(game: Trajectory) -> Board:

@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,18 @@ import pyarrow.parquet as pq
 
 from ytrain.boards.board import MAX_CELLS
 from ytrain.errors import YtrainError, first_line
-from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.selfplay.games.trajectory import (
+    MOVE,
+    POSITION,
+    VISITS,
+    Trajectory,
+    Visits,
+    visit_rows,
+    visit_values,
+)
 from ytrain.system.files import write_atomic
 
-VERSION = 1
+VERSION = 2
 GAMES_PER_FILE = 2048
 _GAMES_PER_GROUP = 64  # the unit that is read at once, and so what bounds a reader's memory
 
@@ -28,13 +37,23 @@ _ARRAYS = {
     "weights": pa.list_(pa.float32()),
 }
 _SCHEMA = pa.schema({"board": pa.string(), **_ARRAYS, "winner": pa.int8(), "step": pa.int64()})
+# These hold a list for each position. Version 1 lacks them, and they are null in a game without.
+_SEARCH_SCHEMA = pa.schema(
+    {
+        "visited_moves": pa.list_(pa.list_(pa.int16())),
+        "visits": pa.list_(pa.list_(pa.int16())),
+        "move_values": pa.list_(pa.list_(pa.float32())),
+    }
+)
+_WHOLE_SCHEMA = pa.unify_schemas([_SCHEMA, _SEARCH_SCHEMA])
 
 
 class DatasetWriter:
     """Adds whole files to a folder, so a reader never meets half of one and nothing is replaced."""
 
     def __init__(self, folder: Path, about: Mapping[str, object]) -> None:
-        self._schema = _SCHEMA.with_metadata({"ytrain": json.dumps({"version": VERSION, **about})})
+        metadata = {"ytrain": json.dumps({"version": VERSION, **about})}
+        self._schema = _WHOLE_SCHEMA.with_metadata(metadata)
         paths = (folder / f"games-{number:06}.parquet" for number in itertools.count(1))
         self._free_paths = (path for path in paths if not path.exists())
         self._games: list[Trajectory] = []
@@ -51,10 +70,20 @@ class DatasetWriter:
         nested = {
             name: list(map(list, columns[name])) for name in ("neighbours", "sides", "policies")
         }
+        searches = zip(*map(_search_columns, self._games), strict=True)
+        nested |= dict(zip(_SEARCH_SCHEMA.names, map(list, searches), strict=True))
         table, sink = pa.table(columns | nested, self._schema), pa.BufferOutputStream()
         pq.write_table(table, sink, _GAMES_PER_GROUP, compression="zstd", write_page_checksum=True)
         write_atomic(next(self._free_paths), sink.getvalue().to_pybytes())
         self._games = []
+
+
+def _search_columns(game: Trajectory) -> list[list[np.ndarray] | None]:
+    if (rows := game.visits) is None:
+        return [None] * len(_SEARCH_SCHEMA)
+    bounds = list(itertools.pairwise(rows[:, POSITION].searchsorted(range(game.positions + 1))))
+    columns = rows[:, MOVE].copy(), rows[:, VISITS].copy(), visit_values(rows)
+    return [[column[start:end] for start, end in bounds] for column in columns]
 
 
 def describe(path: Path) -> dict[str, Any]:
@@ -69,16 +98,20 @@ def describe(path: Path) -> dict[str, Any]:
         raise YtrainError(f"the data set {path} was made by a newer ytrain; upgrade to use it")
     if missing := [name for name in _SCHEMA.names if name not in schema.names]:
         raise YtrainError(f"{path} is not a data set of games: it has no column {missing[0]}")
+    if version == 1 and isinstance(about.get("search"), dict):  # there was only one search then
+        about["search"] |= {"method": "gumbel", "options": {}}
     return about | {"games": stored.num_rows, "groups": stored.num_row_groups}
 
 
 def read_group(path: Path, group: int) -> Iterator[Trajectory]:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            has_searches = {*_SEARCH_SCHEMA.names} <= {*file.schema_arrow.names}
+            schema = _WHOLE_SCHEMA if has_searches else _SCHEMA
             for batch in file.iter_batches(
-                _GAMES_PER_GROUP, [group], _SCHEMA.names, use_threads=False
+                _GAMES_PER_GROUP, [group], schema.names, use_threads=False
             ):
-                batch = batch.cast(_SCHEMA)
+                batch = batch.cast(schema)
                 yield from (_game(batch, row) for row in range(len(batch)))
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         raise YtrainError(f"the data set {path} is damaged: {first_line(error)}") from None
@@ -94,7 +127,22 @@ def _game(batch: pa.RecordBatch, row: int) -> Trajectory:
             fields[name] = items.to_numpy().copy()
     if not _is_sound(game := Trajectory(**fields)):
         raise ValueError("a game's columns do not fit each other")
+    if "visits" in batch.schema.names and batch["visits"][row].is_valid:
+        columns = [batch[name][row].values for name in _SEARCH_SCHEMA.names]
+        return replace(game, visits=_visits(game, columns))
     return game
+
+
+def _visits(game: Trajectory, columns: list[pa.ListArray]) -> Visits:
+    if any(column is None or column.null_count for column in columns):
+        raise ValueError("a game has visits, but lacks some of their moves or values")
+    lengths, *others = (column.value_lengths().to_numpy() for column in columns)
+    if len(lengths) != game.positions or not all(np.array_equal(lengths, o) for o in others):
+        raise ValueError("a game's visits do not fit its positions")
+    moves, visits, values = (column.flatten().to_numpy() for column in columns)
+    if ((moves < 0) | (moves >= len(game.neighbours)) | (visits < 1) | (np.abs(values) > 1)).any():
+        raise ValueError("a game has a visited move, a count of visits or a value out of range")
+    return visit_rows(np.repeat(np.arange(len(lengths)), lengths), moves, visits, values)
 
 
 def _is_sound(game: Trajectory) -> bool:

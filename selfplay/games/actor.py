@@ -1,7 +1,7 @@
 """Play games against oneself, many at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,10 +15,16 @@ from ytrain.network.ginny_shape import Weights
 from ytrain.network.learner_config import Engine, Precision
 from ytrain.network.shapes import Load
 from ytrain.rules import Position
-from ytrain.search.gumbel.search import GumbelSearch, SearchConfig, SearchResult
+from ytrain.search.selfplay.interface import SearchConfig, Searched
+from ytrain.search.selfplay.methods import is_tree_search, make_search
 from ytrain.selfplay.games.board_mix import BoardMix
 from ytrain.selfplay.games.openings import draw_openings
-from ytrain.selfplay.games.trajectory import Trajectory, compress_policies, finished_game
+from ytrain.selfplay.games.trajectory import (
+    Trajectory,
+    compress_policies,
+    compress_visits,
+    finished_game,
+)
 from ytrain.system.usage import Usage
 
 CHEAP_WEIGHT = 0.25
@@ -61,7 +67,9 @@ class Recipe:
     def evaluator(self, weights: Weights) -> Evaluator:
         config = self.selfplay
         settings = config.engine, config.precision, self.device, self.load(config.games)
-        return make_evaluator(self.architecture, weights, *settings)
+        return make_evaluator(
+            self.architecture, weights, *settings, not is_tree_search(self.search)
+        )
 
 
 @dataclass
@@ -72,7 +80,7 @@ class _Episode:
     step: int
     played_out: bool
     moves: list[int]
-    searches: list[SearchResult] = field(default_factory=list)
+    searches: list[Searched] = field(default_factory=list)
     weights: list[float] = field(default_factory=lambda: [1.0])  # of those, and of the present one
 
     def agreement(self) -> float:
@@ -99,8 +107,8 @@ class Actor:
         self._openings: list[Position] = []
         starts = [self._opening() for _ in range(recipe.selfplay.games)]
         self._episodes = [self._episode(start) for start in starts]
-        self._search = GumbelSearch(
-            self.evaluator, recipe.search, starts, recipe.mix.most_cells, self._rng
+        self._search = make_search(
+            recipe.search, self.evaluator, starts, recipe.mix.most_cells, self._rng
         )
 
     def set_weights(self, weights: Weights, step: int) -> None:
@@ -135,41 +143,43 @@ class Actor:
     def close(self) -> None:
         pass
 
-    def _move(self, result: SearchResult) -> Trajectory | None:
+    def _move(self, result: Searched) -> Trajectory | None:
         episode = self._episodes[result.game]
         episode.moves.append(result.move)
         episode.searches.append(result)
         # Some decided games go on, to check and to teach endings.
         decided = not episode.played_out and episode.agreement() > self._recipe.selfplay.decided
         if not (result.wins or decided):
-            simulations, weight = self._budget(episode)
-            episode.weights.append(weight)
-            self._search.play(result.game, result.move, simulations)
+            leaning = episode.agreement() > self._recipe.selfplay.leaning
+            cheap = leaning and self._search.has_cheap_moves
+            episode.weights.append(CHEAP_WEIGHT if cheap else 1)
+            self._search.play(result.game, result.move, cheap)
             return None
         game, start = self._finish(episode), self._opening()
         self._episodes[result.game] = self._episode(start)
         self._search.restart(result.game, start)
         return game
 
-    def _budget(self, episode: _Episode) -> tuple[int, float]:
-        """The next move's simulations, and its weight in training."""
-        search, selfplay = self._recipe.search, self._recipe.selfplay
-        if episode.agreement() > selfplay.leaning:
-            return search.cheap_simulations, CHEAP_WEIGHT
-        return search.simulations, 1
-
     def _finish(self, episode: _Episode) -> Trajectory:
-        _, _, policies, values, move_values, _ = zip(*episode.searches, strict=True)
-        return finished_game(
+        _, moves, policies, values, drawn_values, _, visits, move_values = map(
+            list, zip(*episode.searches, strict=True)
+        )
+        game = finished_game(
             episode.board,
             episode.moves,
             compress_policies(policies),
             values,
-            move_values,
+            drawn_values,
             episode.weights,
             self._recipe.selfplay.value_horizon,
             episode.step,
         )
+        # Where a search counted no visits, the game itself was one visit to the move played.
+        for index in (index for index, counts in enumerate(visits) if counts is None):
+            later = -game.values[index + 1] if index + 1 < len(moves) else np.sign(values[-1])
+            visits[index] = np.arange(episode.board.num_cells) == moves[index]
+            move_values[index] = visits[index] * later
+        return replace(game, visits=compress_visits(visits, move_values))
 
     def _opening(self) -> Position:
         config, rng = self._recipe.selfplay, self._rng

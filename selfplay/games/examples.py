@@ -9,7 +9,16 @@ from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.network.examples import Examples
 from ytrain.rules import EMPTY
-from ytrain.selfplay.games.trajectory import PROBABILITIES, Trajectory
+from ytrain.selfplay.games.trajectory import (
+    MOVE,
+    POSITION,
+    PROBABILITIES,
+    UNKNOWN_VALUE,
+    VALUE,
+    VALUE_LEVELS,
+    VISITS,
+    Trajectory,
+)
 
 # The network cannot see how cells are numbered, so a rotation or reflection reaches it only as a
 # renaming of the sides. Row k maps side bits to those of the k-th renaming.
@@ -22,6 +31,7 @@ _RENAMINGS = np.array(
 )
 # In Hex a colour's two edges may also trade bits, whatever the other colour's do.
 _TRADED_EDGES = np.array([0, 6, 0, 0, 0, 0, 1, 7], np.uint8)
+_NO_VISITS = np.zeros((0, 4), np.int16)
 
 
 def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Generator) -> Examples:
@@ -46,14 +56,21 @@ def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Genera
     rings = _joined([game.neighbours for game, _ in picks], np.int16)
     sides = _joined([game.sides for game, _ in picks], np.uint8)
     _write_boards(rings, slots, sides, rng.integers(24, size=len(picks)), batch)
-    policy, reply, owner = np.zeros((3, starts[-1]), np.float32)
+    policy, reply, owner, move, visits, move_values = np.zeros((6, starts[-1]), np.float32)
     played = _joined([game.moves for game, _ in picks], np.int16)
     _write_stones(played, moves, moves_left, batch, owner)
+    move[starts[:-1] + played[moves.cumsum() - moves_left]] = 1
+    searched = np.array([game.visits is not None for game, _ in picks])
+    tried = [_NO_VISITS if game.visits is None else game.visits for game, _ in picks]
+    ends, indices = np.cumsum([*map(len, tried)]), np.array([index for _, index in picks])
+    _write_visits(np.concatenate(tried), ends, indices, starts, visits, move_values, searched)
     levels = _joined([game.policies[index : index + 2] for game, index in picks], np.uint8)
     _write_policies(levels, moves_left, starts, policy, reply)
     win_rates = (np.array([game.values[index] for game, index in picks], np.float32) + 1) / 2
     won, moves_left = (array.astype(np.float32) for array in (winners == to_move, moves_left))
-    return Examples(batch, policy, win_rates, reply, owner, won, moves_left)
+    return Examples(
+        batch, policy, win_rates, reply, owner, won, moves_left, move, visits, move_values, searched
+    )
 
 
 def _joined(arrays: list[np.ndarray], kind: type) -> np.ndarray:
@@ -122,3 +139,23 @@ def _write_policies(
             for cell in range(len(shares)):
                 shares[cell] *= 1 / total
             at += len(shares)
+
+
+@compiled_in_place
+def _write_visits(
+    rows: np.ndarray,
+    ends: np.ndarray,
+    indices: np.ndarray,
+    starts: np.ndarray,
+    visits: np.ndarray,
+    values: np.ndarray,
+    searched: np.ndarray,
+) -> None:
+    """`rows` has the visits of each example's whole game, and `indices` its position there."""
+    for example in range(len(ends)):
+        for row in range(ends[example - 1] if example else 0, ends[example]):
+            if rows[row, POSITION] == indices[example]:
+                cell = starts[example] + rows[row, MOVE]
+                visits[cell], values[cell] = rows[row, VISITS], rows[row, VALUE] / VALUE_LEVELS
+                if rows[row, VALUE] == UNKNOWN_VALUE:
+                    values[cell], searched[example] = 0, False

@@ -141,12 +141,15 @@ class ReplayBuffer:
                 ("weights", np.float32, kept),
             )
         }
+        visits = [game.visits for game in kept if game.visits is not None]
+        arrays["visits"] = np.concatenate([np.zeros(0, np.int16), *visits], axis=None)
         arrays["chances"] = self._window()[
             np.repeat(np.array(keep, bool), np.diff(self._ends, prepend=0)), 1
         ]
         index = {
             "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
             "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
+            "visited_moves": [None if g.visits is None else len(g.visits) for g in kept],
             "tally": vars(self.totals),
         }
         return arrays, index
@@ -167,11 +170,18 @@ class ReplayBuffer:
             for name, cells, slots in index["boards"]
         }
         self.totals, games = Totals(**index["tally"]), []
-        for name, moves, positions, winner, step in index["games"]:
+        # Formats 1 and 2 stored no visits.
+        counts = index.get("visited_moves", [None] * len(index["games"]))
+        for (name, moves, positions, winner, step), count in zip(
+            index["games"], counts, strict=True
+        ):
             neighbours, sides = boards[name]
             played = take("moves", moves), take("policies", positions, len(neighbours))
             targets = take("values", positions), take("weights", positions)
-            games.append(Trajectory(name, neighbours, sides, *played, *targets, winner, step))
+            visits = None if count is None else take("visits", count, 4)
+            games.append(
+                Trajectory(name, neighbours, sides, *played, *targets, winner, step, visits)
+            )
         self._extend(games, [take("chances", game.positions) for game in games])
 
 

@@ -11,9 +11,15 @@ from ytrain.boards import Board
 LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
 PROBABILITIES = np.append(np.exp(-np.arange(255) / LEVELS_PER_NAT), 0).astype(np.float32)
 NO_POLICY = 255
+# A game's visits have a row for each move that a search tried, in the order of the positions.
+# These are the columns. A value is stored as a multiple of 1 / VALUE_LEVELS.
+POSITION, MOVE, VISITS, VALUE = range(4)
+VALUE_LEVELS, UNKNOWN_VALUE = 2**15 - 1, -(2**15)
+
+Visits = Int16[np.ndarray, "visited_move 4"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Trajectory:
     """Black moves first. The moves that precede the searched positions were random."""
 
@@ -26,6 +32,7 @@ class Trajectory:
     weights: Float32[np.ndarray, " position"]  # how often each is sampled; 1 is usual
     winner: int
     step: int  # of the oldest weights that played in it
+    visits: Visits | None = None  # None for a record, or a game that an earlier version stored
 
     @property
     def positions(self) -> int:
@@ -41,6 +48,7 @@ def finished_game(
     weights: Sequence[float],
     horizon: float,
     step: int,
+    visits: Visits | None = None,
 ) -> Trajectory:
     """From its searches, of which the last names the winner."""
     last_mover, won = (len(moves) - 1) % 2, values[-1] > 0
@@ -54,7 +62,28 @@ def finished_game(
         np.array(weights, np.float32),
         last_mover if won else 1 - last_mover,
         step,
+        visits,
     )
+
+
+def compress_visits(visits: Sequence[np.ndarray], values: Sequence[np.ndarray]) -> Visits:
+    """Keep only the visited moves of these rows, which have a number for each cell."""
+    counts = np.array(visits)
+    positions, moves = visited = counts.nonzero()
+    return visit_rows(positions, moves, counts[visited], np.array(values)[visited])
+
+
+def visit_rows(
+    positions: np.ndarray, moves: np.ndarray, visits: np.ndarray, values: np.ndarray
+) -> Visits:
+    """Join the columns. `values` run from -1 to 1, and are NaN where they are unknown."""
+    levels = np.where(np.isnan(values), UNKNOWN_VALUE, np.rint(values * VALUE_LEVELS))
+    return np.stack([positions, moves, visits, levels], axis=1, dtype=np.int16, casting="unsafe")
+
+
+def visit_values(visits: Visits) -> Float32[np.ndarray, " visited_move"]:
+    levels = visits[:, VALUE]
+    return np.where(levels == UNKNOWN_VALUE, np.nan, levels / VALUE_LEVELS).astype(np.float32)
 
 
 def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "position cell"]:

@@ -12,7 +12,7 @@ import safetensors.numpy
 from ytrain.errors import YtrainError
 from ytrain.system.files import write_atomic
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 
 
 class Checkpoint(NamedTuple):

@@ -22,9 +22,12 @@ from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint
 from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
-RUN_FORMAT = 2
-# Format 1 had no such options, and its runs go on as they began.
-_OFF_IN_FORMAT_1 = {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}}
+RUN_FORMAT = 3
+# By the format that added them: the values of options with which an older run goes on as it began.
+_ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
+    2: {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}},
+    3: {"network": {"outputs": {}}, "search": {"method": "gumbel"}},
+}
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
 _PER_COMMAND = ("run", "json")  # never taken over from an earlier command
 _NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
@@ -54,9 +57,10 @@ class RunDirectory:
         whole = (b"\n", b"null", b"~")  # any other value may have lost its end
         if last is ... or not self._config.read_bytes().rstrip(b" ").endswith(whole):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
-        for section, options in _OFF_IN_FORMAT_1.items() if version == 1 else ():
-            if isinstance(saved.get(section), dict):
-                saved[section] = options | saved[section]
+        for later in range(max(version, 1) + 1, RUN_FORMAT + 1):
+            for section, options in _ADDED_OPTIONS[later].items():
+                if isinstance(saved.get(section), dict):
+                    saved[section] = options | saved[section]
         return saved
 
     def last_checkpoint(self) -> Checkpoint | None:

@@ -19,8 +19,10 @@ from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.system.files import user_path
 
 _GROUPS = ("network", "boards")
-_NETWORK = tuple(f"network.{key}" for key in ("design", "options", "width", "depth", "features"))
+_SIZE = ("network.width", "network.depth", "network.features")
+_NETWORK = ("network.design", "network.options", *_SIZE, "network.outputs")
 _FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
+_Q_WEIGHT = 1.5  # of the loss q, where the options need that loss but give it no weight
 
 
 def read_settings(words: Sequence[str]) -> TrainConfig:
@@ -36,6 +38,7 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
     values = resolve(compose_config(arguments, inherited))
     values.pop("run_format", None)  # so that --config can take another run's config.yaml
     config: TrainConfig = build(TrainConfig, {**gather_plugin_shares(values), "run": run})
+    config = _with_q(config)
     # Whole paths let the run resume from any folder.
     named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
     config = replace(
@@ -50,10 +53,10 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
         saved["init"] = _whole(saved.get("init"))
         _require_same(config, saved, _FIXED_FOR_A_RUN, f"the run {run}")
     elif config.init:
-        first = load_model(config.init).architecture
-        if not can_grow(first, config.network.architecture):
+        first, wanted = load_model(config.init).architecture, config.network.architecture
+        if first.is_ginny and wanted.is_ginny and not can_grow(first, wanted):
             stored = {"network": NetworkConfig.values_for(first)}
-            _require_same(config, stored, _NETWORK, f"the model {config.init}")
+            _require_same(config, stored, _SIZE, f"the model {config.init}")
     return config
 
 
@@ -82,8 +85,22 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
     if not saved and values.get("init"):  # a model brings its network, whatever the preset says
         model = load_model(build(str, values["init"], "init"))
         inherited["network"] = NetworkConfig.values_for(model.architecture)
+        chosen_design = OmegaConf.select(compose_config(arguments, inherited), "network.design")
+        if chosen_design != model.architecture.design:  # whose options would mean nothing to it
+            inherited["network"] = {"features": model.architecture.features}
     inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
     return run, arguments, {"preset": choices["preset"], **inherited}
+
+
+def _with_q(config: TrainConfig) -> TrainConfig:
+    """The output `q` and its loss bring each other, and `search.method=policy` brings both."""
+    network, losses = config.network, config.learner.losses
+    if not (losses.get("q") or "q" in network.outputs or config.search.method == "policy"):
+        return config
+    if network.architecture.is_ginny:
+        network = replace(network, outputs=network.outputs | {"q": "cell"})
+    learner = replace(config.learner, losses=losses | {"q": losses.get("q", _Q_WEIGHT)})
+    return replace(config, network=network, learner=learner)
 
 
 def gather_plugin_shares(values: dict[str, Any]) -> dict[str, Any]:
@@ -113,6 +130,9 @@ def _require_same(
             pairs = {
                 f"{key}.{k}": (wanted[name].get(k, v), v) for k, v in had.get(name, {}).items()
             }
+        if name == "outputs":
+            new, old = pairs[key]
+            pairs = {f"{key}.{k}": (new.get(k), old.get(k)) for k in sorted({*new, *old})}
         for full, (new, old) in pairs.items():
             if _shown(new) != _shown(old):
                 raise YtrainError(

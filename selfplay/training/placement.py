@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ytrain.cluster.address import require_listening
+from ytrain.errors import YtrainError
+from ytrain.network.backends import output_names
 from ytrain.network.devices import find_devices, memory_environment
 from ytrain.network.learner_config import LearnerConfig
 from ytrain.plugins import pack_plugins
@@ -42,12 +44,9 @@ def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
 
     learner = replace(config.learner, threads=learner_threads(config, usable_cores()))
     on_gpu = learner.device == "gpu" or (config.cluster == "inline" and config.actors.gpus)
-    # In one process, self-play and the learner draw on the same memory.
-    share = (
-        _USABLE_GPU_MEMORY
-        if config.cluster == "inline" and config.actors.gpus
-        else learner.gpu_memory
-    )
+    share = learner.gpu_memory if learner.device == "gpu" else 0
+    if config.cluster == "inline" and config.actors.gpus:  # both draw on this process's memory
+        share = min(share + (config.actors.gpu_memory or 0), 1) or _USABLE_GPU_MEMORY
     with environment(
         **memory_environment(share) if on_gpu else {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     ):
@@ -58,7 +57,10 @@ def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
 
 
 def make_recipe(config: TrainConfig) -> Recipe:
-    parts = config.network.architecture, BoardMix(config.boards), config.search, config.selfplay
+    architecture = config.network.architecture
+    if config.search.method == "policy" and "q" not in output_names(architecture):
+        raise YtrainError("search.method=policy needs a network that has the output q")
+    parts = architecture, BoardMix(config.boards), config.search, config.selfplay
     return Recipe(*parts, "gpu" if config.actors.gpus else "cpu")
 
 

@@ -1,5 +1,6 @@
 """The training loop: take in games, learn from them, report and save."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,9 +14,10 @@ from ytrain.errors import YtrainError
 from ytrain.model import Model, load_model
 from ytrain.network.backends import flops_per_cell, initial_weights, make_evaluator
 from ytrain.network.evaluator import Evaluator
-from ytrain.network.growth import grow
 from ytrain.network.learner import Learner, Prepared
 from ytrain.network.learner_config import LearnerConfig
+from ytrain.network.losses import LOSSES
+from ytrain.network.warm_start import warm_start
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.data.answers import taught
 from ytrain.selfplay.games.actor import Actor, Recipe
@@ -49,7 +51,7 @@ class Trainer:
         checkpoint: Checkpoint | None,
     ) -> None:
         self._config, self._run, self._resumed = config, run, checkpoint is not None
-        start = _first_model(config, None if checkpoint else config.init)
+        start, self._start_notice = _first_model(config, None if checkpoint else config.init)
         # A run that starts from a model carries on that model's curriculum and learning rate.
         self._earlier = {"steps": 0, "minutes": 0} | {
             key.removeprefix("total_"): value
@@ -103,6 +105,11 @@ class Trainer:
         run.rewind(step)
         if self._resumed:
             say(f"Resuming {run.path} at step {step:,}, {self.seconds / 60:.1f} minutes in.")
+        elif self._start_notice:
+            say(self._start_notice)
+        trained = {LOSSES[name].output for name, scale in config.learner.losses.items() if scale}
+        for name in sorted(config.network.outputs.keys() - trained):
+            say(f"No loss trains the output {name}; give one a weight in learner.losses.")
         with (
             Reporter(config, run, self.replay, self.seconds, callbacks) as reporter,
             ThreadPoolExecutor(1) as self._prefetcher,
@@ -195,6 +202,8 @@ class Trainer:
             self._spent = {
                 k: v + (flops if k == "flops" else usage[k]) for k, v in self._spent.items()
             }
+            if math.isnan(flops):  # no figure is better than a wrong one
+                self._spent.pop("flops", None)
         figures = {"learning_rate": self.learner.rate, **(self._spent or {}), **source.statistics()}
         model = self.model() if snapshot else None
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
@@ -256,15 +265,16 @@ class Trainer:
         self._actors_started, self._rng.bit_generator.state = facts["actors_started"], facts["rng"]
 
 
-def _first_model(config: TrainConfig, init: str | None) -> Model:
+def _first_model(config: TrainConfig, init: str | None) -> tuple[Model, str | None]:
+    """Return the model that the run starts from, and what to say about how it was made."""
     wanted = config.network.architecture
     if init is None:
-        return Model(wanted, initial_weights(wanted, config.seed))
+        return Model(wanted, initial_weights(wanted, config.seed)), None
     model = load_model(init)
     if model.architecture == wanted:
-        return model
-    rng = np.random.default_rng(config.seed)
-    return Model(wanted, grow(model.weights, model.architecture, wanted, rng), model.training)
+        return model, None
+    start = warm_start(model.weights, model.architecture, wanted, config.seed)
+    return Model(wanted, start.weights, model.training), start.describe(init)
 
 
 def _teacher(config: TrainConfig, recipe: Recipe) -> Evaluator:

@@ -18,6 +18,7 @@ from ytrain.selfplay.training.placement import (
     embedded_cpus,
     learner_threads,
     make_recipe,
+    place_learner,
 )
 from ytrain.system.process import usable_cores
 
@@ -79,6 +80,24 @@ def test_actors_on_a_gpu_divide_the_memory_that_the_learner_leaves():
     assert share("actors.gpu_memory=0.05") == 0.05
     assert make_recipe(options("actors.gpus=0.25")).device == "gpu"
     assert actor_environment(options("actors.gpus=1"))["XLA_PYTHON_CLIENT_MEM_FRACTION"] is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "share"),
+    [
+        (["preset=gpu"], 0.4),
+        (["preset=gpu", "learner.gpu_memory=0.1"], 0.1),
+        (["preset=gpu", "learner.gpu_memory=0.1", "actors.gpu_memory=0.2"], 0.3),
+        (["preset=gpu", "learner.gpu_memory=0.1", "actors.gpu_memory=0.2", "cluster=local"], 0.1),
+        (["preset=gpu", "learner.device=cpu", "actors.gpu_memory=0.2"], 0.2),
+    ],
+)
+def test_a_process_takes_the_gpu_memory_that_its_options_ask_for(monkeypatch, arguments, share):
+    cpus = jax.local_devices(backend="cpu")
+    monkeypatch.setattr(jax, "local_devices", lambda backend=None: cpus)
+
+    with place_learner(options(*arguments)):
+        assert float(os.environ["XLA_CLIENT_MEM_FRACTION"]) == share
 
 
 def test_actors_on_cpus_leave_gpus_alone():

@@ -7,10 +7,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
+from ytrain.network.cuda import gpu as gpu_module
+from ytrain.network.cuda import gradient
 from ytrain.network.cuda.gpu import Gpu, machine_obstacle
+from ytrain.selfplay.games.cuda import actor
 
 
 class OpenGpu(Gpu):
@@ -20,6 +24,9 @@ class OpenGpu(Gpu):
 
     def upload(self, target, source):
         target[:] = source
+
+    def download(self, source, kind):
+        return source
 
 
 class EmulatedProgram:
@@ -66,3 +73,13 @@ def gpu(tmp_path_factory):
     if platform.system() != "Linux" or not shutil.which("g++"):
         pytest.skip("there is no GPU, and no g++ to emulate one")
     return Emulator(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture
+def machine_with_a_gpu(gpu, monkeypatch):
+    if gpu_module.machine_obstacle():
+        devices = jax.local_devices()[:1]
+        monkeypatch.setattr(jax, "local_devices", lambda *_, **__: devices)
+        monkeypatch.setattr(gpu_module, "machine_obstacle", lambda: None)
+        for module in (gradient, actor):
+            monkeypatch.setattr(module, "Gpu", lambda: gpu)

@@ -3,13 +3,12 @@
 import jax
 import numpy as np
 import pytest
-from tiny import random_position, tiny_model
+from tiny import random_examples, random_position, tiny_model
 
 from ytrain import load_model, make_board
 from ytrain.batch import pack
 from ytrain.network.cpu.gradient import KernelGradient
 from ytrain.network.cuda.gradient import CudaGradient
-from ytrain.network.examples import Examples
 from ytrain.network.shapes import Load
 
 SCALES = {"policy": 1.0, "value": 3.0, "reply": 0.2, "owner": 0.7}
@@ -26,11 +25,12 @@ def examples_on(names):
     reply[batch.cells(0)] = 0  # as after a game's last move
     owner = rng.integers(-1, 2, len(policy)).astype(np.float32)
     value = rng.random(len(names), np.float32)
-    return Examples(batch, policy, value, reply, owner, value, value)
+    return random_examples(positions, rng, policy=policy, value=value, reply=reply, owner=owner)
 
 
 def on_the_cpu(model, weights, examples):
-    return KernelGradient(model.architecture, SCALES, 1)(weights, [examples])
+    kernel = KernelGradient(model.architecture, SCALES, 1)
+    return kernel(weights, kernel.prepare([examples]))
 
 
 def on_the_gpu(gpu, model, examples, load):

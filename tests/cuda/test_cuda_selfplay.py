@@ -13,11 +13,11 @@ from ytrain.features.compute import compute_features
 from ytrain.network.backends import make_evaluator
 from ytrain.network.evaluator import evaluate
 from ytrain.rules import Position
-from ytrain.search.gumbel.search import GumbelSearch
+from ytrain.search.selfplay.tree_search import GumbelSearch
 from ytrain.selfplay.games.cuda.actor import CudaActor, plays_in_cuda
-from ytrain.selfplay.games.cuda.kernels import Kernels
+from ytrain.selfplay.games.cuda.kernels import Kernels, write_board
 from ytrain.selfplay.games.cuda.layout import FINISHED, FRESH
-from ytrain.selfplay.games.trajectory import PROBABILITIES
+from ytrain.selfplay.games.trajectory import PROBABILITIES, compress_visits
 from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.training.placement import make_recipe
 
@@ -33,10 +33,8 @@ def recipe_for(model, games, *options):
 
 def set_up(kernels, boards, stones=1, tries=1):
     for number, (record, board) in enumerate(zip(kernels.records, boards, strict=True)):
-        cells, slots = board.rings.shape
-        record["neighbours"] = -1
-        record["neighbours"][:cells, :slots], record["sides"][:, :cells] = board.rings, board.sides
-        record["cells"], record["played"], record["tries"] = cells, stones, tries
+        write_board(record, board)
+        record["played"], record["tries"] = stones, tries
         record["seed"], record["status"] = number << 40, FRESH
 
 
@@ -152,9 +150,13 @@ def test_the_search_plays_the_cpus_games(gpu):
         search = GumbelSearch(evaluator, recipe.search, [played(board, moves[:2])], 64, noise)
         policies = PROBABILITIES[record["policies"]]
         for index, move in enumerate(moves[2:]):
-            while not (results := search.step()):
+            while not (results := search.begin_step()()):
                 pass
-            _, own, policy, value, move_value, wins = results[0]
+            _, own, policy, value, move_value, wins, *tried = results[0]
+            rows = record["visits"][: record["visited_moves"]]
+            rows, wanted = rows[rows[:, 0] == index], compress_visits(*([x] for x in tried))
+            np.testing.assert_array_equal(rows[:, 1:3], wanted[:, 1:3])
+            np.testing.assert_allclose(rows[:, 3], wanted[:, 3], atol=4)
             assert (own, wins) == (move, index == record["positions"] - 1)
             found = record["values"][index], record["move_values"][index]
             assert found == pytest.approx((value, move_value), abs=1e-4)
@@ -162,7 +164,7 @@ def test_the_search_plays_the_cpus_games(gpu):
             np.testing.assert_allclose(stored, policy, rtol=0.035, atol=1e-6)
             last = record["values"][max(index - 1, 0)]
             cheap = value * last < 0 and min(abs(value), abs(last)) > 0.6
-            search.play(0, move, recipe.search.cheap_simulations if cheap else None)
+            search.play(0, move, bool(cheap))
 
 
 def test_a_fair_opening_is_the_most_even_of_those_tried(gpu):
@@ -196,6 +198,8 @@ def test_the_actor_plays_legal_games_to_their_end(gpu):
         assert played(make_board(game.board), game.moves).winner == game.winner
         np.testing.assert_allclose(PROBABILITIES[game.policies].sum(axis=1), 1, atol=0.035)
         assert game.values[-1] == pytest.approx(1)
+        assert (game.visits[:, 0] < game.positions).all() and (game.visits[:, 2] <= 4).all()
+    assert sum(len(game.visits) for game in games) > 60
 
 
 def test_an_opening_never_has_a_winner(gpu):
@@ -224,6 +228,7 @@ def test_weights_that_overflow_are_named(gpu):
         ("network.width=128", "width other than 64"),
         ("boards.max_cells=400", "more than 384 cells"),
         ("selfplay.precision=float32", "in float32"),
+        ("search.method=puct", "the search puct"),
     ],
 )
 def test_what_the_kernels_cannot_play_is_left_to_jax_or_refused(option, cause):

@@ -1,23 +1,8 @@
 """A whole run, with both self-play and the learner in the kernels."""
 
-import jax
-import pytest
 from tiny_runs import tiny_train
 
 from ytrain.metrics import read_metrics
-from ytrain.network.cuda import gpu as gpu_module
-from ytrain.network.cuda import gradient
-from ytrain.selfplay.games.cuda import actor
-
-
-@pytest.fixture
-def machine_with_a_gpu(gpu, monkeypatch):
-    if gpu_module.machine_obstacle():
-        devices = jax.local_devices()[:1]
-        monkeypatch.setattr(jax, "local_devices", lambda *_, **__: devices)
-        monkeypatch.setattr(gpu_module, "machine_obstacle", lambda: None)
-        for module in (gradient, actor):
-            monkeypatch.setattr(module, "Gpu", lambda: gpu)
 
 
 def test_a_run_learns_and_resumes(machine_with_a_gpu, tmp_path):

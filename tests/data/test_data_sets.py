@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from commands import refusal
@@ -42,6 +43,24 @@ def test_a_data_set_reads_the_same_without_ytrain(data):
         assert sample.win_rate == pytest.approx((1 + value) / 2, abs=1e-6)
         assert sample.policy[sample.position.legal].sum() == pytest.approx(1, abs=1e-5)
         assert sample.won == (rows[sample.game]["winner"] == sample.position.to_move)
+    columns = ("visited_moves", "visits", "move_values")
+    searches = [search for row in rows for search in zip(*map(row.get, columns), strict=True)]
+    played = [move for row in rows for move in row["moves"][-len(row["values"]) :]]
+    assert [sample.move for sample in samples] == played
+    for sample, (moves, visits, values) in zip(samples, searches, strict=True):
+        assert sample.visits.sum() == sum(visits) <= 4
+        assert (sample.visits[moves].tolist(), sample.move_values[moves].tolist()) == (
+            visits,
+            values,
+        )
+
+
+def test_the_stored_values_of_moves_foretell_who_wins(data):
+    samples = [sample for sample in ytrain.read_dataset(data) if sample.visits[sample.move]]
+    sure = [sample for sample in samples if abs(sample.move_values[sample.move]) > 0.8]
+
+    assert len(sure) > 200
+    assert np.mean([(s.move_values[s.move] > 0) == s.won for s in sure]) > 0.9
 
 
 @pytest.mark.parametrize("cluster", ["inline", "local"])
@@ -142,6 +161,7 @@ def test_records_are_data_and_a_swap_changes_no_result(tmp_path, capsys):
     last = samples[-1]
     assert [sample.won for sample in samples] == [False, True, False, True]
     assert last.position.play(int(last.policy.argmax())).winner == last.position.to_move
+    assert last.policy[last.move] == 1 and last.visits is None and last.move_values is None
     assert "2 records were left out" in capsys.readouterr().err
     assert (
         tiny_train(tmp_path / "run", data=[tmp_path / "games.sgf"], held_out=0, steps=3).step == 3
@@ -149,12 +169,24 @@ def test_records_are_data_and_a_swap_changes_no_result(tmp_path, capsys):
     assert load_newest_checkpoint(tmp_path / "run/checkpoints")[0].facts["replay"]["games"]
 
 
+def with_visited_moves(table, change):
+    field, column = table.schema.field("visited_moves"), table["visited_moves"].to_pylist()
+    index = table.schema.get_field_index(field.name)
+    return table.set_column(index, field, pa.array(map(change, column), field.type))
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda table: table.drop_columns("moves"), "no column moves"),
-        (lambda table: table.replace_schema_metadata({"ytrain": '{"version": 2}'}), "newer ytrain"),
+        (lambda table: table.replace_schema_metadata({"ytrain": '{"version": 3}'}), "newer ytrain"),
         (lambda table: table.set_column(3, "moves", [[[5000]] * len(table)]), "do not fit"),
+        (lambda table: with_visited_moves(table, lambda moves: moves[:-1]), "do not fit"),
+        (lambda table: with_visited_moves(table, lambda _: None), "lacks some"),
+        (
+            lambda table: with_visited_moves(table, lambda all: [[999] * len(m) for m in all]),
+            "out of range",
+        ),
     ],
 )
 def test_a_data_set_that_is_not_sound_is_named(data, tmp_path, spoil, cause):

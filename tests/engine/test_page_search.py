@@ -41,15 +41,15 @@ function hashed(bias, onRun = () => {}) {
 
 
 class Hashed(Evaluator):
-    usage = Usage()
     """`bias` is Black's advantage."""
 
+    usage = Usage()
     architecture = Architecture("ginny", {"width": 16, "depth": 1}, ())
 
     def __init__(self, bias):
         self.bias = bias
 
-    def __call__(self, batch, features):
+    def outputs(self, batch, features):
         logits, values = np.zeros(len(batch.stones), "f4"), np.zeros(len(batch.wanted), "f4")
         for row in np.flatnonzero(batch.wanted):
             columns = features.columns[batch.cells(row)].astype(int)
@@ -58,7 +58,7 @@ class Hashed(Evaluator):
             logits[batch.cells(row)] = (hashed + 17 * cell * cell) % 101 / 16
             sign, noise = (-1) ** (1 - columns[:, 0]).sum(), hashed * 7919 % 65521 / 32768 - 1
             values[row] = sign * self.bias + (1 - abs(self.bias)) * noise
-        return logits, values
+        return {"policy": logits, "value": 2 * np.arctanh(values)}
 
 
 SEARCH = """

@@ -5,14 +5,25 @@ import subprocess
 import sys
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from commands import refusal
+from jax.extend.core import jaxprs_in_params
 from sample_boards import wheel
 from tiny import random_position, tiny_model
 from tiny_runs import tiny_arguments
 
-from ytrain import Ginny, YtrainError, load_model, make_board, parse_record, play_match, review_game
+from ytrain import (
+    Ginny,
+    Position,
+    YtrainError,
+    load_model,
+    make_board,
+    parse_record,
+    play_match,
+    review_game,
+)
 from ytrain.batch import pack
 from ytrain.boards import board_from_json
 from ytrain.features.compute import compute_features
@@ -21,6 +32,7 @@ from ytrain.network.backends import make_evaluator
 from ytrain.network.devices import playing_on
 from ytrain.network.evaluator import evaluate
 from ytrain.network.graph import expand
+from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.packing import BoardTable
 from ytrain.network.shapes import Load, Shape, Shapes
 
@@ -86,6 +98,49 @@ def test_bfloat16_is_close_to_float32():
     )
 
     assert 0 < np.abs(rough - exact).max() < 0.1
+
+
+def one_large_board():
+    batch, table = pack([Position.start(make_board("triangle:30"))]), BoardTable(512, 6)
+    packed, _ = table.pack(batch, compute_features(batch, ()), np.arange(1), Shape(512, 2, 6))
+    return expand(packed, jnp.asarray(table.rows), ())
+
+
+def test_a_gradient_in_bfloat16_is_summed_in_float32():
+    """A sum of ones that is kept in bfloat16 stops at 256. The board has 465 cells."""
+    graph = one_large_board()
+    graph = graph._replace(groups=graph.position, neighbours=jnp.zeros_like(graph.neighbours))
+
+    def gradient(method, rows):
+        def total(x):
+            return method(x).astype(jnp.float32).sum()
+
+        return jax.grad(total)(jnp.ones((rows, 1), jnp.bfloat16)).astype(jnp.float32)[0, 0]
+
+    assert gradient(graph.spread, 2) == pytest.approx(465, rel=0.01)
+    assert gradient(graph.gather, 512) == pytest.approx(6 * 512, rel=0.01)
+    assert gradient(graph.pool_max, 512) == pytest.approx(1 / 465, rel=0.01)
+    assert gradient(graph.group_max, 512) == pytest.approx(1, rel=0.02)
+
+
+def test_no_sum_in_ginnys_gradient_is_kept_in_bfloat16():
+    """A CPU widens some sums by itself and a GPU does not, so the traced program is read."""
+    model, graph = tiny_model(width=32, features=()), one_large_board()
+
+    def loss(weights):
+        outputs = jax_network(model.architecture)(weights, graph, Arithmetic("bfloat16"))
+        return sum(output.sum() for output in outputs.values())
+
+    def results(jaxpr):
+        for equation in jaxpr.eqns:
+            yield from ((equation.primitive.name, x.aval.dtype.name) for x in equation.outvars)
+            for inner in jaxprs_in_params(equation.params):
+                yield from results(inner)
+
+    found = set(results(jax.make_jaxpr(jax.grad(loss))(model.weights).jaxpr))
+
+    assert {("dot_general", "bfloat16"), ("scatter-add", "float32")} <= found
+    assert not {("scatter-add", "bfloat16"), ("reduce_sum", "bfloat16")} & found
 
 
 @pytest.fixture

@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import optax
 import pytest
-from tiny import random_position, tiny_model
+from tiny import random_examples, random_position, tiny_model
 
 from ytrain import YtrainError, make_board
 from ytrain.batch import pack
-from ytrain.network.examples import Examples
 from ytrain.network.learner import Learner
 from ytrain.network.optimiser import learning_rate
 from ytrain.selfplay.run.settings import read_settings
@@ -27,7 +26,7 @@ def shard():
     policy, nothing = np.zeros((2, len(batch.stones)), np.float32)
     policy[batch.starts[:-1] + [rng.choice(position.legal) for position in positions]] = 1
     won = rng.integers(2, size=24).astype(np.float32)
-    return Examples(batch, policy, won, nothing, nothing, won, won)
+    return random_examples(positions, rng, policy=policy, value=won, reply=nothing, owner=nothing)
 
 
 def learner_of(model, config):

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
-from tiny import random_position, tiny_model
+from tiny import random_examples, random_position, tiny_model
 
+import ytrain
 from ytrain import load_model
 from ytrain.batch import pack
 from ytrain.boards import make_board
@@ -14,10 +16,8 @@ from ytrain.network.backends import INTEGER_LEVELS, make_evaluator
 from ytrain.network.cpu.gradient import KernelGradient
 from ytrain.network.cpu.kernel import KernelEvaluator
 from ytrain.network.cpu.quantised import INT8, QuantisedEvaluator
-from ytrain.network.examples import Examples
 from ytrain.network.jax_evaluator import JaxEvaluator
 from ytrain.network.jax_gradient import JaxGradient
-from ytrain.rules import EMPTY
 
 BOARDS = ("triangle:3", "triangle:12", "bent:6", "mudcrack:150:1", "hex:7", "hex:4x6")
 SCALES = {"policy": 1.0, "value": 1.5, "reply": 0.3, "owner": 0.7}
@@ -85,26 +85,26 @@ def test_the_kernel_agrees_with_flax(width):
         assert ours[1] == pytest.approx(reference[1], abs=1e-5)
 
 
-def random_examples():
-    rng, batch = np.random.default_rng(2), pack(positions())
-
-    def distribution():
-        shares = rng.random(len(batch.stones), np.float32) * (batch.stones == EMPTY)
-        return shares / np.repeat(np.add.reduceat(shares, batch.starts[:-1]), np.diff(batch.starts))
-
-    owner = rng.integers(-1, 2, len(batch.stones)).astype(np.float32)
-    values = rng.random(len(BOARDS), np.float32)
-    return Examples(batch, distribution(), values, distribution(), owner, values, values)
+def gradient_of(backend, model, examples):
+    return backend(model.weights, backend.prepare([examples]))
 
 
-def test_the_hand_written_gradient_agrees_with_autodiff():
-    model, examples = tiny_model(width=48, depth=2), random_examples()
+@pytest.mark.parametrize("added", [False, True], ids=["compiled losses", "losses in JAX"])
+def test_the_hand_written_gradient_agrees_with_autodiff(added):
+    """With added outputs the batch is large enough to reach JAX in two chunks."""
+    ytrain.load_plugins(Path(__file__).parents[2] / "examples/length.py")
+    outputs, scales = ({"q": "cell", "length": "position"}, {"q": 1.2, "length": 0.4})
+    model = tiny_model(width=48, depth=2, outputs=outputs if added else {})
+    scales = SCALES | scales if added else SCALES
+    some = [position for seed in range(8 if added else 1) for position in positions(seed)]
+    examples = random_examples(some, np.random.default_rng(2))
 
-    ours, losses = KernelGradient(model.architecture, SCALES, 1)(model.weights, [examples])
-    autodiff = JaxGradient(model.architecture, SCALES, jax.devices("cpu")[:1])
-    reference, reference_losses = autodiff(model.weights, autodiff.prepare([examples]))
+    ours, losses = gradient_of(KernelGradient(model.architecture, scales, 1), model, examples)
+    autodiff = JaxGradient(model.architecture, scales, jax.devices("cpu")[:1])
+    reference, reference_losses = gradient_of(autodiff, model, examples)
 
     assert losses == pytest.approx(reference_losses, rel=1e-5)
+    assert ours.keys() == reference.keys() == model.weights.keys()
     for name, wanted in reference.items():
         size = np.abs(wanted).max()
         assert size > 1e-4, name
@@ -113,10 +113,13 @@ def test_the_hand_written_gradient_agrees_with_autodiff():
 
 @pytest.mark.parametrize("width", [16, 48, 64])
 def test_the_gradient_in_int16_is_close_to_float32(width):
-    model, examples = tiny_model(width=width, depth=3), random_examples()
+    model, examples = (
+        tiny_model(width=width, depth=3),
+        random_examples(positions(), np.random.default_rng(2)),
+    )
 
     (exact, exact_losses), (fast, losses) = (
-        KernelGradient(model.architecture, SCALES, 1, int16)(model.weights, [examples])
+        gradient_of(KernelGradient(model.architecture, SCALES, 1, int16), model, examples)
         for int16 in (False, True)
     )
 

@@ -1,4 +1,4 @@
-"""The files in examples/, all in one run."""
+"""The examples of a design, a feature set, a board family and a loss, all in one run."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,8 @@ from ytrain.network.architecture import Architecture
 from ytrain.network.backends import initial_weights, make_evaluator
 from ytrain.rules import winning_group
 
-EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
+FOLDER = Path(__file__).parents[2] / "examples"
+EXAMPLES = [FOLDER / f"{name}.py" for name in ("attention", "contact", "honeycomb", "result")]
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,10 @@ def run(tmp_path_factory):
         "boards": {"honeycomb": 100},
     }
     return tiny_train(tmp_path_factory.mktemp("run"), plugins=EXAMPLES, steps=60, **options).run
+
+
+def test_every_example_is_short():
+    assert all(len(path.read_text().splitlines()) < 50 for path in FOLDER.glob("*.py"))
 
 
 def test_they_train_together_and_resume(run):

@@ -51,12 +51,13 @@ def test_a_winning_move_that_the_policy_overlooks_is_found():
     class Blind(Evaluator):
         """Black wins by the key cell alone, to which it gives one chance in 3,000."""
 
-        def __call__(self, batch, features):
+        def outputs(self, batch, features):
             stones = batch.stones.reshape(-1, start.board.num_cells)
             logits = np.where(np.cumsum(stones == EMPTY, axis=1) <= 3, 0.0, -20.0)
             logits[:, key] = -math.log(1000)
             values = np.where((stones[:, key] == BLACK) == (batch.to_move == BLACK), 0.9, -0.9)
-            return logits.ravel().astype(np.float32), values.astype(np.float32)
+            odds = 2 * np.arctanh(values, dtype=np.float32)
+            return {"policy": logits.ravel().astype(np.float32), "value": odds}
 
     evaluator, tree = Blind(MODEL.architecture), Tree(start)
     evaluate_roots(evaluator, [tree])

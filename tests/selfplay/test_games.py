@@ -1,5 +1,7 @@
+import pickle
+import tracemalloc
 from collections import Counter
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -56,10 +58,46 @@ def test_an_example_is_its_position_seen_by_the_mover(games):
         assert batch.to_move[row] == position.to_move
         assert targets.policy[cells][position.stones == EMPTY].sum() == pytest.approx(1, abs=1e-4)
         assert targets.owner[cells][game.moves[played]] == 1
+        assert targets.move[cells].nonzero()[0].tolist() == [game.moves[played]]
         assert targets.won[row] == (game.winner == position.to_move)
         assert targets.moves_left[row] == len(game.moves) - played
         if index >= game.positions - 2:
             assert (targets.value[row] > 0.5) == (game.winner == position.to_move)
+
+
+def test_a_game_keeps_each_searchs_visits_and_values(config, games):
+    """Gumbel search plays one of the moves that it visited most, out of a few candidates."""
+    picks = [(game, index) for game in games[:12] for index in range(game.positions)]
+    budgets = {0, 1, config.search.cheap_simulations, config.search.simulations}
+
+    examples = make_examples(picks, np.random.default_rng(0))
+
+    assert examples.searched.all() and examples.visits.max() > 4
+    assert not examples.visits[examples.batch.stones != EMPTY].any()
+    assert 0 < np.abs(examples.move_values).max() <= 1
+    assert not examples.move_values[examples.visits == 0].any()
+    for cells in map(examples.batch.cells, range(len(picks))):
+        visits = examples.visits[cells]
+        assert visits.sum() in budgets and np.count_nonzero(visits) <= config.search.candidates
+        assert visits @ examples.move[cells] == visits.max()
+
+
+def test_the_visits_add_less_than_half_to_a_windows_memory(config):
+    model = tiny_model(depth=1)
+    recipe = Recipe(model.architecture, BoardMix(config.boards), config.search, config.selfplay)
+    games = Actor(recipe, model.weights, config.boards.growth_steps, (0,)).play(3000)
+
+    def memory(some):
+        packed = pickle.dumps(some)
+        tracemalloc.start()
+        replay = ReplayBuffer(replace(config.replay, share=1))
+        replay.add(pickle.loads(packed), 0)
+        size, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return size
+
+    memory(games)  # loads the compiled code
+    assert 1 < memory(games) / memory([replace(game, visits=None) for game in games]) < 1.5
 
 
 def test_value_targets_run_from_the_search_to_the_result():
@@ -239,4 +277,4 @@ def test_games_on_a_board_file_that_was_since_edited_are_left_out_of_a_checkpoin
 
     restored.restore(*replay.to_arrays())
 
-    np.testing.assert_equal([vars(game) for game in restored.games], [vars(new)])
+    np.testing.assert_equal([astuple(game) for game in restored.games], [astuple(new)])

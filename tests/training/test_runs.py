@@ -196,7 +196,7 @@ def test_init_grows_a_model_into_a_larger_network_that_plays_alike(tmp_path):
     tiny_train(tmp_path / "run", steps=1, init=start, **larger)
 
     grown = load_model(min((tmp_path / "run" / "models").iterdir()))
-    assert grown.architecture.options == {"width": 64, "depth": 3}
+    assert grown.architecture.options == {"width": 64, "depth": 3, "outputs": {}}
     for new, old in zip(
         *(Ginny(one).evaluate(positions)[0] for one in (grown, model)), strict=True
     ):

@@ -45,6 +45,7 @@ class Architecture:
             options = _complete_options(self.design, design, self.options)
         else:
             options = vars(build(_GinnyOptions, self.options, "network.options"))
+            options["outputs"] = dict(sorted(options["outputs"].items()))
         object.__setattr__(self, "options", options)
         object.__setattr__(self, "features", in_column_order(self.features))
         if self.is_ginny:
@@ -66,6 +67,7 @@ class Architecture:
 class _GinnyOptions:
     width: int
     depth: int
+    outputs: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """The one place that chooses what computes a network.
 
-Kernels serve the built-in design with the built-in losses: on a CPU, and in training on some GPUs.
-JAX serves everything else, and is imported only then, as it takes seconds to load.
+On a CPU the kernel computes Ginny with any losses, and the Ginny blocks of any other design. On
+some GPUs the CUDA kernels train Ginny. JAX serves everything else. It is imported only when it is
+needed, as it takes seconds to load.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,11 +15,9 @@ from ytrain.boards import make_board
 from ytrain.errors import YtrainError
 from ytrain.features.compute import compute_features
 from ytrain.network.architecture import Architecture
-from ytrain.network.cpu.gradient import LOSS_NAMES, KernelGradient
 from ytrain.network.cpu.kernel import KernelEvaluator
-from ytrain.network.cpu.quantised import INT8, INT16, QuantisedEvaluator
+from ytrain.network.cpu.quantised import INT8, INT16, Levels, QuantisedEvaluator
 from ytrain.network.cpu.tiles import CPU_FEATURES
-from ytrain.network.cuda.gpu import find_obstacle
 from ytrain.network.devices import Device, find_devices, players_device
 from ytrain.network.evaluator import Evaluator
 from ytrain.network.examples import Examples
@@ -61,6 +60,15 @@ def flops_per_cell(architecture: Architecture) -> float:
     return jax_network(architecture).flops_per_cell
 
 
+def output_names(architecture: Architecture) -> Collection[str]:
+    if architecture.is_ginny:
+        shape = architecture.ginny_shape()
+        return (*shape.cell_outputs, *shape.position_outputs)
+    from ytrain.network.jax_network import jax_network
+
+    return jax_network(architecture).outputs
+
+
 def make_evaluator(
     architecture: Architecture,
     weights: Weights,
@@ -68,40 +76,50 @@ def make_evaluator(
     precision: Precision | None = None,
     device: Device | None = None,
     load: Load | None = None,
+    all_outputs: bool = False,
 ) -> Evaluator:
-    """The defaults are a player's, which is exact on a CPU."""
+    """Return what computes a model's outputs. The defaults are a player's, and exact on a CPU.
+
+    Without `all_outputs`, it may leave out all but the policy and the value.
+    """
     device = device or players_device()
     precision = precision or ("auto" if device == "gpu" else "float32")
-    if not uses_kernel(engine, _obstacle(architecture, device, precision)):
-        from ytrain.network.jax_evaluator import JaxEvaluator
+    kernel = uses_kernel(engine, _obstacle(architecture, device, precision))
 
-        return JaxEvaluator(architecture, weights, device, _jax_type(precision, device), load)
-    exact = KernelEvaluator(architecture, weights)
-    for levels in INTEGER_LEVELS if precision == "auto" else ():
-        fast = QuantisedEvaluator(architecture, weights, levels)
-        if _agree(exact, fast):
-            return fast
-    return exact
+    def make(levels: Levels | None, load: Load | None = None) -> Evaluator:
+        if kernel and architecture.is_ginny:
+            if levels:
+                return QuantisedEvaluator(architecture, weights, levels)
+            return KernelEvaluator(architecture, weights)
+        from ytrain.network.jax_evaluator import JaxEvaluator
+        from ytrain.network.jax_network import Arithmetic
+
+        arithmetic = Arithmetic(_jax_type(precision, device), kernel, levels)
+        return JaxEvaluator(architecture, weights, device, arithmetic, load, all_outputs)
+
+    candidates = INTEGER_LEVELS if kernel and precision == "auto" else ()
+    return make(next((own for own in candidates if _agree(make(None), make(own))), None), load)
 
 
 def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load | None) -> Gradient:
-    others = [f"the loss {name}" for name in config.losses if name not in LOSS_NAMES]
-    obstacle = others[0] if others else _obstacle(architecture, "cpu", config.precision)
-    if config.device == "cpu" and uses_kernel(config.engine, obstacle):
-        int16 = config.precision == "auto" and bool(INTEGER_LEVELS)
-        shards = min(config.threads or 1, config.batch)
-        return KernelGradient(architecture, config.losses, shards, int16)
-    from ytrain.network.cuda.gradient import CudaGradient
+    from ytrain.network.cpu.gradient import KernelGradient
+    from ytrain.network.cuda.gradient import checked_gradient, gradient_obstacle
     from ytrain.network.jax_gradient import JaxGradient
+    from ytrain.network.jax_network import Arithmetic
 
-    devices = find_devices(config.device, "learner.device=gpu")[: config.batch]
-    if config.device == "gpu" and load:
-        obstacle = "on several GPUs" if devices[1:] else obstacle
-        obstacle = obstacle or find_obstacle(architecture, config.precision, load)
-        if uses_kernel(config.engine, obstacle):
-            return CudaGradient(architecture, config.losses, devices[0], load)
-    kind = _jax_type(config.precision, config.device)
-    return JaxGradient(architecture, config.losses, devices, kind, load)
+    devices, kernel = find_devices(config.device, "learner.device=gpu")[: config.batch], False
+    if config.device == "cpu":
+        kernel = uses_kernel(config.engine, _obstacle(architecture, "cpu", config.precision))
+        if kernel and architecture.is_ginny:
+            int16 = config.precision == "auto" and bool(INTEGER_LEVELS)
+            shards = min(config.threads or 1, config.batch)
+            return KernelGradient(architecture, config.losses, shards, int16, load)
+    elif load:
+        suits = uses_kernel(config.engine, gradient_obstacle(architecture, config, devices, load))
+        if suits and (gradient := checked_gradient(architecture, config, devices[0], load)):
+            return gradient
+    arithmetic = Arithmetic(_jax_type(config.precision, config.device), kernel)
+    return JaxGradient(architecture, config.losses, devices, arithmetic, load)
 
 
 def _jax_type(precision: Precision, device: Device) -> str:
@@ -109,9 +127,12 @@ def _jax_type(precision: Precision, device: Device) -> str:
 
 
 def _obstacle(architecture: Architecture, device: Device, precision: Precision) -> str | None:
-    """What keeps the kernel from computing this."""
+    """Say what keeps the CPU kernel from computing a network's blocks, if anything does."""
     if not architecture.is_ginny:
-        return f"the design {architecture.design}"
+        from ytrain.network.jax_network import jax_network
+
+        if not jax_network(architecture).has_ginny_blocks:
+            return f"the design {architecture.design}"
     return "on a GPU" if device == "gpu" else "in bfloat16" if precision == "bfloat16" else None
 
 

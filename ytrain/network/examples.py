@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float32
+from jaxtyping import Bool, Float32
 
 from ytrain.batch import Batch
+
+SEARCH_FIELDS = frozenset({"visits", "move_values"})  # those that only `searched` positions have
 
 
 class Examples(NamedTuple):
@@ -18,3 +20,7 @@ class Examples(NamedTuple):
     owner: Float32[np.ndarray, " cell"]  # the stone there when the game ends: 1, -1 or 0
     won: Float32[np.ndarray, " position"]  # 1 or 0
     moves_left: Float32[np.ndarray, " position"]  # until the game ended or was cut short
+    move: Float32[np.ndarray, " cell"]  # 1 at the move that was played, and 0 elsewhere
+    visits: Float32[np.ndarray, " cell"]  # how often the search tried each move
+    move_values: Float32[np.ndarray, " cell"]  # from -1 to 1, and 0 for a move with no visits
+    searched: Bool[np.ndarray, " position"]  # False in a game that was stored without its visits

@@ -1,6 +1,10 @@
-"""The size of the built-in design, and the shapes of its weights. This needs no JAX."""
+"""The size and the outputs of Ginny, and the shapes of its weights. This module needs no JAX."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -8,13 +12,32 @@ from ytrain.errors import YtrainError
 from ytrain.simd import LANES
 
 Weights = dict[str, np.ndarray]  # nested names are joined by /
+OutputKind = Literal["cell", "position"]  # what an output gives one number for
 
 MESSAGE_SCALE = 0.25  # keeps a sum over about six neighbours near unit size
 NORM_EPSILON = 1e-6
 
-# The outputs for each cell. Only the policy is used in play; the others help training.
-POLICY, REPLY, OWNER = range(3)
-CELL_OUTPUTS = 3
+# Every Ginny has these outputs. Play uses the policy and the value, and the others help training.
+CELL_OUTPUTS, POSITION_OUTPUTS = ("policy", "reply", "owner"), ("value",)
+MAX_ADDED_OUTPUTS = 12  # with the built-in ones, each kind then fits one vector of the CPU kernel
+ONNX_NAMES = ("features", "neighbours", "following", "groups", "logits")  # an export has these
+
+# The names of the weights in each part of the network.
+EMBEDDING = ("embed", "embed_bias")
+BLOCKS = ("message", "message_bias", "context", "update")
+
+
+def output_weight(output: str) -> str:
+    """Return the name of the weight vector that computes an added output."""
+    return f"{output}_output"
+
+
+def link_channels(width: int) -> int:
+    """Return how many of a message's channels come along a link, from the neighbour's whole group.
+
+    The remaining channels come from a triangle, which is two neighbours that touch each other.
+    """
+    return max(1, width // (2 * LANES)) * LANES
 
 
 @dataclass(frozen=True)
@@ -22,6 +45,7 @@ class GinnyShape:
     width: int
     depth: int
     inputs: int  # feature columns
+    outputs: Mapping[str, OutputKind] = field(default_factory=dict)  # besides the built-in ones
 
     def __post_init__(self) -> None:
         if self.width % LANES or not LANES <= self.width <= 1024:
@@ -30,14 +54,25 @@ class GinnyShape:
             )
         if not 1 <= self.depth <= 128:
             raise YtrainError(f"network.depth must be from 1 to 128, not {self.depth}")
+        if len(self.outputs) > MAX_ADDED_OUTPUTS:
+            raise YtrainError(f"network.outputs can add at most {MAX_ADDED_OUTPUTS} outputs")
+        for name, kind in self.outputs.items():
+            _check_output(name, kind)
 
     @property
     def group_channels(self) -> int:
-        """A message's first channels come along a link, from the neighbour's whole group.
+        return link_channels(self.width)
 
-        The rest come from a triangle: from two neighbours that touch each other.
-        """
-        return max(1, self.width // (2 * LANES)) * LANES
+    def added_outputs(self, kind: OutputKind) -> list[str]:
+        return sorted(name for name, own in self.outputs.items() if own == kind)
+
+    @cached_property
+    def cell_outputs(self) -> tuple[str, ...]:
+        return (*CELL_OUTPUTS, *self.added_outputs("cell"))
+
+    @cached_property
+    def position_outputs(self) -> tuple[str, ...]:
+        return (*POSITION_OUTPUTS, *self.added_outputs("position"))
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -52,28 +87,41 @@ class GinnyShape:
             "update": (depth, width, width),
             "head": (width, width),
             "head_bias": (width,),
-            "cell_out": (width, CELL_OUTPUTS),
+            "cell_out": (width, len(CELL_OUTPUTS)),
             "value": (2 * width, width),
             "value_bias": (width,),
             "value_out": (width,),
-        }
+        } | {output_weight(name): (width,) for name in sorted(self.outputs)}
 
     @property
     def flops_per_cell(self) -> int:
         """Multiplications and additions in the matrix products that every cell passes through."""
-        per_cell = ("embed", "message", "update", "head", "cell_out")
+        per_cell = ["embed", "message", "update", "head", "cell_out"]
+        per_cell += map(output_weight, self.added_outputs("cell"))
         return 2 * sum(int(np.prod(self.shapes[name])) for name in per_cell)
 
     def initial_scale(self, name: str) -> float:
         """The standard deviation of a weight before training."""
         if name.endswith("bias"):
             return 0.0
-        shape = self.shapes[name]
-        gains = {"update": self.depth**-0.5, "context": 0.2, "cell_out": 0.05, "value_out": 0.05}
-        return gains.get(name, 1.0) / shape[max(len(shape) - 2, 0)] ** 0.5
+        shape, is_output = self.shapes[name], name.endswith(("_out", "_output"))
+        gain = 0.05 if is_output else {"update": self.depth**-0.5, "context": 0.2}.get(name, 1.0)
+        return gain / shape[max(len(shape) - 2, 0)] ** 0.5
 
     def initial_weights(self, rng: np.random.Generator) -> Weights:
         return {
             name: rng.normal(0, self.initial_scale(name), shape).astype(np.float32)
             for name, shape in self.shapes.items()
         }
+
+
+def _check_output(name: str, kind: str) -> None:
+    if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name):
+        raise YtrainError(
+            f"an output needs a name of lower-case letters, digits and _, not {name!r:.60}"
+        )
+    if name in (*CELL_OUTPUTS, *POSITION_OUTPUTS, *ONNX_NAMES):
+        raise YtrainError(f"network.outputs cannot add {name}, since ytrain uses that name already")
+    kinds = ("cell",) if name == "q" else ("cell", "position")
+    if kind not in kinds:
+        raise YtrainError(f"network.outputs.{name} must be {' or '.join(kinds)}, not {kind!r}")

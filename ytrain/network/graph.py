@@ -1,7 +1,6 @@
 """What a network design is called with."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -10,6 +9,8 @@ from jaxtyping import Array, Bool, Float, Int
 
 from ytrain.features.compute import LEADS_OF_BYTES, byte_columns
 from ytrain.features.connections import FAR
+from ytrain.network.indexing import segment_max, take
+from ytrain.network.messages import Rows, across_triangles, along_links
 from ytrain.network.packing import Packed
 
 
@@ -36,52 +37,39 @@ class Graph(NamedTuple):
         """The slots that hold a neighbour."""
         return self.neighbours >= 0
 
-    def gather(self, x: Float[Array, "cell width"]) -> Float[Array, "cell slot width"]:
+    def gather(self, x: Rows) -> Float[Array, "cell slot width"]:
         """Each neighbour's row, and zeros in spare slots."""
-        return x[jnp.maximum(self.neighbours, 0)] * self.linked[..., None].astype(x.dtype)
+        return take(x, jnp.maximum(self.neighbours, 0)) * self.linked[..., None].astype(x.dtype)
 
-    def group_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "cell width"]:
+    def group_mean(self, x: Rows) -> Rows:
         """For a stone, the mean over its group. An empty cell keeps its own row."""
         total = jax.ops.segment_sum(x.astype(jnp.float32), self.groups, len(x))
         counts = jnp.maximum(jnp.bincount(self.groups, length=len(x)), 1)
         return take(total / counts[:, None], self.groups).astype(x.dtype)
 
-    def pool_mean(self, x: Float[Array, "cell width"]) -> Float[Array, "position width"]:
+    def group_max(self, x: Rows) -> Rows:
+        """For a stone, the maximum over its group. An empty cell keeps its own row."""
+        return take(segment_max(x, self.groups, len(x)), self.groups)
+
+    def pool_mean(self, x: Rows) -> Float[Array, "position width"]:
         total = jax.ops.segment_sum(x.astype(jnp.float32), self.position, len(self.sizes))
         return (total / self.sizes[:, None]).astype(x.dtype)
 
-    def pool_max(self, x: Float[Array, "cell width"]) -> Float[Array, "position width"]:
+    def pool_max(self, x: Rows) -> Float[Array, "position width"]:
         return segment_max(x, self.position, len(self.sizes))
 
-    def spread(self, x: Float[Array, "position width"]) -> Float[Array, "cell width"]:
+    def spread(self, x: Float[Array, "position width"]) -> Rows:
         """Give each cell its position's row."""
-        return x[self.position]
+        return take(x, self.position)
 
+    def link_messages(self, received: Rows, sent: Rows) -> Rows:
+        """For each cell, add up `relu(received[cell] + sent[a])` over its neighbours `a`."""
+        return along_links(received, sent, self.neighbours.T)
 
-@partial(jax.custom_vjp, nondiff_argnums=(2,))
-def segment_max(x: Float[Array, "cell width"], ids: Int[Array, " cell"], count: int) -> Array:
-    """With 0 for an empty segment, and a cheaper gradient than JAX's own."""
-    most = jax.ops.segment_max(x, ids, count)
-    return jnp.where(jnp.isneginf(most), 0, most)
-
-
-def _max_forward(x: Array, ids: Array, count: int) -> tuple[Array, tuple[Array, Array]]:
-    most = segment_max(x, ids, count)
-    return most, (x == take(most, ids), ids)
-
-
-def _max_backward(count: int, saved: tuple[Array, Array], slope: Array) -> tuple[Array, None]:
-    is_most, ids = saved
-    ties = jax.ops.segment_sum(is_most.astype(slope.dtype), ids, count)
-    return jnp.where(is_most, take(slope / jnp.maximum(ties, 1), ids), 0), None
-
-
-segment_max.defvjp(_max_forward, _max_backward)
-
-
-def take(rows: Array, indices: Array) -> Array:
-    """For indices that are known to be in range."""
-    return rows.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    def triangle_messages(self, received: Rows, sent: Rows) -> Rows:
+        """Add up `relu(received[cell] + sent[a] + sent[b])` over touching neighbours `a`, `b`."""
+        ring = jnp.vstack([self.neighbours.T[:1], self.following.T])
+        return across_triangles(received, sent, ring)
 
 
 def expand(packed: Packed, table: Int[Array, "row slot"], sets: Sequence[str]) -> Graph:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ytrain.features.sets import feature_columns
 from ytrain.network.architecture import Architecture
-from ytrain.network.ginny_shape import Weights
+from ytrain.network.ginny_shape import Weights, output_weight
 
 
 def can_grow(old: Architecture, new: Architecture) -> bool:
@@ -27,7 +27,7 @@ def grow(
     blocks = np.arange(old.depth) * new.depth // old.depth
     columns = feature_columns(target.features)
     features = np.array([columns.index(column) for column in feature_columns(source.features)])
-    places = {
+    places: dict[str, tuple[np.ndarray, ...]] = {
         "embed": (features, state),
         "embed_bias": (state,),
         "message": (blocks, state, np.concatenate([message, new.width + message])),
@@ -41,7 +41,9 @@ def grow(
         "value_bias": (state,),
         "value_out": (state,),
     }
-    for name in ("embed", "update", "cell_out", "value_out"):
+    kept = [output_weight(name) for name in dict(old.outputs.items() & new.outputs.items())]
+    places |= dict.fromkeys(kept, (state,))
+    for name in ("embed", "update", "cell_out", "value_out", *kept):
         grown[name][:] = 0
     grown["value"][:, state] = 0
     # The state's new channels are zero, so normalising makes the old ones larger.

@@ -1,5 +1,6 @@
 """Evaluate batches with any design, on one of JAX's devices."""
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,9 +16,9 @@ from ytrain.features.compute import Features, is_compact
 from ytrain.features.sets import num_features
 from ytrain.network.architecture import Architecture
 from ytrain.network.devices import Device, find_devices
-from ytrain.network.evaluator import Answer, Evaluator
+from ytrain.network.evaluator import SEARCH_OUTPUTS, Evaluator, Outputs
 from ytrain.network.ginny_shape import Weights
-from ytrain.network.jax_network import jax_network
+from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.packing import BoardTable, Packed, blank
 from ytrain.network.shapes import Load, Shape, Shapes
 
@@ -51,17 +52,20 @@ class JaxEvaluator(Evaluator):
         architecture: Architecture,
         weights: Weights,
         device: Device = "cpu",
-        kind: str = "float32",
+        arithmetic: Arithmetic = Arithmetic(),  # noqa: B008
         load: Load | None = None,
+        all_outputs: bool = False,
     ) -> None:
         super().__init__(architecture)
-        self._network, self._settings = jax_network(architecture), (device, kind, load)
+        self._network = jax_network(architecture)
+        self._settings = device, arithmetic, load, all_outputs
+        self._names = tuple(self._network.kinds) if all_outputs else SEARCH_OUTPUTS
         if {name: array.shape for name, array in weights.items()} != self._network.shapes:
             raise YtrainError(
                 f"the model's weights do not fit the design {architecture.design};"
                 " has its code changed since the model was trained?"
             )
-        self._device, self._kind = find_devices(device)[0], kind
+        self._device, self.arithmetic = find_devices(device)[0], arithmetic
         self.set_weights(weights)
         self._use(Shapes.for_load(load, device) if load else Shapes.for_play(6, device))
         if load:
@@ -80,10 +84,10 @@ class JaxEvaluator(Evaluator):
             packed = blank(shape, num_features(sets), np.uint8 if is_compact(sets) else np.float32)
             self._run(packed, shape).block_until_ready()
 
-    def __call__(self, batch: Batch, features: Features) -> Answer:
+    def outputs(self, batch: Batch, features: Features) -> Outputs:
         return self.submit(batch, features)()
 
-    def submit(self, batch: Batch, features: Features) -> Callable[[], Answer]:
+    def submit(self, batch: Batch, features: Features) -> Callable[[], Outputs]:
         if not self._shapes.fits(batch):
             self._use(Shapes.for_play(batch.neighbours.shape[1], self._shapes.device))
         calls = [self._send(batch, features, *run) for run in self._shapes.split(batch)]
@@ -126,18 +130,27 @@ class JaxEvaluator(Evaluator):
         # Each thread has its own default device, and JAX compiles again for each that it meets.
         with jax.default_device(self._device):
             return self._network.evaluate(
-                self._weights, packed, self._boards, shape.slots, self._kind
+                self._weights, packed, self._boards, shape.slots, self.arithmetic, self._names
             )
 
-    def _gather(self, cells: int, count: int, calls: list[tuple[Any, ...]]) -> Answer:
-        logits, values = np.zeros(cells, np.float32), np.zeros(count, np.float32)
+    def _gather(self, cells: int, count: int, calls: list[tuple[Any, ...]]) -> Outputs:
+        kinds, row_shapes = self._network.kinds, self._network.row_shapes
+        lengths = {"cell": cells, "position": count}
+        outputs = {
+            name: np.zeros((lengths[kinds[name]], *row_shapes[name]), np.float32)
+            for name in self._names
+        }
         for future, origins, positions, shape in calls:
             began = time.perf_counter()
             result, busy = future.result()
             self.usage.add(device_seconds=busy, host_wait_seconds=time.perf_counter() - began)
-            logits[origins] = result[: len(origins)]
-            values[positions] = result[shape.cells :][: len(positions)]
-        return logits, values
+            places = {"cell": (origins, shape.cells), "position": (positions, shape.positions)}
+            for name, output in outputs.items():
+                rows, padded = places[kinds[name]]
+                size = padded * math.prod(row_shapes[name])
+                output[rows] = result[:size].reshape(padded, *row_shapes[name])[: len(rows)]
+                result = result[size:]
+        return outputs
 
 
 @partial(jax.jit, donate_argnums=0)

@@ -1,7 +1,9 @@
 """Any design as a function of its weights, checked against what ytrain needs of it."""
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -13,9 +15,12 @@ from ytrain.boards import make_board
 from ytrain.errors import YtrainError
 from ytrain.features.compute import compute_features
 from ytrain.network.architecture import DESIGNS, Architecture, typed_options
+from ytrain.network.cpu.jax_blocks import kernel_blocks
+from ytrain.network.cpu.quantised import Levels
 from ytrain.network.devices import watch_compiling
-from ytrain.network.ginny import GinnyNetwork
-from ytrain.network.ginny_shape import Weights
+from ytrain.network.flops import count_flops
+from ytrain.network.ginny import GinnyBlocks, GinnyNetwork
+from ytrain.network.ginny_shape import OutputKind, Weights
 from ytrain.network.graph import Graph, expand
 from ytrain.network.packing import BoardTable, Packed
 from ytrain.network.shapes import Shape
@@ -25,19 +30,41 @@ from ytrain.rules import Position
 _SAMPLE = Shape(cells=121, positions=2, slots=6)
 
 
+class Arithmetic(NamedTuple):
+    """How a design is computed."""
+
+    dtype: str = "float32"  # of its weights and features
+    kernel: bool = False  # whether the CPU kernel computes its `GinnyBlocks`
+    levels: Levels | None = None  # the integers in which the kernel does so, if any
+
+
 class JaxNetwork:
     def __init__(self, architecture: Architecture, module: nn.Module) -> None:
         self._blame, self._module = f"the design {architecture.design}", module
         self._features = architecture.features
         self._sample = sample = _sample_graph(self._features)
-        with users_code(self._blame):
+        self.has_ginny_blocks = False
+
+        def note_blocks(weights: Any, state: jax.Array, graph: Graph) -> jax.Array:
+            self.has_ginny_blocks = True
+            return state
+
+        with users_code(self._blame), _computing_blocks(note_blocks):
             outputs, variables = jax.eval_shape(module.init_with_output, jax.random.key(0), sample)
             _check(outputs, variables, sample)
         self.outputs = set(outputs)
+        kinds: dict[Any, OutputKind] = {(_SAMPLE.cells,): "cell", (_SAMPLE.positions,): "position"}
+        # The outputs that have a row for each cell or for each position. Only losses see others.
+        self.kinds = {
+            name: kind
+            for name, output in outputs.items()
+            if (kind := kinds.get(getattr(output, "shape", ())[:1]))
+        }
+        self.row_shapes = {name: outputs[name].shape[1:] for name in self.kinds}
         self.shapes = {
             k: v.shape for k, v in flatten_dict(variables.get("params", {}), sep="/").items()
         }
-        self.evaluate = jax.jit(self._evaluate, static_argnums=(3, 4))
+        self.evaluate = jax.jit(self._evaluate, static_argnums=(3, 4, 5))
 
     def initial_weights(self, seed: int) -> Weights:
         key = jax.random.key(np.random.default_rng(seed).integers(2**31))
@@ -45,28 +72,50 @@ class JaxNetwork:
         return {k: np.asarray(v, np.float32) for k, v in flatten_dict(nested, sep="/").items()}
 
     def __call__(
-        self, weights: Weights, graph: Graph, kind: str = "float32"
+        self,
+        weights: Weights,
+        graph: Graph,
+        arithmetic: Arithmetic = Arithmetic(),  # noqa: B008
     ) -> dict[str, jax.Array]:
-        """The design gets its weights and features as `kind`, and its outputs become float32."""
-        nested = unflatten_dict({k: v.astype(kind) for k, v in weights.items()}, sep="/")
-        with users_code(self._blame):
-            graph = graph._replace(features=graph.features.astype(kind))
+        """Return the design's outputs, in float32."""
+        dtype, kernel, levels = arithmetic
+        nested = unflatten_dict({k: v.astype(dtype) for k, v in weights.items()}, sep="/")
+        in_kernel = _computing_blocks(partial(kernel_blocks, levels=levels))
+        with users_code(self._blame), in_kernel if kernel else nullcontext():
+            graph = graph._replace(features=graph.features.astype(dtype))
             outputs = self._module.apply({"params": nested}, graph)
         return jax.tree.map(lambda output: output.astype("float32"), outputs)
 
     def _evaluate(
-        self, weights: Weights, packed: Packed, table: jax.Array, slots: int, kind: str
+        self,
+        weights: Weights,
+        packed: Packed,
+        table: jax.Array,
+        slots: int,
+        arithmetic: Arithmetic,
+        names: tuple[str, ...],
     ) -> jax.Array:
-        """The logits and then the values, from -1 to 1, in one array: one transfer back."""
-        outputs = self(weights, expand(packed, table[:, :slots], self._features), kind)
-        return jax.numpy.concatenate([outputs["policy"], jax.numpy.tanh(outputs["value"] / 2)])
+        """Return the named outputs end to end in one array, which takes one transfer to fetch."""
+        outputs = self(weights, expand(packed, table[:, :slots], self._features), arithmetic)
+        return jax.numpy.concatenate([outputs[name].ravel() for name in names])
 
     @cached_property
     def flops_per_cell(self) -> float:
-        """By XLA's own count, which takes the body of a loop only once."""
+        """The operations in its matrix products, or NaN if they cannot be known in advance."""
         weights = {k: jax.ShapeDtypeStruct(shape, "float32") for k, shape in self.shapes.items()}
-        cost = jax.jit(self.__call__).lower(weights, self._sample).cost_analysis()
-        return float((cost or {}).get("flops", 0)) / _SAMPLE.cells
+        return count_flops(jax.make_jaxpr(self)(weights, self._sample).jaxpr) / _SAMPLE.cells
+
+
+def _computing_blocks(compute: Callable[..., jax.Array]) -> AbstractContextManager[None]:
+    """Within this context, `compute(weights, state, graph)` replaces `GinnyBlocks.compute`."""
+
+    def intercept(method: Callable[..., Any], args: Any, kwargs: Any, context: Any) -> Any:
+        is_ours = getattr(type(context.module), "compute", None) is GinnyBlocks.compute
+        return (compute if is_ours and context.method_name == "compute" else method)(
+            *args, **kwargs
+        )
+
+    return nn.intercept_methods(intercept)
 
 
 def jax_network(architecture: Architecture) -> JaxNetwork:
@@ -77,7 +126,9 @@ def jax_network(architecture: Architecture) -> JaxNetwork:
 @cache
 def _jax_network(architecture: Architecture, design: type) -> JaxNetwork:
     watch_compiling()
-    options = typed_options(architecture.design, design, architecture.options)
+    options = architecture.options
+    if not architecture.is_ginny:
+        options = typed_options(architecture.design, design, options)
     return JaxNetwork(architecture, design(**options))
 
 

@@ -42,13 +42,31 @@ def _squared_error(output: Array, target: Array, graph: Graph) -> Float[Array, "
     return (output - target) ** 2 * graph.empty / graph.sizes[graph.position]
 
 
-_MEASURES = {
-    "policy": _cross_entropy,
-    "value": _logistic,
-    "reply": _cross_entropy,
-    "owner": _squared_error,
-}
-LOSSES = Registry("loss", {k: Loss(k, attrgetter(k), measure) for k, measure in _MEASURES.items()})
+def _q_target(examples: Examples) -> Float[np.ndarray, "cell 2"]:
+    """Return each move's chance of winning, and its weight in the loss.
+
+    A move weighs the square root of its visits, over one more than the position's sum of those.
+    """
+    starts, roots = examples.batch.starts, np.sqrt(examples.visits)
+    totals = np.repeat(np.add.reduceat(roots, starts[:-1]), np.diff(starts))
+    return np.stack([(1 + examples.move_values) / 2, roots / (totals + 1)], axis=1)
+
+
+def _weighted_logistic(odds: Array, target: Array, graph: Graph) -> Float[Array, " cell"]:
+    return target[:, 1] * _logistic(odds, target[:, 0], graph)
+
+
+LOSSES = Registry(
+    "loss",
+    {
+        "policy": Loss("policy", attrgetter("policy"), _cross_entropy),
+        "value": Loss("value", attrgetter("value"), _logistic),
+        "reply": Loss("reply", attrgetter("reply"), _cross_entropy),
+        "owner": Loss("owner", attrgetter("owner"), _squared_error),
+        "q": Loss("q", _q_target, _weighted_logistic),
+    },
+)
+OPTIONAL_LOSSES = ("reply", "owner")  # they only help learning, so a design may lack their outputs
 
 
 def register_loss(

@@ -2,7 +2,7 @@
 
 import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,10 @@ from ytrain.batch import Batch
 _LEAST_CELLS, _USUAL_SLOTS = 128, 6
 _CELLS_PER_POSITION = 20  # boards that are smaller on average leave a shape partly empty
 _HALVINGS = 4
-# On a CPU a larger batch only falls out of cache. On a GPU a call costs as much as many cells do.
-_MOST_CELLS = {"cpu": 1024, "gpu": 1 << 17}
-_CELLS_PER_CALL = {"cpu": 64, "gpu": 1 << 14}
+# On a CPU a larger batch only falls out of cache.
+_MOST_CELLS = {"cpu": 2048, "kernel": 2048, "gpu": 1 << 17}
+# A call has a fixed cost, which is that of about this many cells.
+_CELLS_PER_CALL = {"cpu": 384, "kernel": 64, "gpu": 1 << 14}
 
 
 class Shape(NamedTuple):
@@ -33,11 +34,14 @@ class Load(NamedTuple):
     most_neighbours: int
 
 
+ANY_LOAD = Load(cells=2048, most_cells=255, most_neighbours=10)
+
+
 @dataclass(frozen=True)
 class Shapes:
     sizes: tuple[int, ...]  # in cells, rising
     slots: int
-    device: str
+    device: str  # "cpu" or "gpu", or "kernel" where JAX computes only the CPU kernel's losses
 
     @classmethod
     def for_load(cls, load: Load, device: str) -> "Shapes":
@@ -45,10 +49,7 @@ class Shapes:
             min(_power_of_two(load.cells), _MOST_CELLS[device]), _power_of_two(load.most_cells + 1)
         )
         sizes = {max(top >> k, _LEAST_CELLS) for k in range(_HALVINGS)}
-        if (
-            device == "gpu"
-        ):  # where a batch is seldom split, and a few positions are sometimes asked
-            sizes |= {max(top * 3 // 4, _LEAST_CELLS), min(top, 2048)}
+        sizes |= {max(top * 3 // 4, _LEAST_CELLS), min(top, 2048)}
         return cls(tuple(sorted(sizes)), load.most_neighbours, device)
 
     @classmethod
@@ -56,6 +57,20 @@ class Shapes:
         """For any board, and any number of positions."""
         sizes = (128, 512, 2048) if device == "cpu" else (2048, 8192, 32768)
         return cls(sizes, 6 if slots <= 6 else 12 if slots <= 12 else _power_of_two(slots), device)
+
+    @classmethod
+    def for_kernel(cls, load: Load) -> "Shapes":
+        """Return a single shape, since padding costs little in the losses alone."""
+        cells = max(_MOST_CELLS["kernel"], _power_of_two(load.most_cells + 1))
+        return cls((cells,), load.most_neighbours, "kernel")
+
+    def fitting(self, batch: Batch) -> "Shapes":
+        """Return these shapes, enlarged if need be for boards that the options did not foresee."""
+        if self.fits(batch):
+            return self
+        cells = max(_power_of_two(int(np.diff(batch.starts).max()) + 1), self.sizes[-1])
+        slots = max(batch.neighbours.shape[1], self.slots)
+        return replace(self, sizes=tuple(sorted({*self.sizes, cells})), slots=slots)
 
     def __iter__(self) -> Iterator[Shape]:
         # Most boards have six neighbours at most, and on a CPU spare slots cost as much as others.

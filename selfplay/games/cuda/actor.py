@@ -1,17 +1,21 @@
 """The host's part of self-play on a GPU: it deals out boards, and collects finished games."""
 
 import weakref
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ytrain.batch import pack
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
-from ytrain.network.backends import uses_kernel
+from ytrain.network.backends import make_evaluator, uses_kernel
+from ytrain.network.cuda.checks import passes_check, require_close, trial_positions, trial_weights
 from ytrain.network.cuda.gpu import Gpu, find_obstacle
-from ytrain.network.evaluator import OVERFLOW
+from ytrain.network.evaluator import OVERFLOW, evaluate
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import CHEAP_WEIGHT, Recipe
-from ytrain.selfplay.games.cuda.kernels import Kernels
+from ytrain.selfplay.games.cuda.kernels import Kernels, write_board
 from ytrain.selfplay.games.cuda.layout import BROKEN, FINISHED, FRESH
 from ytrain.selfplay.games.openings import draw_opening_size
 from ytrain.selfplay.games.trajectory import Trajectory, finished_game
@@ -23,10 +27,27 @@ _GAMES_PER_BOARD = 256  # of `selfplay.games`, for each game in a row that a dra
 
 
 def plays_in_cuda(recipe: Recipe) -> bool:
-    config = recipe.selfplay
-    return recipe.device == "gpu" and uses_kernel(
-        config.engine, find_obstacle(recipe.architecture, config.precision, recipe.load(1))
+    """Say whether the kernels can play this recipe, and agree with JAX on this machine."""
+    config, method = recipe.selfplay, recipe.search.method
+    obstacle = find_obstacle(recipe.architecture, config.precision, recipe.load(1))
+    if method != "gumbel":
+        obstacle = f"the search {method} on a GPU"
+    return (
+        recipe.device == "gpu"
+        and uses_kernel(config.engine, obstacle)
+        and passes_check(config.engine, "self-play", partial(_compare_with_jax, recipe))
     )
+
+
+def _compare_with_jax(recipe: Recipe) -> None:
+    weights, positions = trial_weights(recipe.architecture), trial_positions(recipe.load(1))
+    small = replace(recipe, selfplay=replace(recipe.selfplay, games=len(positions)))
+    games = Kernels(Gpu(), small, weights).evaluate(positions)
+    reference = make_evaluator(recipe.architecture, weights, "flax", "float32", "cpu")
+    logits, values, _ = evaluate(reference, pack(positions))
+    found = np.concatenate([game["logits"][: game["cells"]] for game in games])
+    require_close("policy", np.exp(found), np.exp(logits), 0.05)
+    require_close("value", 1 + games["value"], 1 + values, 0.02)
 
 
 class CudaActor:
@@ -91,13 +112,11 @@ class CudaActor:
             repeats = 1 + config.games // _GAMES_PER_BOARD
             self._boards = [self._recipe.mix.draw(self._step, rng)] * repeats
         board = self._boards.pop()
-        cells, slots = board.rings.shape
-        record["neighbours"] = -1
-        record["neighbours"][:cells, :slots], record["sides"][:, :cells] = board.rings, board.sides
+        write_board(record, board)
         stones, record["tries"] = draw_opening_size(
             board, config.scattered_share, config.fair_share, rng
         )
-        record["cells"], record["played"] = cells, min(stones, cells - 1)
+        record["played"] = min(stones, board.num_cells - 1)
         record["played_out"] = rng.random() < config.played_out_share
         record["seed"], record["status"] = rng.integers(2**63), FRESH
         return board, self._step
@@ -114,4 +133,5 @@ class CudaActor:
             np.where(record["cheap"][:count], CHEAP_WEIGHT, 1).tolist(),
             self._recipe.selfplay.value_horizon,
             step,
+            record["visits"][: record["visited_moves"]].copy(),
         )

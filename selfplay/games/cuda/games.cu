@@ -27,7 +27,7 @@ KERNEL(32, 1) begin(ARGUMENTS) {
     game.cells = record.cells, game.seed = record.seed, game.played_out = record.played_out;
     game.played = record.played, game.tries = record.tries;
     game.phase = OPENING, game.tried = 0, game.fairest = NONE, game.lean = INF, game.wanted = false;
-    game.positions = 0, game.cheap = false, game.sizes[0] = game.sizes[1] = 0;
+    game.positions = game.visited_moves = 0, game.cheap = false, game.sizes[0] = game.sizes[1] = 0;
     record.status = PLAYING;
   });
 }
@@ -64,6 +64,23 @@ INLINE void choose_opening(Game &game, Record &record) {
   once([&] { game.wanted = game.phase == OPENING, game.mover = game.played & 1; });
 }
 
+// Adds a row to the record for each move that the search tried. `children` must be the root's.
+INLINE void store_visits(Game &game, Record &record) {
+  int count = game.visited_moves;
+  EACH_CELL {
+    const int child = shared<SearchMemory>().children[cell];
+    const unsigned visited = __ballot_sync(ALL, child != NONE);
+    if (child != NONE) {
+      short *row = record.visits[count + __popc(visited & (1u << LANE) - 1)];
+      const int visits = game.visits[game.half][child];
+      const float value = fminf(fmaxf(-game.totals[game.half][child] / visits, -1), 1);
+      row[0] = game.positions, row[1] = cell, row[2] = visits, row[3] = rintf(value * VALUE_LEVELS);
+    }
+    count += __popc(visited);
+  }
+  once([&] { game.visited_moves = count; });
+}
+
 INLINE void play(Game &game, Record &record, const Settings &settings, const Choice &choice,
                  const float (&policy)[WORDS]) {
   EACH_CELL
@@ -71,6 +88,7 @@ INLINE void play(Game &game, Record &record, const Settings &settings, const Cho
       float level = rintf(-logf(fmaxf(policy[k], 1e-30f)) * LEVELS_PER_NAT);
       record.policies[game.positions * game.cells + cell] = fminf(fmaxf(level, 0), NO_POLICY);
     }
+  store_visits(game, record);
   once([&] {
     const int mover = game.played & 1, index = game.positions++;
     const float low = fminf(choice.value, game.last_value),
@@ -83,6 +101,7 @@ INLINE void play(Game &game, Record &record, const Settings &settings, const Cho
     record.evaluations = game.evaluations, record.evaluated_cells = game.evaluated_cells;
     if (wins || (!game.played_out && agreement > settings.decided)) {
       record.played = game.played, record.positions = game.positions;
+      record.visited_moves = game.visited_moves;
       record.status = FINISHED, game.phase = IDLE;
     }
     game.last_value = choice.value, game.cheap = agreement > settings.leaning;

@@ -5,15 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from ytrain.boards import Board
 from ytrain.network.cuda.gpu import Gpu, address
 from ytrain.network.cuda.source import SIZES, sizes_up_to
 from ytrain.network.cuda.weights import arrange
 from ytrain.network.ginny_shape import Weights
-from ytrain.search.gumbel.search import root_schedule
+from ytrain.rules import Position
+from ytrain.search.selfplay.tree_search import root_schedule
 from ytrain.selfplay.games.actor import Recipe
 from ytrain.selfplay.games.cuda.layout import Layout
 
 _INT = np.dtype(np.int32)
+
+
+def write_board(fields: np.void, board: Board) -> None:
+    """Put a board into a record or a game."""
+    cells, slots = board.rings.shape
+    fields["cells"], fields["neighbours"] = cells, -1
+    fields["neighbours"][:cells, :slots], fields["sides"][:, :cells] = board.rings, board.sides
 
 
 class Kernels:
@@ -28,6 +37,7 @@ class Kernels:
         self._programs = gpu.compile(map(layout.source, sizes))
 
         self.records = gpu.host_array(selfplay.games, layout.record)
+        self._game_type = layout.game
         self.games = gpu.device_array(selfplay.games, layout.game)
         self._queues = [gpu.host_array(selfplay.games, _INT) for _ in sizes]
         self._orders = [gpu.device_array(selfplay.games, _INT) for _ in sizes]
@@ -59,6 +69,18 @@ class Kernels:
             if key not in self._sequences:
                 self._sequences[key] = self._sequence(*key)
             self._sequences[key]()
+
+    def evaluate(self, positions: Sequence[Position]) -> np.ndarray:
+        """Return the games, once the features and the network have run with these as leaves."""
+        games = np.zeros(len(self.records), self._game_type)
+        for game, record, position in zip(games, self.records, positions, strict=True):
+            write_board(game, position.board)
+            game["stones"][: len(position.stones)] = position.stones
+            game["mover"], game["wanted"], record["cells"] = position.to_move, True, game["cells"]
+        self._gpu.upload(self.games, games)
+        self.start(np.arange(len(games)), ("begin", "features", "network"))
+        self.wait()
+        return self._gpu.download(self.games, self._game_type)
 
     def wait(self) -> None:
         for program in self._programs:

@@ -15,13 +15,13 @@ from ytrain.network.cuda.source import (
     structure,
 )
 from ytrain.network.cuda.weights import weight_fields
-from ytrain.search.gumbel.rules import VISIT_OFFSET
-from ytrain.selfplay.games.trajectory import LEVELS_PER_NAT, NO_POLICY
+from ytrain.search.selfplay.gumbel import VISIT_OFFSET
+from ytrain.selfplay.games.trajectory import LEVELS_PER_NAT, NO_POLICY, VALUE_LEVELS
 
 FRESH, PLAYING, FINISHED, BROKEN = range(1, 5)  # a record's status
 
 _COURSE: list[Fields] = [
-    ("played positions tries", "i4"),
+    ("played positions tries visited_moves", "i4"),
     ("seed moves_made evaluations evaluated_cells", "u8"),
     ("played_out", "?"),
 ]
@@ -47,6 +47,7 @@ class Layout:
             ("values move_values", "f4", cells),
             ("cheap", "?", cells),
             ("policies", "u1", cells * cells),
+            ("visits", "i2", cells * min(self.candidates, cells), 4),  # as a `Trajectory` has them
         )
 
     @cached_property
@@ -90,6 +91,7 @@ class Layout:
             "VISIT_OFFSET": VISIT_OFFSET,
             "LEVELS_PER_NAT": LEVELS_PER_NAT,
             "NO_POLICY": NO_POLICY,
+            "VALUE_LEVELS": VALUE_LEVELS,
             "FRESH": FRESH,
             "PLAYING": PLAYING,
             "FINISHED": FINISHED,

@@ -1,5 +1,5 @@
-// Gumbel search by one warp, as in ytrain/search/gumbel. `half` picks the present tree of a game's
-// two, and the last one serves as a cache.
+// Gumbel search by one warp, as in ytrain/search/selfplay. `half` picks the present tree of a
+// game's two, and the last one serves as a cache.
 
 typedef unsigned long long Key;
 

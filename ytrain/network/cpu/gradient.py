@@ -1,32 +1,56 @@
-"""The losses and their gradient on a CPU: each position goes forward and back while in cache."""
+"""The gradient of any losses on a CPU.
+
+A first forward pass gives a batch's outputs, which JAX turns into losses and their gradients. Each
+position then goes forward again and back, while its activations are in cache. That is faster than
+keeping the first pass's activations, which fall out of the cache. `d_x` is the loss's gradient with
+respect to `x`.
+"""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
+from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features, compute_features
 from ytrain.network.architecture import Architecture
-from ytrain.network.cpu.block_products import Matrices, add_block_gradient, block_product, rounded
-from ytrain.network.cpu.kernel import Activations, KernelWeights, allocate, forward, kernel_weights
-from ytrain.network.cpu.layers import (
-    add_rows,
-    normalise_backward,
-    pool_backward,
-    rectify_backward,
+from ytrain.network.cpu.blocks import (
+    Activations,
+    BlockWeights,
+    allocate,
+    for_learning,
+    run_blocks,
+    run_blocks_backward,
 )
+from ytrain.network.cpu.default_losses import DEFAULT_LOSSES, differentiate_default_losses
+from ytrain.network.cpu.kernel import (
+    OuterWeights,
+    OutputLanes,
+    embed,
+    forward,
+    from_kernel,
+    read_out,
+    to_kernel,
+)
+from ytrain.network.cpu.layers import add_rows, normalise_backward, pool_backward, rectify_backward
 from ytrain.network.cpu.memory import aligned
-from ytrain.network.cpu.messages import pass_messages_backward
 from ytrain.network.cpu.products import add_transposed_product, dense, dense_vector_backward
 from ytrain.network.examples import Examples
-from ytrain.network.ginny_shape import CELL_OUTPUTS, MESSAGE_SCALE, OWNER, POLICY, REPLY, Weights
-from ytrain.rules import EMPTY
+from ytrain.network.ginny_shape import Weights
+from ytrain.network.objective import Chunk, Objective, Targets, make_chunk, padded
+from ytrain.network.shapes import ANY_LOAD, Load, Shapes
+from ytrain.simd import LANES
 
-LOSS_NAMES = ("policy", "value", "reply", "owner")
+# A smaller gradient counts as 0, which keeps slow denormal numbers out of the backward pass.
+_LEAST_GRADIENT = 1e-13
+
+_Shard = tuple[Examples, Targets | None]
 
 
 class KernelGradient:
@@ -38,166 +62,143 @@ class KernelGradient:
         scales: Mapping[str, float],
         shards: int,
         int16: bool = False,
+        load: Load | None = None,
     ) -> None:
-        self._convert: Callable[[np.ndarray], Matrices] = rounded if int16 else np.asarray
-        self.shards, self._threads = shards, ThreadPoolExecutor(shards)
-        self._features, self._shared = (
-            architecture.features,
-            architecture.ginny_shape().group_channels,
-        )
-        self._scales = np.array([scales[name] for name in LOSS_NAMES], float)
+        self.shards, self._threads, self._int16 = shards, ThreadPoolExecutor(shards), int16
+        self._shape = shape = architecture.ginny_shape()
+        outputs = (*shape.cell_outputs, *shape.position_outputs)
+        self._objective = Objective.of(architecture, outputs, scales)
+        self._shapes = Shapes.for_kernel(load or ANY_LOAD)
+        self._has_twins = {*self._objective.names} == {*DEFAULT_LOSSES} and not shape.outputs
+        self._names = DEFAULT_LOSSES if self._has_twins else self._objective.names
+        self._scales = np.array([scales[name] for name in self._names], float)
 
     def place(self, arrays: Any) -> Any:
         return arrays
 
-    def prepare(self, shards: Sequence[Examples]) -> Sequence[Examples]:
-        """Nothing: the features are best made in each shard's own thread."""
-        return shards
+    def prepare(self, shards: Sequence[Examples]) -> list[_Shard]:
+        """Only the targets are made here. The features are best made in each shard's thread."""
+        if self._has_twins:
+            return [(examples, None) for examples in shards]
+        return [(examples, self._objective.targets(examples)) for examples in shards]
 
-    def __call__(
-        self, weights: Weights, prepared: Sequence[Examples]
-    ) -> tuple[Weights, dict[str, float]]:
-        w = kernel_weights({name: np.asarray(array) for name, array in weights.items()})
-        matrices = (w.message, w.update, w.head, w.cell_out)
-        message_t, update_t, head_t, cell_out_t = (aligned(m.swapaxes(-1, -2)) for m in matrices)
-        convert = self._convert
-
-        def of_shard(examples: Examples) -> tuple[np.ndarray, ...]:
-            features = compute_features(examples.batch, self._features)
-            g = KernelWeights._make(aligned(np.zeros_like(array)) for array in w)
-            own = w._replace(message=convert(w.message), update=convert(w.update))
-            flipped = convert(message_t), convert(update_t), head_t, cell_out_t
-            return *g, _accumulate(own, flipped, self._shared, features, examples, self._scales, g)
-
+    def __call__(self, weights: Weights, prepared: Any) -> tuple[Weights, dict[str, float]]:
+        w, blocks = to_kernel(self._shape, {k: np.asarray(array) for k, array in weights.items()})
+        of_shard = partial(self._of_shard, w, blocks)
         parts = (self._threads.map if len(prepared) > 1 else map)(of_shard, prepared)
-        *sums, losses = (reduce(operator.add, arrays) for arrays in zip(*parts, strict=True))
-        g = KernelWeights._make(sums)
-        g = g._replace(cell_out=g.cell_out[:, :CELL_OUTPUTS], update=g.update * MESSAGE_SCALE)
-        return g._asdict(), dict(zip(LOSS_NAMES, losses.tolist(), strict=True))
+        outer, inner, losses = reduce(partial(jax.tree.map, operator.add), parts)
+        totals = dict(zip(self._names, losses.tolist(), strict=True))
+        return from_kernel(self._shape, outer, inner), totals
+
+    def _of_shard(
+        self, w: OuterWeights, blocks: BlockWeights, shard: _Shard
+    ) -> tuple[OuterWeights, BlockWeights, np.ndarray]:
+        (examples, targets), shared = shard, self._shape.group_channels
+        gradient = jax.tree.map(lambda array: aligned(np.zeros_like(array)), (w, blocks))
+        blocks, blocks_back = for_learning(blocks, self._int16)
+        back = w._replace(head=aligned(w.head.T), cell_out=aligned(w.cell_out.T))
+        features = compute_features(examples.batch, self._objective.architecture.features)
+        lanes, losses = OutputLanes.zeros(0, 0), np.zeros(len(self._names))
+        if targets:
+            lanes = OutputLanes.zeros(len(examples.policy), len(examples.value))
+            forward(w, blocks, shared, examples.batch, features, lanes)
+            losses += self._differentiate_in_jax(examples.batch, features, targets, lanes)
+        weights = (w, blocks), (back, blocks_back)
+        _accumulate(*weights, shared, examples, features, lanes, self._scales, gradient, losses)
+        return gradient[0], gradient[1], losses
+
+    def _differentiate_in_jax(
+        self, batch: Batch, features: Features, targets: Targets, lanes: OutputLanes
+    ) -> np.ndarray:
+        """Return the losses, and replace the outputs in `lanes` by their gradients."""
+        losses = np.zeros(len(self._names))
+        with jax.default_device(jax.local_devices(backend="cpu")[0]):
+            for positions, shape in self._shapes.fitting(batch).split(batch):
+                chunk, cells = make_chunk(batch, features, targets, positions, shape)
+                outputs = OutputLanes(
+                    padded(lanes.cells, cells, shape.cells),
+                    padded(lanes.positions, positions, shape.positions),
+                )
+                d_cells, d_positions, own = _differentiate(self._objective, outputs, chunk)
+                lanes.cells[cells] = np.asarray(d_cells)[: len(cells)]
+                lanes.positions[positions] = np.asarray(d_positions)[: len(positions)]
+                losses += np.asarray(own)
+        return losses
+
+
+@partial(jax.jit, static_argnums=0)
+def _differentiate(objective: Objective, outputs: OutputLanes, chunk: Chunk) -> Sequence[jax.Array]:
+    """Return the gradients of the cells' and the positions' outputs, and each loss."""
+    shape, graph = objective.architecture.ginny_shape(), objective.graph(chunk)
+    gradients, losses = jax.grad(objective, has_aux=True)(outputs.named(shape), graph, chunk)
+
+    def lanes(like: np.ndarray, names: Sequence[str]) -> jax.Array:
+        used = jnp.stack([gradients[name] for name in names], axis=1)
+        used = jnp.where(jnp.abs(used) < _LEAST_GRADIENT, 0, used)
+        return jnp.pad(used, [(0, 0), (0, like.shape[1] - len(names))])
+
+    return *map(lanes, outputs, (shape.cell_outputs, shape.position_outputs)), losses
 
 
 @compiled
 def _accumulate(
-    w: KernelWeights,
-    flipped: tuple[Matrices, Matrices, np.ndarray, np.ndarray],
+    forward_weights: tuple[OuterWeights, BlockWeights],
+    backward_weights: tuple[OuterWeights, BlockWeights],
     shared: int,
+    examples: Examples,
     features: Features,
-    targets: Examples,
-    scale: np.ndarray,
-    gradient: KernelWeights,
-) -> np.ndarray:
-    batch = targets.batch
-    slots, width = batch.neighbours.shape[1], len(w.head)
-    a = allocate(batch.starts, slots, width, len(w.context) + 1)
-    d = allocate(batch.starts, slots, width, 1)
-    d.outputs.fill(0)
-    losses = np.zeros(4)
+    d_outputs: OutputLanes,
+    scales: np.ndarray,
+    gradient: tuple[OuterWeights, BlockWeights],
+    losses: np.ndarray,
+) -> None:
+    """Add to `gradient`. If `d_outputs` is empty, the default losses' twins stand in for it."""
+    (w, blocks), (back, blocks_back), (g, blocks_g) = forward_weights, backward_weights, gradient
+    batch, width = examples.batch, len(w.head)
+    a = allocate(batch.starts, batch.neighbours.shape[1], width, len(blocks.context) + 1)
+    d = allocate(batch.starts, batch.neighbours.shape[1], width, 1)
+    all_cells, whole = np.empty((len(a.state), LANES), np.float32), np.empty(LANES, np.float32)
     for position in range(len(batch.to_move)):
         rows = slice(batch.starts[position], batch.starts[position + 1])
-        columns, groups, stones = features.columns[rows], features.groups[rows], batch.stones[rows]
-        odds = forward(w, shared, columns, batch.neighbours[rows], groups, a)
-        losses[0] += _cross_entropy(a.outputs, POLICY, targets.policy[rows], stones, scale[0], d)
-        losses[1] += np.logaddexp(0, odds) - targets.value[position] * odds
-        losses[2] += _cross_entropy(a.outputs, REPLY, targets.reply[rows], stones, scale[2], d)
-        losses[3] += _squared_error(a.outputs, OWNER, targets.owner[rows], stones, scale[3], d)
-        d_odds = scale[1] * (0.5 + 0.5 * np.tanh(odds / 2) - targets.value[position])
-        _backward(w, flipped, shared, columns, groups, d_odds, a, d, gradient)
-    return losses
+        columns, groups = features.columns[rows], features.groups[rows]
+        cells = all_cells[: len(groups)]
+        embed(w, columns, batch.neighbours[rows], groups, a)
+        run_blocks(blocks, shared, groups, a)
+        read_out(w, a, cells, whole)
+        if len(d_outputs.positions):
+            _read_out_backward(back, d_outputs.cells[rows], d_outputs.positions[position], a, d, g)
+        else:
+            differentiate_default_losses(examples, position, scales, cells, whole, losses)
+            _read_out_backward(back, cells, whole, a, d, g)
+        run_blocks_backward(blocks_back, shared, groups, a, d, blocks_g)
+        add_rows(d.state, g.embed_bias, len(groups))
+        add_transposed_product(columns, d.state, g.embed, len(groups))
 
 
 @compiled_in_place
-def _cross_entropy(
-    outputs: np.ndarray,
-    column: int,
-    target: np.ndarray,
-    stones: np.ndarray,
-    scale: float,
-    d: Activations,
-) -> float:
-    """Of a softmax over the empty cells."""
-    most, total, mass, loss = -np.inf, 0.0, 0.0, 0.0
-    for cell in range(len(stones)):
-        if stones[cell] == EMPTY:
-            most = max(most, outputs[cell, column])
-    for cell in range(len(stones)):
-        # The floor keeps denormal numbers, which are slow, out of the backward pass.
-        odds = np.exp(max(outputs[cell, column] - most, -30)) if stones[cell] == EMPTY else 0.0
-        d.outputs[cell, column] = odds
-        total += odds
-        mass += target[cell]
-        loss -= target[cell] * (outputs[cell, column] - most)
-    for cell in range(len(stones)):
-        d.outputs[cell, column] = scale * (mass * d.outputs[cell, column] / total - target[cell])
-    return loss + mass * np.log(total)
-
-
-@compiled_in_place
-def _squared_error(
-    outputs: np.ndarray,
-    column: int,
-    target: np.ndarray,
-    stones: np.ndarray,
-    scale: float,
-    d: Activations,
-) -> float:
-    """Of the empty cells, as a mean over all cells."""
-    loss = 0.0
-    for cell in range(len(stones)):
-        error = (outputs[cell, column] - target[cell]) * (stones[cell] == EMPTY)
-        d.outputs[cell, column] = scale * 2 * error / len(stones)
-        loss += error * error
-    return loss / len(stones)
-
-
-@compiled_in_place
-def _backward(
-    w: KernelWeights,
-    flipped: tuple[Matrices, Matrices, np.ndarray, np.ndarray],
-    shared: int,
-    columns: np.ndarray,
-    groups: np.ndarray,
-    d_odds: float,
+def _read_out_backward(
+    back: OuterWeights,
+    d_cells: np.ndarray,
+    d_position: np.ndarray,
     a: Activations,
     d: Activations,
-    g: KernelWeights,
+    g: OuterWeights,
 ) -> None:
-    """`forward` in reverse, from `d.outputs` and `d_odds`. Adds to `g`."""
-    message_t, update_t, head_t, cell_out_t = flipped
-    cells, width, last = len(groups), len(w.head), len(w.context)
-    d_normal, d_pooled, d_halves, d_messages = d.normal[0], d.pooled[0], d.halves[0], d.messages[0]
-    d_bias = d.bias[:width]
-
+    """Set `d.state` from the outputs' gradients. `back` has `head` and `cell_out` transposed."""
+    cells, width, last = len(d_cells), len(back.head), len(a.normal) - 1
+    dense_vector_backward(a.hidden, back.value_out, d_position, d.hidden, g.value_out)
+    rectify_backward(a.hidden, d.hidden, width)
     for channel in range(width):
-        g.value_out[channel] += d_odds * a.hidden[channel]
-        d.hidden[channel] = d_odds * w.value_out[channel] * (a.hidden[channel] > 0)
         g.value_bias[channel] += d.hidden[channel]
-    dense_vector_backward(a.pooled[last], w.value, d.hidden, d_pooled, g.value)
-    add_transposed_product(a.head, d.outputs, g.cell_out, cells)
-    dense(d.outputs, cell_out_t, a.zeros, d.head, cells)
-    pool_backward(a.head, a.pooled[last], d_pooled, d.head, cells)
+    dense_vector_backward(a.pooled[last], back.value, d.hidden, d.pooled[0], g.value)
+    add_transposed_product(a.head, d_cells, g.cell_out, cells)
+    dense(d_cells, back.cell_out, a.zeros, d.head, cells)
+    pool_backward(a.head, a.pooled[last], d.pooled[0], d.head, cells)
     rectify_backward(a.head, d.head, cells * width)
     add_rows(d.head, g.head_bias, cells)
     add_transposed_product(a.normal[last], d.head, g.head, cells)
-    dense(d.head, head_t, a.zeros, d_normal, cells)
+    dense(d.head, back.head, a.zeros, d.normal[0], cells)
     for cell in range(cells):
         for channel in range(width):
             d.state[cell, channel] = 0
-    normalise_backward(a.normal[last], a.scales[last], d_normal, d.state, cells)
-
-    for block in range(last - 1, -1, -1):
-        add_block_gradient(a.messages[block], d.state, w.update, g.update[block], cells)
-        block_product(d.state, update_t, block, a.zeros, d_messages, cells)
-        pass_messages_backward(a.halves[block], a.senders, groups, shared, d_messages, d_halves)
-        for channel in range(width):
-            d_bias[channel] = 0
-        add_rows(d_halves, d_bias, cells)
-        for channel in range(width):
-            g.message_bias[block, channel] += d_bias[channel]
-        dense_vector_backward(a.pooled[block], w.context[block], d_bias, d_pooled, g.context[block])
-        add_block_gradient(a.normal[block], d_halves, w.message, g.message[block], cells)
-        block_product(d_halves, message_t, block, a.zeros, d_normal, cells)
-        pool_backward(a.normal[block], a.pooled[block], d_pooled, d_normal, cells)
-        normalise_backward(a.normal[block], a.scales[block], d_normal, d.state, cells)
-
-    add_rows(d.state, g.embed_bias, cells)
-    add_transposed_product(columns, d.state, g.embed, cells)
+    normalise_backward(a.normal[last], a.scales[last], d.normal[0], d.state, cells)

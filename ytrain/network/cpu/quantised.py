@@ -14,14 +14,14 @@ from ytrain.batch import Batch
 from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
-from ytrain.network.cpu.kernel import Activations, KernelWeights, allocate, kernel_weights, read_out
+from ytrain.network.cpu.blocks import Activations, BlockWeights, allocate
+from ytrain.network.cpu.kernel import KernelEvaluator, OuterWeights, OutputLanes, embed, read_out
 from ytrain.network.cpu.layers import measure_scales
 from ytrain.network.cpu.memory import aligned
-from ytrain.network.cpu.messages import list_senders, pass_messages
-from ytrain.network.cpu.products import dense, dense_vector, interleaved, product
+from ytrain.network.cpu.messages import pass_messages
+from ytrain.network.cpu.products import dense_vector, interleaved, product
 from ytrain.network.cpu.tiles import SHORT_SUMS
-from ytrain.network.evaluator import Evaluator
-from ytrain.network.ginny_shape import POLICY, Weights
+from ytrain.network.ginny_shape import Weights
 from ytrain.simd import (
     LANES,
     fma,
@@ -52,7 +52,7 @@ INT8 = Levels(np.uint8(128), 26.0, 255, np.int8(127), SHORT_SUMS)
 INT16 = Levels(np.int16(0), 1000.0, 2047, np.int16(2047))
 
 
-class _IntegerWeights(NamedTuple):
+class IntegerWeights(NamedTuple):
     """Each is indexed by block. The first product's results are in the units of its messages."""
 
     message: np.ndarray
@@ -88,8 +88,8 @@ def _offsets(message: np.ndarray, levels: Levels) -> np.ndarray:
     return totals.astype(kind, order="C").view(np.int32)[..., 0]
 
 
-def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
-    width = len(weights.head)
+def integer_weights(weights: BlockWeights, levels: Levels) -> IntegerWeights:
+    width = weights.message.shape[1]
     longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
     steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
     length = levels.unit * width**0.5  # of a normalised row
@@ -100,7 +100,7 @@ def _integer_weights(weights: KernelWeights, levels: Levels) -> _IntegerWeights:
     message_scales, bias, context, update_scales = (
         aligned(array.astype(np.float32)) for array in (*floats, update_scales)
     )
-    return _IntegerWeights(
+    return IntegerWeights(
         interleaved(message), message_scales, bias, context, interleaved(update), update_scales
     )
 
@@ -150,9 +150,20 @@ def _round_messages(messages: np.ndarray, width: int, levels: Levels, inputs: np
     return (1 << 16) / float(factor)
 
 
+@compiled
+def run_integer_blocks(
+    q: IntegerWeights, levels: Levels, shared: int, groups: np.ndarray, a: Activations
+) -> None:
+    """The counterpart of `run_blocks`. Its integers borrow the memory of the float32 blocks."""
+    inputs = a.head.ravel().view(np.asarray(levels.zero).dtype)
+    flat = a.messages.ravel().view(np.int16)
+    integers = inputs, a.halves[0].view(np.int16), flat.reshape(-1, a.state.shape[1]), flat
+    _run_blocks(q, levels, shared, groups, a, integers)
+
+
 @compiled_in_place
 def _run_blocks(
-    q: _IntegerWeights,
+    q: IntegerWeights,
     levels: Levels,
     shared: int,
     groups: np.ndarray,
@@ -177,48 +188,32 @@ def _run_blocks(
 
 @compiled
 def _evaluate(
-    w: KernelWeights,
-    q: _IntegerWeights,
+    w: OuterWeights,
+    q: IntegerWeights,
     levels: Levels,
     shared: int,
-    starts: np.ndarray,
-    neighbours: np.ndarray,
-    wanted: np.ndarray,
-    columns: np.ndarray,
-    groups: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    logits, values = np.zeros(len(groups), np.float32), np.zeros(len(wanted), np.float32)
-    width = len(w.head)
-    a = allocate(starts, neighbours.shape[1], width, 1)
-    # The integers live in buffers that the float32 blocks would have used, with room to spare.
-    inputs = a.head.ravel().view(np.asarray(levels.zero).dtype)
-    flat = a.messages.ravel().view(np.int16)
-    integers = inputs, a.halves[0].view(np.int16), flat.reshape(-1, width), flat
-    for position in range(len(wanted)):
-        if wanted[position]:
-            start, end = starts[position], starts[position + 1]
-            features, labels = columns[start:end], groups[start:end]
-            list_senders(neighbours[start:end], features, labels, width, a.senders)
-            dense(features, w.embed, w.embed_bias, a.state, end - start)
-            _run_blocks(q, levels, shared, labels, a, integers)
-            values[position] = np.tanh(read_out(w, end - start, a) / 2)
-            for cell in range(end - start):
-                logits[start + cell] = a.outputs[cell, POLICY]
-    return logits, values
+    batch: Batch,
+    features: Features,
+    outputs: OutputLanes,
+) -> None:
+    a = allocate(batch.starts, batch.neighbours.shape[1], len(w.head), 1)
+    for position in range(len(batch.wanted)):
+        if batch.wanted[position]:
+            rows = slice(batch.starts[position], batch.starts[position + 1])
+            embed(w, features.columns[rows], batch.neighbours[rows], features.groups[rows], a)
+            run_integer_blocks(q, levels, shared, features.groups[rows], a)
+            read_out(w, a, outputs.cells[rows], outputs.positions[position])
 
 
-class QuantisedEvaluator(Evaluator):
+class QuantisedEvaluator(KernelEvaluator):
     def __init__(self, architecture: Architecture, weights: Weights, levels: Levels) -> None:
-        super().__init__(architecture)
-        self.levels, self._shared = levels, architecture.ginny_shape().group_channels
-        self.set_weights(weights)
+        self.levels = levels
+        super().__init__(architecture, weights)
 
     def set_weights(self, weights: Weights) -> None:
-        self._floats = kernel_weights(weights)
-        self._integers = _integer_weights(self._floats, self.levels)
+        super().set_weights(weights)
+        self._integers = integer_weights(self._blocks, self.levels)
 
-    def __call__(self, batch: Batch, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        return _evaluate(
-            self._floats, self._integers, self.levels, self._shared, batch.starts,
-            batch.neighbours, batch.wanted, features.columns, features.groups,
-        )  # fmt: skip
+    def _fill(self, batch: Batch, features: Features, lanes: OutputLanes) -> None:
+        shared = self._shape.group_channels
+        _evaluate(self._outer, self._integers, self.levels, shared, batch, features, lanes)

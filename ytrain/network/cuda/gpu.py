@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ytrain.errors import first_line
 from ytrain.features.compute import is_compact
 from ytrain.network.architecture import Architecture
 from ytrain.network.cuda.source import SIZES, WIDTH, read_source
@@ -17,24 +18,27 @@ _SHARED_BYTES = 200_000  # for the gradient on the largest board, with that many
 
 
 def find_obstacle(architecture: Architecture, precision: Precision, load: Load) -> str | None:
-    """What keeps the kernels from computing this."""
+    """Say what in a run's options keeps the kernels from computing it, if anything does."""
     if not (architecture.is_ginny and is_compact(architecture.features)):
         return "a plug-in's design or features on a GPU"
     if architecture.options["width"] != WIDTH:
         return f"on a GPU at a network.width other than {WIDTH}"
     if load.most_cells > SIZES[-1] or load.most_neighbours > _MOST_NEIGHBOURS:
         return f"on a GPU for more than {SIZES[-1]} cells, or {_MOST_NEIGHBOURS} neighbours"
-    return f"on a GPU in {precision}" if precision != "auto" else machine_obstacle()
+    return f"on a GPU in {precision}" if precision != "auto" else None
 
 
 def machine_obstacle() -> str | None:
+    """Say why this machine cannot run the kernels, if it cannot."""
     try:
         import cupy
 
         room = cupy.cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]
-    except (ImportError, RuntimeError):
-        return "on a GPU without CuPy, which is in ytrain's cuda extra"
-    return None if room >= _SHARED_BYTES else "on a GPU with less shared memory than an H100"
+    except Exception as error:  # CuPy's errors share no other base
+        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
+            return "CuPy is not installed (it is in ytrain's cuda extra)"
+        return f"CuPy failed with {type(error).__name__}: {first_line(error)}"
+    return None if room >= _SHARED_BYTES else "this GPU has less shared memory than an H100"
 
 
 def address(array: Any) -> int:
@@ -116,3 +120,6 @@ class Gpu:
 
         target.set(source.view(np.uint8))
         cupy.cuda.get_current_stream().synchronize()
+
+    def download(self, source: Any, kind: np.dtype) -> np.ndarray:
+        return source.get().view(kind)

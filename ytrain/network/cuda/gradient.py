@@ -8,8 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ytrain.batch import pack
 from ytrain.network.architecture import Architecture
-from ytrain.network.cuda.gpu import Gpu, address
+from ytrain.network.cpu.default_losses import DEFAULT_LOSSES
+from ytrain.network.cuda.checks import passes_check, require_close, trial_positions, trial_weights
+from ytrain.network.cuda.gpu import Gpu, address, find_obstacle
 from ytrain.network.cuda.source import (
     PLANES,
     WIDTH,
@@ -29,9 +32,10 @@ from ytrain.network.cuda.weights import (
 from ytrain.network.examples import Examples
 from ytrain.network.ginny_shape import CELL_OUTPUTS, MESSAGE_SCALE, Weights
 from ytrain.network.jax_gradient import JaxGradient
+from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.shapes import Load
+from ytrain.rules import EMPTY
 
-_LOSSES = ("policy", "reply", "owner", "value")
 _SLOPE_SCALE = 16  # keeps small slopes within float16's range
 _SPLITS = 16  # blocks that share one product of two planes
 _ARRAYS = "order first_rows starts neighbours sides stones to_move targets value"
@@ -65,6 +69,50 @@ class _Prepared(NamedTuple):
     examples: jax.Array  # as bytes
     counts: list[int]  # of positions, by size
     rows: int
+
+
+def gradient_obstacle(
+    architecture: Architecture, config: LearnerConfig, devices: Sequence[jax.Device], load: Load
+) -> str | None:
+    """Say what in a run's options keeps the kernels from computing its gradient, if anything."""
+    if others := [name for name in config.losses if name not in DEFAULT_LOSSES]:
+        return f"the loss {others[0]} on a GPU"
+    if architecture.is_ginny and architecture.options["outputs"]:
+        return "the gradient of added outputs on a GPU"
+    return "on several GPUs" if devices[1:] else find_obstacle(architecture, config.precision, load)
+
+
+def checked_gradient(
+    architecture: Architecture, config: LearnerConfig, device: jax.Device, load: Load
+) -> "CudaGradient | None":
+    """Return the kernels' gradient, or None if it does not agree with JAX's on the CPU."""
+    made = []
+
+    def check() -> None:
+        made.append(CudaGradient(architecture, config.losses, device, load))
+        reference = JaxGradient(architecture, config.losses, jax.local_devices(backend="cpu")[:1])
+        weights, examples = trial_weights(architecture), _trial_examples(load)
+        (found, losses), (wanted, wanted_losses) = (
+            jax.device_get(gradient(gradient.place(weights), gradient.prepare([examples])))
+            for gradient in (made[0], reference)
+        )
+        for name in DEFAULT_LOSSES:
+            require_close(f"{name} loss", losses[name], wanted_losses[name], 0.02)
+        for name in weights:  # float16 tips some ReLUs and maxima, which moves a gradient much more
+            require_close(f"gradient of {name}", found[name], wanted[name], 0.25)
+
+    return made[0] if passes_check(config.engine, "the gradient", check) else None
+
+
+def _trial_examples(load: Load) -> Examples:
+    batch, rng = pack(trial_positions(load)), np.random.default_rng(0)
+    cells, positions = len(batch.stones), len(batch.to_move)
+    shares = rng.random((2, cells), np.float32) ** 4 * (batch.stones == EMPTY)
+    totals = np.add.reduceat(shares, batch.starts[:-1], axis=1)
+    policy, reply = shares / np.repeat(totals, np.diff(batch.starts), axis=1)
+    owner, value = rng.integers(-1, 2, cells).astype(np.float32), rng.random(positions, np.float32)
+    targets = {"batch": batch, "policy": policy, "value": value, "reply": reply, "owner": owner}
+    return Examples._make(map(targets.get, Examples._fields))  # no default loss reads the others
 
 
 class CudaGradient:
@@ -115,7 +163,7 @@ class CudaGradient:
         ]
         ends = np.cumsum([_EXAMPLES.itemsize, *(aligned_size(array.nbytes) for array in arrays)])
         figures = len(cells), len(batch.stones), first_rows[-1], batch.neighbours.shape[1]
-        scales = [_SLOPE_SCALE * self._scales[name] for name in _LOSSES]
+        scales = [_SLOPE_SCALE * self._scales[name] for name in DEFAULT_LOSSES]
         packed = np.empty(ends[-1], np.uint8)
         packed[: ends[0]].view(_EXAMPLES)[0] = (*figures, *ends[:-1], scales)
         for start, array in zip(ends, arrays, strict=False):
@@ -141,7 +189,9 @@ class CudaGradient:
         arguments = [address(x) for x in (examples, tape, self._table, sums)]
         program.launch("multiply_planes", len(sums) * _SPLITS, arguments)
         program.wait()
-        return self._assemble(sums), dict(zip(_LOSSES, np.asarray(losses).tolist(), strict=True))
+        return self._assemble(sums), dict(
+            zip(DEFAULT_LOSSES, np.asarray(losses).tolist(), strict=True)
+        )
 
     @cached_property
     def _fallback(self) -> JaxGradient:
@@ -179,14 +229,14 @@ class CudaGradient:
             arranged[k].astype(self._fields[k].base).ravel() for k in self._fields.names or ()
         ]
         packed = jnp.concatenate([field.view(np.uint16) for field in fields])
-        return packed, jnp.zeros((len(self._table), WIDTH, WIDTH)), jnp.zeros(len(_LOSSES))
+        return packed, jnp.zeros((len(self._table), WIDTH, WIDTH)), jnp.zeros(len(DEFAULT_LOSSES))
 
     def _assembled(self, sums: jax.Array) -> dict[str, jax.Array]:
         ends = np.cumsum([len(products) for products in self._products.values()])
         found = dict(zip(self._products, jnp.split(sums / _SLOPE_SCALE, ends[:-1]), strict=True))
         found["message"] = found["message"].reshape(-1, 2, WIDTH, WIDTH).swapaxes(1, 2)
         found["update"] *= MESSAGE_SCALE
-        found["cell_out"] = found["cell_out"][..., :CELL_OUTPUTS]
+        found["cell_out"] = found["cell_out"][..., : len(CELL_OUTPUTS)]
         found["embed"] = found["embed"].reshape(-1, WIDTH)[feature_places(self._architecture)]
         for name, products in self._products.items():
             if products[0][1] == _ONES:

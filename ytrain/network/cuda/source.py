@@ -8,7 +8,7 @@ import numpy as np
 
 from ytrain.features.connections import FAR
 from ytrain.features.sets import BUILT_IN_SETS, num_features
-from ytrain.network.ginny_shape import CELL_OUTPUTS, NORM_EPSILON, OWNER, POLICY
+from ytrain.network.ginny_shape import CELL_OUTPUTS, NORM_EPSILON
 from ytrain.rules import EMPTY
 
 WIDTH = 64
@@ -24,9 +24,9 @@ _CONSTANTS = {
     "FAR": FAR,
     "EMPTY": EMPTY,
     "NORM_EPSILON": NORM_EPSILON,
-    "CELL_OUTPUTS": CELL_OUTPUTS,
-    "POLICY": POLICY,
-    "OWNER": OWNER,
+    "CELL_OUTPUTS": len(CELL_OUTPUTS),
+    "POLICY": CELL_OUTPUTS.index("policy"),
+    "OWNER": CELL_OUTPUTS.index("owner"),
     "PLANES": len(PLANES),
 } | {name: number for number, name in enumerate(PLANES)}
 _C_TYPES = {

@@ -43,17 +43,20 @@ def feature_places(architecture: Architecture) -> np.ndarray:
 
 
 def arrange(architecture: Architecture, weights: Weights, back: bool = False) -> Weights:
-    """By the names of their fields."""
+    """Return the weights by the names of their fields. The kernels compute no added output."""
     embed = _placed(weights["embed"], feature_places(architecture), 2 * WIDTH)
     matrices = {
         "message": weights["message"].reshape(-1, WIDTH, 2, WIDTH).swapaxes(1, 2),
         "update": weights["update"] * MESSAGE_SCALE,
-        "cell_out": _placed(weights["cell_out"].T, np.arange(CELL_OUTPUTS), WIDTH).T,
+        "cell_out": _placed(weights["cell_out"].T, np.arange(len(CELL_OUTPUTS)), WIDTH).T,
     } | {name: weights[name] for name in ("context", "head", "value")}
     if back:
         matrices |= {f"{name}_back": matrix.swapaxes(-1, -2) for name, matrix in matrices.items()}
     matrices["embed"] = embed.reshape(2, WIDTH, WIDTH)
-    return {**weights, **{name: _fragments(matrix) for name, matrix in matrices.items()}}
+    biases = ("embed_bias", "message_bias", "head_bias", "value_bias", "value_out")
+    return {name: weights[name] for name in biases} | {
+        name: _fragments(matrix) for name, matrix in matrices.items()
+    }
 
 
 def _placed(rows: Any, places: np.ndarray, count: int) -> Any:

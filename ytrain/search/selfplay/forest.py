@@ -1,4 +1,4 @@
-"""The trees of Gumbel search, one for each of many games that each go at their own pace.
+"""The trees of Gumbel search and of PUCT, for many games that each go at their own pace.
 
 A game keeps its last tree beside the present one. The statistics start afresh at every move, as
 sequential halving needs, but a position that either tree has evaluated costs nothing again.
@@ -10,8 +10,9 @@ import numpy as np
 
 from ytrain.batch import Batch
 from ytrain.boards.board import MAX_CELLS
-from ytrain.compiled import compiled, compiled_in_place
-from ytrain.search.gumbel.rules import improve_logits, inner_move, root_move, to_policy
+from ytrain.compiled import compiled_in_place
+from ytrain.search.selfplay.gumbel import improve_logits, inner_move, root_move, to_policy
+from ytrain.search.selfplay.puct import add_noise, draw_move, puct_move
 
 NONE = -1
 NODE = np.dtype(
@@ -41,69 +42,85 @@ class Forest(NamedTuple):
     stones: np.ndarray  # [game, cell], at the root
     to_move: np.ndarray
     key: np.ndarray
-    noise: np.ndarray  # [game, cell]
+    noise: np.ndarray  # [game, cell], the Gumbel noise by which the move is drawn
+    gammas: np.ndarray  # [game, cell], for PUCT's Dirichlet noise
     schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
     # The results, once a game's search has ended:
     move: np.ndarray
     figures: np.ndarray  # [game, 3]: the value, the move's value, and 1 for a win
     policy: np.ndarray  # [game, cell]
+    visits: np.ndarray  # [game, cell]; while it searches, those of the node in hand
+    values: np.ndarray  # [game, cell], of the moves that have visits
 
 
-@compiled
-def find_leaves(forest: Forest, batch: Batch, value_scale: float, least_spread: float) -> None:
+class Rule(NamedTuple):
+    """How a simulation chooses its moves."""
+
+    is_puct: bool
+    value_scale: float = 0.0  # these two are Gumbel search's...
+    least_spread: float = 0.0
+    exploration: float = 0.0  # ...and these two are PUCT's
+    noise_share: float = 0.0
+
+
+@compiled_in_place
+def find_leaves(forest: Forest, batch: Batch, rule: Rule) -> None:
     """Search each game until it needs the network, and put that position into `batch`.
 
     A game that is not `wanted` afterwards has its results ready.
     """
-    all_visits = np.empty(forest.stones.shape[1], np.int32)
-    all_values = np.empty(forest.stones.shape[1], np.float32)
     for game in range(len(forest.half)):
         stones = batch.stones[batch.starts[game] : batch.starts[game + 1]]
-        visits, values = all_visits[: len(stones)], all_values[: len(stones)]
-        mover = _search(forest, game, stones, visits, values, value_scale, least_spread)
+        mover = _search(forest, game, stones, rule)
         batch.wanted[game], batch.to_move[game] = mover != NONE, max(mover, 0)
 
 
 @compiled_in_place
-def _search(
-    forest: Forest,
-    game: int,
-    stones: np.ndarray,
-    visits: np.ndarray,
-    values: np.ndarray,
-    value_scale: float,
-    least_spread: float,
-) -> int:
+def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
     """Returns the player to move in the new leaf, or NONE when the search has ended."""
     half, cells = forest.half[game], len(stones)
     nodes, logits = forest.nodes[game, half], forest.logits[game, half]
     policy, noise = forest.policy[game, :cells], forest.noise[game, :cells]
+    visits, values = forest.visits[game, :cells], forest.values[game, :cells]
     while True:
         for cell in range(cells):
             stones[cell] = forest.stones[game, cell]
         mover, key = int(forest.to_move[game]), forest.key[game]
         parent, move, index = NONE, NONE, 0 if forest.sizes[game, half] else NONE
         while index != NONE and (index == 0 or not nodes[index].decided):
-            most = _tabulate(nodes, index, visits, values)
-            prior, estimate = logits[index, :cells], nodes[index].estimate
-            mixed = improve_logits(
-                prior, estimate, visits, values, value_scale, least_spread, policy
-            )
-            if index:
+            most, node = _tabulate(nodes, index, visits, values), nodes[index]
+            prior = logits[index, :cells]
+            level = 0 if index else _level(forest.schedule[game], node, prior)
+            if rule.is_puct:
+                assumed = node.total / node.visits
+                for cell in range(cells):
+                    policy[cell] = prior[cell]
                 to_policy(policy)
-                move = inner_move(policy, visits)
-            else:
-                level = _level(forest.schedule[game], nodes[0], prior)
-                move = root_move(policy, noise, visits, most if level == NONE else level)
                 if level == NONE:
+                    move = draw_move(policy, visits, noise)
+                else:
+                    if index == 0:
+                        add_noise(policy, forest.gammas[game], rule.noise_share)
+                    move = puct_move(policy, visits, values, node.visits, assumed, rule.exploration)
+            else:
+                scale, spread = rule.value_scale, rule.least_spread
+                assumed = improve_logits(
+                    prior, node.estimate, visits, values, scale, spread, policy
+                )
+                if index == 0:
+                    move = root_move(policy, noise, visits, most if level == NONE else level)
+                if index or level == NONE:
                     to_policy(policy)
-                    value, figures = 0.0, forest.figures[game]
-                    for cell in range(cells):
-                        value += policy[cell] * (values[cell] if visits[cell] else mixed)
-                    forest.move[game], figures[0] = move, value
-                    figures[1] = values[move] if visits[move] else mixed
-                    figures[2] = nodes[0].decided and value > 0
-                    return NONE
+                if index:
+                    move = inner_move(policy, visits)
+            if level == NONE:
+                value, figures = 0.0, forest.figures[game]
+                for cell in range(cells):
+                    value += policy[cell] * (values[cell] if visits[cell] else assumed)
+                forest.move[game], figures[0] = move, value
+                figures[1] = values[move] if visits[move] else assumed
+                figures[2] = node.decided and value > 0
+                return NONE
             stones[move], key = mover, key ^ STONE_KEYS[mover, move]
             parent, index, mover = index, _child(nodes, index, move), 1 - mover
         if index == NONE:

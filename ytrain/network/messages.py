@@ -1,0 +1,70 @@
+"""The sums of Ginny's messages in JAX, each beside its gradient.
+
+Messages are gathered one neighbour slot at a time, which XLA fuses into a single pass. Links and
+triangles are symmetric, so their gradients are gathers too, where autodiff would scatter. Sums are
+kept in float32, whatever the type of their terms.
+"""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from ytrain.network.indexing import take
+
+Rows = Float[Array, "cell width"]
+Slots = Int[Array, "slot cell"]  # -1 where spare
+
+
+def _at(rows: Rows, cells: Array) -> Rows:
+    return take(rows, jnp.maximum(cells, 0))
+
+
+def _passed(cells: Array, message: Rows, value: Rows) -> Rows:
+    """Return `value` in the slots that are in use and the channels that the ReLU lets through."""
+    return jnp.where((cells >= 0)[:, None] & (message > 0), value, 0).astype(jnp.float32)
+
+
+@jax.custom_vjp
+def along_links(received: Rows, sent: Rows, neighbours: Slots) -> Rows:
+    total = jnp.zeros_like(received, jnp.float32)
+    for cells in neighbours:
+        message = received + _at(sent, cells)
+        total += _passed(cells, message, message)
+    return total.astype(received.dtype)
+
+
+def _links_backward(saved: tuple[Rows, Rows, Slots], gradient: Rows) -> tuple[Rows, Rows, None]:
+    received, sent, neighbours = saved
+    d_received = d_sent = jnp.zeros_like(gradient, jnp.float32)
+    for cells in neighbours:
+        d_received += _passed(cells, received + _at(sent, cells), gradient)
+        d_sent += _passed(cells, _at(received, cells) + sent, _at(gradient, cells))
+    return d_received.astype(received.dtype), d_sent.astype(sent.dtype), None
+
+
+@jax.custom_vjp
+def across_triangles(received: Rows, sent: Rows, ring: Slots) -> Rows:
+    """Each two successive slots of `ring` form a triangle with the cell."""
+    total, around = jnp.zeros_like(received, jnp.float32), [_at(sent, cells) for cells in ring]
+    for k in range(1, len(ring)):
+        message = around[k - 1] + around[k] + received
+        total += _passed(ring[k], message, message)
+    return total.astype(received.dtype)
+
+
+def _triangles_backward(saved: tuple[Rows, Rows, Slots], gradient: Rows) -> tuple[Rows, Rows, None]:
+    received, sent, ring = saved
+    d_received = d_sent = jnp.zeros_like(gradient, jnp.float32)
+    sends, receives, gradients = (
+        [_at(rows, cells) for cells in ring] for rows in (sent, received, gradient)
+    )
+    for k in range(1, len(ring)):
+        d_received += _passed(ring[k], sends[k - 1] + sends[k] + received, gradient)
+        for receiver, other in ((k - 1, k), (k, k - 1)):
+            message = sent + sends[other] + receives[receiver]
+            d_sent += _passed(ring[k], message, gradients[receiver])
+    return d_received.astype(received.dtype), d_sent.astype(sent.dtype), None
+
+
+along_links.defvjp(lambda *inputs: (along_links(*inputs), inputs), _links_backward)
+across_triangles.defvjp(lambda *inputs: (across_triangles(*inputs), inputs), _triangles_backward)

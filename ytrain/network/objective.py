@@ -1,0 +1,142 @@
+"""The weighted sum of a run's losses, and the padded chunks of a batch that JAX computes it on."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from ytrain.batch import Batch
+from ytrain.errors import YtrainError
+from ytrain.features.compute import Features
+from ytrain.network.architecture import Architecture
+from ytrain.network.examples import SEARCH_FIELDS, Examples
+from ytrain.network.graph import Graph, expand
+from ytrain.network.losses import LOSSES, OPTIONAL_LOSSES, Loss
+from ytrain.network.packing import BoardTable, Packed
+from ytrain.network.shapes import Shape
+from ytrain.plugins import users_code
+from ytrain.system.process import say
+
+
+class Targets(NamedTuple):
+    rows: list[np.ndarray]  # for each loss, with a row for each cell or for each position
+    counted: Bool[np.ndarray, "position loss"]  # False for padding, and where a loss skips
+
+
+class Chunk(NamedTuple):
+    """Some positions of a batch, padded to one of a few fixed shapes."""
+
+    packed: Packed
+    boards: np.ndarray  # the rows of a `BoardTable`
+    targets: Targets
+
+
+class _WatchedExamples:
+    """Stands in for examples, and notes which of their fields a target function reads."""
+
+    def __init__(self, examples: Examples) -> None:
+        self._examples, self.fields_read = examples, set[str]()
+
+    def __getattr__(self, name: str) -> Any:
+        self.fields_read.add(name)
+        return getattr(self._examples, name)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Equal objectives share their compiled code."""
+
+    architecture: Architecture
+    names: tuple[str, ...]
+    losses: tuple[Loss, ...]
+    scales: tuple[float, ...]
+    _has_skipped: set[str] = field(default_factory=set, compare=False)
+
+    @classmethod
+    def of(
+        cls, architecture: Architecture, outputs: Collection[str], scales: Mapping[str, float]
+    ) -> "Objective":
+        """Select the losses that train a network's `outputs`, or refuse one that cannot."""
+        for name, scale in scales.items():
+            if (
+                (output := LOSSES[name].output) not in outputs
+                and scale
+                and name not in OPTIONAL_LOSSES
+            ):
+                remedy = f"; add network.outputs.{output}=cell or =position" * architecture.is_ginny
+                raise YtrainError(
+                    f"the loss {name} trains the output {output!r},"
+                    f" which the design {architecture.design} does not return{remedy}"
+                )
+        names = tuple(name for name in scales if LOSSES[name].output in outputs)
+        losses = tuple(LOSSES[name] for name in names)
+        return cls(architecture, names, losses, tuple(scales[name] for name in names))
+
+    def targets(self, examples: Examples) -> Targets:
+        """A loss that reads the search's results skips the positions that were stored without."""
+        cells, positions = len(examples.policy), len(examples.value)
+        targets = Targets([], np.ones((positions, len(self.names)), bool))
+        for name, loss, counted in zip(self.names, self.losses, targets.counted.T, strict=True):
+            watched: Any = _WatchedExamples(examples)
+            with users_code(f"the target of the loss {name}"):
+                rows = np.asarray(loss.target(watched))
+                if len(rows) not in (cells, positions):
+                    raise YtrainError("it must have a row for each cell, or for each position")
+            if watched.fields_read & SEARCH_FIELDS and not examples.searched.all():
+                counted[:], rows = examples.searched, rows.copy()
+                repeats = np.diff(examples.batch.starts) if len(rows) == cells else 1
+                rows[np.repeat(~counted, repeats)] = 0
+                self._report_skipping(name)
+            targets.rows.append(rows)
+        return targets
+
+    def graph(self, chunk: Chunk) -> Graph:
+        return expand(chunk.packed, jnp.asarray(chunk.boards), self.architecture.features)
+
+    def __call__(
+        self, outputs: Mapping[str, Array], graph: Graph, chunk: Chunk
+    ) -> tuple[Array, Float[Array, " loss"]]:
+        """Return the weighted sum of the losses, and each loss, summed over the positions."""
+        totals, (targets, counted) = [], chunk.targets
+        for index, (name, loss) in enumerate(zip(self.names, self.losses, strict=True)):
+            target, own = jnp.asarray(targets[index]), jnp.asarray(counted[:, index])
+            masks = {mask.shape: mask for mask in (graph.spread(own), own)}
+            with users_code(f"the loss {name}"):
+                each = loss.measure(outputs[loss.output], target, graph)
+                if each.shape not in masks:
+                    raise YtrainError("it must return one number for each cell, or each position")
+            totals.append(jnp.sum(each, where=masks[each.shape]))
+        losses = jnp.stack(totals)
+        return (losses * np.array(self.scales, np.float32)).sum(), losses
+
+    def _report_skipping(self, name: str) -> None:
+        if name not in self._has_skipped:
+            self._has_skipped.add(name)
+            say(
+                f"The loss {name} skips the positions that have no visits or move values,"
+                " such as those from records and from earlier versions of ytrain."
+            )
+
+
+def make_chunk(
+    batch: Batch, features: Features, targets: Targets, positions: np.ndarray, shape: Shape
+) -> tuple[Chunk, np.ndarray]:
+    """Return a chunk of these positions, and the batch's row for each of its cells."""
+    table = BoardTable(shape.cells, shape.slots)
+    packed, cells = table.pack(batch, features, positions, shape)
+    by_cell, by_position = (cells, shape.cells), (positions, shape.positions)
+    rows = [
+        padded(array, *(by_cell if len(array) == len(batch.stones) else by_position))
+        for array in targets.rows
+    ]
+    return Chunk(packed, table.rows, Targets(rows, padded(targets.counted, *by_position))), cells
+
+
+def padded(array: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+    """Return these rows of the array, followed by zeros up to this length."""
+    result = np.zeros((length, *array.shape[1:]), array.dtype)
+    result[: len(rows)] = array[rows]
+    return result

@@ -1,1 +1,0 @@
-"""Gumbel search, for self-play."""

@@ -1,0 +1,1 @@
+"""The searches that choose moves and make training targets in self-play."""

@@ -1,0 +1,60 @@
+"""What self-play asks of a search, and the options that all searches share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from jaxtyping import Float32, Int
+
+from ytrain.errors import require_range
+from ytrain.rules import Position
+
+MAX_VISITS = 2**15 - 1  # of one move; games store them in 16 bits
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    simulations: int
+    candidates: int
+    value_scale: float
+    least_spread: float
+    cheap_simulations: int = 2
+    method: str = "gumbel"
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_range("search.simulations", self.simulations, 2, 4096)
+        require_range("search.candidates", self.candidates, 2, 1024)
+        require_range("search.value_scale", self.value_scale, 0.001, 10)
+        require_range("search.least_spread", self.least_spread, 0, 2)
+        require_range("search.cheap_simulations", self.cheap_simulations, 2, 4096)
+        given = {name: value for name, value in self.options.items() if value is not None}
+        object.__setattr__(self, "options", given)
+        object.__setattr__(self, "method", self.method.lower())
+
+
+class Searched(NamedTuple):
+    """A finished search of one game's position. Values run from -1 to 1, for the mover."""
+
+    game: int
+    move: int
+    policy: Float32[np.ndarray, " cell"]  # the training target
+    value: float  # of that policy
+    move_value: float  # of the move that was drawn
+    wins: bool  # whether the move ends the game
+    visits: Int[np.ndarray, " cell"] | None  # None if the search counts none
+    move_values: Float32[np.ndarray, " cell"] | None  # where there are visits; NaN if unknown
+
+
+class Search(Protocol):
+    """Searches many games at once. Each result is answered with `play` or `restart`."""
+
+    has_cheap_moves: bool  # whether `play(..., cheap=True)` saves any work
+
+    def begin_step(self) -> Callable[[], list[Searched]]:
+        """Send positions to the network. What is returned finishes the step."""
+
+    def play(self, game: int, move: int, cheap: bool = False) -> None: ...
+
+    def restart(self, game: int, start: Position) -> None: ...

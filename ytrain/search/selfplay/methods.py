@@ -1,0 +1,85 @@
+"""The registry of searches that `search.method` chooses from."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ytrain.config.validation import build
+from ytrain.errors import YtrainError
+from ytrain.network.evaluator import Evaluator
+from ytrain.plugins import Registry, users_code
+from ytrain.rules import Position
+from ytrain.search.selfplay.function_search import FunctionSearch, SearchFunction
+from ytrain.search.selfplay.interface import Search, SearchConfig
+from ytrain.search.selfplay.policy import regularised_policy
+from ytrain.search.selfplay.tree_search import GumbelSearch, PuctSearch, TreeSearch
+
+Function = TypeVar("Function", bound=SearchFunction)
+
+SEARCHES = Registry[type[TreeSearch] | SearchFunction](
+    "search", {"gumbel": GumbelSearch, "puct": PuctSearch, "policy": regularised_policy}
+)
+
+
+def register_search(name: str) -> Callable[[Function], Function]:
+    """Return a decorator that names a self-play search, for `search.method=NAME`.
+
+    The function takes `(positions, evaluate, rng)`, and returns a `SearchResult` for each position.
+    `evaluate(positions)` gives the network's outputs for any list of positions. Any further
+    parameters of the function are its `search.options`.
+
+    Raises:
+        YtrainError: If the name is taken or malformed, or the function takes too few arguments.
+    """
+
+    def register(function: Function) -> Function:
+        if not inspect.isfunction(function) or function.__code__.co_argcount < 3:
+            raise YtrainError(f"the search {name} must be a function of (positions, evaluate, rng)")
+        SEARCHES.add(name, function, function)
+        return function
+
+    return register
+
+
+def is_tree_search(config: SearchConfig) -> bool:
+    """Say whether the search is a compiled one, which reads only the policy and the value."""
+    return isinstance(SEARCHES[config.method], type)
+
+
+def search_options(config: SearchConfig) -> Any:
+    """Return `search.options` as a dataclass, checked against what the method declares."""
+    method = SEARCHES[config.method]
+    if isinstance(method, type) and issubclass(method, TreeSearch):
+        return build(method.Options, config.options, "search.options")
+    with users_code(f"the search {config.method}"):
+        parameters = list(inspect.signature(method, eval_str=True).parameters.values())[3:]
+    # Options are read in lower case.
+    names = {
+        p.name.lower(): p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    }
+    given = {names[k].name if k in names else k: value for k, value in config.options.items()}
+    schema = dataclasses.make_dataclass("Options", map(_field, names.values()), kw_only=True)
+    return build(schema, given, "search.options")
+
+
+def _field(parameter: inspect.Parameter) -> Any:
+    kind = Any if parameter.annotation is parameter.empty else parameter.annotation
+    if parameter.default is parameter.empty:
+        return parameter.name, kind
+    return parameter.name, kind, dataclasses.field(default_factory=lambda: parameter.default)
+
+
+def make_search(
+    config: SearchConfig,
+    evaluator: Evaluator,
+    starts: Sequence[Position],
+    most_cells: int,
+    rng: np.random.Generator,
+) -> Search:
+    method, options = SEARCHES[config.method], search_options(config)
+    if isinstance(method, type):
+        return method(evaluator, config, starts, most_cells, rng, options)
+    return FunctionSearch(config.method, method, vars(options), evaluator, starts, rng)

@@ -1,0 +1,88 @@
+"""The arithmetic of AlphaZero's search, PUCT (Silver et al., 2018), for one node.
+
+Its arguments are as in gumbel.py.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ytrain.compiled import compiled_in_place
+from ytrain.errors import require_range
+
+_GROWTH_VISITS = 19652  # exploration grows with the logarithm of the visits, in units of this
+
+
+@dataclass(frozen=True)
+class PuctOptions:
+    exploration: float = 1.25  # the weight of a move's prior, against values from 0 to 1
+    noise_share: float = 0.25  # of the root's prior that is Dirichlet noise
+    noise_concentration: float = 10.0  # that noise's alpha, times the number of empty cells
+    temperature: float = 1.0  # at which the move is drawn from the visits, on an empty board
+    final_temperature: float = 0.2  # that it falls towards as the board fills
+
+    def __post_init__(self) -> None:
+        require_range("search.options.exploration", self.exploration, 0.001, 1000)
+        require_range("search.options.noise_share", self.noise_share, 0, 1)
+        require_range("search.options.noise_concentration", self.noise_concentration, 0.1, 10_000)
+        require_range("search.options.temperature", self.temperature, 0, 100)
+        require_range("search.options.final_temperature", self.final_temperature, 0, 100)
+
+    def temperature_at(self, stones: int, cells: int) -> float:
+        """The gap to the final temperature halves every √cells moves, so it suits any board."""
+        left = 0.5 ** (stones / math.sqrt(cells))
+        return self.final_temperature + (self.temperature - self.final_temperature) * left
+
+
+@compiled_in_place
+def add_noise(prior: np.ndarray, gammas: np.ndarray, share: float) -> None:
+    """Mix in Dirichlet noise, which is gamma variates divided by their sum over the open moves."""
+    total = 1e-30
+    for cell in range(len(prior)):
+        total += gammas[cell] * (prior[cell] > 0)
+    for cell in range(len(prior)):
+        if prior[cell] > 0:
+            prior[cell] += share * (gammas[cell] / total - prior[cell])
+
+
+@compiled_in_place
+def puct_move(
+    prior: np.ndarray,
+    visits: np.ndarray,
+    values: np.ndarray,
+    node_visits: int,
+    node_value: float,
+    exploration: float,
+) -> int:
+    """Return the move with the best sum of its value and its exploration bonus.
+
+    An unvisited move is assumed to have the node's own mean value. AlphaZero assumed a loss, but
+    with a few dozen simulations that would seldom try a second move.
+    """
+    weight = (exploration + np.log(1 + (node_visits + 1) / _GROWTH_VISITS)) * np.sqrt(node_visits)
+    best, best_score = -1, -np.inf
+    for cell in range(len(prior)):
+        if prior[cell] > 0:
+            value = values[cell] if visits[cell] else node_value
+            score = (1 + value) / 2 + weight * prior[cell] / (1 + visits[cell])
+            if score > best_score:
+                best, best_score = cell, score
+    return best
+
+
+@compiled_in_place
+def draw_move(policy: np.ndarray, visits: np.ndarray, noise: np.ndarray) -> int:
+    """Replace `policy` by the shares of the visits, if there are any, and draw a move from it.
+
+    `noise` is Gumbel noise times the temperature, which draws in proportion to share^(1/T).
+    """
+    total, best, best_score = 0, -1, -np.inf
+    for cell in range(len(policy)):
+        total += visits[cell]
+    for cell in range(len(policy)):
+        if total:
+            policy[cell] = visits[cell] / total
+        if policy[cell] > 0 and np.log(policy[cell]) + noise[cell] > best_score:
+            best, best_score = cell, np.log(policy[cell]) + noise[cell]
+    return best

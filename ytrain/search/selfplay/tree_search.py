@@ -1,0 +1,159 @@
+"""The two built-in tree searches, Gumbel search and PUCT, over many games at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ytrain.batch import pack
+from ytrain.network.evaluator import Evaluator, start_evaluating
+from ytrain.rules import EMPTY, Position
+from ytrain.search.selfplay.forest import (
+    NODE,
+    NONE,
+    STONE_KEYS,
+    Forest,
+    Rule,
+    expand_leaves,
+    find_leaves,
+)
+from ytrain.search.selfplay.gumbel import halving_schedule
+from ytrain.search.selfplay.interface import SearchConfig, Searched
+from ytrain.search.selfplay.puct import PuctOptions
+
+
+class TreeSearch:
+    """Each step evaluates one leaf for each game, and returns the searches that have ended."""
+
+    has_cheap_moves = True
+    Options: ClassVar[type]  # the dataclass of its `search.options`
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        config: SearchConfig,
+        starts: Sequence[Position],
+        most_cells: int,
+        rng: np.random.Generator,
+        options: Any = None,
+    ) -> None:
+        budgets = config.simulations, config.cheap_simulations
+        games, nodes = len(starts), max(budgets) + 1
+        self._schedules = [root_schedule(config, budget, nodes) for budget in budgets]
+        self._evaluator, self._options, self._rng = evaluator, options, rng
+        self._rule = self._make_rule(config)
+        self._forest = Forest(
+            nodes=np.zeros((games, 2, nodes), NODE),
+            logits=np.zeros((games, 2, nodes, most_cells), np.float32),
+            sizes=np.zeros((games, 2), np.int64),
+            half=np.zeros(games, np.int64),
+            stones=np.zeros((games, most_cells), np.int8),
+            to_move=np.zeros(games, np.int8),
+            key=np.zeros(games, np.int64),
+            noise=np.zeros((games, most_cells), np.float32),
+            gammas=np.zeros((games, most_cells), np.float32),
+            schedule=np.zeros((games, config.candidates + 1, nodes), np.int16),
+            move=np.zeros(games, np.int64),
+            figures=np.zeros((games, 3)),
+            policy=np.zeros((games, most_cells), np.float32),
+            visits=np.zeros((games, most_cells), np.int32),
+            values=np.zeros((games, most_cells), np.float32),
+        )
+        self._starts, self._batch = list(starts), pack(starts)
+        self._moves: dict[int, int] = {}  # by game, until the next step
+        self._cheap: dict[int, bool] = {}  # for the games whose search begins at the next step
+        for game, start in enumerate(starts):
+            self.restart(game, start)
+
+    def begin_step(self) -> Callable[[], list[Searched]]:
+        """The leaves go to the network, and what is returned finishes the step."""
+        self._begin_searches()
+        forest, batch = self._forest, self._batch
+        find_leaves(forest, batch, self._rule)
+        wait = start_evaluating(self._evaluator, batch)
+
+        def finish() -> list[Searched]:
+            expand_leaves(forest, batch, *wait())
+            return self._results(np.flatnonzero(~batch.wanted))
+
+        return finish
+
+    def play(self, game: int, move: int, cheap: bool = False) -> None:
+        """If `cheap`, the next search gets only `search.cheap_simulations`."""
+        self._moves[game], self._cheap[game] = move, cheap
+
+    def restart(self, game: int, start: Position) -> None:
+        forest = self._forest
+        if start.board is not self._starts[game].board:
+            self._batch = self._batch.with_board(game, start.board)
+        self._starts[game], self._cheap[game] = start, False
+        forest.stones[game, : len(start.stones)], forest.to_move[game] = start.stones, start.to_move
+        forest.sizes[game] = 0
+
+    def _begin_searches(self) -> None:
+        """For all the games at once, since Python's share of a step is what limits threads."""
+        forest = self._forest
+        if self._moves:
+            games, moves = np.array(list(self._moves.items())).T
+            movers = forest.to_move[games]
+            forest.stones[games, moves], forest.to_move[games] = movers, 1 - movers
+            forest.key[games] ^= STONE_KEYS[movers, moves]
+            forest.half[games] ^= 1
+            forest.sizes[games, forest.half[games]] = 0
+        if begun := list(self._cheap):
+            forest.schedule[begun] = [self._schedules[cheap] for cheap in self._cheap.values()]
+            self._draw_noise(begun)
+        self._moves.clear()
+        self._cheap.clear()
+
+    def _results(self, games: np.ndarray) -> list[Searched]:
+        forest, results = self._forest, []
+        scalars = games.tolist(), forest.move[games].tolist(), forest.figures[games].tolist()
+        rows = forest.policy[games], forest.visits[games], forest.values[games]
+        for game, move, (value, own, wins), *arrays in zip(*scalars, *rows, strict=True):
+            policy, visits, values = (array[: len(self._starts[game].stones)] for array in arrays)
+            results.append(Searched(game, move, policy, value, own, wins > 0, visits, values))
+        return results
+
+    def _make_rule(self, config: SearchConfig) -> Rule:
+        raise NotImplementedError
+
+    def _draw_noise(self, games: list[int]) -> None:
+        self._forest.noise[games] = self._rng.gumbel(size=(len(games), self._forest.noise.shape[1]))
+
+
+class GumbelSearch(TreeSearch):
+    @dataclass(frozen=True)
+    class Options:
+        """It has none, as its settings lie directly under `search`."""
+
+    def _make_rule(self, config: SearchConfig) -> Rule:
+        return Rule(False, float(config.value_scale), float(config.least_spread))
+
+
+class PuctSearch(TreeSearch):
+    """Of the root's schedule it uses only the length, which is the number of simulations."""
+
+    Options = PuctOptions
+
+    def _make_rule(self, config: SearchConfig) -> Rule:
+        options = self._options
+        return Rule(True, 0.0, 0.0, float(options.exploration), float(options.noise_share))
+
+    def _draw_noise(self, games: list[int]) -> None:
+        super()._draw_noise(games)
+        forest, options = self._forest, self._options
+        for game in games:
+            cells = len(self._starts[game].stones)
+            empty = np.count_nonzero(forest.stones[game, :cells] == EMPTY)
+            forest.noise[game] *= options.temperature_at(cells - empty, cells)
+            alpha = options.noise_concentration / empty
+            forest.gammas[game, :cells] = self._rng.standard_gamma(alpha, cells)
+
+
+def root_schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:
+    table = halving_schedule(config.candidates, simulations)
+    if simulations < config.simulations:  # a cheap search has no time for long shots
+        table[2:] = table[2]
+    return np.pad(table, [(0, 0), (0, length - simulations)], constant_values=NONE)

@@ -87,8 +87,8 @@ class _Episode:
         """How sure of the result both players' last searches are."""
         if len(self.searches) < 2:
             return 0
-        low, high = sorted(search.value for search in self.searches[-2:])
-        return min(-low, high)
+        one, other = self.searches[-1].value, self.searches[-2].value
+        return min(-min(one, other), max(one, other))
 
 
 class Actor:

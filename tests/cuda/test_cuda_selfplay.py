@@ -120,7 +120,7 @@ class HashedNoise:
         self._next = int(seed) + (played << 16)
 
     def gumbel(self, size):
-        x = np.arange(size[1], dtype=np.uint64) + np.uint64(self._next)
+        x = np.arange(size, dtype=np.uint64) + np.uint64(self._next)
         self._next += 1 << 16
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
             x = (x ^ x >> np.uint64(shift)) * np.uint64(factor)
@@ -164,7 +164,8 @@ def test_the_search_plays_the_cpus_games(gpu):
             np.testing.assert_allclose(stored, policy, rtol=0.035, atol=1e-6)
             last = record["values"][max(index - 1, 0)]
             cheap = value * last < 0 and min(abs(value), abs(last)) > 0.6
-            search.play(0, move, bool(cheap))
+            if not wins:
+                search.play(0, move, bool(cheap))
 
 
 def test_a_fair_opening_is_the_most_even_of_those_tried(gpu):

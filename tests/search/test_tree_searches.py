@@ -40,7 +40,7 @@ class FixedNoise:
         return next(self._gammas)
 
     def gumbel(self, size):
-        return [next(self._rows) for _ in range(size[0])]
+        return next(self._rows)
 
 
 def first_outcomes(search, starts):

@@ -5,6 +5,7 @@ players, the mover's columns come first. docs/export.md lists the columns.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,16 +66,12 @@ def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -
     `compact` asks for a byte in each column, which `is_compact` says whether the sets allow.
     """
     cells, codes = len(batch.stones), _AS_BYTES if compact and is_compact(sets) else _AS_FLOATS
+    offsets, column = _built_in_offsets(tuple(sets))
     features = Features(
-        np.empty((cells, num_features(sets)), codes[0].dtype),
+        np.empty((cells, column if is_compact(sets) else num_features(sets)), codes[0].dtype),
         np.empty(cells, np.int16),
         np.empty(cells, np.uint8),
     )
-    offsets, column = np.full(len(BUILT_IN_SETS), -1), BASE_COLUMNS
-    for index, (name, width) in enumerate(BUILT_IN_SETS.items()):
-        if name in sets:
-            offsets[index] = column
-            column += width
     _compute(*batch, offsets, codes[0], codes[1], *features)
     if column < features.columns.shape[1]:
         for name in in_column_order([name for name in sets if name not in BUILT_IN_SETS]):
@@ -84,8 +81,19 @@ def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -
     return features
 
 
+@cache
+def _built_in_offsets(sets: tuple[str, ...]) -> tuple[np.ndarray, int]:
+    """Return each built-in set's first column, or -1 if it is unused, and the column after them."""
+    offsets, column = np.full(len(BUILT_IN_SETS), -1), BASE_COLUMNS
+    for index, (name, width) in enumerate(BUILT_IN_SETS.items()):
+        if name in sets:
+            offsets[index] = column
+            column += width
+    return offsets, column
+
+
 def is_compact(sets: Sequence[str]) -> bool:
-    return all(name in BUILT_IN_SETS for name in sets)
+    return BUILT_IN_SETS.keys() >= {*sets}
 
 
 def byte_columns(sets: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

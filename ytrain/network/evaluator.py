@@ -47,7 +47,7 @@ class Evaluator:
 
     def __call__(self, batch: Batch, features: Features) -> tuple[Logits, Values]:
         outputs = self.outputs(batch, features)
-        return np.ascontiguousarray(outputs["policy"]), np.tanh(outputs["value"] / 2)
+        return outputs["policy"], np.tanh(outputs["value"] / 2)
 
     def compile_ahead(self) -> None:
         """For every batch on boards like the last."""

@@ -129,13 +129,13 @@ def make_chunk(
     packed, cells = table.pack(batch, features, positions, shape)
     by_cell, by_position = (cells, shape.cells), (positions, shape.positions)
     rows = [
-        padded(array, *(by_cell if len(array) == len(batch.stones) else by_position))
+        _padded(array, *(by_cell if len(array) == len(batch.stones) else by_position))
         for array in targets.rows
     ]
-    return Chunk(packed, table.rows, Targets(rows, padded(targets.counted, *by_position))), cells
+    return Chunk(packed, table.rows, Targets(rows, _padded(targets.counted, *by_position))), cells
 
 
-def padded(array: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+def _padded(array: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
     """Return these rows of the array, followed by zeros up to this length."""
     result = np.zeros((length, *array.shape[1:]), array.dtype)
     result[: len(rows)] = array[rows]

@@ -49,7 +49,7 @@ class Shapes:
             min(_power_of_two(load.cells), _MOST_CELLS[device]), _power_of_two(load.most_cells + 1)
         )
         sizes = {max(top >> k, _LEAST_CELLS) for k in range(_HALVINGS)}
-        sizes |= {max(top * 3 // 4, _LEAST_CELLS), min(top, 2048)}
+        sizes |= {max(top * 3 // 4, _LEAST_CELLS), min(top, 768 if device == "cpu" else 2048)}
         return cls(tuple(sorted(sizes)), load.most_neighbours, device)
 
     @classmethod
@@ -86,20 +86,22 @@ class Shapes:
         )
 
     def split(self, batch: Batch) -> Iterator[tuple[np.ndarray, Shape]]:
-        """The wanted positions in runs, each with the shape that takes it at least cost a cell."""
-        left, sizes = batch.wanted, np.diff(batch.starts)
-        for slots in sorted({shape.slots for shape in self}):
-            fitting = left
-            if slots < batch.neighbours.shape[1]:
-                crowded = np.maximum.reduceat(batch.neighbours[:, slots], batch.starts[:-1]) >= 0
-                fitting = left & ~crowded
-            positions, left = np.flatnonzero(fitting), left & ~fitting
-            shapes = [shape for shape in self if shape.slots == slots]
-            first, ends = 0, [0, *sizes[positions].cumsum().tolist()]
-            while first < len(positions):
-                _, last, shape = max(self._option(ends, first, shape) for shape in shapes)
-                yield positions[first:last], shape
-                first = last
+        """Cut the wanted positions into runs, each with the shape that costs least for a cell.
+
+        Positions that need more than the usual slots come last, so that few runs need those.
+        """
+        positions, fewest = np.flatnonzero(batch.wanted), min(shape.slots for shape in self)
+        plain = len(positions)
+        if fewest < min(batch.neighbours.shape[1], self.slots):
+            crowded = np.maximum.reduceat(batch.neighbours[:, fewest], batch.starts[:-1]) >= 0
+            positions = positions[crowded[positions].argsort(kind="stable")]
+            plain -= int(crowded[positions].sum())
+        shapes = [shape for shape in self if shape.slots == fewest]
+        first, ends = 0, [0, *np.diff(batch.starts)[positions].cumsum().tolist()]
+        while first < len(positions):
+            _, last, shape = max(self._option(ends, first, shape) for shape in shapes)
+            yield positions[first:last], shape._replace(slots=self.slots) if last > plain else shape
+            first = last
 
     def _option(self, ends: list[int], first: int, shape: Shape) -> tuple[float, int, Shape]:
         last = bisect.bisect_left(ends, ends[first] + shape.cells) - 1

@@ -13,6 +13,7 @@ from ytrain.network.cpu.layers import add_rows, normalise, normalise_backward, p
 from ytrain.network.cpu.memory import aligned, lines
 from ytrain.network.cpu.messages import pass_messages, pass_messages_backward
 from ytrain.network.cpu.products import dense_vector, dense_vector_backward
+from ytrain.simd import LANES
 
 
 class BlockWeights(NamedTuple):
@@ -39,6 +40,8 @@ class Activations(NamedTuple):
     bias: np.ndarray
     head: np.ndarray
     hidden: np.ndarray
+    cell_outputs: np.ndarray  # each output has a lane of a vector
+    position_outputs: np.ndarray
     zeros: np.ndarray
     senders: np.ndarray
 
@@ -72,6 +75,8 @@ def allocate(starts: np.ndarray, slots: int, width: int, layers: int) -> Activat
         np.zeros(2 * width, np.float32),
         lines(rows * width).reshape(rows, width),
         np.empty(width, np.float32),
+        lines(rows * LANES).reshape(rows, LANES),
+        np.empty(LANES, np.float32),
         np.zeros(2 * width, np.float32),
         np.empty((2, rows, max(slots, 6) + 2), np.uint32),
     )

@@ -31,7 +31,7 @@ from ytrain.network.cpu.blocks import (
 from ytrain.network.cpu.default_losses import DEFAULT_LOSSES, differentiate_default_losses
 from ytrain.network.cpu.kernel import (
     OuterWeights,
-    OutputLanes,
+    OutputRows,
     embed,
     forward,
     from_kernel,
@@ -43,9 +43,8 @@ from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.products import add_transposed_product, dense, dense_vector_backward
 from ytrain.network.examples import Examples
 from ytrain.network.ginny_shape import Weights
-from ytrain.network.objective import Chunk, Objective, Targets, make_chunk, padded
+from ytrain.network.objective import Chunk, Objective, Targets, make_chunk
 from ytrain.network.shapes import ANY_LOAD, Load, Shapes
-from ytrain.simd import LANES
 
 # A smaller gradient counts as 0, which keeps slow denormal numbers out of the backward pass.
 _LEAST_GRADIENT = 1e-13
@@ -98,46 +97,43 @@ class KernelGradient:
         blocks, blocks_back = for_learning(blocks, self._int16)
         back = w._replace(head=aligned(w.head.T), cell_out=aligned(w.cell_out.T))
         features = compute_features(examples.batch, self._objective.architecture.features)
-        lanes, losses = OutputLanes.zeros(0, 0), np.zeros(len(self._names))
+        rows, losses = OutputRows.zeros(self._shape, 0, 0), np.zeros(len(self._names))
         if targets:
-            lanes = OutputLanes.zeros(len(examples.policy), len(examples.value))
-            forward(w, blocks, shared, examples.batch, features, lanes)
-            losses += self._differentiate_in_jax(examples.batch, features, targets, lanes)
+            rows = OutputRows.zeros(self._shape, len(examples.policy), len(examples.value))
+            forward(w, blocks, shared, examples.batch, features, rows)
+            losses += self._differentiate_in_jax(examples.batch, features, targets, rows)
         weights = (w, blocks), (back, blocks_back)
-        _accumulate(*weights, shared, examples, features, lanes, self._scales, gradient, losses)
+        _accumulate(*weights, shared, examples, features, rows, self._scales, gradient, losses)
         return gradient[0], gradient[1], losses
 
     def _differentiate_in_jax(
-        self, batch: Batch, features: Features, targets: Targets, lanes: OutputLanes
+        self, batch: Batch, features: Features, targets: Targets, rows: OutputRows
     ) -> np.ndarray:
-        """Return the losses, and replace the outputs in `lanes` by their gradients."""
+        """Return the losses, and replace the outputs in `rows` by their gradients."""
         losses = np.zeros(len(self._names))
         with jax.default_device(jax.local_devices(backend="cpu")[0]):
             for positions, shape in self._shapes.fitting(batch).split(batch):
                 chunk, cells = make_chunk(batch, features, targets, positions, shape)
-                outputs = OutputLanes(
-                    padded(lanes.cells, cells, shape.cells),
-                    padded(lanes.positions, positions, shape.positions),
-                )
-                d_cells, d_positions, own = _differentiate(self._objective, outputs, chunk)
-                lanes.cells[cells] = np.asarray(d_cells)[: len(cells)]
-                lanes.positions[positions] = np.asarray(d_positions)[: len(positions)]
+                outputs = OutputRows.zeros(self._shape, shape.cells, shape.positions)
+                for whole, part, places in zip(rows, outputs, (cells, positions), strict=True):
+                    part[:, : len(places)] = whole[:, places]
+                gradients, own = _differentiate(self._objective, outputs, chunk)
+                for whole, part, places in zip(rows, gradients, (cells, positions), strict=True):
+                    whole[:, places] = np.asarray(part)[:, : len(places)]
                 losses += np.asarray(own)
         return losses
 
 
 @partial(jax.jit, static_argnums=0)
-def _differentiate(objective: Objective, outputs: OutputLanes, chunk: Chunk) -> Sequence[jax.Array]:
-    """Return the gradients of the cells' and the positions' outputs, and each loss."""
-    shape, graph = objective.architecture.ginny_shape(), objective.graph(chunk)
-    gradients, losses = jax.grad(objective, has_aux=True)(outputs.named(shape), graph, chunk)
+def _differentiate(objective: Objective, outputs: OutputRows, chunk: Chunk) -> Any:
+    """Return the outputs' gradients, and each loss."""
 
-    def lanes(like: np.ndarray, names: Sequence[str]) -> jax.Array:
-        used = jnp.stack([gradients[name] for name in names], axis=1)
-        used = jnp.where(jnp.abs(used) < _LEAST_GRADIENT, 0, used)
-        return jnp.pad(used, [(0, 0), (0, like.shape[1] - len(names))])
+    def loss(outputs: OutputRows) -> tuple[jax.Array, jax.Array]:
+        named: Any = outputs.named(objective.architecture.ginny_shape())
+        return objective(named, objective.graph(chunk), chunk)
 
-    return *map(lanes, outputs, (shape.cell_outputs, shape.position_outputs)), losses
+    gradients, losses = jax.grad(loss, has_aux=True)(outputs)
+    return [jnp.where(jnp.abs(x) < _LEAST_GRADIENT, 0, x) for x in gradients], losses
 
 
 @compiled
@@ -147,7 +143,7 @@ def _accumulate(
     shared: int,
     examples: Examples,
     features: Features,
-    d_outputs: OutputLanes,
+    d_outputs: OutputRows,
     scales: np.ndarray,
     gradient: tuple[OuterWeights, BlockWeights],
     losses: np.ndarray,
@@ -157,35 +153,42 @@ def _accumulate(
     batch, width = examples.batch, len(w.head)
     a = allocate(batch.starts, batch.neighbours.shape[1], width, len(blocks.context) + 1)
     d = allocate(batch.starts, batch.neighbours.shape[1], width, 1)
-    all_cells, whole = np.empty((len(a.state), LANES), np.float32), np.empty(LANES, np.float32)
     for position in range(len(batch.to_move)):
         rows = slice(batch.starts[position], batch.starts[position + 1])
         columns, groups = features.columns[rows], features.groups[rows]
-        cells = all_cells[: len(groups)]
         embed(w, columns, batch.neighbours[rows], groups, a)
         run_blocks(blocks, shared, groups, a)
-        read_out(w, a, cells, whole)
-        if len(d_outputs.positions):
-            _read_out_backward(back, d_outputs.cells[rows], d_outputs.positions[position], a, d, g)
+        read_out(w, len(groups), a)
+        # The outputs give way to their gradients. The unused lanes hold zeros.
+        if d_outputs.positions.size:
+            _load_gradients(d_outputs, rows.start, len(groups), position, a)
         else:
+            cells, whole = a.cell_outputs, a.position_outputs
             differentiate_default_losses(examples, position, scales, cells, whole, losses)
-            _read_out_backward(back, cells, whole, a, d, g)
+        _read_out_backward(back, len(groups), a, d, g)
         run_blocks_backward(blocks_back, shared, groups, a, d, blocks_g)
         add_rows(d.state, g.embed_bias, len(groups))
         add_transposed_product(columns, d.state, g.embed, len(groups))
 
 
 @compiled_in_place
+def _load_gradients(
+    d_outputs: OutputRows, start: int, cells: int, position: int, a: Activations
+) -> None:
+    for lane in range(len(d_outputs.cells)):
+        for cell in range(cells):
+            a.cell_outputs[cell, lane] = d_outputs.cells[lane, start + cell]
+    for lane in range(len(d_outputs.positions)):
+        a.position_outputs[lane] = d_outputs.positions[lane, position]
+
+
+@compiled_in_place
 def _read_out_backward(
-    back: OuterWeights,
-    d_cells: np.ndarray,
-    d_position: np.ndarray,
-    a: Activations,
-    d: Activations,
-    g: OuterWeights,
+    back: OuterWeights, cells: int, a: Activations, d: Activations, g: OuterWeights
 ) -> None:
     """Set `d.state` from the outputs' gradients. `back` has `head` and `cell_out` transposed."""
-    cells, width, last = len(d_cells), len(back.head), len(a.normal) - 1
+    d_cells, d_position = a.cell_outputs, a.position_outputs
+    width, last = len(back.head), len(a.normal) - 1
     dense_vector_backward(a.hidden, back.value_out, d_position, d.hidden, g.value_out)
     rectify_backward(a.hidden, d.hidden, width)
     for channel in range(width):

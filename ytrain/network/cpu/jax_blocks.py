@@ -25,6 +25,7 @@ from ytrain.network.cpu.messages import list_senders
 from ytrain.network.cpu.quantised import (
     IntegerWeights,
     Levels,
+    integer_memory,
     integer_weights,
     run_integer_blocks,
 )
@@ -145,7 +146,7 @@ def _forward_in_integers(
     for start, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
         if end > start:
             _begin(graph, start, end, state, a)
-            run_integer_blocks(w, levels, shared, groups[start:end], a)
+            run_integer_blocks(w, levels, shared, groups[start:end], a, integer_memory(a, levels))
             _copy(a.state, result[start:], end - start)
     _copy(state[starts[-1] :], result[starts[-1] :], len(state) - starts[-1])
 

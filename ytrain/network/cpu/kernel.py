@@ -43,19 +43,22 @@ class OuterWeights(NamedTuple):
     value_out: Float32[np.ndarray, "width lane"]
 
 
-class OutputLanes(NamedTuple):
+class OutputRows(NamedTuple):
     """A batch's outputs, or their gradients, in the order that `GinnyShape` lists them."""
 
-    cells: Float32[np.ndarray, "cell lane"]
-    positions: Float32[np.ndarray, "position lane"]
+    cells: Float32[np.ndarray, "output cell"]
+    positions: Float32[np.ndarray, "output position"]
 
     @classmethod
-    def zeros(cls, cells: int, positions: int) -> "OutputLanes":
-        return cls(np.zeros((cells, LANES), np.float32), np.zeros((positions, LANES), np.float32))
+    def zeros(cls, shape: GinnyShape, cells: int, positions: int) -> "OutputRows":
+        return cls(
+            np.zeros((len(shape.cell_outputs), cells), np.float32),
+            np.zeros((len(shape.position_outputs), positions), np.float32),
+        )
 
     def named(self, shape: GinnyShape) -> Outputs:
-        kinds = zip(self, (shape.cell_outputs, shape.position_outputs), strict=True)
-        return {name: rows[:, lane] for rows, names in kinds for lane, name in enumerate(names)}
+        names = shape.cell_outputs + shape.position_outputs
+        return dict(zip(names, (*self.cells, *self.positions), strict=True))
 
 
 def to_kernel(shape: GinnyShape, weights: Weights) -> tuple[OuterWeights, BlockWeights]:
@@ -74,7 +77,8 @@ def to_kernel(shape: GinnyShape, weights: Weights) -> tuple[OuterWeights, BlockW
 
 def from_kernel(shape: GinnyShape, outer: OuterWeights, blocks: BlockWeights) -> Weights:
     """Turn the gradient of the kernel's weights into the gradient of the model's."""
-    columns = OutputLanes(outer.cell_out, outer.value_out).named(shape)
+    columns = dict(zip(shape.cell_outputs, outer.cell_out.T, strict=False))
+    columns |= zip(shape.position_outputs, outer.value_out.T, strict=False)
     return {
         **outer._asdict(),
         **blocks._asdict(),
@@ -95,19 +99,27 @@ def embed(
 
 
 @compiled_in_place
-def read_out(
-    w: OuterWeights, a: Activations, cell_outputs: np.ndarray, position_outputs: np.ndarray
-) -> None:
+def read_out(w: OuterWeights, cells: int, a: Activations) -> None:
     """Compute one position's outputs from the last block's state."""
-    cells, width, last = len(cell_outputs), len(w.head), len(a.normal) - 1
+    width, last = len(w.head), len(a.normal) - 1
     normalise(a.state, a.normal[last], a.scales[last], cells)
     dense(a.normal[last], w.head, w.head_bias, a.head, cells)
     rectify(a.head, cells * width)
-    dense(a.head, w.cell_out, a.zeros, cell_outputs, cells)
+    dense(a.head, w.cell_out, a.zeros, a.cell_outputs, cells)
     pool(a.head, a.pooled[last], cells)
     dense_vector(a.pooled[last], w.value, w.value_bias, a.hidden)
     rectify(a.hidden, width)
-    dense_vector(a.hidden, w.value_out, a.zeros, position_outputs)
+    dense_vector(a.hidden, w.value_out, a.zeros, a.position_outputs)
+
+
+@compiled_in_place
+def store_outputs(a: Activations, starts: np.ndarray, position: int, outputs: OutputRows) -> None:
+    for lane in range(len(outputs.cells)):
+        row = outputs.cells[lane, starts[position] : starts[position + 1]]
+        for cell in range(len(row)):
+            row[cell] = a.cell_outputs[cell, lane]
+    for lane in range(len(outputs.positions)):
+        outputs.positions[lane, position] = a.position_outputs[lane]
 
 
 @compiled
@@ -117,7 +129,7 @@ def forward(
     shared: int,
     batch: Batch,
     features: Features,
-    outputs: OutputLanes,
+    outputs: OutputRows,
 ) -> None:
     """Fill `outputs` for the positions that the batch wants."""
     a = allocate(batch.starts, batch.neighbours.shape[1], len(w.head), 1)
@@ -126,7 +138,8 @@ def forward(
             rows = slice(batch.starts[position], batch.starts[position + 1])
             embed(w, features.columns[rows], batch.neighbours[rows], features.groups[rows], a)
             run_blocks(blocks, shared, features.groups[rows], a)
-            read_out(w, a, outputs.cells[rows], outputs.positions[position])
+            read_out(w, rows.stop - rows.start, a)
+            store_outputs(a, batch.starts, position, outputs)
 
 
 class KernelEvaluator(Evaluator):
@@ -139,9 +152,9 @@ class KernelEvaluator(Evaluator):
         self._outer, self._blocks = to_kernel(self._shape, weights)
 
     def outputs(self, batch: Batch, features: Features) -> Outputs:
-        lanes = OutputLanes.zeros(len(batch.stones), len(batch.wanted))
-        self._fill(batch, features, lanes)
-        return lanes.named(self._shape)
+        rows = OutputRows.zeros(self._shape, len(batch.stones), len(batch.wanted))
+        self._fill(batch, features, rows)
+        return rows.named(self._shape)
 
-    def _fill(self, batch: Batch, features: Features, lanes: OutputLanes) -> None:
-        forward(self._outer, self._blocks, self._shape.group_channels, batch, features, lanes)
+    def _fill(self, batch: Batch, features: Features, rows: OutputRows) -> None:
+        forward(self._outer, self._blocks, self._shape.group_channels, batch, features, rows)

@@ -66,14 +66,18 @@ def interleaved(matrices: np.ndarray) -> np.ndarray:
 
 @compiled_in_place
 def dense_vector(vector: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
-    """out = vector @ b + bias, for a vector of even length."""
+    """out = vector @ b + bias, for a vector whose length is a multiple of four."""
     columns = b.shape[1]
     for column in range(0, columns, LANES):
-        even, odd = load(bias, column), splat(0)
-        for k in range(0, len(b), 2):
-            even = fma(load_splat(vector, k), load(b, k * columns + column), even)
-            odd = fma(load_splat(vector, k + 1), load(b, (k + 1) * columns + column), odd)
-        store(out, column, even + odd)
+        # Four sums at once hide the latency of each addition.
+        first, second, third, fourth = load(bias, column), splat(0), splat(0), splat(0)
+        for k in range(0, len(b), 4):
+            at = k * columns + column
+            first = fma(load_splat(vector, k), load(b, at), first)
+            second = fma(load_splat(vector, k + 1), load(b, at + columns), second)
+            third = fma(load_splat(vector, k + 2), load(b, at + 2 * columns), third)
+            fourth = fma(load_splat(vector, k + 3), load(b, at + 3 * columns), fourth)
+        store(out, column, first + second + (third + fourth))
 
 
 @compiled_in_place

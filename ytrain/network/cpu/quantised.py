@@ -15,7 +15,14 @@ from ytrain.compiled import compiled, compiled_in_place
 from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
 from ytrain.network.cpu.blocks import Activations, BlockWeights, allocate
-from ytrain.network.cpu.kernel import KernelEvaluator, OuterWeights, OutputLanes, embed, read_out
+from ytrain.network.cpu.kernel import (
+    KernelEvaluator,
+    OuterWeights,
+    OutputRows,
+    embed,
+    read_out,
+    store_outputs,
+)
 from ytrain.network.cpu.layers import measure_scales
 from ytrain.network.cpu.memory import aligned
 from ytrain.network.cpu.messages import pass_messages
@@ -36,6 +43,9 @@ from ytrain.simd import (
 )
 
 _MOST_TERM = 4000  # of a message, which leaves room in an int16 for their sum
+
+# The inputs of a product, the halves of the messages, their sums, and those sums again as one row.
+IntegerMemory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Levels(NamedTuple):
@@ -151,26 +161,23 @@ def _round_messages(messages: np.ndarray, width: int, levels: Levels, inputs: np
 
 
 @compiled
-def run_integer_blocks(
-    q: IntegerWeights, levels: Levels, shared: int, groups: np.ndarray, a: Activations
-) -> None:
-    """The counterpart of `run_blocks`. Its integers borrow the memory of the float32 blocks."""
+def integer_memory(a: Activations, levels: Levels) -> IntegerMemory:
+    """Return room for the integers, in the buffers that the float32 blocks would have used."""
     inputs = a.head.ravel().view(np.asarray(levels.zero).dtype)
     flat = a.messages.ravel().view(np.int16)
-    integers = inputs, a.halves[0].view(np.int16), flat.reshape(-1, a.state.shape[1]), flat
-    _run_blocks(q, levels, shared, groups, a, integers)
+    return inputs, a.halves[0].view(np.int16), flat.reshape(-1, a.state.shape[1]), flat
 
 
 @compiled_in_place
-def _run_blocks(
+def run_integer_blocks(
     q: IntegerWeights,
     levels: Levels,
     shared: int,
     groups: np.ndarray,
     a: Activations,
-    integers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    integers: IntegerMemory,
 ) -> None:
-    """`flat` is the memory of `messages`."""
+    """Take `a.state` through every block, as `run_blocks` does in float32."""
     inputs, halves, messages, flat = integers
     cells, width, words = len(groups), a.state.shape[1], q.update.shape[1]
     for block in range(len(q.update)):
@@ -194,15 +201,17 @@ def _evaluate(
     shared: int,
     batch: Batch,
     features: Features,
-    outputs: OutputLanes,
+    outputs: OutputRows,
 ) -> None:
     a = allocate(batch.starts, batch.neighbours.shape[1], len(w.head), 1)
+    integers = integer_memory(a, levels)
     for position in range(len(batch.wanted)):
         if batch.wanted[position]:
             rows = slice(batch.starts[position], batch.starts[position + 1])
             embed(w, features.columns[rows], batch.neighbours[rows], features.groups[rows], a)
-            run_integer_blocks(q, levels, shared, features.groups[rows], a)
-            read_out(w, a, outputs.cells[rows], outputs.positions[position])
+            run_integer_blocks(q, levels, shared, features.groups[rows], a, integers)
+            read_out(w, rows.stop - rows.start, a)
+            store_outputs(a, batch.starts, position, outputs)
 
 
 class QuantisedEvaluator(KernelEvaluator):
@@ -214,6 +223,6 @@ class QuantisedEvaluator(KernelEvaluator):
         super().set_weights(weights)
         self._integers = integer_weights(self._blocks, self.levels)
 
-    def _fill(self, batch: Batch, features: Features, lanes: OutputLanes) -> None:
+    def _fill(self, batch: Batch, features: Features, rows: OutputRows) -> None:
         shared = self._shape.group_channels
-        _evaluate(self._outer, self._integers, self.levels, shared, batch, features, lanes)
+        _evaluate(self._outer, self._integers, self.levels, shared, batch, features, rows)

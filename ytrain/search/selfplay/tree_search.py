@@ -61,66 +61,57 @@ class TreeSearch:
             values=np.zeros((games, most_cells), np.float32),
         )
         self._starts, self._batch = list(starts), pack(starts)
-        self._moves: dict[int, int] = {}  # by game, until the next step
-        self._cheap: dict[int, bool] = {}  # for the games whose search begins at the next step
         for game, start in enumerate(starts):
             self.restart(game, start)
 
     def begin_step(self) -> Callable[[], list[Searched]]:
         """The leaves go to the network, and what is returned finishes the step."""
-        self._begin_searches()
         forest, batch = self._forest, self._batch
         find_leaves(forest, batch, self._rule)
         wait = start_evaluating(self._evaluator, batch)
 
         def finish() -> list[Searched]:
             expand_leaves(forest, batch, *wait())
-            return self._results(np.flatnonzero(~batch.wanted))
+            return self._results((~batch.wanted).nonzero()[0])
 
         return finish
 
     def play(self, game: int, move: int, cheap: bool = False) -> None:
         """If `cheap`, the next search gets only `search.cheap_simulations`."""
-        self._moves[game], self._cheap[game] = move, cheap
+        forest = self._forest
+        mover, half = int(forest.to_move[game]), 1 - int(forest.half[game])
+        forest.stones[game, move], forest.to_move[game] = mover, 1 - mover
+        forest.key[game] ^= STONE_KEYS[mover, move]
+        forest.half[game], forest.sizes[game, half] = half, 0
+        forest.schedule[game] = self._schedules[cheap]
+        self._draw_noise(game)
 
     def restart(self, game: int, start: Position) -> None:
         forest = self._forest
         if start.board is not self._starts[game].board:
             self._batch = self._batch.with_board(game, start.board)
-        self._starts[game], self._cheap[game] = start, False
+        self._starts[game] = start
         forest.stones[game, : len(start.stones)], forest.to_move[game] = start.stones, start.to_move
-        forest.sizes[game] = 0
-
-    def _begin_searches(self) -> None:
-        """For all the games at once, since Python's share of a step is what limits threads."""
-        forest = self._forest
-        if self._moves:
-            games, moves = np.array(list(self._moves.items())).T
-            movers = forest.to_move[games]
-            forest.stones[games, moves], forest.to_move[games] = movers, 1 - movers
-            forest.key[games] ^= STONE_KEYS[movers, moves]
-            forest.half[games] ^= 1
-            forest.sizes[games, forest.half[games]] = 0
-        if begun := list(self._cheap):
-            forest.schedule[begun] = [self._schedules[cheap] for cheap in self._cheap.values()]
-            self._draw_noise(begun)
-        self._moves.clear()
-        self._cheap.clear()
+        forest.sizes[game], forest.schedule[game] = 0, self._schedules[False]
+        self._draw_noise(game)
 
     def _results(self, games: np.ndarray) -> list[Searched]:
         forest, results = self._forest, []
-        scalars = games.tolist(), forest.move[games].tolist(), forest.figures[games].tolist()
-        rows = forest.policy[games], forest.visits[games], forest.values[games]
-        for game, move, (value, own, wins), *arrays in zip(*scalars, *rows, strict=True):
-            policy, visits, values = (array[: len(self._starts[game].stones)] for array in arrays)
+        for game in games.tolist():
+            cells, move = len(self._starts[game].stones), int(forest.move[game])
+            policy, visits, values = (
+                array[game, :cells].copy()
+                for array in (forest.policy, forest.visits, forest.values)
+            )
+            value, own, wins = forest.figures[game].tolist()
             results.append(Searched(game, move, policy, value, own, wins > 0, visits, values))
         return results
 
     def _make_rule(self, config: SearchConfig) -> Rule:
         raise NotImplementedError
 
-    def _draw_noise(self, games: list[int]) -> None:
-        self._forest.noise[games] = self._rng.gumbel(size=(len(games), self._forest.noise.shape[1]))
+    def _draw_noise(self, game: int) -> None:
+        self._forest.noise[game] = self._rng.gumbel(size=self._forest.noise.shape[1])
 
 
 class GumbelSearch(TreeSearch):
@@ -141,15 +132,13 @@ class PuctSearch(TreeSearch):
         options = self._options
         return Rule(True, 0.0, 0.0, float(options.exploration), float(options.noise_share))
 
-    def _draw_noise(self, games: list[int]) -> None:
-        super()._draw_noise(games)
-        forest, options = self._forest, self._options
-        for game in games:
-            cells = len(self._starts[game].stones)
-            empty = np.count_nonzero(forest.stones[game, :cells] == EMPTY)
-            forest.noise[game] *= options.temperature_at(cells - empty, cells)
-            alpha = options.noise_concentration / empty
-            forest.gammas[game, :cells] = self._rng.standard_gamma(alpha, cells)
+    def _draw_noise(self, game: int) -> None:
+        super()._draw_noise(game)
+        forest, options, cells = self._forest, self._options, len(self._starts[game].stones)
+        empty = int(np.count_nonzero(forest.stones[game, :cells] == EMPTY))
+        forest.noise[game] *= options.temperature_at(cells - empty, cells)
+        alpha = options.noise_concentration / empty
+        forest.gammas[game, :cells] = self._rng.standard_gamma(alpha, cells)
 
 
 def root_schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:

@@ -36,7 +36,8 @@ class InStacks(nn.Module):
     def __call__(self, graph):
         state = ytrain.GinnyEmbedding(self.width)(graph)
         for depth in self.stacks:
-            state = ytrain.GinnyBlocks(depth)(state, graph)
+            # The blocks must read nothing of the graph but its links, its groups and its positions.
+            state = ytrain.GinnyBlocks(depth)(state, graph._replace(features=state))
         return ytrain.GinnyHeads({"q": "cell"})(state, graph) | {"pair": state[:, :2]}
 
 

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from flax.core import FrozenDict
 from jaxtyping import Array, Float
 
+from ytrain.errors import YtrainError
 from ytrain.network.ginny_shape import (
     BLOCKS,
     CELL_OUTPUTS,
@@ -49,6 +50,8 @@ class GinnyBlocks(nn.Module):
 
     @nn.compact
     def __call__(self, state: State, graph: Graph) -> State:
+        if state.shape[:-1] != graph.groups.shape:
+            raise YtrainError(f"GinnyBlocks needs a row for each cell, not the shape {state.shape}")
         w = _parameters(self, GinnyShape(state.shape[1], self.depth, 0), BLOCKS)
         return self.compute([w[name] for name in BLOCKS], state.astype(jnp.float32), graph)
 

@@ -13,6 +13,7 @@ import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 
 from ytrain.compiled import compiled, compiled_in_place
+from ytrain.features.sets import BASE_COLUMNS
 from ytrain.network.cpu.blocks import (
     Activations,
     BlockWeights,
@@ -34,8 +35,8 @@ from ytrain.network.graph import Graph
 
 _MOST_REMEMBERED = 256  # stacks of weights, with their integer forms
 
-# The features, the neighbours and the groups with each position's cells numbered from 0, and the
-# first cell of each position. The padding begins at the last of those.
+# Columns that `is_on_rim` can read; the neighbours and the groups, with each position's cells
+# numbered from 0; and the first cell of each position. The padding begins at the last of those.
 LocalGraph = tuple[Any, Any, Any, Any]
 
 _remembered: dict[tuple[int, bytes], tuple[BlockWeights, IntegerWeights]] = {}
@@ -47,11 +48,15 @@ def kernel_blocks(
     """Compute what `GinnyBlocks.compute` does. With `levels` the forward pass is in integers."""
     stacked = BlockWeights._make(weights)
     starts = jnp.searchsorted(graph.position, jnp.arange(len(graph.sizes)), method="compare_all")
-    first = graph.spread(starts)
-    neighbours = jnp.where(graph.linked, graph.neighbours - first[:, None], -1)
-    local = (graph.features, *(x.astype(jnp.int16) for x in (neighbours, graph.groups - first)))
+    # Compiled code checks no index, and a design may have changed the graph, so none may stray.
+    first, last = graph.spread(starts), graph.spread(jnp.diff(starts, append=len(state))) - 1
+    neighbours = jnp.clip(graph.neighbours - first[:, None], 0, last[:, None])
+    neighbours = jnp.where(graph.linked, neighbours, -1).astype(jnp.int16)
+    groups = jnp.clip(graph.groups - first, 0, last).astype(jnp.int16)
+    on_rim = (graph.linked & (graph.following < 0)).any(axis=1, keepdims=True)
+    columns = jnp.repeat(on_rim.astype(jnp.float32), BASE_COLUMNS, axis=1)
     scaled = stacked._replace(update=stacked.update * MESSAGE_SCALE)
-    return _blocks(levels, scaled, state, (*local, starts))
+    return _blocks(levels, scaled, state, (columns, neighbours, groups, starts))
 
 
 def _call(function: Callable[..., None], like: Any, *arguments: Any) -> Any:
@@ -112,9 +117,9 @@ def _copy(source: np.ndarray, target: np.ndarray, rows: int) -> None:
 
 @compiled_in_place
 def _begin(graph: LocalGraph, start: int, end: int, state: np.ndarray, a: Activations) -> None:
-    features, neighbours, groups, _ = graph
+    columns, neighbours, groups, _ = graph
     width = state.shape[1]
-    list_senders(neighbours[start:end], features[start:end], groups[start:end], width, a.senders)
+    list_senders(neighbours[start:end], columns[start:end], groups[start:end], width, a.senders)
     _copy(state[start:end], a.state, end - start)
 
 

@@ -1,20 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+INSTALLED_DEV := .venv/.installed-dev
 PAGE := play/static/index.html
 NODE_MODULES := play/web/node_modules/.package-lock.json
 PAGE_SOURCES := $(shell find play/web -name node_modules -prune -o -type f -print)
 # Without npm there is no page, but everything else still works.
 PAGE_IF_NPM := $(if $(shell command -v npm),$(PAGE))
 
-.PHONY: install train play test lint lint-python lint-page
+.PHONY: install train play test test-quick lint lint-python lint-page
 
-install: $(INSTALLED)
+# Training and playing need only ytrain's own requirements. This adds the tools for its checks.
+install: $(INSTALLED_DEV)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
 	touch $@
+
+$(INSTALLED_DEV): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $(INSTALLED) $@
 
 $(NODE_MODULES): play/web/package-lock.json
 	cd play/web && npm ci --include=dev --ignore-scripts --no-audit --no-fund
@@ -22,10 +30,10 @@ $(NODE_MODULES): play/web/package-lock.json
 $(PAGE): $(NODE_MODULES) $(PAGE_SOURCES)
 	cd play/web && npm run --silent build
 
-train: install
+train: $(INSTALLED)
 	$(BIN)/ytrain train $(ARGS)
 
-play: install $(PAGE_IF_NPM)
+play: $(INSTALLED) $(PAGE_IF_NPM)
 	$(BIN)/ytrain play $(ARGS)
 
 # Reordered, the files with the fewest tests would come last, and those are the slowest.

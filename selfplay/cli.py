@@ -28,8 +28,8 @@ from ytrain.metrics import read_metrics
 from ytrain.network.architecture import GINNY
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.settings import inheritance, settings_of
-from ytrain.selfplay.training.farewell import farewell
 from ytrain.selfplay.training.launch import TrainResult, run_training
+from ytrain.selfplay.training.summary import final_summary
 from ytrain.system.files import make_folder
 from ytrain.system.process import environment, say
 
@@ -86,7 +86,7 @@ class _Job:
             say("network.width and network.depth size Ginny alone; use network.options.NAME=.")
         result = run_training(config)
         if not config.json:
-            print(farewell(config, result), flush=True)
+            print(final_summary(config, result), flush=True)
         elif self.results:
             number = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "job.num", default=0)
             (self.results / f"{number:09}").write_text(json.dumps(vars(result), default=str))

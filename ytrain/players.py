@@ -20,7 +20,7 @@ from ytrain.network.backends import make_evaluator
 from ytrain.network.evaluator import Evaluator, Outputs, evaluate, evaluate_positions
 from ytrain.network.learner_config import Precision
 from ytrain.rules import SWAP, Position
-from ytrain.search.puct.choice import hasten, main_line, move_scores, pick
+from ytrain.search.puct.choice import main_line, move_scores, pick, prefer_fastest_win
 from ytrain.search.puct.opening import fair_opening, imbalance
 from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
@@ -173,7 +173,7 @@ class Ginny:
         self._trees = [self._tree_for(position) for position in positions]
         evaluate_roots(self._evaluator, self._trees)
         for tree in self._trees:
-            hasten(tree)
+            prefer_fastest_win(tree)
         return grow(self._evaluator, self._trees, simulations, deadline) if positions else []
 
     def _analysis(self, tree: Tree, simulations: int) -> Analysis:

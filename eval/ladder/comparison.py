@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ytrain.errors import YtrainError
-from ytrain.eval.ladder.field import Field
+from ytrain.eval.ladder.participants import Participants
 from ytrain.eval.ladder.runs import AXES, Axis, Run, group_runs
 from ytrain.eval.ratings.bradley_terry import Tallies
 from ytrain.eval.ratings.elo import rounded
@@ -85,10 +85,11 @@ def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
     raise YtrainError(f"baseline must be a run's name, such as {runs[0].name}, or an option=value")
 
 
-def compare(groups: Groups, field: Field, tallies: Tallies, axis: Axis) -> Comparison:
-    elo, covariance = common_scale(tallies, field.anchor)
+def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: Axis) -> Comparison:
+    elo, covariance = common_scale(tallies, participants.anchor)
     players = {
-        entrant.identity: row for entrant, row in zip(field.entrants, np.eye(len(elo)), strict=True)
+        entrant.identity: row
+        for entrant, row in zip(participants.entrants, np.eye(len(elo)), strict=True)
     }
 
     def compute(run: Run) -> list[float]:

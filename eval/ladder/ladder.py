@@ -9,8 +9,8 @@ from pathlib import Path
 from ytrain.boards import Board
 from ytrain.errors import YtrainError, require_range
 from ytrain.eval.ladder.comparison import Groups, compare, ordered_groups
-from ytrain.eval.ladder.field import MAX_PLAYERS, Field, assemble
 from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, budget, next_pairings
+from ytrain.eval.ladder.participants import MAX_PLAYERS, Participants, assemble
 from ytrain.eval.ladder.report import Ladder
 from ytrain.eval.ladder.runs import Axis, find_runs, read_runs, usable_axis
 from ytrain.eval.ladder.standings import Standings
@@ -73,15 +73,17 @@ def play_ladder(
     players = players if isinstance(players, list | tuple) else [players]  # type: ignore[list-item]
     room = (MAX_PLAYERS - len(players) - 1) // max(len(folders), 1)
     found = read_runs(folders, sims, max(1, min(snapshots, room)))
-    field = assemble([one for each in found for one in each.snapshots], players, anchor, engines)
+    participants = assemble(
+        [one for each in found for one in each.snapshots], players, anchor, engines
+    )
     axis, groups = usable_axis(found, axis), ordered_groups(found, baseline) if found[1:] else []
     for starts in conditions:
-        check_engines(field.entrants, starts)
+        check_engines(participants.entrants, starts)
 
     folder = None if out is None else user_path(out)
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     with open_store(folder) as store:
-        contest = _Contest(store, field, conditions, pairs)
+        contest = _Contest(store, participants, conditions, pairs)
         try:
             contest.play(cluster, deadline, on_batch)
         finally:  # a ladder that was cut short still reports the games that it has
@@ -92,9 +94,11 @@ def play_ladder(
 
 
 class _Contest:
-    def __init__(self, store: Store, field: Field, conditions: list[Openings], pairs: int) -> None:
-        self._store, self._field = store, field
-        self._entrants, self._anchor, self._aliases = field
+    def __init__(
+        self, store: Store, participants: Participants, conditions: list[Openings], pairs: int
+    ) -> None:
+        self._store, self._participants = store, participants
+        self._entrants, self._anchor, self._aliases = participants
         self._conditions, self._pairs = conditions, pairs
         self._new_pairs = 0
 
@@ -125,7 +129,9 @@ class _Contest:
     def report(self, axis: Axis, groups: Groups) -> Ladder:
         def on(starts: Openings) -> Standings:
             results = self._store.results(starts, self._entrants)
-            compared = compare(groups, self._field, results.distinct, axis) if groups else None
+            compared = (
+                compare(groups, self._participants, results.distinct, axis) if groups else None
+            )
             return Standings.of(
                 starts.board_name, self._entrants, self._anchor, results, axis, compared
             )

@@ -83,11 +83,11 @@ def most_likely(
         return precision / 2 * (trial @ trial) - _log_likelihood(wins, trial)
 
     for _ in range(200):
-        slope = (wins - games * _chances(strengths)).sum(1) - precision * strengths
+        gradient = (wins - games * _chances(strengths)).sum(1) - precision * strengths
         curvature = laplacian(games * game_variance(strengths)) + precision * np.eye(len(wins))
         step = np.zeros_like(strengths)
-        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
-        if step @ slope < 1e-7:
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
+        if step @ gradient < 1e-7:
             return strengths + step
         before = cost(strengths)
         while cost(strengths + step) > before:

@@ -10,8 +10,8 @@ from ytrain.errors import YtrainError
 from ytrain.network.backends import make_evaluator
 from ytrain.network.examples import Examples
 from ytrain.network.ginny_shape import Weights
-from ytrain.selfplay.data.answers import score
 from ytrain.selfplay.data.dataset import Dataset
+from ytrain.selfplay.data.predictions import score
 from ytrain.selfplay.games.actor import Recipe
 from ytrain.selfplay.games.examples import make_examples
 from ytrain.selfplay.games.trajectory import Trajectory

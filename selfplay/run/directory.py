@@ -56,7 +56,7 @@ class RunDirectory:
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
         whole = (b"\n", b"null", b"~")  # any other value may have lost its end
         if last is ... or not self._config.read_bytes().rstrip(b" ").endswith(whole):
-            raise YtrainError(f"{self._config} is cut short; restore it, or {self._way_on()}")
+            raise YtrainError(f"{self._config} is cut short; restore it, or {self._resume_hint()}")
         for later in range(max(version, 1) + 1, RUN_FORMAT + 1):
             for section, options in _ADDED_OPTIONS[later].items():
                 if isinstance(saved.get(section), dict):
@@ -68,16 +68,16 @@ class RunDirectory:
         checkpoint, damaged = load_newest_checkpoint(self.checkpoints)
         if checkpoint is None and damaged:
             raise YtrainError(
-                f"every checkpoint in {self.checkpoints} is damaged; {self._way_on()}"
+                f"every checkpoint in {self.checkpoints} is damaged; {self._resume_hint()}"
             )
         traces = self.model.exists() or run_snapshots(self.path) or read_metrics(self.path)
         if checkpoint is None and (traces or any(self.path.glob("games/*"))):
-            raise YtrainError(f"{self.path} has no checkpoint left; {self._way_on()}")
+            raise YtrainError(f"{self.path} has no checkpoint left; {self._resume_hint()}")
         for path in damaged:
             say(f"A damaged checkpoint was set aside as {path}.")
         return checkpoint
 
-    def _way_on(self) -> str:
+    def _resume_hint(self) -> str:
         models = [*run_snapshots(self.path), *[self.model] * self.model.exists()]
         if not models:
             return "choose another run="

@@ -19,7 +19,7 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.losses import LOSSES
 from ytrain.network.warm_start import warm_start
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.data.answers import taught
+from ytrain.selfplay.data.predictions import with_teacher_targets
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.backends import AnyActor
 from ytrain.selfplay.games.cuda.actor import CudaActor, plays_in_cuda
@@ -184,7 +184,9 @@ class Trainer:
         def make() -> Prepared:
             shards = [make_examples(picks[k::count], rng) for k in range(count)]
             return self.learner.prepare(
-                [taught(self._teacher, s) for s in shards] if self._teacher else shards
+                [with_teacher_targets(self._teacher, s) for s in shards]
+                if self._teacher
+                else shards
             )
 
         return self._prefetcher.submit(make)

@@ -66,14 +66,16 @@ def test_after_a_crash_time_used_stays_used_and_the_downtime_is_free(tmp_path, v
         assert back.state()["clock"] == {"left": [37, 60], "running": WHITE}
 
 
-def test_a_flag_falls_while_nobody_is_connected(url, visit):
+def test_a_flag_falls_while_nobody_is_connected(url, visit, monkeypatch):
+    now = [time.monotonic()]
+    monkeypatch.setattr(store, "time", SimpleNamespace(monotonic=lambda: now[0], time=time.time))
     black, white = visit(url), visit(url)
-    game = black.create(control={"minutes": 0.005, "increment": 0})
+    game = black.create(control={"minutes": 1, "increment": 0})
     white.join(game)
     play(black, white, 0, 4)
     black.socket.close()
     white.socket.close()
-    time.sleep(0.35)
+    now[0] += 61
 
     back = visit(url, black.token)
     back.join(game)

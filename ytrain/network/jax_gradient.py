@@ -40,7 +40,7 @@ class JaxGradient:
         load: Load | None = None,
     ) -> None:
         self.shards, network = len(devices), jax_network(architecture)
-        self._objective = objective = Objective.of(architecture, network.outputs, scales)
+        self._objective = objective = Objective(architecture, network.outputs, scales)
         self._cold, load = load is not None, load or ANY_LOAD
         device = "cpu" if devices[0].platform == "cpu" else "gpu"
         cells = load.cells // _CHUNKS // self.shards

@@ -1,7 +1,6 @@
 """The weighted sum of a run's losses, and the padded chunks of a batch that JAX computes it on."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -14,7 +13,7 @@ from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
 from ytrain.network.examples import SEARCH_FIELDS, Examples
 from ytrain.network.graph import Graph, expand
-from ytrain.network.losses import LOSSES, OPTIONAL_LOSSES, Loss
+from ytrain.network.losses import LOSSES, OPTIONAL_LOSSES
 from ytrain.network.packing import BoardTable, Packed
 from ytrain.network.shapes import Shape
 from ytrain.plugins import users_code
@@ -45,20 +44,10 @@ class _WatchedExamples:
         return getattr(self._examples, name)
 
 
-@dataclass(frozen=True)
 class Objective:
-    """Equal objectives share their compiled code."""
-
-    architecture: Architecture
-    names: tuple[str, ...]
-    losses: tuple[Loss, ...]
-    scales: tuple[float, ...]
-    _has_skipped: set[str] = field(default_factory=set, compare=False)
-
-    @classmethod
-    def of(
-        cls, architecture: Architecture, outputs: Collection[str], scales: Mapping[str, float]
-    ) -> "Objective":
+    def __init__(
+        self, architecture: Architecture, outputs: Collection[str], scales: Mapping[str, float]
+    ) -> None:
         """Select the losses that train a network's `outputs`, or refuse one that cannot."""
         for name, scale in scales.items():
             if (
@@ -71,9 +60,10 @@ class Objective:
                     f"the loss {name} trains the output {output!r},"
                     f" which the design {architecture.design} does not return{remedy}"
                 )
-        names = tuple(name for name in scales if LOSSES[name].output in outputs)
-        losses = tuple(LOSSES[name] for name in names)
-        return cls(architecture, names, losses, tuple(scales[name] for name in names))
+        self.architecture, self._has_skipped = architecture, set[str]()
+        self.names = tuple(name for name in scales if LOSSES[name].output in outputs)
+        self.losses = [LOSSES[name] for name in self.names]
+        self._scales = np.array([scales[name] for name in self.names], np.float32)
 
     def targets(self, examples: Examples) -> Targets:
         """A loss that reads the search's results skips the positions that were stored without."""
@@ -110,7 +100,7 @@ class Objective:
                     raise YtrainError("it must return one number for each cell, or each position")
             totals.append(jnp.sum(each, where=masks[each.shape]))
         losses = jnp.stack(totals)
-        return (losses * np.array(self.scales, np.float32)).sum(), losses
+        return (losses * self._scales).sum(), losses
 
     def _report_skipping(self, name: str) -> None:
         if name not in self._has_skipped:

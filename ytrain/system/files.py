@@ -25,7 +25,7 @@ def user_path(path: str | Path) -> Path:
 
 
 def cache_folder() -> Path:
-    """For what can be made again."""
+    """Return the folder for caches, such as compiled code, that are safe to delete."""
     return user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "ytrain"
 
 

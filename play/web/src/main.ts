@@ -32,7 +32,7 @@ import { DEFAULT_PREFERENCES, type TableState, TableStore } from "./storage/tabl
 import { Table } from "./table";
 import { byId } from "./view/dom";
 import { notify } from "./view/notice";
-import { guardAgainstSlips } from "./view/slips";
+import { guardAgainstDoubleClicks } from "./view/double-click-guard";
 
 function attempt<Result>(what: string, step: () => Result): Result | null {
   try {
@@ -83,7 +83,7 @@ const saved = attempt("Nothing was restored", () => store.load());
 const table = new Table(saved ?? firstVisit(), library, store);
 
 byId("unstarted", HTMLElement).remove();
-guardAgainstSlips();
+guardAgainstDoubleClicks();
 followAddress();
 mountTabs();
 const online = mountOnlineTab(table);

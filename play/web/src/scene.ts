@@ -2,17 +2,12 @@
 
 import type { Board } from "./boards/board";
 import type { Clock, TimeControl } from "./game/clock";
+import type { Outcome } from "./game/outcome";
 import type { GameTree } from "./game/variations";
 import type { Study } from "./learn/coach";
 import type { Colour, Position } from "./rules";
 import type { Library } from "./storage/library";
 import type { Mark } from "./view/marks";
-
-export interface Outcome {
-  readonly winner: Colour;
-  /** Null where an opened record names only the winner. */
-  readonly by: "connection" | "time" | "resignation" | "forfeit" | null;
-}
 
 /** All that the board, the clocks and the status line need. */
 export interface Scene {

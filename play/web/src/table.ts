@@ -7,7 +7,7 @@ import { Referee } from "./game/referee";
 import { newGame, type Terms } from "./game/terms";
 import { type GameTree, treeOf, withLine } from "./game/variations";
 import { Coach } from "./learn/coach";
-import { aidStudies } from "./learn/aids";
+import { aidStudies } from "./learn/aid-studies";
 import { COLOUR_NAMES, type Position } from "./rules";
 import type { Lesson, Scene } from "./scene";
 import type { Library } from "./storage/library";

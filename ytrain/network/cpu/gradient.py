@@ -66,7 +66,8 @@ class KernelGradient:
         self.shards, self._threads, self._int16 = shards, ThreadPoolExecutor(shards), int16
         self._shape = shape = architecture.ginny_shape()
         outputs = (*shape.cell_outputs, *shape.position_outputs)
-        self._objective = Objective.of(architecture, outputs, scales)
+        self._objective = Objective(architecture, outputs, scales)
+        self._differentiate = jax.jit(partial(_differentiate, self._objective))
         self._shapes = Shapes.for_kernel(load or ANY_LOAD)
         self._has_twins = {*self._objective.names} == {*DEFAULT_LOSSES} and not shape.outputs
         self._names = DEFAULT_LOSSES if self._has_twins else self._objective.names
@@ -117,14 +118,13 @@ class KernelGradient:
                 outputs = OutputRows.zeros(self._shape, shape.cells, shape.positions)
                 for whole, part, places in zip(rows, outputs, (cells, positions), strict=True):
                     part[:, : len(places)] = whole[:, places]
-                gradients, own = _differentiate(self._objective, outputs, chunk)
+                gradients, own = self._differentiate(outputs, chunk)
                 for whole, part, places in zip(rows, gradients, (cells, positions), strict=True):
                     whole[:, places] = np.asarray(part)[:, : len(places)]
                 losses += np.asarray(own)
         return losses
 
 
-@partial(jax.jit, static_argnums=0)
 def _differentiate(objective: Objective, outputs: OutputRows, chunk: Chunk) -> Any:
     """Return the outputs' gradients, and each loss."""
 

@@ -103,10 +103,10 @@ def pass_messages_backward(
     for column in range(0, shared, LANES):
         for cell in range(cells):
             threshold, total = zero - load(halves, 2 * cell * width + column), zero
-            slope, slot = load(d_messages, cell * width + column), 0
+            d_sum, slot = load(d_messages, cell * width + column), 0
             while slot < 6 or links[cell, slot] != silent:
                 at = links[cell, slot] + column
-                passed = where_greater(load(halves, at), threshold, slope)
+                passed = where_greater(load(halves, at), threshold, d_sum)
                 store(d_halves, at, load(d_halves, at) + passed)
                 total = total + passed
                 slot += 1
@@ -114,12 +114,12 @@ def pass_messages_backward(
     for column in range(shared, width, LANES):
         for cell in range(cells):
             threshold, total = zero - load(halves, 2 * cell * width + column), zero
-            slope, slot = load(d_messages, cell * width + column), 1
+            d_sum, slot = load(d_messages, cell * width + column), 1
             at = ring[cell, 0] + column
             before, carried = load(halves, at), zero  # a neighbour is in two triangles running
             while slot < 7 or ring[cell, slot] != silent:
                 after = load(halves, ring[cell, slot] + column)
-                passed = where_greater(before + after, threshold, slope)
+                passed = where_greater(before + after, threshold, d_sum)
                 store(d_halves, at, load(d_halves, at) + passed + carried)
                 total, before, carried = total + passed, after, passed
                 at = ring[cell, slot] + column

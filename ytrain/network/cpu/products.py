@@ -88,7 +88,7 @@ def dense_vector_backward(
     for k in range(len(b)):
         total, entry = splat(0), load_splat(vector, k)
         for column in range(0, columns, LANES):
-            at, slope = k * columns + column, load(d_out, column)
-            total = fma(load(b, at), slope, total)
-            store(d_b, at, fma(entry, slope, load(d_b, at)))
+            at, d_column = k * columns + column, load(d_out, column)
+            total = fma(load(b, at), d_column, total)
+            store(d_b, at, fma(entry, d_column, load(d_b, at)))
         d_vector[k] = lane_sum(total)

@@ -1,9 +1,9 @@
-// A position's way back through network.cu. Slopes are float16, but for the state's.
+// A position's way back through network.cu. Gradients are float16, but for the state's.
 
 struct GradientMemory {
   NetworkMemory network;
-  Messages received, slopes;
-  float pool_slopes[2][64];  // of the mean and the maximum, for each cell that they come from
+  Messages received, gradients;
+  float pool_gradients[2][64];  // of the mean and the maximum, for each cell that they come from
 };
 
 INLINE Pair divide(Pair a, Pair b) {
@@ -14,20 +14,20 @@ ON_EIGHT(divide)
 ON_EIGHT(times)
 ON_EIGHT(is_equal)
 
-// Adds `slope` to `sum` in the channels where the ReLU let `message` through.
-INLINE void pass(uint4 message, uint4 slope, uint4 &sum) {
-  sum = {multiply_add(is_greater(message.x, 0), slope.x, sum.x),
-         multiply_add(is_greater(message.y, 0), slope.y, sum.y),
-         multiply_add(is_greater(message.z, 0), slope.z, sum.z),
-         multiply_add(is_greater(message.w, 0), slope.w, sum.w)};
+// Adds `gradient` to `sum` in the channels where the ReLU let `message` through.
+INLINE void pass(uint4 message, uint4 gradient, uint4 &sum) {
+  sum = {multiply_add(is_greater(message.x, 0), gradient.x, sum.x),
+         multiply_add(is_greater(message.y, 0), gradient.y, sum.y),
+         multiply_add(is_greater(message.z, 0), gradient.z, sum.z),
+         multiply_add(is_greater(message.w, 0), gradient.w, sum.w)};
 }
 
-// Links and triangles are symmetric, so each cell gathers the slopes of what it sent.
+// Links and triangles are symmetric, so each cell gathers the gradients of what it sent.
 INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, Channels &d_sent) {
   GradientMemory &memory = shared<GradientMemory>();
   auto sent = [&](int kind, int cell) { return memory.network.sent[kind][cell][QUARTER]; };
   auto received = [&](int kind, int cell) { return memory.received[kind][cell][QUARTER]; };
-  auto slope = [&](int kind, int cell) { return memory.slopes[kind][cell][QUARTER]; };
+  auto gradient = [&](int kind, int cell) { return memory.gradients[kind][cell][QUARTER]; };
   EACH(row, ROWS) {
     const int cell = ROW_CELL(row), group = memory.network.groups[cell];
     uint4 to_received[2] = {}, to_sent[2] = {};
@@ -35,12 +35,12 @@ INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, C
       const unsigned ring = memory.network.ring[slot][cell];
       const int next = ring >> 16, its_group = ring & 0xFFFF;
       if (its_group == NOWHERE) break;
-      pass(add(sent(0, its_group), received(0, cell)), slope(0, cell), to_received[0]);
-      pass(add(sent(0, group), received(0, last)), slope(0, last), to_sent[0]);
+      pass(add(sent(0, its_group), received(0, cell)), gradient(0, cell), to_received[0]);
+      pass(add(sent(0, group), received(0, last)), gradient(0, last), to_sent[0]);
       const uint4 own = sent(1, cell), one = sent(1, last), other = sent(1, next);
-      pass(add(add(one, other), received(1, cell)), slope(1, cell), to_received[1]);
-      pass(add(add(own, other), received(1, last)), slope(1, last), to_sent[1]);
-      pass(add(add(own, one), received(1, next)), slope(1, next), to_sent[1]);
+      pass(add(add(one, other), received(1, cell)), gradient(1, cell), to_received[1]);
+      pass(add(add(own, other), received(1, last)), gradient(1, last), to_sent[1]);
+      pass(add(add(own, one), received(1, next)), gradient(1, next), to_sent[1]);
       last = next;
     }
     EACH(kind, 2) {
@@ -61,14 +61,15 @@ INLINE void find_maxima(const Channels &x, const Tape &tape, int layer, int cell
   pool_warp<add>(is_most, shared<NetworkMemory>().pooled[1]);
 }
 
-// From the context's slope to `pool_slopes`. Cells that tie for the maximum share its slope.
-INLINE void read_pool_backward(Pair slope, const void *matrix, const Tape &tape, int layer,
+// From the context's gradient to `pool_gradients`. Cells that tie for the maximum share its
+// gradient.
+INLINE void read_pool_backward(Pair gradient, const void *matrix, const Tape &tape, int layer,
                                int cells) {
   GradientMemory &memory = shared<GradientMemory>();
   const Pair all_ties = pool_block<add>(memory.network.pooled[1]);
-  tape.keep(layer, CONTEXT, slope);
+  tape.keep(layer, CONTEXT, gradient);
   Pair x[2][8];
-  broadcast(slope, x, 0);
+  broadcast(gradient, x, 0);
   for (int part = WARP; part < 16; part += WARPS) {
     float sum[2][2] = {};
     multiply(x, matrix, part, sum);
@@ -76,57 +77,58 @@ INLINE void read_pool_backward(Pair slope, const void *matrix, const Tape &tape,
     if (LANE < 4)
       EACH(k, 2) {
         const float count = part < 8 ? cells : half(ties, k);
-        memory.pool_slopes[part >> 3][8 * (part & 7) + 2 * LANE + k] = sum[0][k] / count;
+        memory.pool_gradients[part >> 3][8 * (part & 7) + 2 * LANE + k] = sum[0][k] / count;
       }
   }
 }
 
 INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&sum)[ROWS][2]) {
-  auto &slopes = shared<GradientMemory>().pool_slopes;
+  auto &gradients = shared<GradientMemory>().pool_gradients;
   EACH(row, ROWS)
     EACH(k, 2) {
       const int channel = 8 * part + 2 * QUARTER + k;
-      const float slope = slopes[0][channel] + half(is_most[row][part], k) * slopes[1][channel];
-      sum[row][k] = ROW_CELL(row) < cells ? slope : 0;
+      const float gradient =
+          gradients[0][channel] + half(is_most[row][part], k) * gradients[1][channel];
+      sum[row][k] = ROW_CELL(row) < cells ? gradient : 0;
     }
 }
 
-// `find_slope(part, sum)` gives the slope of `normal`.
-template <class FindSlope>
-INLINE void normalise_backward(const Channels &normal, const float (&scales)[ROWS], State &slope,
-                               FindSlope find_slope) {
+// `find_gradient(part, sum)` gives the gradient of `normal`.
+template <class FindGradient>
+INLINE void normalise_backward(const Channels &normal, const float (&scales)[ROWS], State &gradient,
+                               FindGradient find_gradient) {
   float along[ROWS] = {};
   EACH(part, 8) {
     float sum[ROWS][2] = {};
-    find_slope(part, sum);
+    find_gradient(part, sum);
     EACH(row, ROWS)
       EACH(k, 2) {
         along[row] += sum[row][k] * half(normal[row][part], k);
-        slope[part][row][k] += scales[row] * sum[row][k];
+        gradient[part][row][k] += scales[row] * sum[row][k];
       }
   }
   EACH(row, ROWS) {
     const float share = cell_sum(along[row]) * scales[row] / 64;
     EACH(part, 8)
-      EACH(k, 2) slope[part][row][k] -= share * half(normal[row][part], k);
+      EACH(k, 2) gradient[part][row][k] -= share * half(normal[row][part], k);
   }
 }
 
-INLINE void keep_slope(const State &slope, const Tape &tape, int layer, Channels &x) {
+INLINE void keep_gradient(const State &gradient, const Tape &tape, int layer, Channels &x) {
   EACH(row, ROWS)
-    EACH(part, 8) x[row][part] = pair(slope[part][row][0], slope[part][row][1]);
-  tape.keep(layer, SLOPE, x);
+    EACH(part, 8) x[row][part] = pair(gradient[part][row][0], gradient[part][row][1]);
+  tape.keep(layer, GRADIENT, x);
 }
 
 INLINE void block_backward(const LearningWeights &weights, const Rings &rings, const Tape &tape,
-                           int layer, int cells, State &slope) {
+                           int layer, int cells, State &gradient) {
   GradientMemory &memory = shared<GradientMemory>();
   Channels x, d_received, d_sent, normal, is_most;
   float scales[ROWS];
   tape.read(layer, scales);
-  keep_slope(slope, tape, layer, d_sent);
+  keep_gradient(gradient, tape, layer, d_sent);
   dense(d_sent, weights.update_back[layer], nullptr, x);
-  send(x, memory.slopes);
+  send(x, memory.gradients);
   tape.read(layer, RECEIVED, x), send(x, memory.received);
   tape.read(layer, SENT, x), send(x, memory.network.sent);
   __syncthreads();
@@ -135,8 +137,8 @@ INLINE void block_backward(const LearningWeights &weights, const Rings &rings, c
   hear_backward(rings, cells, d_received, d_sent);
   __syncthreads();
 
-  // The stones that have their group's maximum share the slope of all that the group sent.
-  auto &shares = memory.slopes[0], &leads = memory.slopes[1];
+  // The stones that have their group's maximum share the gradient of all that the group sent.
+  auto &shares = memory.gradients[0], &leads = memory.gradients[1];
   EACH(row, ROWS) {
     const int cell = ROW_CELL(row), group = memory.network.groups[cell];
     shares[cell][QUARTER] = eight(d_sent[row]);
@@ -159,18 +161,19 @@ INLINE void block_backward(const LearningWeights &weights, const Rings &rings, c
   __syncthreads();
   EACH(row, ROWS) store(d_sent[row], shares[ROW_CELL(row)][QUARTER]);
   tape.keep(layer, RECEIVED, d_received), tape.keep(layer, SENT, d_sent);
-  normalise_backward(normal, scales, slope, [&](int part, float (&sum)[ROWS][2]) {
+  normalise_backward(normal, scales, gradient, [&](int part, float (&sum)[ROWS][2]) {
     pool_backward(is_most, part, cells, sum);
     multiply(d_received, weights.message_back[layer][0], part, sum);
     multiply(d_sent, weights.message_back[layer][1], part, sum);
   });
 }
 
-// The cells' `outputs` must have been replaced by their slopes, though no barrier need have passed.
+// The cells' `outputs` must have been replaced by their gradients, though no barrier need have
+// passed.
 INLINE void backward(const LearningWeights &weights, const Rings &rings, const Tape &tape,
-                     int cells, float d_odds) {
+                     int cells, float value_gradient) {
   GradientMemory &memory = shared<GradientMemory>();
-  set_nowhere(memory.received, -INF), set_nowhere(memory.slopes, 0);
+  set_nowhere(memory.received, -INF), set_nowhere(memory.gradients, 0);
   Channels x, is_most, d_head, d_outputs = {};
   float scales[ROWS], hidden[2], d_hidden[2];
   tape.read(DEPTH, scales), tape.read(DEPTH, HEARD, x);
@@ -178,9 +181,9 @@ INLINE void backward(const LearningWeights &weights, const Rings &rings, const T
   __syncthreads();
   EACH(k, 2) {
     hidden[k] = fmaxf(memory.network.context[2 * LANE + k], 0);
-    d_hidden[k] = hidden[k] > 0 ? d_odds * weights.value_out[2 * LANE + k] : 0;
+    d_hidden[k] = hidden[k] > 0 ? value_gradient * weights.value_out[2 * LANE + k] : 0;
   }
-  tape.keep(DEPTH + 1, CONTEXT, pair(d_odds * hidden[0], d_odds * hidden[1]));
+  tape.keep(DEPTH + 1, CONTEXT, pair(value_gradient * hidden[0], value_gradient * hidden[1]));
   read_pool_backward(pair(d_hidden[0], d_hidden[1]), weights.value_back, tape, DEPTH, cells);
   __syncthreads();
   EACH(row, ROWS) {
@@ -196,13 +199,13 @@ INLINE void backward(const LearningWeights &weights, const Rings &rings, const T
     EACH(row, ROWS)
       d_head[row][part] = times(pair(sum[row][0], sum[row][1]), is_greater(x[row][part], 0));
   }
-  tape.keep(DEPTH, SLOPE, d_outputs), tape.keep(DEPTH, RECEIVED, d_head);
-  State slope = {};
+  tape.keep(DEPTH, GRADIENT, d_outputs), tape.keep(DEPTH, RECEIVED, d_head);
+  State gradient = {};
   tape.read(DEPTH, NORMAL, x);
-  normalise_backward(x, scales, slope, [&](int part, float (&sum)[ROWS][2]) {
+  normalise_backward(x, scales, gradient, [&](int part, float (&sum)[ROWS][2]) {
     multiply(d_head, weights.head_back, part, sum);
   });
   for (int layer = DEPTH - 1; layer >= 0; layer--)
-    block_backward(weights, rings, tape, layer, cells, slope);
-  keep_slope(slope, tape, DEPTH + 1, x);
+    block_backward(weights, rings, tape, layer, cells, gradient);
+  keep_gradient(gradient, tape, DEPTH + 1, x);
 }

@@ -36,12 +36,12 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.shapes import Load
 from ytrain.rules import EMPTY
 
-_SLOPE_SCALE = 16  # keeps small slopes within float16's range
+_GRADIENT_SCALE = 16  # keeps small gradients within float16's range
 _SPLITS = 16  # blocks that share one product of two planes
 _ARRAYS = "order first_rows starts neighbours sides stones to_move targets value"
 _EXAMPLES = structure((f"positions cells rows slots {_ARRAYS}", "i4"), ("scales", "f4", 4))
 
-_NORMAL, _HEARD, _SLOPE, _RECEIVED, _SENT, _MEAN, _MOST, _CONTEXT = range(len(PLANES))
+_NORMAL, _HEARD, _GRADIENT, _RECEIVED, _SENT, _MEAN, _MOST, _CONTEXT = range(len(PLANES))
 _ONES = -1
 # The planes whose products make up each weight's gradient, in 64×64 squares; see tape.cu.
 _POOLED = [(_MEAN, _CONTEXT), (_MOST, _CONTEXT)]
@@ -49,18 +49,18 @@ _OF_BLOCKS = {
     "message": [(_NORMAL, _RECEIVED), (_NORMAL, _SENT)],
     "message_bias": [(_ONES, _CONTEXT)],
     "context": _POOLED,
-    "update": [(_HEARD, _SLOPE)],
+    "update": [(_HEARD, _GRADIENT)],
 }
 _OF_HEADS = {
     "head": [(_NORMAL, _RECEIVED)],
     "head_bias": [(_ONES, _RECEIVED)],
-    "cell_out": [(_HEARD, _SLOPE)],
+    "cell_out": [(_HEARD, _GRADIENT)],
     "value": _POOLED,
     "value_bias": [(_ONES, _CONTEXT)],
 }
 _OF_THE_REST = {
-    "embed": [(_NORMAL, _SLOPE), (_HEARD, _SLOPE)],
-    "embed_bias": [(_ONES, _SLOPE)],
+    "embed": [(_NORMAL, _GRADIENT), (_HEARD, _GRADIENT)],
+    "embed_bias": [(_ONES, _GRADIENT)],
     "value_out": [(_ONES, _CONTEXT)],
 }
 
@@ -163,7 +163,7 @@ class CudaGradient:
         ]
         ends = np.cumsum([_EXAMPLES.itemsize, *(aligned_size(array.nbytes) for array in arrays)])
         figures = len(cells), len(batch.stones), first_rows[-1], batch.neighbours.shape[1]
-        scales = [_SLOPE_SCALE * self._scales[name] for name in DEFAULT_LOSSES]
+        scales = [_GRADIENT_SCALE * self._scales[name] for name in DEFAULT_LOSSES]
         packed = np.empty(ends[-1], np.uint8)
         packed[: ends[0]].view(_EXAMPLES)[0] = (*figures, *ends[:-1], scales)
         for start, array in zip(ends, arrays, strict=False):
@@ -182,7 +182,7 @@ class CudaGradient:
         arguments = [address(x) for x in (examples, leaves, arranged, tape, losses)]
         for program, count in zip(self._programs[::-1], counts[::-1], strict=True):
             first -= count
-            for name in ("features", "slopes") if count else ():
+            for name in ("features", "gradients") if count else ():
                 program.launch(name, count, [*arguments, first])
         for program in self._programs:
             program.wait()
@@ -233,7 +233,7 @@ class CudaGradient:
 
     def _assembled(self, sums: jax.Array) -> dict[str, jax.Array]:
         ends = np.cumsum([len(products) for products in self._products.values()])
-        found = dict(zip(self._products, jnp.split(sums / _SLOPE_SCALE, ends[:-1]), strict=True))
+        found = dict(zip(self._products, jnp.split(sums / _GRADIENT_SCALE, ends[:-1]), strict=True))
         found["message"] = found["message"].reshape(-1, 2, WIDTH, WIDTH).swapaxes(1, 2)
         found["update"] *= MESSAGE_SCALE
         found["cell_out"] = found["cell_out"][..., : len(CELL_OUTPUTS)]

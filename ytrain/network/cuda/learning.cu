@@ -1,4 +1,4 @@
-// The learner's kernels for one position: its features, and then its losses and their slopes.
+// The learner's kernels for one position: its features, and then its losses and their gradients.
 
 // `first` is the place in the examples' `order` at which positions of this size begin.
 #define LEARNING                                                                              \
@@ -23,7 +23,8 @@ KERNEL(FEATURE_THREADS, 1) features(LEARNING) {
   compute_features(leaf);
 }
 
-// These two are for one warp. They return the loss, and replace `outputs` with its scaled slopes.
+// These two are for one warp. They return the loss, and replace `outputs` with its scaled
+// gradients.
 
 INLINE float cross_entropy(const Leaf &leaf, float *outputs, const float *target, float scale) {
   float logits[WORDS], top = -INF, total = 0, mass = 0, loss = 0;
@@ -53,7 +54,7 @@ INLINE float squared_error(const Leaf &leaf, float *outputs, const float *target
 }
 
 // `scales` and `losses` have the cells' outputs first, and then the value.
-KERNEL(NETWORK_THREADS, RESIDENT) slopes(LEARNING) {
+KERNEL(NETWORK_THREADS, RESIDENT) gradients(LEARNING) {
   const int position = ARRAY(int, order)[first + blockIdx.x], start = ARRAY(int, starts)[position];
   const Leaf &leaf = leaves[position];
   const Tape tape = {tape_memory, examples->rows, examples->positions,
@@ -70,10 +71,11 @@ KERNEL(NETWORK_THREADS, RESIDENT) slopes(LEARNING) {
     }
     if (LANE == 0) atomicAdd(losses + output, loss);
   }
-  const float d_odds = examples->scales[CELL_OUTPUTS] * (0.5f + 0.5f * tanhf(odds / 2) - chance);
-  backward(*weights, rings, tape, leaf.cells, d_odds);
+  const float value_gradient =
+      examples->scales[CELL_OUTPUTS] * (0.5f + 0.5f * tanhf(odds / 2) - chance);
+  backward(*weights, rings, tape, leaf.cells, value_gradient);
 }
 
 LAUNCH_WITH(features, FEATURE_THREADS, sizeof(FeatureMemory))
-LAUNCH_WITH(slopes, NETWORK_THREADS, sizeof(GradientMemory))
+LAUNCH_WITH(gradients, NETWORK_THREADS, sizeof(GradientMemory))
 LAUNCH_WITH(multiply_planes, PRODUCT_THREADS, 0)

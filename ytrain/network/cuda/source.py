@@ -14,7 +14,16 @@ from ytrain.rules import EMPTY
 WIDTH = 64
 SIZES = (64, 96, 128, 160, 192, 256, 384)  # in cells. A board's kernels are those of the next size
 COLUMNS = num_features(tuple(BUILT_IN_SETS))
-PLANES = ("NORMAL", "HEARD", "SLOPE", "RECEIVED", "SENT", "MEAN", "MOST", "CONTEXT")  # see tape.cu
+PLANES = (
+    "NORMAL",
+    "HEARD",
+    "GRADIENT",
+    "RECEIVED",
+    "SENT",
+    "MEAN",
+    "MOST",
+    "CONTEXT",
+)  # see tape.cu
 ALIGNMENT = 16  # of every field, so that any can be read in whole vectors
 
 Fields = tuple[Any, ...]  # names with spaces between them, a type, and the lengths of any axes

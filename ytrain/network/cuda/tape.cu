@@ -2,7 +2,7 @@
 //
 // The tape is made of planes of 64 channels. Each layer has those before MEAN, with a row for each
 // cell of the batch, and the rest with a row for each position. The heads count as the layer DEPTH
-// and the embedding as the next. Going back, RECEIVED and SENT are replaced by their slopes.
+// and the embedding as the next. Going back, RECEIVED and SENT are replaced by their gradients.
 
 constexpr int PRODUCT_THREADS = 128;
 
@@ -24,12 +24,12 @@ struct Tape {
   __device__ void keep(int layer, int kind, Pair vector) const {
     if (WARP == 0) ((Pair *)(at(layer, kind, 0) + 4 * (LANE >> 4)))[LANE >> 2 & 3] = vector;
   }
-  // A normalisation's scales lie where the state's slope will go.
+  // A normalisation's scales lie where the state's gradient will go.
   __device__ void keep(int layer, const float (&scales)[ROWS]) const {
-    EACH(row, ROWS) at(layer, SLOPE, row)->x = __float_as_int(scales[row]);
+    EACH(row, ROWS) at(layer, GRADIENT, row)->x = __float_as_int(scales[row]);
   }
   __device__ void read(int layer, float (&scales)[ROWS]) const {
-    EACH(row, ROWS) scales[row] = __int_as_float(at(layer, SLOPE, row)->x);
+    EACH(row, ROWS) scales[row] = __int_as_float(at(layer, GRADIENT, row)->x);
   }
   __device__ void read(int layer, int kind, Channels &x) const {
     EACH(row, ROWS)
@@ -48,22 +48,22 @@ INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[
     EACH(part, 8) x[row][part] = transpose(x[row][part]);
 }
 
-// Each of `products` is a layer, a plane of inputs and a plane of slopes; the first of the two,
+// Each of `products` is a layer, a plane of inputs and a plane of gradients; the first of the two,
 // transposed, times the second goes into `sums`. Inputs of NONE are all ones, as for a bias.
 KERNEL(PRODUCT_THREADS, 2)
 multiply_planes(const Examples *examples, uint4 *memory, const int (*products)[3],
                 float (*sums)[64][64]) {
   const Tape tape = {memory, examples->rows, examples->positions};
   const int product = blockIdx.x / SPLITS, layer = products[product][0];
-  const int inputs = products[product][1], slopes = products[product][2];
-  const int count = slopes < MEAN ? tape.rows : tape.positions;
+  const int inputs = products[product][1], gradients = products[product][2];
+  const int count = gradients < MEAN ? tape.rows : tape.positions;
   const int start = 16 * (blockIdx.x % SPLITS * (PRODUCT_THREADS / 32) + WARP);
   if (start >= count) return;
   float sum[8][8][2] = {};
   for (int first = start; first < count; first += SPLITS * PRODUCT_THREADS / 2) {
     Pair x[2][8], y[2][8];
     read_transposed(tape.plane(layer, max(inputs, 0)), first, inputs == NONE ? 0 : count, x);
-    read_transposed(tape.plane(layer, slopes), first, count, y);
+    read_transposed(tape.plane(layer, gradients), first, count, y);
     if (inputs == NONE) x[0][0] = x[1][0] = pair(1, 1);
     EACH(tile, 4)
       EACH(part, 8) {

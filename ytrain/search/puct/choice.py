@@ -18,7 +18,7 @@ def _on_shortest_win(position: Position) -> Bool[np.ndarray, " cell"]:
     return compute_features(pack([position]), ["distance"]).columns[:, ON_SHORTEST_WIN] == 1
 
 
-def hasten(tree: Tree) -> None:
+def prefer_fastest_win(tree: Tree) -> None:
     """In a won game all moves look alike, so have the search try those that finish it."""
     if tree.root["value"] > WON and not tree.root["proof"]:
         priors = tree.root_priors().astype(np.float64)

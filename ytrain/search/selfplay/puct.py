@@ -38,11 +38,11 @@ class PuctOptions:
 @compiled_in_place
 def add_noise(prior: np.ndarray, gammas: np.ndarray, share: float) -> None:
     """Mix in Dirichlet noise, which is gamma variates divided by their sum over the open moves."""
-    total = 1e-30
+    total = 0.0
     for cell in range(len(prior)):
         total += gammas[cell] * (prior[cell] > 0)
     for cell in range(len(prior)):
-        if prior[cell] > 0:
+        if prior[cell] > 0 and total > 0:  # with a tiny alpha, every variate may round to 0
             prior[cell] += share * (gammas[cell] / total - prior[cell])
 
 

@@ -21,7 +21,7 @@ function onShortestWin(position: Position): boolean[] {
 }
 
 /** In a won game all moves look alike, so have the search try those that finish it. */
-export function hasten(tree: Tree): void {
+export function preferFastestWin(tree: Tree): void {
   if (tree.root.value <= WON || tree.root.proof) return;
   const [priors, shortest] = [Float64Array.from(tree.rootPriors()), onShortestWin(tree.position)];
   const finishing = priors.map((prior, cell) => (shortest[cell] ? Math.sqrt(prior) : 0));

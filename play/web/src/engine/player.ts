@@ -3,7 +3,7 @@
 import { YtrainError } from "../errors";
 import { canSwap, opensUnderPieRule, type Position, SWAP } from "../rules";
 import { type Candidate, candidatesOf, runnerUp } from "./candidates";
-import { hasten, moveScores, pick, sharesOf } from "./choice";
+import { preferFastestWin, moveScores, pick, sharesOf } from "./choice";
 import type { Evaluator } from "./evaluator";
 import { fairOpening } from "./opening";
 import { type Budget, evaluateRoots, grow, Tree } from "./tree";
@@ -49,7 +49,7 @@ export class Ginny {
     const tree = (this.tree = this.tree?.advance(position) ? this.tree : new Tree(position));
     await evaluateRoots(evaluator, [tree]);
     // Again and again, as live analysis would have it, this would starve every other move.
-    if (tree.root !== lastRoot) hasten(tree);
+    if (tree.root !== lastRoot) preferFastestWin(tree);
     const simulations = await grow(evaluator, [tree], budget);
     const [scores, { value, proof, visits }] = [moveScores(tree), tree.root];
     // Taking the stone puts Black in White's present place, so it turns the value around.

@@ -4,7 +4,7 @@ import { makeBoard } from "../boards";
 import { messageOf, YtrainError } from "../errors";
 import { readRecord, writeSgf } from "../records";
 import { BLACK, play, type Position, startPosition, SWAP, WHITE } from "../rules";
-import type { Outcome } from "../scene";
+import type { Outcome } from "./outcome";
 import { parseControl } from "./clock";
 import { DEFAULT_SKILL, type Game, gameOf, MAX_SKILL, type Player, positionsOf } from "./game";
 import { isEmptyBoard } from "./variations";

@@ -1,7 +1,7 @@
 /** A local game as a value. Each function returns the game after one change. */
 
 import { BLACK, canSwap, type Colour, COLOUR_NAMES, play, type Position } from "../rules";
-import type { Outcome } from "../scene";
+import type { Outcome } from "./outcome";
 import type { TimeControl, Times } from "./clock";
 
 export const MAX_SKILL = 10;

@@ -1,29 +1,12 @@
-/** The hint, the heat map and the graph: what they ask of Ginny, and what they put on the board. */
+/** The hint, the heat map and the graph: what they put on the board. */
 
 import { canSwap, opensUnderPieRule, type Position, SWAP } from "../rules";
 import type { Table } from "../table";
 import { heatMarks, type Mark, percent } from "../view/marks";
-import type { Study } from "./coach";
+import { showsSwapMap } from "./aid-studies";
 
 /** An opening this near to an even game counts as fair. */
 const FAIR = 0.05;
-
-/** Where the question is which stone is worth taking, the heat map answers that. */
-export function showsSwapMap(position: Position): boolean {
-  return opensUnderPieRule(position) || canSwap(position);
-}
-
-/** The graph is sketched from raw values first, then searched. */
-export function aidStudies(table: Table): Study[] {
-  if (table.apart) return [];
-  const [{ heat, graph }, { position }] = [table.preferences, table.scene];
-  const studies: Study[] = heat || table.hinting ? [{ position, aim: "advice" }] : [];
-  if (heat && showsSwapMap(position)) studies.push({ position, aim: "openings" });
-  for (const aim of graph ? (["glance", "graph"] as const) : []) {
-    studies.push(...table.game.positions.map((each) => ({ position: each, aim })));
-  }
-  return studies;
-}
 
 export function aidMarks(table: Table): Mark[] {
   const { position } = table.scene;

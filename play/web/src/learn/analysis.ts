@@ -7,7 +7,8 @@ import { BLACK, cellsOf, type Colour, EMPTY, type Position, setupPosition, WHITE
 import type { Lesson, Scene } from "../scene";
 import type { Table } from "../table";
 import { type Mark, percent } from "../view/marks";
-import { aidStudies, cellOf } from "./aids";
+import { aidStudies } from "./aid-studies";
+import { cellOf } from "./aids";
 import type { Study } from "./coach";
 
 export const LETTERS = ["A", "B", "C", "D", "E"];

@@ -4,7 +4,7 @@ import { makeBoard } from "../boards";
 import { cellNamed } from "../boards/board";
 import { YtrainError } from "../errors";
 import { BLACK, type Position, setupPosition, WHITE } from "../rules";
-import { readJson, writeJson } from "../storage/shelves";
+import { readJson, writeJson } from "../storage/storage-areas";
 
 const FILE_VERSION = 1;
 const [KEY, VERSION] = ["ytrain.puzzles", 1];

@@ -6,7 +6,7 @@ import { COLOUR_NAMES, type Colour, type Position, SWAP } from "../rules";
 import type { Lesson, Scene } from "../scene";
 import type { Table } from "../table";
 import type { Mark } from "../view/marks";
-import { aidStudies } from "./aids";
+import { aidStudies } from "./aid-studies";
 import type { Study } from "./coach";
 import { accuracy, MISTAKE, DOUBT } from "./grades";
 import { judge, type Judgement, type Verdict } from "./verdict";

@@ -1,7 +1,7 @@
 /** Who this browser is online: a name, the secret token that holds its seats, and its games. */
 
 import { YtrainError } from "../errors";
-import { readJson, type Shelf, writeJson } from "../storage/shelves";
+import { readJson, type StorageArea, writeJson } from "../storage/storage-areas";
 
 const KEY = "ytrain.online";
 const VERSION = 1;
@@ -20,8 +20,8 @@ interface Saved {
 
 export class Identity {
   /** A tab that has become a second player keeps that to itself. */
-  private shelf: Shelf = read("sessionStorage") ? "sessionStorage" : "localStorage";
-  private own = read(this.shelf) ?? stranger();
+  private area: StorageArea = read("sessionStorage") ? "sessionStorage" : "localStorage";
+  private own = read(this.area) ?? stranger();
 
   constructor() {
     this.update({});
@@ -29,13 +29,13 @@ export class Identity {
 
   /** With what other tabs have changed. Without storage, a seat does not survive a reload. */
   get saved(): Saved {
-    const stored = read(this.shelf);
+    const stored = read(this.area);
     return stored?.token === this.own.token ? stored : this.own;
   }
 
   update(change: Partial<Saved>): void {
     this.own = { ...this.saved, ...change };
-    writeJson(this.shelf, KEY, this.own);
+    writeJson(this.area, KEY, this.own);
   }
 
   remember(game: string): void {
@@ -57,9 +57,9 @@ export class Identity {
     if (token === this.own.token) return;
     const shared = read("localStorage");
     if (shared?.token === token) writeJson("sessionStorage", KEY, null);
-    this.shelf = shared?.token === token ? "localStorage" : "sessionStorage";
+    this.area = shared?.token === token ? "localStorage" : "sessionStorage";
     this.own = shared?.token === token ? shared : { ...stranger(), token };
-    writeJson(this.shelf, KEY, this.own);
+    writeJson(this.area, KEY, this.own);
   }
 
   private unfinishedBut(game: string | null): string[] {
@@ -74,8 +74,8 @@ function stranger(): Saved {
   return { version: VERSION, token, name: "", game: null };
 }
 
-function read(shelf: Shelf): Saved | null {
-  const saved = readJson(shelf, KEY) as Partial<Saved> | null;
+function read(area: StorageArea): Saved | null {
+  const saved = readJson(area, KEY) as Partial<Saved> | null;
   if ((saved?.version ?? 0) > VERSION) {
     throw new YtrainError("a newer ytrain saved this browser's online seats: upgrade the server");
   }

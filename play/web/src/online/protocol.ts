@@ -5,7 +5,7 @@ import { makeBoard } from "../boards/index";
 import type { TimeControl } from "../game/clock";
 import { boardText, parseBoard } from "../records/board-file";
 import type { Colour } from "../rules";
-import type { Outcome } from "../scene";
+import type { Outcome } from "../game/outcome";
 
 export const PROTOCOL = 1;
 

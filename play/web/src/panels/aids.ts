@@ -1,7 +1,8 @@
 /** The learning aids: the hint, the heat map's switch and the win-rate graph. */
 
 import type { Point } from "../boards/plane";
-import { shownName, showsSwapMap } from "../learn/aids";
+import { showsSwapMap } from "../learn/aid-studies";
+import { shownName } from "../learn/aids";
 import { BLUNDER } from "../learn/grades";
 import { BLACK, COLOUR_NAMES, opensUnderPieRule, type Position, SWAP } from "../rules";
 import type { Table } from "../table";

@@ -14,7 +14,7 @@ import { action, button, byId, html, setText } from "../view/dom";
 import { notify } from "../view/notice";
 import { ask } from "../view/question";
 import type { OnlineTab } from "./online-tab";
-import { download } from "./records";
+import { download } from "./saving";
 
 const PAGE_LENGTH = 20;
 const ORIGINS = { local: "", opened: "Opened", online: "Online", analysis: "Analysis" };

@@ -8,7 +8,7 @@ import type { OnlineHost } from "../scene";
 import type { Table } from "../table";
 import { button, byId } from "../view/dom";
 import { notify } from "../view/notice";
-import { saveRecord } from "./records";
+import { saveRecord } from "./saving";
 
 export interface OnlineTab {
   /** Goes to a game: to the token's seat, if one is given. */

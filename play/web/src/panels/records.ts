@@ -1,13 +1,13 @@
 /** The controls that save the game on the table as a record, and open one. */
 
 import { messageOf } from "../errors";
-import { recordOfScene, recordOfTree } from "../game/records";
-import { type GameRecord, MAX_RECORD_BYTES, writeSgf } from "../records";
+import { MAX_RECORD_BYTES } from "../records";
 import type { Table } from "../table";
-import { button, byId, html, input } from "../view/dom";
+import { button, byId, input } from "../view/dom";
 import { notify } from "../view/notice";
 import type { OnlineTab } from "./online-tab";
 import { openText } from "./opening";
+import { saveRecord } from "./saving";
 
 export function mountRecords(table: Table, online: OnlineTab): void {
   async function openRecord(source: File | string): Promise<void> {
@@ -46,20 +46,6 @@ export function mountRecords(table: Table, online: OnlineTab): void {
   table.listen(() => {
     open.disabled = pasted.disabled = table.remote !== null;
   });
-}
-
-/** The whole of the game on the table, whichever move is on show. */
-export function saveRecord(table: Table): void {
-  const { tree } = table;
-  download(table.apart ? recordOfScene(table.scene) : recordOfTree(tree, tree.active), new Date());
-}
-
-export function download(record: GameRecord, date: Date): void {
-  const { board } = record.start;
-  const href = URL.createObjectURL(new Blob([writeSgf(record)], { type: "application/x-go-sgf" }));
-  const day = date.toLocaleDateString("sv"); // the locale that writes 2025-01-31
-  html("a", { href, download: `${board.name.replace(/\W+/g, "-")}-${day}.sgf` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** Of a collection, enough to hold its first games. */

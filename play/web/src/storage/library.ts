@@ -3,7 +3,7 @@
 import { YtrainError } from "../errors";
 import { type GameTree, isBlank, newId } from "../game/variations";
 import { restored, type SavedGame, savedOf, VERSION } from "./saved-game";
-import { keysOf, readJson, writeJson } from "./shelves";
+import { keysOf, readJson, writeJson } from "./storage-areas";
 
 const PREFIX = "ytrain.games.";
 

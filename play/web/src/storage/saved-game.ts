@@ -7,7 +7,7 @@ import type { Times } from "../game/clock";
 import { current, type Game, gameOf, MAX_SKILL, outcomeOf, positionsOf } from "../game/game";
 import { type GameTree, treeOf } from "../game/variations";
 import type { Position } from "../rules";
-import type { Outcome } from "../scene";
+import type { Outcome } from "../game/outcome";
 
 export const VERSION = 2;
 

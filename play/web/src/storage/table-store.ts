@@ -15,10 +15,10 @@ import {
   savedOf,
   VERSION,
 } from "./saved-game";
-import { readJson, readText, writeJson } from "./shelves";
+import { readJson, readText, writeJson } from "./storage-areas";
 
 const KEY = "ytrain.game";
-const SHELVES = ["sessionStorage", "localStorage"] as const;
+const STORAGE_AREAS = ["sessionStorage", "localStorage"] as const;
 
 export const DEFAULT_PREFERENCES = {
   sound: false,
@@ -52,8 +52,8 @@ export class TableStore {
   constructor(private readonly library: Library) {}
 
   load(): TableState | null {
-    const [own, latest] = SHELVES.map((shelf) => readText(shelf, KEY));
-    const found = SHELVES.map((shelf) => readJson(shelf, KEY) as Saved | null);
+    const [own, latest] = STORAGE_AREAS.map((area) => readText(area, KEY));
+    const found = STORAGE_AREAS.map((area) => readJson(area, KEY) as Saved | null);
     this.readOnly = found.some((saved) => saved && saved.version > VERSION);
     // Under version 1, the game that another tab played last has no other copy.
     const other = own && latest !== own && found[1]?.version === 1 && stateOf(found[1]);
@@ -76,7 +76,7 @@ export class TableStore {
       terms: { start, players, control },
       switches: preferences,
     };
-    for (const shelf of SHELVES) writeJson(shelf, KEY, saved);
+    for (const area of STORAGE_AREAS) writeJson(area, KEY, saved);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Colour } from "../rules";
 import type { BoardView } from "./board-view";
 import { ARROWS, centralCell, stepCursor } from "./cursor";
 import { UNIT } from "./layout";
-import { DOUBLE_MS } from "./slips";
+import { DOUBLE_MS } from "./double-click-guard";
 import { Zoom } from "./zoom";
 
 // In screen pixels.

@@ -18,7 +18,7 @@ interface Press {
   readonly until: number;
 }
 
-export function guardAgainstSlips(): void {
+export function guardAgainstDoubleClicks(): void {
   let last: Press | null = null;
   let pressed: Element | null = null;
   let slipped = false;

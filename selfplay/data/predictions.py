@@ -1,4 +1,4 @@
-"""A network's own answers on examples: to score it, or to teach another."""
+"""A network's predictions on examples, which score it or become a student's targets."""
 
 import numpy as np
 from scipy.special import log_softmax
@@ -9,8 +9,8 @@ from ytrain.network.examples import Examples
 from ytrain.rules import EMPTY
 
 
-def _answers(evaluator: Evaluator, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-    """The logarithm of its policy over the empty cells, and its chances of winning."""
+def _predict(evaluator: Evaluator, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+    """Return the logarithm of the policy over the empty cells, and the chances of winning."""
     batch = examples.batch
     features = compute_features(batch, evaluator.architecture.features, evaluator.compact)
     logits, values = evaluator(batch, features)
@@ -19,7 +19,7 @@ def _answers(evaluator: Evaluator, examples: Examples) -> tuple[np.ndarray, np.n
 
 
 def score(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
-    logs, chances = _answers(evaluator, examples)
+    logs, chances = _predict(evaluator, examples)
     chances, cuts = chances.clip(1e-6, 1 - 1e-6), examples.batch.starts[1:-1]
     pairs = zip(np.split(logs, cuts), np.split(examples.policy, cuts), strict=True)
     value = examples.value * np.log(chances) + (1 - examples.value) * np.log(1 - chances)
@@ -32,7 +32,7 @@ def score(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
     }
 
 
-def taught(teacher: Evaluator, examples: Examples) -> Examples:
-    """With the teacher's own policy and value as the targets."""
-    logs, chances = _answers(teacher, examples)
+def with_teacher_targets(teacher: Evaluator, examples: Examples) -> Examples:
+    """Return the examples with the teacher's policy and value as their targets (distillation)."""
+    logs, chances = _predict(teacher, examples)
     return examples._replace(policy=np.exp(logs).astype(np.float32), value=chances)

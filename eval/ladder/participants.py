@@ -13,7 +13,7 @@ MAX_PLAYERS = 100
 RUN_ANCHOR = "rollout:1000"
 
 
-class Field(NamedTuple):
+class Participants(NamedTuple):
     entrants: list[Entrant]
     anchor: int
     aliases: dict[str, str]  # names that stand for a player that is entered under another
@@ -24,7 +24,7 @@ def assemble(
     players: Sequence[str | Player],
     anchor: str | Player | None,
     engines: Mapping[str, Dialect] | None,
-) -> Field:
+) -> Participants:
     """Everyone once, under a name of its own."""
     if len(from_run) + len(players) > MAX_PLAYERS:
         raise YtrainError(f"a ladder takes at most {MAX_PLAYERS} players")
@@ -33,14 +33,18 @@ def assemble(
         raise YtrainError("a ladder needs run=DIR, runs=[A,B,...] or players=[A,B,...]")
     anchor = anchor or (RUN_ANCHOR if from_run else listed[0].name)
     pinned = next((e for e in listed if e.name == anchor), None) or enter(anchor, engines)
-    field: dict[str, Entrant] = {}
+    participants: dict[str, Entrant] = {}
     for entrant in (*listed, pinned):
-        if entrant.identity not in field:
-            taken = any(other.name == entrant.name for other in field.values())
-            name = f"{entrant.name} ({len(field) + 1})" if taken else entrant.name
-            field[entrant.identity] = replace(entrant, name=name)
-    if len(field) < 2:
+        if entrant.identity not in participants:
+            taken = any(other.name == entrant.name for other in participants.values())
+            name = f"{entrant.name} ({len(participants) + 1})" if taken else entrant.name
+            participants[entrant.identity] = replace(entrant, name=name)
+    if len(participants) < 2:
         raise YtrainError("a ladder needs two players that differ in weights or settings")
-    kept = {entrant.name for entrant in field.values()}
-    aliases = {e.name: field[e.identity].name for e in (*listed, pinned) if e.name not in kept}
-    return Field(list(field.values()), list(field).index(pinned.identity), aliases)
+    kept = {entrant.name for entrant in participants.values()}
+    aliases = {
+        e.name: participants[e.identity].name for e in (*listed, pinned) if e.name not in kept
+    }
+    return Participants(
+        list(participants.values()), list(participants).index(pinned.identity), aliases
+    )

@@ -10,7 +10,7 @@ from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.training.launch import TrainResult
 
 
-def farewell(config: TrainConfig, result: TrainResult) -> str:
+def final_summary(config: TrainConfig, result: TrainResult) -> str:
     run = str(result.run)
     # A bare name might be read as a shipped model, as null, or as quoted text.
     run = f"./{run}" if is_shipped(run) or run == "null" or run[0] in "'\"~" else run

@@ -52,4 +52,5 @@ def random_examples(positions, rng, **fields):
         "move_values": rng.uniform(-1, 1, cells) * (visits > 0),
     }
     targets = {name: array.astype(np.float32) for name, array in targets.items()}
-    return Examples(batch, **targets, searched=np.ones(len(positions), bool))._replace(**fields)
+    targets |= dict.fromkeys(("has_visits", "has_move_values"), np.ones(len(positions), bool))
+    return Examples(batch, **targets | fields)

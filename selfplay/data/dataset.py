@@ -38,7 +38,7 @@ class Sample(NamedTuple):
     won: bool
     game: int  # counted from 0, in the order of reading
     move: int  # the cell that was played
-    # These are None for records, and for games that an earlier version stored.
+    # These are None for records, for games of an earlier version, and if the search gave none.
     visits: Int[np.ndarray, " cell"] | None  # how often the search tried each move
     move_values: Float32[np.ndarray, " cell"] | None  # from -1 to 1, and 0 where there is no visit
 

@@ -60,17 +60,17 @@ def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Genera
     played = _joined([game.moves for game, _ in picks], np.int16)
     _write_stones(played, moves, moves_left, batch, owner)
     move[starts[:-1] + played[moves.cumsum() - moves_left]] = 1
-    searched = np.array([game.visits is not None for game, _ in picks])
+    has_visits = np.array([game.visits is not None for game, _ in picks])
+    has_values = has_visits.copy()
     tried = [_NO_VISITS if game.visits is None else game.visits for game, _ in picks]
     ends, indices = np.cumsum([*map(len, tried)]), np.array([index for _, index in picks])
-    _write_visits(np.concatenate(tried), ends, indices, starts, visits, move_values, searched)
+    _write_visits(np.concatenate(tried), ends, indices, starts, visits, move_values, has_values)
     levels = _joined([game.policies[index : index + 2] for game, index in picks], np.uint8)
     _write_policies(levels, moves_left, starts, policy, reply)
     win_rates = (np.array([game.values[index] for game, index in picks], np.float32) + 1) / 2
     won, moves_left = (array.astype(np.float32) for array in (winners == to_move, moves_left))
-    return Examples(
-        batch, policy, win_rates, reply, owner, won, moves_left, move, visits, move_values, searched
-    )
+    targets = policy, win_rates, reply, owner, won, moves_left
+    return Examples(batch, *targets, move, visits, move_values, has_visits, has_values)
 
 
 def _joined(arrays: list[np.ndarray], kind: type) -> np.ndarray:
@@ -149,7 +149,7 @@ def _write_visits(
     starts: np.ndarray,
     visits: np.ndarray,
     values: np.ndarray,
-    searched: np.ndarray,
+    has_values: np.ndarray,
 ) -> None:
     """`rows` has the visits of each example's whole game, and `indices` its position there."""
     for example in range(len(ends)):
@@ -158,4 +158,4 @@ def _write_visits(
                 cell = starts[example] + rows[row, MOVE]
                 visits[cell], values[cell] = rows[row, VISITS], rows[row, VALUE] / VALUE_LEVELS
                 if rows[row, VALUE] == UNKNOWN_VALUE:
-                    values[cell], searched[example] = 0, False
+                    values[cell], has_values[example] = 0, False

@@ -96,9 +96,9 @@ def value_targets(
 ) -> np.ndarray:
     """Add to each position's search value what later searches and, last, the result revealed.
 
-    `result` is for the last position's mover. Weights fall off over about `horizon` moves. News
-    is measured from `played`, the value of the move that was drawn, so the luck of that draw drops
-    out: a control variate, as in Retrace (Munos et al., 2016).
+    `result` is for the last position's mover. Each correction is the next position's target minus
+    `played`, the value of the move that was drawn, so the luck of that draw drops out. That is a
+    control variate, as in Retrace (Munos et al., 2016). They fade over about `horizon` moves.
     """
     targets, keep = np.empty(len(searched), np.float32), horizon / (horizon + 1)
     for index in reversed(range(len(searched))):

@@ -88,7 +88,10 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
         chosen_design = OmegaConf.select(compose_config(arguments, inherited), "network.design")
         if chosen_design != model.architecture.design:  # whose options would mean nothing to it
             inherited["network"] = {"features": model.architecture.features}
+    network = inherited.get("network")
     inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
+    if isinstance(network, dict) and "outputs" in network:  # a group sets only the network's size
+        inherited.setdefault("network", {"outputs": network["outputs"]})
     return run, arguments, {"preset": choices["preset"], **inherited}
 
 

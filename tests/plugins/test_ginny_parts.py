@@ -22,6 +22,7 @@ from ytrain.network.evaluator import evaluate
 from ytrain.network.jax_gradient import JaxGradient
 from ytrain.network.jax_network import Arithmetic
 from ytrain.network.warm_start import warm_start
+from ytrain.selfplay.run.settings import read_settings
 
 EXAMPLE = Path(__file__).parents[2] / "examples/ginny_attention.py"
 BOARDS = ("triangle:3", "triangle:12", "bent:6", "mudcrack:90:1", "hex:4x6")
@@ -35,10 +36,12 @@ class InStacks(nn.Module):
     @nn.compact
     def __call__(self, graph):
         state = ytrain.GinnyEmbedding(self.width)(graph)
-        for depth in self.stacks:
+        for number, depth in enumerate(self.stacks):
+            blocks = ytrain.GinnyBlocks(depth, name=f"stack_{99 - number}")  # sorts the wrong way
             # The blocks must read nothing of the graph but its links, its groups and its positions.
-            state = ytrain.GinnyBlocks(depth)(state, graph._replace(features=state))
-        return ytrain.GinnyHeads({"q": "cell"})(state, graph) | {"pair": state[:, :2]}
+            state = blocks(state, graph._replace(features=state))
+        others = {"pair": state[:, :2], "edges": graph.gather(state)[..., 0], "total": state.sum()}
+        return ytrain.GinnyHeads({"q": "cell"})(state, graph) | others
 
 
 @ytrain.register_network("looped")
@@ -88,6 +91,36 @@ def test_a_variant_started_from_ginny_plays_as_ginny_however_its_blocks_are_stac
     assert {*start.weights} - {*start.copied} == {"GinnyHeads_0/q_output"}
 
 
+def test_restacking_a_variant_keeps_its_play_and_dropping_blocks_is_reported():
+    variant, _ = started_from(tiny_model(width=32, depth=3), "in_stacks", stacks=(1, 2))
+
+    deeper, all_used = started_from(variant, "in_stacks", stacks=(3, 2))
+    _, cut = started_from(variant, "in_stacks", stacks=(2,))
+
+    np.testing.assert_allclose(answers(deeper), answers(variant), atol=1e-5)
+    assert "Left out" not in all_used.describe("old")
+    assert "Left out of old, wholly or in part: stack_98 (context," in cut.describe("old")
+
+
+def test_an_output_with_a_number_for_each_slot_does_not_disturb_the_others():
+    ginny = tiny_model(width=32, depth=3)
+    variant, _ = started_from(ginny, "in_stacks")
+
+    (found,), (wanted,) = (ytrain.Ginny(m, 0).outputs(positions()[3:4]) for m in (variant, ginny))
+
+    assert positions()[3].board.neighbours.shape[1] > 6
+    assert found.keys() == {*wanted, "q", "pair"}
+    np.testing.assert_allclose(found["policy"], wanted["policy"], atol=1e-5)
+
+
+def test_choosing_a_size_keeps_the_outputs_of_the_first_model(tmp_path):
+    tiny_model(outputs={"q": "cell"}).save(start := tmp_path / "start.safetensors")
+
+    config = read_settings(["run=unused", f"init={start}", "network=large"])
+
+    assert (config.network.width, config.network.outputs) == (96, {"q": "cell"})
+
+
 def test_ginny_can_be_started_from_a_variant_again():
     ginny = tiny_model(width=32, depth=3)
 
@@ -116,7 +149,7 @@ def test_the_kernel_computes_a_variants_blocks_as_jax_does():
 @pytest.mark.skipif(not INTEGER_LEVELS, reason="this CPU multiplies integers no faster")
 def test_in_self_play_a_variants_blocks_run_in_integers_and_follow_new_weights():
     variant, _ = started_from(tiny_model(width=32, depth=3), "in_stacks")
-    name, batch = "GinnyBlocks_1/update", pack(positions())
+    name, batch = "stack_98/update", pack(positions())
     changed = variant.weights | {name: -variant.weights[name]}
     fast = make_evaluator(variant.architecture, variant.weights, precision="auto")
 
@@ -178,7 +211,8 @@ def test_init_adds_keeps_and_drops_outputs(tmp_path, capsys):
     assert new.keys() == old.keys() - {"gone"} | {"q"}
     for name in new.keys() - {"q"}:
         np.testing.assert_allclose(new[name], old[name], atol=1e-5)
-    assert "Starting fresh: q_output." in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Starting fresh: q_output." in said and "in part: gone_output." in said
     assert ytrain.train(tmp_path / "run", steps=2).step == 2
 
 

@@ -108,7 +108,7 @@ def test_only_a_loss_that_reads_the_visits_skips_positions_without_them(capsys):
 
     ytrain.register_loss("shares", shares, "policy")(lambda x, target, _: (x - target) ** 2)
     model, rng = tiny_model(), np.random.default_rng(0)
-    both = random_examples(positions(count=2), rng, searched=np.array([True, False]))
+    both = random_examples(positions(count=2), rng, has_visits=np.array([True, False]))
     both.visits[37:] = 0
     first = random_examples(positions(count=1), rng, visits=both.visits[:37], value=both.value[:1])
 

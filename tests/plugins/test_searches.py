@@ -1,7 +1,6 @@
 """The searches that `search.method` chooses from, the example of one, and faulty ones."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,9 @@ KEEP = {"saving.data": True}
 
 @pytest.mark.parametrize("cluster", ["inline", "local"])
 def test_the_example_trains_from_outside_the_checkout_with_its_options(tmp_path, cluster):
-    shutil.copy(EXAMPLE, tmp_path / "mine.py")
+    postponed = "from __future__ import annotations\nfrom collections" if cluster == "local" else ""
+    source = EXAMPLE.read_text().replace("from collections", postponed or "from collections")
+    (tmp_path / "mine.py").write_text(source)
     search = {"search.method": "lookahead", "search.options.moves": 3, "plugins": ["mine.py"]}
     options = {"cluster": cluster, "steps": 5, "actors": {"count": 1, "moves": 32}}
 
@@ -144,11 +145,13 @@ def test_an_exception_in_a_search_gives_its_file_and_line(tmp_path):
 def test_visits_without_values_are_kept_but_teach_no_q(tmp_path):
     register(lambda r, p: r._replace(visits=3 * (p.stones == 2)))
 
-    tiny_train(
-        tmp_path, steps=5, search={"method": "changed"}, learner={"losses": {"q": 1}}, **KEEP
-    )
+    ytrain.register_loss("tried", lambda e: e.visits, "owner")(lambda x, y, _: (x - y) ** 2)
+    learner = {"losses": {"q": 1, "tried": 1}}
 
-    assert ytrain.read_metrics(tmp_path)[-1]["q_loss"] == 0
+    tiny_train(tmp_path, steps=5, search={"method": "changed"}, learner=learner, **KEEP)
+
+    last = ytrain.read_metrics(tmp_path)[-1]
+    assert last["q_loss"] == 0 < last["tried_loss"]
     for sample in ytrain.read_dataset(tmp_path):
         assert sample.visits[sample.move] == 3 and sample.move_values is None
 

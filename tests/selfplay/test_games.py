@@ -72,7 +72,7 @@ def test_a_game_keeps_each_searchs_visits_and_values(config, games):
 
     examples = make_examples(picks, np.random.default_rng(0))
 
-    assert examples.searched.all() and examples.visits.max() > 4
+    assert examples.has_move_values.all() and examples.visits.max() > 4
     assert not examples.visits[examples.batch.stones != EMPTY].any()
     assert 0 < np.abs(examples.move_values).max() <= 1
     assert not examples.move_values[examples.visits == 0].any()

@@ -45,6 +45,7 @@ class Gradient(Protocol):
 
 
 def initial_weights(architecture: Architecture, seed: int) -> Weights:
+    """Return random weights, in the order in which the network first uses them."""
     if architecture.is_ginny:
         return architecture.ginny_shape().initial_weights(np.random.default_rng(seed))
     from ytrain.network.jax_network import jax_network

@@ -7,7 +7,8 @@ from jaxtyping import Bool, Float32
 
 from ytrain.batch import Batch
 
-SEARCH_FIELDS = frozenset({"visits", "move_values"})  # those that only `searched` positions have
+# The fields that some positions lack, each with the field that says which positions have it.
+OPTIONAL_FIELDS = {"visits": "has_visits", "move_values": "has_move_values"}
 
 
 class Examples(NamedTuple):
@@ -23,4 +24,5 @@ class Examples(NamedTuple):
     move: Float32[np.ndarray, " cell"]  # 1 at the move that was played, and 0 elsewhere
     visits: Float32[np.ndarray, " cell"]  # how often the search tried each move
     move_values: Float32[np.ndarray, " cell"]  # from -1 to 1, and 0 for a move with no visits
-    searched: Bool[np.ndarray, " position"]  # False in a game that was stored without its visits
+    has_visits: Bool[np.ndarray, " position"]  # False in a game that was stored without them
+    has_move_values: Bool[np.ndarray, " position"]  # also False if the search gave only visits

@@ -1,7 +1,7 @@
 """Any design as a function of its weights, checked against what ytrain needs of it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
@@ -44,32 +44,33 @@ class JaxNetwork:
         self._features = architecture.features
         self._sample = sample = _sample_graph(self._features)
         self.has_ginny_blocks = False
+        self.shapes: dict[str, tuple[int, ...]] = {}
 
         def note_blocks(weights: Any, state: jax.Array, graph: Graph) -> jax.Array:
             self.has_ginny_blocks = True
             return state
 
+        def initialise(graph: Graph) -> Any:
+            outputs, variables = module.init_with_output(jax.random.key(0), graph)
+            # This keeps the order in which the weights were made, which JAX's results lose.
+            weights = flatten_dict(variables.get("params", {}), sep="/")
+            self.shapes = {name: array.shape for name, array in weights.items()}
+            return outputs, variables
+
         with users_code(self._blame), _computing_blocks(note_blocks):
-            outputs, variables = jax.eval_shape(module.init_with_output, jax.random.key(0), sample)
+            outputs, variables = jax.eval_shape(initialise, sample)
             _check(outputs, variables, sample)
+            rows = _fixed_rows(module.apply, variables, outputs, sample)
         self.outputs = set(outputs)
-        kinds: dict[Any, OutputKind] = {(_SAMPLE.cells,): "cell", (_SAMPLE.positions,): "position"}
-        # The outputs that have a row for each cell or for each position. Only losses see others.
-        self.kinds = {
-            name: kind
-            for name, output in outputs.items()
-            if (kind := kinds.get(getattr(output, "shape", ())[:1]))
-        }
-        self.row_shapes = {name: outputs[name].shape[1:] for name in self.kinds}
-        self.shapes = {
-            k: v.shape for k, v in flatten_dict(variables.get("params", {}), sep="/").items()
-        }
+        self.kinds = {name: kind for name, (kind, _) in rows.items()}
+        self.row_shapes = {name: shape for name, (_, shape) in rows.items()}
         self.evaluate = jax.jit(self._evaluate, static_argnums=(3, 4, 5))
 
     def initial_weights(self, seed: int) -> Weights:
         key = jax.random.key(np.random.default_rng(seed).integers(2**31))
         nested = jax.jit(self._module.init)(key, self._sample).get("params", {})
-        return {k: np.asarray(v, np.float32) for k, v in flatten_dict(nested, sep="/").items()}
+        weights = flatten_dict(nested, sep="/")
+        return {name: np.asarray(weights[name], np.float32) for name in self.shapes}
 
     def __call__(
         self,
@@ -104,6 +105,27 @@ class JaxNetwork:
         """The operations in its matrix products, or NaN if they cannot be known in advance."""
         weights = {k: jax.ShapeDtypeStruct(shape, "float32") for k, shape in self.shapes.items()}
         return count_flops(jax.make_jaxpr(self)(weights, self._sample).jaxpr) / _SAMPLE.cells
+
+
+def _fixed_rows(
+    apply: Callable[..., Any], variables: Any, outputs: dict[str, Any], sample: Graph
+) -> dict[str, tuple[OutputKind, tuple[int, ...]]]:
+    """Describe the outputs that have a row of one shape for each cell or for each position.
+
+    Only losses can use any other, such as one that has a number for each neighbour slot.
+    """
+    kinds: dict[Any, OutputKind] = {(_SAMPLE.cells,): "cell", (_SAMPLE.positions,): "position"}
+    shapes = {name: getattr(output, "shape", ()) for name, output in outputs.items()}
+    rows = {name: (kinds[s[:1]], s[1:]) for name, s in shapes.items() if s[:1] in kinds}
+    if not any(shape for _, shape in rows.values()):
+        return rows
+    larger = jax.tree.map(lambda x: np.concatenate([x, x]), sample)
+    links = {name: np.tile(getattr(sample, name), 2) for name in ("neighbours", "following")}
+    for graph in (larger, sample._replace(**links)):
+        with suppress(Exception):  # a design that takes only six slots cannot vary with them
+            others = jax.eval_shape(apply, variables, graph)
+            rows = {name: row for name, row in rows.items() if others[name].shape[1:] == row[1]}
+    return rows
 
 
 def _computing_blocks(compute: Callable[..., jax.Array]) -> AbstractContextManager[None]:

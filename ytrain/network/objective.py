@@ -11,7 +11,7 @@ from ytrain.batch import Batch
 from ytrain.errors import YtrainError
 from ytrain.features.compute import Features
 from ytrain.network.architecture import Architecture
-from ytrain.network.examples import SEARCH_FIELDS, Examples
+from ytrain.network.examples import OPTIONAL_FIELDS, Examples
 from ytrain.network.graph import Graph, expand
 from ytrain.network.losses import LOSSES, OPTIONAL_LOSSES
 from ytrain.network.packing import BoardTable, Packed
@@ -75,11 +75,14 @@ class Objective:
                 rows = np.asarray(loss.target(watched))
                 if len(rows) not in (cells, positions):
                     raise YtrainError("it must have a row for each cell, or for each position")
-            if watched.fields_read & SEARCH_FIELDS and not examples.searched.all():
-                counted[:], rows = examples.searched, rows.copy()
+            for field in sorted(watched.fields_read & OPTIONAL_FIELDS.keys()):
+                counted &= getattr(examples, OPTIONAL_FIELDS[field])
+                if not counted.all():
+                    self._report_skipping(name, field)
+            if not counted.all():
                 repeats = np.diff(examples.batch.starts) if len(rows) == cells else 1
+                rows = rows.copy()
                 rows[np.repeat(~counted, repeats)] = 0
-                self._report_skipping(name)
             targets.rows.append(rows)
         return targets
 
@@ -102,12 +105,12 @@ class Objective:
         losses = jnp.stack(totals)
         return (losses * self._scales).sum(), losses
 
-    def _report_skipping(self, name: str) -> None:
+    def _report_skipping(self, name: str, field: str) -> None:
         if name not in self._has_skipped:
             self._has_skipped.add(name)
             say(
-                f"The loss {name} skips the positions that have no visits or move values,"
-                " such as those from records and from earlier versions of ytrain."
+                f"The loss {name} skips the positions that have no {field}: those from records,"
+                " from earlier versions of ytrain, or from a search that does not give them."
             )
 
 

@@ -1,6 +1,5 @@
 """Start a network from the weights of another, whose design or outputs may differ."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -18,14 +17,16 @@ _GINNY_SHAPES = GinnyShape(16, 1, 0).shapes  # only their names and numbers of a
 
 class WarmStart(NamedTuple):
     weights: Weights
-    copied: list[str]  # the names of the weights that came from the model, wholly or in part
+    copied: list[str]  # the new weights that came from the model, wholly or in part
+    unused: list[str]  # the model's weights that were left out, wholly or in part
 
     def describe(self, model: str) -> str:
         fresh = [name for name in self.weights if name not in self.copied]
-        return (
-            f"Copied from {model}: {_listed(self.copied)}.\n"
-            f"Starting fresh: {_listed(fresh) or 'nothing'}."
-        )
+        lines = [f"Copied from {model}: {_listed(self.copied)}."]
+        lines.append(f"Starting fresh: {_listed(fresh) or 'nothing'}.")
+        if self.unused:
+            lines.append(f"Left out of {model}, wholly or in part: {_listed(self.unused)}.")
+        return "\n".join(lines)
 
 
 def warm_start(
@@ -34,33 +35,31 @@ def warm_start(
     """Copy every weight that fits the target, and initialise the rest from the seed.
 
     A weight fits where its name and shape are the same. The weights of Ginny's public parts fit in
-    whichever module they lie, and its blocks are matched in order, however they are stacked.
+    whichever module they lie, and its blocks are matched in the order of their use.
 
     Raises:
         YtrainError: If no weight fits.
     """
     if can_grow(source, target):
         grown = grow(weights, source, target, np.random.default_rng(seed))
-        fresh = dict(target.options["outputs"].items() - source.options["outputs"].items())
-        return WarmStart(grown, [name for name in grown if name not in map(output_weight, fresh)])
+        changed = source.options["outputs"].items() ^ target.options["outputs"].items()
+        apart = {output_weight(name) for name, _ in changed}
+        return WarmStart(grown, [n for n in grown if n not in apart], [*apart & weights.keys()])
     new = {name: np.array(array) for name, array in initial_weights(target, seed).items()}
-    old = {
-        name: _for_features(array, source, target) if _leaf(name) == "embed" else array
-        for name, array in weights.items()
-    }
-    copied = set[str]()
-    for leaf in filter(_is_of_ginny, {*map(_leaf, new)}):
-        copied |= _copy_in_order(old, new, leaf)
-    for name, array in new.items():
-        if name not in copied and name in old and old[name].shape == array.shape:
-            array[...] = old[name]
-            copied.add(name)
+    old = {name: weights[name] for name in initial_weights(source, seed) if name in weights}
+    old |= {n: _for_features(x, source, target) for n, x in old.items() if _leaf(n) == "embed"}
+    copied, unused = set[str](), set(weights)
+    for leaf in {*map(_leaf, new)}:
+        written, used = _copy_in_order(old, new, leaf) if _is_of_ginny(leaf) else (set(), set())
+        if not written:
+            written = used = _copy_by_name(old, new, leaf)
+        copied, unused = copied | written, unused - used
     if not copied:
         raise YtrainError(
             f"no weight of the model in init= fits the design {target.design}, by name and shape;"
             " give the design the model's width, or leave init= out"
         )
-    return WarmStart(new, [name for name in new if name in copied])
+    return WarmStart(new, [name for name in new if name in copied], [*unused])
 
 
 def _leaf(name: str) -> str:
@@ -80,24 +79,34 @@ def _for_features(embed: np.ndarray, source: Architecture, target: Architecture)
     return np.stack([rows.get(column, 0 * embed[0]) for column in feature_columns(target.features)])
 
 
-def _copy_in_order(old: Weights, new: Weights, leaf: str) -> set[str]:
-    """Copy one kind of Ginny's weights, and return the names of those that received some."""
+def _copy_by_name(old: Weights, new: Weights, leaf: str) -> set[str]:
+    names = {
+        n for n in old.keys() & new.keys() if _leaf(n) == leaf and old[n].shape == new[n].shape
+    }
+    for name in names:
+        new[name][...] = old[name]
+    return names
+
+
+def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set[str]]:
+    """Copy one kind of Ginny's weights. Returns those written to, and those used in full."""
     sources, targets = _units(old, leaf), _units(new, leaf)
-    copied = set()
-    for (_, source), (name, target) in zip(sources, targets, strict=False):
+    written, used = set(), set()
+    for (origin, source), (name, target) in zip(sources, targets, strict=False):
         if source.shape == target.shape:
             target[...] = source
-            copied.add(name)
-    if leaf == "update" and copied:  # so that further blocks change nothing until they have learnt
+            written.add(name)
+            used.add(origin)
+    if leaf == "update" and written:  # so that further blocks change nothing until they have learnt
         for _, target in targets[len(sources) :]:
             target[...] = 0
-    return copied
+    return written, used - {origin for origin, _ in sources[len(targets) :]}
 
 
 def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
-    """Return views of the weights of this kind in their modules' order, with stacks taken apart."""
+    """Return views of the weights of this kind in order, with stacks taken apart."""
     units = []
-    for name in _in_natural_order(name for name in weights if _leaf(name) == leaf):
+    for name in (name for name in weights if _leaf(name) == leaf):
         array = weights[name]
         if leaf in BLOCKS:
             one_block = array.shape[1 - len(_GINNY_SHAPES[leaf]) :]
@@ -107,15 +116,10 @@ def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
     return units
 
 
-def _in_natural_order(names: Iterable[str]) -> list[str]:
-    """Sort as Flax numbers its modules, with `GinnyBlocks_10` after `GinnyBlocks_9`."""
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
-
-
 def _listed(names: Iterable[str]) -> str:
     """List weights with those of one module together, as in `Dense_0 (bias, kernel)`."""
     modules: dict[str, list[str]] = {}
-    for name in _in_natural_order(names):
+    for name in sorted(names):
         modules.setdefault(name.rpartition("/")[0], []).append(_leaf(name))
     joined = {module: ", ".join(leaves) for module, leaves in modules.items()}
     return ", ".join(f"{module} ({own})" if module else own for module, own in joined.items())

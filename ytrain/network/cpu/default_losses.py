@@ -1,7 +1,7 @@
-"""Compiled twins of the four default losses in network/losses.py, for one position.
+"""Compiled copies of the four default losses in network/losses.py, for one position.
 
 With these the kernel needs one forward pass for a step, where losses in JAX need two. That is worth
-about a tenth of a run's speed. The tests hold each twin to its JAX definition.
+about a tenth of a run's speed. The tests hold each copy to its JAX definition.
 """
 
 import numpy as np

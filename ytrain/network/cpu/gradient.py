@@ -69,8 +69,10 @@ class KernelGradient:
         self._objective = Objective(architecture, outputs, scales)
         self._differentiate = jax.jit(partial(_differentiate, self._objective))
         self._shapes = Shapes.for_kernel(load or ANY_LOAD)
-        self._has_twins = {*self._objective.names} == {*DEFAULT_LOSSES} and not shape.outputs
-        self._names = DEFAULT_LOSSES if self._has_twins else self._objective.names
+        self._has_compiled_losses = {*self._objective.names} == {
+            *DEFAULT_LOSSES
+        } and not shape.outputs
+        self._names = DEFAULT_LOSSES if self._has_compiled_losses else self._objective.names
         self._scales = np.array([scales[name] for name in self._names], float)
 
     def place(self, arrays: Any) -> Any:
@@ -78,7 +80,7 @@ class KernelGradient:
 
     def prepare(self, shards: Sequence[Examples]) -> list[_Shard]:
         """Only the targets are made here. The features are best made in each shard's thread."""
-        if self._has_twins:
+        if self._has_compiled_losses:
             return [(examples, None) for examples in shards]
         return [(examples, self._objective.targets(examples)) for examples in shards]
 
@@ -148,7 +150,7 @@ def _accumulate(
     gradient: tuple[OuterWeights, BlockWeights],
     losses: np.ndarray,
 ) -> None:
-    """Add to `gradient`. If `d_outputs` is empty, the default losses' twins stand in for it."""
+    """Add to `gradient`. If `d_outputs` is empty, the compiled default losses stand in for it."""
     (w, blocks), (back, blocks_back), (g, blocks_g) = forward_weights, backward_weights, gradient
     batch, width = examples.batch, len(w.head)
     a = allocate(batch.starts, batch.neighbours.shape[1], width, len(blocks.context) + 1)

@@ -47,7 +47,7 @@ class Forest(NamedTuple):
     schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
     # The results, once a game's search has ended:
     move: np.ndarray
-    figures: np.ndarray  # [game, 3]: the value, the move's value, and 1 for a win
+    root_results: np.ndarray  # [game, 3]: the value, the move's value, and 1 for a win
     policy: np.ndarray  # [game, cell]
     visits: np.ndarray  # [game, cell]; while it searches, those of the node in hand
     values: np.ndarray  # [game, cell], of the moves that have visits
@@ -114,12 +114,12 @@ def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
                 if index:
                     move = inner_move(policy, visits)
             if level == NONE:
-                value, figures = 0.0, forest.figures[game]
+                value, root_results = 0.0, forest.root_results[game]
                 for cell in range(cells):
                     value += policy[cell] * (values[cell] if visits[cell] else assumed)
-                forest.move[game], figures[0] = move, value
-                figures[1] = values[move] if visits[move] else assumed
-                figures[2] = node.decided and value > 0
+                forest.move[game], root_results[0] = move, value
+                root_results[1] = values[move] if visits[move] else assumed
+                root_results[2] = node.decided and value > 0
                 return NONE
             stones[move], key = mover, key ^ STONE_KEYS[mover, move]
             parent, index, mover = index, _child(nodes, index, move), 1 - mover

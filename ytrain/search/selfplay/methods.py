@@ -2,7 +2,9 @@
 
 import dataclasses
 import inspect
+import typing
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,6 +40,17 @@ def register_search(name: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         if not inspect.isfunction(function) or function.__code__.co_argcount < 3:
             raise YtrainError(f"the search {name} must be a function of (positions, evaluate, rng)")
+        # A Ray worker could not evaluate postponed annotations, so the options' are evaluated now.
+        options = {
+            p.name: p.annotation
+            for p in _option_parameters(function)
+            if p.annotation is not p.empty
+        }
+        with users_code(f"the search {name}"):
+            hints = typing.get_type_hints(
+                SimpleNamespace(__annotations__=options), function.__globals__
+            )
+        function.__annotations__ |= hints
         SEARCHES.add(name, function, function)
         return function
 
@@ -54,15 +67,15 @@ def search_options(config: SearchConfig) -> Any:
     method = SEARCHES[config.method]
     if isinstance(method, type) and issubclass(method, TreeSearch):
         return build(method.Options, config.options, "search.options")
-    with users_code(f"the search {config.method}"):
-        parameters = list(inspect.signature(method, eval_str=True).parameters.values())[3:]
-    # Options are read in lower case.
-    names = {
-        p.name.lower(): p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    }
+    names = {p.name.lower(): p for p in _option_parameters(method)}  # options come in lower case
     given = {names[k].name if k in names else k: value for k, value in config.options.items()}
     schema = dataclasses.make_dataclass("Options", map(_field, names.values()), kw_only=True)
     return build(schema, given, "search.options")
+
+
+def _option_parameters(function: SearchFunction) -> list[inspect.Parameter]:
+    parameters = list(inspect.signature(function).parameters.values())[3:]
+    return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
 def _field(parameter: inspect.Parameter) -> Any:

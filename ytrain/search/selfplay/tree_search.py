@@ -55,7 +55,7 @@ class TreeSearch:
             gammas=np.zeros((games, most_cells), np.float32),
             schedule=np.zeros((games, config.candidates + 1, nodes), np.int16),
             move=np.zeros(games, np.int64),
-            figures=np.zeros((games, 3)),
+            root_results=np.zeros((games, 3)),
             policy=np.zeros((games, most_cells), np.float32),
             visits=np.zeros((games, most_cells), np.int32),
             values=np.zeros((games, most_cells), np.float32),
@@ -103,7 +103,7 @@ class TreeSearch:
                 array[game, :cells].copy()
                 for array in (forest.policy, forest.visits, forest.values)
             )
-            value, own, wins = forest.figures[game].tolist()
+            value, own, wins = forest.root_results[game].tolist()
             results.append(Searched(game, move, policy, value, own, wins > 0, visits, values))
         return results
 

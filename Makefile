@@ -40,6 +40,16 @@ play: $(INSTALLED) $(PAGE_IF_NPM)
 test: install $(PAGE_IF_NPM)
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
+# These tests start no browser and no cluster, and few other processes.
+QUICK := analysis/test_review.py boards eval/test_statistics.py options/test_options.py \
+	network/test_features.py network/test_learner.py network/test_model_files.py \
+	network/test_network.py plugins/test_registries.py records/test_records.py \
+	search/test_players.py search/test_tree_searches.py selfplay/test_games.py \
+	releases/test_release_1.py test_docs.py
+
+test-quick: install
+	$(BIN)/pytest -n 2 --dist loadfile $(addprefix tests/,$(QUICK)) $(ARGS)
+
 lint: lint-python lint-page
 
 lint-python: install

@@ -14,6 +14,9 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# The tests' networks are tiny, so JAX spends far longer in compiling them than in running them.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+
 
 @pytest.fixture(scope="session")
 def public_data():

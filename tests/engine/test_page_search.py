@@ -58,7 +58,8 @@ class Hashed(Evaluator):
             logits[batch.cells(row)] = (hashed + 17 * cell * cell) % 101 / 16
             sign, noise = (-1) ** (1 - columns[:, 0]).sum(), hashed * 7919 % 65521 / 32768 - 1
             values[row] = sign * self.bias + (1 - abs(self.bias)) * noise
-        return {"policy": logits, "value": 2 * np.arctanh(values)}
+        odds = 2 * np.arctanh(values.astype(float).clip(-1 + 1e-15, 1 - 1e-15))
+        return {"policy": logits, "value": odds}
 
 
 SEARCH = """

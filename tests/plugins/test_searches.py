@@ -47,9 +47,9 @@ def test_generate_stores_the_values_that_a_plug_in_found(tmp_path):
             assert sample.move_values[move] == pytest.approx(wanted, abs=1e-4)
 
 
-@pytest.mark.parametrize("method", ["puct", "policy"])
-def test_a_built_in_method_plays_on_ray_and_in_generate(tmp_path, capsys, method):
-    options = {"search.method": method, "cluster": "local", "actors": {"count": 1, "moves": 32}}
+@pytest.mark.parametrize(("method", "cluster"), [("puct", "local"), ("policy", "inline")])
+def test_a_built_in_method_plays_in_a_run_and_in_generate(tmp_path, capsys, method, cluster):
+    options = {"search.method": method, "cluster": cluster, "actors": {"count": 1, "moves": 32}}
     run = tiny_train(tmp_path / "run", steps=5, **options, **KEEP).run
     words = [f"model={run}", f"search.method={method}", "search.simulations=4", "cluster=inline"]
 

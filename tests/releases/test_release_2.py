@@ -53,11 +53,11 @@ def test_a_run_resumes_and_its_window_then_holds_games_with_and_without_visits()
     (before, old), rows = window(), ytrain.read_metrics("run")
     assert old.size == rows[-1]["window"] and all(game.visits is None for game in old.games)
 
-    assert ytrain.train("run", steps=18).step == 18
+    assert ytrain.train("run", steps=22).step == 22
 
     after, new = window()
     assert after.part("learner").keys() == before.part("learner").keys()
-    assert {int(v) for k, v in after.part("learner").items() if k.endswith("count")} == {18}
+    assert {int(v) for k, v in after.part("learner").items() if k.endswith("count")} == {22}
     assert ytrain.read_metrics("run")[: len(rows)] == rows
     kept = [game for game in new.games if game.visits is None]
     assert 0 < len(kept) < len(new.games)

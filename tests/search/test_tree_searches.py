@@ -163,7 +163,9 @@ def test_pucts_visits_values_and_policy_targets_agree_with_mctx(evaluator, noise
     assert all(o.visits[o.move] == o.visits.max() for o in ours)
 
 
-@pytest.mark.parametrize(("stones", "temperature"), [(0, 2), (6, 1.25), (12, 0.875)])
+@pytest.mark.parametrize(
+    ("stones", "temperature"), [(3, 0.5 + 1.5 / 2**0.5), (6, 1.25), (12, 0.875)]
+)
 def test_puct_draws_its_move_from_the_visits_at_a_falling_temperature(
     evaluator, stones, temperature
 ):

@@ -112,7 +112,7 @@ def test_with_every_checkpoint_damaged_nothing_is_overwritten(tmp_path):
 def test_a_newer_versions_checkpoint_is_not_taken_for_damage(tmp_path):
     save_checkpoint(tmp_path / "checkpoints", Checkpoint({}, {"step": 1}), keep=2)
     [path] = checkpoints(tmp_path)
-    path.write_bytes(path.read_bytes().replace(b'"format":"2"', b'"format":"9"'))
+    path.write_bytes(path.read_bytes().replace(b'"format":"3"', b'"format":"9"'))
 
     with pytest.raises(YtrainError, match="newer ytrain"):
         load_newest_checkpoint(path.parent)

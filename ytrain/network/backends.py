@@ -45,12 +45,20 @@ class Gradient(Protocol):
 
 
 def initial_weights(architecture: Architecture, seed: int) -> Weights:
-    """Return random weights, in the order in which the network first uses them."""
     if architecture.is_ginny:
         return architecture.ginny_shape().initial_weights(np.random.default_rng(seed))
     from ytrain.network.jax_network import jax_network
 
     return jax_network(architecture).initial_weights(seed)
+
+
+def weight_names(architecture: Architecture) -> Collection[str]:
+    """Return the names in the order in which the network first uses its weights."""
+    if architecture.is_ginny:
+        return architecture.ginny_shape().shapes
+    from ytrain.network.jax_network import jax_network
+
+    return jax_network(architecture).shapes
 
 
 def flops_per_cell(architecture: Architecture) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from ytrain.errors import YtrainError
 from ytrain.features.sets import feature_columns
 from ytrain.network.architecture import Architecture
-from ytrain.network.backends import initial_weights
+from ytrain.network.backends import initial_weights, weight_names
 from ytrain.network.ginny_shape import BLOCKS, GinnyShape, Weights, output_weight
 from ytrain.network.growth import can_grow, grow
 
@@ -46,7 +46,7 @@ def warm_start(
         apart = {output_weight(name) for name, _ in changed}
         return WarmStart(grown, [n for n in grown if n not in apart], [*apart & weights.keys()])
     new = {name: np.array(array) for name, array in initial_weights(target, seed).items()}
-    old = {name: weights[name] for name in initial_weights(source, seed) if name in weights}
+    old = {name: weights[name] for name in weight_names(source) if name in weights}
     old |= {n: _for_features(x, source, target) for n, x in old.items() if _leaf(n) == "embed"}
     copied, unused = set[str](), set(weights)
     for leaf in {*map(_leaf, new)}:

@@ -120,7 +120,7 @@ def _fixed_rows(
     if not any(shape for _, shape in rows.values()):
         return rows
     larger = jax.tree.map(lambda x: np.concatenate([x, x]), sample)
-    links = {name: np.tile(getattr(sample, name), 2) for name in ("neighbours", "following")}
+    links: Any = {name: np.tile(getattr(sample, name), 2) for name in ("neighbours", "following")}
     for graph in (larger, sample._replace(**links)):
         with suppress(Exception):  # a design that takes only six slots cannot vary with them
             others = jax.eval_shape(apply, variables, graph)

@@ -1,7 +1,7 @@
 """Compiled copies of the four default losses in network/losses.py, for one position.
 
-With these the kernel needs one forward pass for a step, where losses in JAX need two. That is worth
-about a tenth of a run's speed. The tests hold each copy to its JAX definition.
+With these the kernel needs one forward pass for a step, where losses in JAX need two.
+docs/measurements.md says what that is worth. The tests hold each copy to its JAX definition.
 """
 
 import numpy as np

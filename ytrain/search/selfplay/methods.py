@@ -73,7 +73,7 @@ def search_options(config: SearchConfig) -> Any:
     return build(schema, given, "search.options")
 
 
-def _option_parameters(function: SearchFunction) -> list[inspect.Parameter]:
+def _option_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     parameters = list(inspect.signature(function).parameters.values())[3:]
     return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 

@@ -182,8 +182,8 @@ def test_the_example_starts_from_a_ginny_and_trains_outside_the_checkout(tmp_pat
     result = command("train", *words, "plugins=[mine.py]", cwd=tmp_path)
 
     assert result.returncode == 0, result.stderr
-    assert "GinnyBlocks_0 (context, message, message_bias, update), GinnyEmb" in result.stderr
-    assert "Starting fresh: Dense_0 (bias, kernel), Dense_1" in result.stderr
+    assert "GinnyBlocks_0 (context, message, message_bias, update), GinnyHea" in result.stderr
+    assert "Starting fresh: RMSNorm_0 (scale), Dense_0 (bias, kernel), Dense_1" in result.stderr
     ytrain.load_plugins(EXAMPLE)
     first, last = map(ytrain.load_model, sorted(tmp_path.glob("run/models/*")))
     np.testing.assert_allclose(answers(first), answers(ginny), atol=1e-4)

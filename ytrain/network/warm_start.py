@@ -44,7 +44,7 @@ def warm_start(
         grown = grow(weights, source, target, np.random.default_rng(seed))
         changed = source.options["outputs"].items() ^ target.options["outputs"].items()
         apart = {output_weight(name) for name, _ in changed}
-        return WarmStart(grown, [n for n in grown if n not in apart], [*apart & weights.keys()])
+        return WarmStart(grown, [n for n in grown if n not in apart], sorted(apart & {*weights}))
     new = {name: np.array(array) for name, array in initial_weights(target, seed).items()}
     old = {name: weights[name] for name in weight_names(source) if name in weights}
     old |= {n: _for_features(x, source, target) for n, x in old.items() if _leaf(n) == "embed"}
@@ -59,7 +59,7 @@ def warm_start(
             f"no weight of the model in init= fits the design {target.design}, by name and shape;"
             " give the design the model's width, or leave init= out"
         )
-    return WarmStart(new, [name for name in new if name in copied], [*unused])
+    return WarmStart(new, [name for name in new if name in copied], sorted(unused))
 
 
 def _leaf(name: str) -> str:
@@ -119,7 +119,7 @@ def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
 def _listed(names: Iterable[str]) -> str:
     """List weights with those of one module together, as in `Dense_0 (bias, kernel)`."""
     modules: dict[str, list[str]] = {}
-    for name in sorted(names):
+    for name in names:
         modules.setdefault(name.rpartition("/")[0], []).append(_leaf(name))
-    joined = {module: ", ".join(leaves) for module, leaves in modules.items()}
+    joined = {module: ", ".join(sorted(leaves)) for module, leaves in modules.items()}
     return ", ".join(f"{module} ({own})" if module else own for module, own in joined.items())

@@ -1,6 +1,6 @@
 /** The hint, the heat map and the graph: what they put on the board. */
 
-import { canSwap, opensUnderPieRule, type Position, SWAP } from "../rules";
+import { canSwap, type Position, SWAP } from "../rules";
 import type { Table } from "../table";
 import { heatMarks, type Mark, percent } from "../view/marks";
 import { showsSwapMap } from "./aid-studies";

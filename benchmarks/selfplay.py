@@ -101,7 +101,9 @@ def main() -> None:
         KernelEvaluator(design, model.weights),
     )
     square = rng.random((1024, 1024), np.float32)
-    tall, small, product = (aligned(rng.random((rows, 64))) for rows in (1536, 64, 1536))
+    tall, small, product = (
+        aligned(rng.random((rows, 64), np.float32)) for rows in (1536, 64, 1536)
+    )
     jobs: dict[str, Callable[[], object]] = {
         "blas": lambda: square @ square,
         "tiles": lambda: dense(tall, small, small[0], product, len(tall)),

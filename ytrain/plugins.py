@@ -28,16 +28,21 @@ ENTRY_POINTS = "ytrain.plugins"
 _ADDED: dict[tuple[str, str], tuple[Any, str]] = {}
 
 
+def require_plain_name(what: str, name: object) -> None:
+    """Refuse a name that could not be part of an option's key. `what` is as in "a loss"."""
+    if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]{0,39}", name)):
+        raise YtrainError(
+            f"{what} needs a name of lower-case letters, digits and _, not {name!r:.60}"
+        )
+
+
 class Registry(Generic[Entry]):
     def __init__(self, kind: str, built_in: dict[str, Entry]) -> None:
         self.kind, self.built_in = kind, built_in
 
     def add(self, name: str, entry: Entry, code: Any) -> None:
         """`code` is the user's function or class. Its module may register a name again."""
-        if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]{0,39}", name)):
-            raise YtrainError(
-                f"a {self.kind} needs a name of lower-case letters, digits and _, not {name!r:.60}"
-            )
+        require_plain_name(f"a {self.kind}", name)
         _, module = _ADDED.get((self.kind, name), (None, code.__module__))
         if name in self.built_in or module != code.__module__:
             raise YtrainError(f"there is already a {self.kind} named {name!r}")

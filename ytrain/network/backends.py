@@ -71,8 +71,7 @@ def flops_per_cell(architecture: Architecture) -> float:
 
 def output_names(architecture: Architecture) -> Collection[str]:
     if architecture.is_ginny:
-        shape = architecture.ginny_shape()
-        return (*shape.cell_outputs, *shape.position_outputs)
+        return architecture.ginny_shape().output_names
     from ytrain.network.jax_network import jax_network
 
     return jax_network(architecture).outputs

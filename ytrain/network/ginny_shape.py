@@ -1,6 +1,5 @@
 """The size and the outputs of Ginny, and the shapes of its weights. This module needs no JAX."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ytrain.errors import YtrainError
+from ytrain.plugins import require_plain_name
 from ytrain.simd import LANES
 
 Weights = dict[str, np.ndarray]  # nested names are joined by /
@@ -74,6 +74,10 @@ class GinnyShape:
     def position_outputs(self) -> tuple[str, ...]:
         return (*POSITION_OUTPUTS, *self.added_outputs("position"))
 
+    @cached_property
+    def output_names(self) -> tuple[str, ...]:
+        return self.cell_outputs + self.position_outputs
+
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The blocks' weights are stacked, which lets the optimiser treat them in one operation."""
@@ -116,10 +120,7 @@ class GinnyShape:
 
 
 def _check_output(name: str, kind: str) -> None:
-    if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name):
-        raise YtrainError(
-            f"an output needs a name of lower-case letters, digits and _, not {name!r:.60}"
-        )
+    require_plain_name("an output", name)
     if name in (*CELL_OUTPUTS, *POSITION_OUTPUTS, *ONNX_NAMES):
         raise YtrainError(f"network.outputs cannot add {name}, since ytrain uses that name already")
     kinds = ("cell",) if name == "q" else ("cell", "position")

@@ -65,8 +65,7 @@ class KernelGradient:
     ) -> None:
         self.shards, self._threads, self._int16 = shards, ThreadPoolExecutor(shards), int16
         self._shape = shape = architecture.ginny_shape()
-        outputs = (*shape.cell_outputs, *shape.position_outputs)
-        self._objective = Objective(architecture, outputs, scales)
+        self._objective = Objective(architecture, shape.output_names, scales)
         self._differentiate = jax.jit(partial(_differentiate, self._objective))
         self._shapes = Shapes.for_kernel(load or ANY_LOAD)
         self._has_compiled_losses = {*self._objective.names} == {

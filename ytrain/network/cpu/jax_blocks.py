@@ -33,7 +33,7 @@ from ytrain.network.cpu.quantised import (
 from ytrain.network.ginny_shape import MESSAGE_SCALE, link_channels
 from ytrain.network.graph import Graph
 
-_MOST_REMEMBERED = 256  # stacks of weights, with their integer forms
+_MOST_REMEMBERED = 256  # blocks, whose weights are kept with their integer forms
 
 # Columns that `is_on_rim` can read; the neighbours and the groups, with each position's cells
 # numbered from 0; and the first cell of each position. The padding begins at the last of those.
@@ -102,7 +102,7 @@ def _integers(w: BlockWeights, levels: Levels) -> IntegerWeights:
     key = levels.message, w.message[0, 0].tobytes()
     known = _remembered.get(key)
     if known is None or not all(map(np.array_equal, known[0], w)):
-        if len(_remembered) >= _MOST_REMEMBERED:
+        if sum(len(kept.context) for kept, _ in [*_remembered.values()]) >= _MOST_REMEMBERED:
             _remembered.clear()
         known = _remembered[key] = BlockWeights(*map(np.copy, w)), integer_weights(w, levels)
     return known[1]

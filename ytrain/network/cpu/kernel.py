@@ -57,8 +57,7 @@ class OutputRows(NamedTuple):
         )
 
     def named(self, shape: GinnyShape) -> Outputs:
-        names = shape.cell_outputs + shape.position_outputs
-        return dict(zip(names, (*self.cells, *self.positions), strict=True))
+        return dict(zip(shape.output_names, (*self.cells, *self.positions), strict=True))
 
 
 def to_kernel(shape: GinnyShape, weights: Weights) -> tuple[OuterWeights, BlockWeights]:

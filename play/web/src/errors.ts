@@ -1,4 +1,4 @@
-/** Bad input, with a one-line message that is fit to show as it stands. */
+/** This error reports bad input, in a one-line message that can be shown to the user as it is. */
 export class YtrainError extends Error {}
 
 export function messageOf(error: unknown): string {

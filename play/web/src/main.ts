@@ -1,4 +1,4 @@
-/** Starts the play page. */
+/** This module starts the play page: it restores the saved state and sets up every panel. */
 
 import "./styles/base.css";
 import "./styles/play.css";
@@ -34,6 +34,7 @@ import { byId } from "./view/dom";
 import { notify } from "./view/notice";
 import { guardAgainstDoubleClicks } from "./view/double-click-guard";
 
+/** Returns the result of `step`. If that throws, shows `what` with the error and returns null. */
 function attempt<Result>(what: string, step: () => Result): Result | null {
   try {
     return step();
@@ -48,7 +49,10 @@ function firstVisit(): TableState {
   return { tree: treeOf("local", game), terms: termsOf(game), preferences: DEFAULT_PREFERENCES };
 }
 
-/** Starts the game that the address asks for, and drops its parameters so that a reload does not. */
+/**
+ * Starts the game that the URL asks for, if any. The parameters are then removed from the URL, so
+ * that a reload does not start the game again.
+ */
 function followAddress(): void {
   const address = new URL(location.href);
   const parameters = parametersOf(address);
@@ -68,7 +72,7 @@ function startFrom(parameters: URLSearchParams): void {
   }
   const game = readGame(parameters);
   const terms = termsOf(game);
-  // A link to a position says nothing of who is to play the next game, or on what clock.
+  // A link that holds only a position must not change the next game's players or clock.
   const seats = !isShared(parameters) || SEAT_PARAMETERS.some((name) => parameters.has(name));
   if (seats) table.terms = terms;
   else if (parameters.has("board")) table.terms = { ...table.terms, board: terms.board };
@@ -103,5 +107,5 @@ mountSound(table);
 mountLoading(table);
 
 addEventListener("hashchange", followAddress);
-addEventListener("pagehide", () => table.setAway(true)); // which also saves the clocks
+addEventListener("pagehide", () => table.setAway(true)); // This also saves the clocks.
 addEventListener("pageshow", () => table.setAway(false));

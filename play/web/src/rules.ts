@@ -1,4 +1,7 @@
-/** The rules of Y, which with side bits for each colour are also the rules of Hex. */
+/**
+ * This module implements the rules of Y: a player wins with a group that touches all three sides.
+ * Each colour has its own side bits on each cell, so the same rules also play Hex.
+ */
 
 import { ALL_SIDES, type Board, cellNamed, range, swapped } from "./boards/board";
 import { YtrainError } from "./errors";
@@ -12,14 +15,17 @@ export const COLOUR_NAMES = ["Black", "White"] as const;
 /** The move by which White takes Black's first stone. */
 export const SWAP = -1;
 
-/** A moment in a game, as plain data. `play` returns the next one, so earlier ones serve for undo. */
+/**
+ * A position is one moment in a game, held as plain data. `play` returns a new position and leaves
+ * the old one unchanged, so earlier positions can be kept for undo.
+ */
 export interface Position {
   readonly board: Board;
   /** BLACK, WHITE or EMPTY for each cell. */
   readonly stones: Int8Array;
   readonly toMove: Colour;
   readonly winner: Colour | null;
-  /** Cells or SWAP, since the start or the set-up. */
+  /** The moves since the empty board or the set-up position, each a cell or SWAP. */
   readonly moves: readonly number[];
   /** Whether the game is played under the pie rule. */
   readonly pie: boolean;
@@ -34,7 +40,7 @@ export function startPosition(board: Board, pie = false): Position {
   return { board, stones, toMove: BLACK, winner: null, moves: [], pie };
 }
 
-/** A position from its stones, given by index or by name. */
+/** Returns a position that holds these stones, whose cells are given by index or by name. */
 export function setupPosition(
   board: Board,
   black: readonly (number | string)[],
@@ -48,16 +54,17 @@ export function setupPosition(
   return { ...position, winner };
 }
 
+/** Returns whether White may take Black's first stone in this position, under the pie rule. */
 export function canSwap({ board, moves, pie, winner }: Position): boolean {
   return pie && moves.length === 1 && winner === null && swapped(board, moves[0]) !== null;
 }
 
-/** Whether the next stone is one that White may take. */
+/** Returns whether the next move is a first stone that White will be allowed to take. */
 export function opensUnderPieRule(position: Position): boolean {
   return position.pie && !position.moves.length && canSwap(play(position, 0));
 }
 
-/** The cells that may be played. The swap is not among them: see `canSwap`. */
+/** Returns the cells that may be played. The swap is not among them: see `canSwap`. */
 export function legalCells(position: Position): number[] {
   return position.winner === null ? cellsOf(position, EMPTY) : [];
 }
@@ -66,7 +73,10 @@ export function cellsOf({ stones }: Position, content: Colour | typeof EMPTY): n
   return range(stones.length).filter((cell) => stones[cell] === content);
 }
 
-/** The position after a move: a cell's index or name, or the swap. */
+/**
+ * Returns the position after a move, which is a cell's index or name, or the swap. Throws if the
+ * move is illegal.
+ */
 export function play(position: Position, move: number | string): Position {
   const { board, moves, toMove: mover, winner } = position;
   if (winner !== null) throw new YtrainError(`the game is over: ${COLOUR_NAMES[winner]} has won`);
@@ -89,7 +99,7 @@ export function play(position: Position, move: number | string): Position {
   return touchesAllSides(board, groupOf(next, cell), mover) ? { ...next, winner: mover } : next;
 }
 
-/** Every position of a game, from `start` to the one after the last move. */
+/** Returns every position of a game, from `start` to the one after the last move. */
 export function replay(start: Position, moves: readonly (number | string)[]): Position[] {
   const positions = [start];
   for (const move of moves) positions.push(play(positions[positions.length - 1], move));
@@ -100,7 +110,7 @@ export function moveName(board: Board, move: number): string {
   return move === SWAP ? "swap-pieces" : board.cellNames[move];
 }
 
-/** The group that touches all three of `colour`'s sides; empty if there is none. */
+/** Returns the group that touches all three of `colour`'s sides, or an empty list. */
 export function winningGroup(position: Position, colour: Colour): number[] {
   const { board } = position;
   const starts = new Set(cellsOf(position, colour).filter((cell) => board.sides[colour][cell] & 1));

@@ -1,4 +1,7 @@
-/** The seam between the page and what takes its board: a local game, an online one, or a lesson. */
+/**
+ * These interfaces connect the page to whatever is using its board: a local game, an online game or
+ * a lesson.
+ */
 
 import type { Board } from "./boards/board";
 import type { Clock, TimeControl } from "./game/clock";
@@ -9,52 +12,59 @@ import type { Colour, Position } from "./rules";
 import type { Library } from "./storage/library";
 import type { Mark } from "./view/marks";
 
-/** All that the board, the clocks and the status line need. */
+/** A scene holds everything that the board, the clocks and the status line need to show. */
 export interface Scene {
   readonly start: Position;
   readonly position: Position;
-  /** Where the game stands now, if the player has stepped back from it. */
+  /** The game's latest position, which differs from `position` if the player has stepped back. */
   readonly latest?: Position;
-  /** Black's and White's; shown as text. */
+  /** Black's and White's names, which are shown as plain text. */
   readonly names: readonly [string, string];
-  /** In an online game, the seat of the person at this screen. */
+  /** The colour that the person at this screen plays in an online game. */
   readonly you?: Colour;
-  /** The page counts a running clock down by itself, but never calls the flag. */
+  /** The game's clock. The scoreboard counts it down, but never declares a loss on time. */
   readonly clock: Clock | null;
   readonly outcome: Outcome | null;
-  /** Replaces the usual "Black to move" or "White wins on time". */
+  /** Text to show in place of the usual "Black to move" or "White wins on time". */
   readonly status?: string;
-  /** Present while the person at this screen may move. It gets a legal cell or SWAP. */
+  /** Plays a legal cell or SWAP. It is present only while the person at this screen may move. */
   readonly onMove?: (move: number) => void;
-  /** Present while a position is being set up. `colour` is the brush's, or null to erase. */
+  /**
+   * The set-up tool, present only while a position is being set up. `colour` is the colour that a
+   * click paints, or null to erase.
+   */
   readonly editor?: { readonly colour: Colour | null; readonly paint: (cell: number) => void };
 }
 
-/** A review, the analysis board or a puzzle. While one is open, the local game stands still. */
+/** A lesson is a review, the analysis board or a puzzle. It pauses the local game while open. */
 export interface Lesson {
-  /** Whether its board is not the game's, so that the game's controls and the aids are off. */
+  /**
+   * Whether the lesson shows a position outside the local game. If so, the game's controls and the
+   * learning aids are off.
+   */
   readonly apart: boolean;
   scene(): Scene;
+  /** Returns the marks that the lesson draws on the board. */
   marks(): Mark[];
-  /** What it needs Ginny to look at, the most pressing first. */
+  /** Returns the searches that the lesson needs from Ginny, the most urgent first. */
   studies(): Study[];
-  /** The game to go on with, if the lesson has wandered from it. */
+  /** Returns the game to go on with after the lesson, which may have moved to another line. */
   close?(): GameTree;
 }
 
-/** What the page lends to online play. */
+/** This interface is the part of the page that online play may use. */
 export interface OnlineHost {
   /** The empty body of the Online tab. */
   readonly panel: HTMLElement;
   readonly library: Library;
-  /** The board, clock and pie rule now chosen. A Mudcrack board is fresh at every call. */
+  /** Returns the chosen board, clock and pie rule. A Mudcrack board is new at every call. */
   terms(): { board: Board; control: TimeControl | null; pie: boolean };
-  /** Pauses the local game, turns undo and the aids off, and shows this scene. */
+  /** Pauses the local game, turns undo and the learning aids off, and shows this scene. */
   show(scene: Scene): void;
-  /** Returns to the local game. */
+  /** Goes back to the local game. */
   leave(): void;
-  /** Opens a review of this game. Call it once the scene has been left. */
+  /** Opens a review of this game. Call it only after `leave`. */
   review(tree: GameTree): void;
-  /** Downloads the record of the scene on show. */
+  /** Downloads the record of the game that the board shows. */
   saveRecord(): void;
 }

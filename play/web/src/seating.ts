@@ -1,20 +1,30 @@
-/** Changes of player and clock. They reach a game under way, but never one that has a result. */
+/**
+ * This module changes the players and the time control. A change applies to a game in progress, but
+ * never to one that has a result.
+ */
 
 import type { TimeControl } from "./game/clock";
 import { gameOf, outcomeOf, type Players } from "./game/game";
 import { nameless, type Terms } from "./game/terms";
 import type { Table } from "./table";
 
-/** Whether a change is for the next game alone. */
+/**
+ * Returns whether a change would apply only to the next game, because the present game is over or a
+ * lesson is open.
+ */
 export function settled(table: Table): boolean {
   return outcomeOf(table.game) !== null || table.lesson !== null;
 }
 
+/** Returns the players and the time control that the settings should show. */
 export function seatingOnShow(table: Table): Pick<Terms, "players" | "control"> {
   return settled(table) ? table.terms : table.game;
 }
 
-/** The seats of a game that was opened are its own, and do not carry over to the next. */
+/**
+ * Changes the players. If the game in progress was not started here, as with an opened record, the
+ * change applies to that game alone and does not carry over to the next.
+ */
 export function setPlayers(table: Table, players: Players): void {
   if (settled(table)) table.successors = nameless(players);
   else table.referee.set({ ...table.game, players });
@@ -23,6 +33,7 @@ export function setPlayers(table: Table, players: Players): void {
   }
 }
 
+/** Changes the time control, and restarts the clocks of a game in progress. */
 export function setControl(table: Table, control: TimeControl | null): void {
   const { positions, players } = table.game;
   if (!settled(table)) table.referee.set(gameOf(positions, players, control));

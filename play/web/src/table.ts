@@ -1,4 +1,4 @@
-/** The page's state: the local game, the next one's terms, and any lesson or online game. */
+/** This module holds the page's state, which the panels read, change and listen to. */
 
 import type { Engine } from "./engine/client";
 import { messageOf } from "./errors";
@@ -13,23 +13,35 @@ import type { Lesson, Scene } from "./scene";
 import type { Library } from "./storage/library";
 import type { Preferences, TableState, TableStore } from "./storage/table-store";
 
-/** When Ginny plays itself, its advice stays on the board this long before it moves. */
+/** When Ginny plays itself, its advice stays on the board for this long before it moves. */
 const LINGER_MS = 700;
 
+/**
+ * The table is the state of the page: the local game, the settings for the next game, and any
+ * lesson or online game that has taken over the board.
+ */
 export class Table {
   readonly referee: Referee;
   readonly coach: Coach;
+  /** The settings for the next game. */
   terms: Terms;
   preferences: Preferences;
   engine: Engine | null = null;
-  /** Why Ginny cannot play. */
+  /** The reason why Ginny cannot play, if it failed to load or to search. */
   failure: string | null = null;
+  /** The scene of the online game, while one is shown. */
   remote: Scene | null = null;
   lesson: Lesson | null = null;
-  /** Players who were chosen after the end, for whom playing on is meant. */
+  /**
+   * The players who were chosen after the game ended. They play any variation that continues from
+   * it.
+   */
   successors: Players | null = null;
+  /** The game and its variations. The referee has the up-to-date copy of the active line. */
   private kept: GameTree;
+  /** The position for which a hint was asked. */
   private hinted: Position | null = null;
+  /** The position that the player has stepped back to, or null for the latest one. */
   private visited: Position | null = null;
   private away = false;
   private readonly listeners: (() => void)[] = [];
@@ -46,16 +58,17 @@ export class Table {
     this.coach = new Coach(() => this.refresh(), fail);
   }
 
-  /** The line on the board. */
+  /** Returns the line of play that is on the board. */
   get game(): Game {
     return this.referee.game;
   }
 
+  /** Returns the local game with all its variations. */
   get tree(): GameTree {
     return withLine(this.kept, this.game);
   }
 
-  /** Which of the game's positions is on the board: the last, unless the player has stepped back. */
+  /** Returns the index of the position shown: the last, unless the player has stepped back. */
   get index(): number {
     const { positions } = this.game;
     const index = this.visited ? positions.indexOf(this.visited) : -1;
@@ -66,28 +79,35 @@ export class Table {
     return this.index < this.game.positions.length - 1;
   }
 
-  /** Whether the board shows something other than the local game. */
+  /** Returns whether the board shows something other than the local game. */
   get apart(): boolean {
     return this.remote !== null || this.lesson?.apart === true;
   }
 
-  /** Whether Ginny is playing itself. */
+  /** Returns whether Ginny is playing itself. */
   get watching(): boolean {
     return this.ginnyPlays && this.game.players.every(({ ai }) => ai);
   }
 
-  /** Whether Ginny has time for the aids. Against a person, its own move comes first. */
+  /**
+   * Returns whether Ginny is free to search for the learning aids. Against a person, its own move
+   * comes first.
+   */
   get coaching(): boolean {
     return !this.ginnyPlays || this.watching;
   }
 
-  /** A hint is for one position, but follows a game that Ginny plays alone. */
+  /**
+   * Returns whether a hint is on. A hint lasts for one position, except that it stays on through a
+   * game in which Ginny plays itself.
+   */
   get hinting(): boolean {
     if (!this.hinted || this.apart) return false;
     const { position } = this.scene;
     return this.watching ? this.game.positions.includes(this.hinted) : this.hinted === position;
   }
 
+  /** Returns the scene to show: the online game's, else the lesson's, else the local game's. */
   get scene(): Scene {
     return this.remote ?? this.lesson?.scene() ?? this.gameScene;
   }
@@ -113,15 +133,16 @@ export class Table {
     return this.referee.ginnyToMove && !this.lesson && !this.remote;
   }
 
-  /** The listener is called after every change. */
+  /** Registers a listener, which is called after every change. */
   listen(listener: () => void): void {
     this.listeners.push(listener);
   }
 
-  /** Puts another game on the table. The one that was there stays in My games. */
+  /** Switches to another game. The game that it replaces stays in My games. */
   open(tree: GameTree, lesson: Lesson | null = null): void {
     this.library.save(this.tree);
-    // A variation of the game on the table is this tab's own change, and no other tab's.
+    // A new variation of the present game is this tab's own change. If it were adopted, the library
+    // would think that another tab had changed the stored copy.
     if (tree.id !== this.kept.id) this.library.adopt(tree);
     [this.lesson, this.successors, this.hinted] = [lesson, null, null];
     this.change(tree);
@@ -132,18 +153,23 @@ export class Table {
     this.open(treeOf("local", newGame(this.terms)));
   }
 
-  /** The same game in another state, at its last position unless another is given. */
+  /**
+   * Replaces the present game with another state of the same game, and shows its last position
+   * unless `visited` is given.
+   */
   change(tree: GameTree, visited: Position | null = null): void {
     [this.kept, this.visited] = [tree, visited];
     this.referee.set(tree.lines[tree.active], this.paused);
   }
 
+  /** Shows the game's position with this index, or the nearest one that exists. */
   stepTo(index: number): void {
     const { positions } = this.game;
     this.visited = index < positions.length - 1 ? positions[Math.max(0, index)] : null;
     this.refresh();
   }
 
+  /** Turns the hint on or off. */
   hint(): void {
     this.hinted = this.hinting ? null : this.scene.position;
     this.refresh();
@@ -177,12 +203,13 @@ export class Table {
     this.change(tree, tree.active === this.kept.active ? this.visited : null);
   }
 
-  /** Time spent away from the page is charged to nobody. */
+  /** Pauses the game while the user is away from the page, so that no clock runs. */
   setAway(away: boolean): void {
     this.away = away;
     this.referee.set(this.game, this.paused);
   }
 
+  /** Tells the coach which searches are needed, and then calls the listeners. */
   refresh(): void {
     const studies = [...(this.lesson?.studies() ?? []), ...aidStudies(this)];
     this.coach.want(this.coaching ? this.engine : null, studies);

@@ -1,4 +1,4 @@
-/** Bent boards, numbered and drawn as in ytrain/boards/bent.py. */
+/** This module builds bent boards, numbered and drawn as in ytrain/boards/bent.py. */
 
 import { type Board, numberedBoard, range, splitRim } from "./board";
 import { triangle } from "./grids";
@@ -16,9 +16,13 @@ import {
   times,
 } from "./plane";
 
-const BOW = 0.95; // radians through which a side turns
-const ROUNDS = 200;
+const BOW = 0.95; // the angle through which each curved side turns, in radians
+const ROUNDS = 200; // the number of steps that `relax` takes
 
+/**
+ * Returns the bent board with `side` cells along each side. It is a triangular core wrapped in
+ * rings, each three cells longer than the one inside it.
+ */
 export function bent(side: number): Board {
   const coreSteps = Math.floor(side / 2);
   const core = triangle(coreSteps + 1);
@@ -46,7 +50,7 @@ function addRing(rows: Set<number>[], rim: number[]): number[] {
   rows.push(...ring.map(() => new Set<number>()));
   ring.forEach((cell, index) => {
     const inside = index - Math.floor(index / (steps + 1));
-    // A corner touches only the corner within; the others sit between two points.
+    // A corner touches only the corner inside it. Every other cell touches two inner cells.
     const before = index % (steps + 1) ? inside - 1 : inside;
     for (const other of [ring[(index + 1) % ring.length], rim[inside % rim.length], rim[before]]) {
       rows[cell].add(other);
@@ -56,7 +60,7 @@ function addRing(rows: Set<number>[], rim: number[]): number[] {
   return ring;
 }
 
-/** Points round a triangle whose sides are arcs, `steps` to a side. */
+/** Returns points around a triangle whose sides curve outwards, with `steps` points to a side. */
 export function bowedRim(steps: number): Point[] {
   return edgesOf(CORNERS).flatMap(([start, end]) => {
     const along = minus(end, start);
@@ -70,7 +74,10 @@ export function bowedRim(steps: number): Point[] {
   });
 }
 
-/** Settles the links as unit springs inside the fixed rim, then scales the shortest to 1. */
+/**
+ * Returns evenly spaced points for the cells. Each link acts as a spring of length 1, while the
+ * last `rim` cells stay fixed. The result is scaled so that the shortest link has length 1.
+ */
 function relax(guess: Point[], rows: number[][], rim: number): Point[] {
   let points = guess;
   for (let round = 0; round < ROUNDS; round++) {

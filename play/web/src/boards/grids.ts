@@ -1,4 +1,7 @@
-/** Boards of regular hexagons: the triangle and Hex. Cells are numbered row by row. */
+/**
+ * This module builds the boards of regular hexagons, which are the triangle and Hex. Cells are
+ * numbered row by row.
+ */
 
 import { type Board, range, ySides } from "./board";
 import { heading, plus, type Point, ROOT3, times } from "./plane";
@@ -6,7 +9,7 @@ import { heading, plus, type Point, ROOT3, times } from "./plane";
 const STEPS = [[0, -1], [1, -1], [-1, 0], [1, 0], [-1, 1], [0, 1]]; // prettier-ignore
 const HEXAGON = range(6).map((turn) => times(heading(((turn - 1.5) * Math.PI) / 3), 1 / ROOT3));
 
-/** A letter for x, with `aa` after `z`, and a number for y. */
+/** Returns a name such as "c3": letters for x, with `aa` after `z`, and a number for y. */
 export function gridName(x: number, y: number): string {
   const first = x < 26 ? "" : String.fromCharCode(96 + Math.floor(x / 26));
   return `${first}${String.fromCharCode(97 + (x % 26))}${y + 1}`;
@@ -29,7 +32,10 @@ export function triangle(side: number): Board {
   };
 }
 
-/** Hex as Y: one of a player's edges has one side bit, and the opposite edge the other two. */
+/**
+ * Returns a Hex board that the rules of Y can play. One of a player's edges has one side bit, and
+ * the opposite edge has the other two.
+ */
 export function hexBoard(columns: number, rows: number): Board {
   const places = range(rows).flatMap((y) => range(columns).map((x): Point => [x, y]));
   const edges = (axis: number, size: number): Uint8Array =>

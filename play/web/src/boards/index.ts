@@ -1,4 +1,4 @@
-/** The built-in boards by name, and the limits of their sizes. */
+/** This module makes the built-in boards from their names, and limits their sizes. */
 
 import { YtrainError } from "../errors";
 import { bent } from "./bent";
@@ -17,7 +17,7 @@ export type BuiltinFamily = keyof typeof SIZES;
 const SEEDS = 2 ** 32;
 const NAME = /^(bent|triangle|hex|mudcrack):(-?\d{1,30})(?:x(\d{1,30})|:(-?\d{1,30}))?$/;
 
-/** The board of this name. A Mudcrack board that is given no seed gets a fresh one. */
+/** Returns the board with this name. A Mudcrack name without a seed gets a random one. */
 export function makeBoard(name: string): Board {
   const match = NAME.exec(name.trim().toLowerCase());
   if (!match || (match[3] && match[1] !== "hex") || (match[4] && match[1] !== "mudcrack")) {

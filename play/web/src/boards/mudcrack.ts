@@ -1,6 +1,10 @@
 /**
- * Mudcrack boards. A name must mean the same board here as in ytrain/boards/mudcrack.py, which
- * explains the construction: keep the arithmetic that places the sites in the same order as there.
+ * This module builds Mudcrack boards, whose irregular cells tile a triangle. Each cell grows around
+ * a random point, its site, and the Delaunay triangulation of the sites says which cells are
+ * neighbours.
+ *
+ * A name must mean the same board here as in ytrain/boards/mudcrack.py, which explains the
+ * constants. So keep the arithmetic that places the sites in the same order as there.
  */
 
 import Delaunator from "delaunator";
@@ -68,7 +72,7 @@ export function mudcrack(numCells: number, seed: number): Board {
   return numberedBoard({ name, family: "mudcrack", arcs, points, outlines }, rows);
 }
 
-/** A function that draws the next `count` numbers in [0, 1). */
+/** Returns a seeded Mulberry32 generator, which draws the next `count` numbers in [0, 1). */
 function mulberry32(seed: number): (count: number) => number[] {
   let counter = seed;
   return (count) =>
@@ -89,7 +93,10 @@ function rimSites(steps: number[], width: number, uniform: number[]): Point[] {
   });
 }
 
-/** From a small random pool, takes each time the point farthest from all the sites so far. */
+/**
+ * Returns the sites inside the rim. Each is the point, out of a small random pool, that lies
+ * farthest from all the sites so far.
+ */
 function innerSites(rim: Point[], count: number, width: number, uniform: number[]): Point[] {
   const inset = Math.min(INSET, 0.15 * width);
   const size = width - 2 * ROOT3 * inset;
@@ -114,7 +121,7 @@ function innerSites(rim: Point[], count: number, width: number, uniform: number[
   return taken.sort((a, b) => a[1] - b[1] || a[0] - b[0]);
 }
 
-/** Where three cells meet: a blend of their Voronoi vertex and their centroid. */
+/** Returns the point where three cells meet: a blend of their Voronoi vertex and centroid. */
 function junction(sites: Point[]): Point {
   const [b, c] = [minus(sites[1], sites[0]), minus(sites[2], sites[0])];
   const [x, y] = minus(times(c, dot(b, b)), times(b, dot(c, c)));

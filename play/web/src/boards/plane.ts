@@ -1,4 +1,4 @@
-/** Points and vectors. y grows downwards, so angles turn clockwise. */
+/** This module works with points and vectors. y grows downwards, so angles turn clockwise. */
 
 export type Point = readonly [x: number, y: number];
 
@@ -21,7 +21,7 @@ export function rotated([x, y]: Point, angle: number): Point {
   return [x * cos - y * sin, x * sin + y * cos];
 }
 
-/** The point that lies `share` of the way from `a` to `b`. */
+/** Returns the point that lies `share` of the way from `a` to `b`. */
 export function between(a: Point, b: Point, share: number): Point {
   return plus(a, times(minus(b, a), share));
 }
@@ -30,7 +30,7 @@ export function mean(points: readonly Point[]): Point {
   return times(points.reduce(plus), 1 / points.length);
 }
 
-/** The top left and bottom right corners of the box round these points. */
+/** Returns the top left and bottom right corners of the points' bounding box. */
 export function bounds(points: readonly Point[]): [Point, Point] {
   const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
   return [
@@ -39,7 +39,7 @@ export function bounds(points: readonly Point[]): [Point, Point] {
   ];
 }
 
-/** A polygon's edges, each as its start and its end. */
+/** Returns a polygon's edges, each as its start and its end. */
 export function edgesOf(polygon: readonly Point[]): [Point, Point][] {
   return polygon.map((start, index) => [start, polygon[(index + 1) % polygon.length]]);
 }

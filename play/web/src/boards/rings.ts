@@ -1,8 +1,14 @@
-/** The order of a cell's neighbours around it; mirrors ytrain/boards/rings.py. */
+/** This module orders each cell's neighbours around it. It mirrors ytrain/boards/rings.py. */
 
 import { type Board, range } from "./board";
 
-/** The cell's neighbours in order around it; empty if they form no ring. */
+/**
+ * Returns a cell's neighbours in order around it, or an empty list if they form no ring.
+ *
+ * Neighbours may also touch across the ring, so following the links is not enough. Such chords
+ * never cross, so some neighbour (an "ear") always touches just two others, and must lie between
+ * them. Ears are taken out until three cells remain, and then put back in reverse order.
+ */
 export function ringAround(links: readonly Set<number>[], cell: number): number[] {
   const ears = [...links[cell]];
   const touching = new Map(
@@ -28,7 +34,10 @@ export function ringAround(links: readonly Set<number>[], cell: number): number[
   return ring.every((other, at) => links[other].has(ring[(at + 1) % ring.length])) ? ring : [];
 }
 
-/** Each cell's ring. Those on the rim are closed by one more cell, numbered after the last. */
+/**
+ * Returns the ring of neighbours around each cell. An imaginary cell outside the board, numbered
+ * after the last real one, closes the rings of the cells on the rim.
+ */
 export function closedRings({ neighbours, sides }: Board): number[][] {
   const cells = range(neighbours.length);
   const rim = cells.filter((cell) => sides[0][cell] | sides[1][cell]);

@@ -1,8 +1,8 @@
-/** Boards in a player's words, as in "Bent, 93 points". */
+/** This module gives boards the titles that players see, such as "Bent, 93 points". */
 
 import type { Board } from "./board";
 
-/** `name` is a built-in board's, or anything else for a board file. */
+/** Returns a board's title from its name. A name of no built-in family means a board file. */
 export function titleOf(name: string, cells: number): string {
   const [family, size = ""] = name.split(":");
   const titles: Partial<Record<string, string>> = {

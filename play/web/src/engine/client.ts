@@ -1,4 +1,7 @@
-/** Ginny as the page sees it. It thinks in a worker, so the page stays responsive. */
+/**
+ * This module is the page's interface to Ginny, which searches in a web worker so that the page
+ * stays responsive.
+ */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
@@ -10,31 +13,38 @@ import { type Skill, SKILLS } from "./skills";
 
 export { SKILLS, type Thought };
 
-/** An abort rejects a call at once. Any other failure is final: load a new engine. */
+/**
+ * An engine runs Ginny's searches in the browser. Aborting a call's signal rejects that call at
+ * once. Any other failure is permanent, and the caller must load a new engine.
+ */
 export interface Engine {
-  /** The move of a skill from 1 to 10. `seconds` takes the place of that skill's time limit. */
+  /** Chooses a move at a skill level from 1 to 10. `seconds` overrides the level's time limit. */
   think(
     position: Position,
     skill: number,
     seconds: number | undefined,
     signal: AbortSignal,
   ): Promise<Thought>;
-  /** Ginny's best move, with no randomness in the choice. */
+  /** Finds Ginny's best move, with no randomness in the choice. */
   analyse(
     position: Position,
     simulations: number,
     seconds: number,
     signal: AbortSignal,
   ): Promise<Thought>;
-  /** Adds to the last search of this position, in a tree that no other call disturbs. */
+  /** Continues the last search of this position, in a tree that the other methods leave alone. */
   deepen(position: Position, simulations: number, signal: AbortSignal): Promise<Thought>;
-  /** For each of these first moves, Black's win rate at a glance if White leaves the stone. */
+  /**
+   * Returns Black's win rate after each of these first moves if White does not swap. The rates come
+   * from the network alone, with no search.
+   */
   rateOpenings(start: Position, cells: readonly number[], signal: AbortSignal): Promise<number[]>;
 }
 
 /**
- * Fetches the model and all else that Ginny needs, and makes no request afterwards; unless `url`
- * is that of a `remote` evaluator. Rejects with the cause.
+ * Downloads the model at `url` and everything else that Ginny needs, and returns an engine that
+ * makes no further requests. If `remote` is true, `url` is instead a server route that evaluates
+ * positions on request. The promise rejects with the cause of any failure.
  */
 export function loadEngine(url: string, onProgress: Progress, remote = false): Promise<Engine> {
   const order = { type: "load", url, remote, cores: navigator.hardwareConcurrency || 1 } as const;

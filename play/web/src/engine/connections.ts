@@ -1,7 +1,9 @@
 /**
- * How one colour's stones connect; mirrors ytrain/features/connections.py, as does distances.ts.
+ * This module works out how one colour's stones connect. Together with distances.ts, it mirrors
+ * ytrain/features/connections.py.
  *
- * A graph is a set of cells for each cell, 32 cells to a word: `graph[cell * words + word]`.
+ * A set of cells is a bitset, with 32 cells to a word. A graph holds one such set for each cell,
+ * indexed as `graph[cell * words + word]`.
  */
 
 import { ALL_SIDES, type Board } from "../boards/board";
@@ -11,17 +13,18 @@ function wordsFor(cells: number): number {
   return (cells + 31) >> 5;
 }
 
-/** The cell that the lowest bit of this word of a set stands for. */
+/** Returns the cell of the lowest set bit in `bits`, which is word number `word` of a bitset. */
 export function lowestCell(word: number, bits: number): number {
   return (word << 5) | (31 - Math.clz32(bits & -bits));
 }
 
-/** Which cells count as joined, and the sides that each cell is joined to for each colour. */
+/** A graph says which cells count as joined, and which of each colour's sides a cell joins. */
 export interface Graph {
   readonly joined: Int32Array;
   readonly sides: Board["sides"];
 }
 
+/** Returns the graph in which each cell is joined to its neighbours on the board. */
 export function adjacentGraph({ neighbours, sides }: Board): Graph {
   const words = wordsFor(neighbours.length);
   const joined = new Int32Array(neighbours.length * words);
@@ -31,7 +34,11 @@ export function adjacentGraph({ neighbours, sides }: Board): Graph {
   return { joined, sides };
 }
 
-/** Sets `bridged` to `adjacent` and all that a cell reaches through two empty neighbours. */
+/**
+ * Fills `bridged` with the links of `adjacent`, plus bridges. A cell has a bridge to any cell or
+ * side that two of its empty neighbours both touch: if the opponent takes one, the other still
+ * connects.
+ */
 export function fillBridged(
   { neighbours, sides }: Board,
   stones: Int8Array,
@@ -52,7 +59,7 @@ export function fillBridged(
         to[cell * words + word] |= seen[word] & reached;
         seen[word] |= reached;
       }
-      const reached = sides[0][other] | (sides[1][other] << 4); // both colours at once
+      const reached = sides[0][other] | (sides[1][other] << 4); // Pack both colours into one number.
       twice |= once & reached;
       once |= reached;
     }
@@ -61,16 +68,20 @@ export function fillBridged(
   }
 }
 
-/** A position with one colour's groups dissolved: the empty cells around each are neighbours. */
+/**
+ * A contraction is a position as one colour sees it, reduced to a graph of the empty cells. Each of
+ * that colour's groups is removed, and all the empty cells around the group are linked to each
+ * other, since a path crosses the group for free. The opponent's stones are simply removed.
+ */
 export class Contraction {
   readonly words: number;
-  /** The graph of the empty cells. */
+  /** The links between the empty cells, as one bitset for each cell. */
   readonly links: Int32Array;
   /** For each cell, the first word of its links that is not zero, and the word after the last. */
   readonly spans: Uint8Array;
   /** The sides that a stone's group touches, or would touch if an empty cell were played. */
   readonly reach: Uint8Array;
-  /** How many groups an empty cell touches. */
+  /** The number of groups that each empty cell touches. */
   readonly touching: Int16Array;
   private readonly empty: Int32Array;
   private readonly unseen: Int32Array;
@@ -89,7 +100,10 @@ export class Contraction {
     this.queue = new Uint16Array(cells);
   }
 
-  /** `groups`, if given, gets the lowest cell of the group of each of `colour`'s stones. */
+  /**
+   * Computes the contraction of a position for `colour`. If `groups` is given, each of that
+   * colour's stones gets the lowest cell of its group there.
+   */
   fill(graph: Graph, stones: Int8Array, colour: Colour, groups: Int32Array | null): void {
     const { cells, words, links, spans, reach, empty, unseen } = this;
     const [joined, sides] = [graph.joined, graph.sides[colour]];
@@ -116,7 +130,11 @@ export class Contraction {
     }
   }
 
-  /** Whether an empty cell adds nothing: its neighbours touch each other, and all it touches. */
+  /**
+   * Returns whether a stone on an empty cell could never help this colour. That is so if it does
+   * not win at once, and the cells linked to it are already linked to each other and each reach
+   * every side that it does.
+   */
   isUseless(cell: number): boolean {
     const { words, links, reach } = this;
     for (let outer = 0; outer < words; outer++) {
@@ -132,6 +150,7 @@ export class Contraction {
     return reach[cell] !== ALL_SIDES;
   }
 
+  /** Flood-fills the group that contains `first`, and links the empty cells around it. */
   private dissolve(
     first: number,
     joined: Int32Array,

@@ -1,18 +1,22 @@
-/** How far one colour is from connecting; mirrors `measure` in ytrain/features/connections.py. */
+/**
+ * This module measures how many stones one colour needs to connect. It mirrors `measure` in
+ * ytrain/features/connections.py.
+ */
 
 import { EMPTY } from "../rules";
 import { type Contraction, lowestCell } from "./connections";
 
-/** No connection within the distances that we tell apart. */
+/** This distance means that a connection is impossible, or too long to count. */
 export const FAR = 255;
 
+/** This class measures distances on a contraction. Each call overwrites the last results. */
 export class Distances {
-  /** The stones needed to join an empty cell to each side, itself included. */
+  /** For each side, the stones needed to join each empty cell to it, that cell included. */
   readonly toSide: readonly Uint8Array[];
-  /** The stones needed for a win that passes through the cell. */
+  /** For each cell, the stones needed for a win that passes through it. */
   readonly through: Uint8Array;
   private readonly fork: Uint8Array;
-  /** For each distance, the set of cells that start at it. All zero between searches. */
+  /** For each distance, the set of cells that start at it. It is all zero between searches. */
   private readonly seeds: Int32Array;
   private readonly seen: Int32Array;
   private readonly once: Int32Array;
@@ -30,9 +34,9 @@ export class Distances {
   }
 
   /**
-   * Measures the contraction as it now stands, and returns the stones that a win needs.
-   * With `needsTwo`, a cell is one further than its second nearest neighbour, since the opponent
-   * would block the nearest.
+   * Measures the contraction as it stands, and returns the number of stones that a win needs. With
+   * `needsTwo` it measures the two-distance: a cell is one step further than its second nearest
+   * neighbour, since the opponent would block the nearest.
    */
   measure(stones: Int8Array, needsTwo: boolean): number {
     const { toSide, through, fork, seeds } = this;
@@ -68,7 +72,10 @@ export class Distances {
     return need;
   }
 
-  /** Breadth-first search from the seeds of distances `first` to `last`, which it uses up. */
+  /**
+   * Fills `distance` by a breadth-first search from the seeds at distances `first` to `last`, and
+   * clears those seeds.
+   */
   private spread(needsTwo: boolean, first: number, last: number, distance: Uint8Array): void {
     const { seeds, seen, once, twice } = this;
     const { words, links, spans } = this.contraction;

@@ -1,15 +1,18 @@
-/** Fetches several files at once, and reports their progress as one. */
+/** This module downloads several files at once, and reports their combined progress. */
 
 import { YtrainError } from "../errors";
 
-/** In bytes after decompression. The total may be an estimate, but is never below `loaded`. */
+/**
+ * This callback receives the progress in bytes, counted after decompression. The total may be an
+ * estimate, but is never below `loaded`.
+ */
 export type Progress = (loaded: number, total: number) => void;
 
 export interface Source {
   readonly url: string;
-  /** For messages, as in "the model". */
+  /** The file's name in error messages, such as "the model". */
   readonly what: string;
-  /** About how many bytes it has. Content-Length cannot tell when the host compresses. */
+  /** The rough size in bytes, for when the host compresses and Content-Length is no guide. */
   readonly usualSize: number;
   readonly cache: RequestCache;
 }

@@ -1,13 +1,14 @@
-/** What a search needs from the network; mirrors ytrain/network/evaluator.py. */
+/** This module evaluates positions for the search. It mirrors ytrain/network/evaluator.py. */
 
 import type { Board } from "../boards/board";
 import { closedRings } from "../boards/rings";
 import { EMPTY } from "../rules";
 import { DEAD, Features, type FeatureSet, type Setting, THREAT, WINS } from "./features";
 
-/** One run reads at most this many neighbour slots, which bounds its memory on any board. */
+/** One run of the network reads at most this many neighbour slots, to bound its memory use. */
 const MAX_SLOTS_PER_RUN = 1 << 14;
 
+/** These inputs describe a batch of positions on one board. docs/export.md defines the arrays. */
 export interface Inputs {
   readonly board: Board;
   readonly settings: readonly Setting[];
@@ -19,19 +20,20 @@ export interface Inputs {
   readonly groups: Int32Array;
 }
 
+/** A network computes policy logits and values, either in the browser or on the server. */
 export interface Network {
   readonly sets: readonly FeatureSet[];
-  /** In one run. */
+  /** The most positions that one run may take, if there is a limit. */
   readonly mostPositions?: number;
   run(inputs: Inputs): Promise<{ logits: Float32Array; values: Float32Array }>;
 }
 
 export interface Evaluation {
-  /** -Infinity for moves that cannot be best. */
+  /** Each cell's policy logit, which is -Infinity for a move that cannot be best. */
   readonly logits: Float32Array;
-  /** From -1, a sure loss for the mover, to 1. */
+  /** The position's value for the mover, from -1 for a sure loss to 1 for a sure win. */
   value: number;
-  /** 1 where the mover wins at once, -1 where the opponent has two ways to, and otherwise 0. */
+  /** 1 if the mover can win at once, -1 if the opponent has two winning cells, and otherwise 0. */
   readonly proof: number;
 }
 
@@ -44,9 +46,15 @@ export function now(): number {
   return performance.now() / 1000;
 }
 
-/** The network's answers on one board, corrected by what is certain. */
+/**
+ * An evaluator runs the network on positions of one board, and overrides it where the answer is
+ * certain: immediate wins, forced blocks and dead cells.
+ */
 export class Evaluator {
-  /** As last measured. It outlives a search, so even the first batch can be cut to fit. */
+  /**
+   * The time that one position took in the last batch. It is kept between searches, so that even a
+   * search's first batch can be sized to meet its deadline.
+   */
   secondsPerPosition = 0;
   private readonly features: Features;
   private readonly neighbours: Int32Array;
@@ -116,6 +124,10 @@ export class Evaluator {
   }
 }
 
+/**
+ * Returns the part of an evaluation that needs no network: any proof, and logits of 0 for the moves
+ * worth considering and -Infinity for the rest.
+ */
 function applyTactics(stones: Int8Array, tactics: Uint8Array): Evaluation {
   let wins = 0;
   let threats = 0;

@@ -1,4 +1,7 @@
-/** What the network is told about a position; mirrors ytrain/features/. */
+/**
+ * This module computes the network's input features for a position. It mirrors ytrain/features/,
+ * and docs/export.md defines every column.
+ */
 
 import { ALL_SIDES, type Board } from "../boards/board";
 import { COLOURS, EMPTY, opponent, type Position } from "../rules";
@@ -7,7 +10,10 @@ import { Distances, FAR } from "./distances";
 
 export const FEATURE_VERSION = 1;
 
-/** The optional sets in column order, with their widths. They follow the stones and sides. */
+/**
+ * These are the optional feature sets in column order, with their widths. They follow the base
+ * columns, which hold the stones and the sides.
+ */
 export const FEATURE_SETS = {
   groups: 9,
   distance: 11,
@@ -17,26 +23,30 @@ export const FEATURE_SETS = {
 };
 export type FeatureSet = keyof typeof FEATURE_SETS;
 const BASE_COLUMNS = 9;
-/** A column, when "distance" is the only set. */
+/** The column that is 1 on the mover's shortest wins, when "distance" is the only set. */
 export const ON_SHORTEST_WIN = BASE_COLUMNS + 3;
 
-/** A stone here wins at once for the mover; wins at once for the opponent; can never matter. */
+/**
+ * These bits describe an empty cell. WINS means that the mover wins at once by playing there,
+ * THREAT that the opponent would, and DEAD that the cell can never matter.
+ */
 export const [WINS, THREAT, DEAD] = [1, 2, 4];
 
 const CLOSENESS = Float32Array.from({ length: FAR + 1 }, (_, far) =>
   far < FAR ? 2 / (far + 1) : 0,
 );
 
+/** A setting is the part of a position that the network needs: the stones and the mover. */
 export type Setting = Pick<Position, "stones" | "toMove">;
 
-/** Computes features on one board. Each call overwrites the results of the one before. */
+/** This class computes features on one board. Each call overwrites the last results. */
 export class Features {
   readonly width: number;
-  /** A row of `width` for each cell. */
+  /** The features, as one row of `width` columns for each cell. */
   readonly columns: Float32Array;
-  /** The lowest cell of a stone's group; for an empty cell, itself. */
+  /** For each stone, the lowest cell of its group, and for each empty cell, the cell itself. */
   readonly groups: Int32Array;
-  /** WINS, THREAT and DEAD bits. */
+  /** Each cell's WINS, THREAT and DEAD bits. */
   readonly tactics: Uint8Array;
   private readonly offsets: Partial<Record<FeatureSet, number>> = {};
   private readonly adjacent: Graph;
@@ -85,7 +95,11 @@ export class Features {
     }
   }
 
-  /** Writes both players' reach, distances and two-distances on a graph, from these columns on. */
+  /**
+   * Writes both players' features on one graph. The reach columns start at `reachAt`, and
+   * `measuresAt` holds the first columns of the distances and of the two-distances. Features whose
+   * column is undefined are skipped.
+   */
   private describe(
     graph: Graph,
     { stones, toMove }: Setting,

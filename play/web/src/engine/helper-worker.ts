@@ -1,4 +1,4 @@
-/** A helper's thread: it evaluates the positions that the search sends, and keeps no tree. */
+/** This worker evaluates the positions that the search's worker sends it, and keeps no tree. */
 
 import { messageOf } from "../errors";
 import { type Evaluation, Evaluator, type Network } from "./evaluator";

@@ -1,6 +1,7 @@
 /**
- * Spreads each batch of positions over the computer's cores. WebAssembly's own threads need headers
- * that a static host does not send, so each further core gets a worker with a copy of the network.
+ * This module spreads each batch of positions over the computer's cores. WebAssembly's own threads
+ * need HTTP headers that a static host does not send, so each extra core gets a worker with its own
+ * copy of the network.
  */
 
 import type { Board } from "../boards/board";
@@ -11,6 +12,7 @@ import type { HelperOrder, HelperReport } from "./protocol";
 /** Most searches have few leaves at a time, so more workers would cost memory and save little. */
 const MAX_CORES = 4;
 
+/** This class controls one extra worker, which takes one request at a time. */
 export class Helper {
   private readonly worker = new Worker(new URL("./helper-worker.ts", import.meta.url), {
     type: "module",
@@ -30,7 +32,7 @@ export class Helper {
   evaluate(board: Board, settings: readonly Setting[]): Promise<Evaluation[]> {
     const changed = board === this.board ? null : board;
     this.board = board;
-    // A leaf also holds its node, and with it the whole tree, which must not be copied.
+    // A leaf also refers to its node, and so to the whole tree, which must not be copied.
     const bare = settings.map(({ stones, toMove }) => ({ stones, toMove }));
     return this.ask({ type: "evaluate", board: changed, settings: bare });
   }
@@ -50,7 +52,10 @@ export class Helper {
   }
 }
 
-/** One for each core but the caller's. Those that cannot start only make the search slower. */
+/**
+ * Starts a worker for each core but the caller's, using at most MAX_CORES cores in all. A worker
+ * that cannot start is left out, which only makes the search slower.
+ */
 export async function startHelpers(
   cores: number,
   model: Uint8Array,
@@ -62,7 +67,10 @@ export async function startHelpers(
   return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
 }
 
-/** The batches are those of a single core, so the search and its answer are too. */
+/**
+ * This evaluator splits each batch between its own thread and the extra workers. The batches are
+ * the same as on a single core, so the search and its answer are the same too.
+ */
 export class SharedEvaluator extends Evaluator {
   constructor(
     network: Network,

@@ -1,9 +1,9 @@
-/** Reads an ONNX file's metadata, which onnxruntime-web does not expose. */
+/** This module reads an ONNX file's metadata, which onnxruntime-web does not expose. */
 
 const METADATA_FIELD = 14; // ModelProto.metadata_props, whose entries hold a key and a value
 const [VARINT, LENGTH_DELIMITED] = [0, 2];
 
-/** Empty if the bytes are not a whole ONNX model. */
+/** Returns a model's metadata, which is empty if the bytes are not a whole ONNX model. */
 export function readMetadata(model: Uint8Array): Map<string, string> {
   const text = (bytes?: Uint8Array): string => new TextDecoder().decode(bytes);
   return new Map(
@@ -14,7 +14,9 @@ export function readMetadata(model: Uint8Array): Map<string, string> {
   );
 }
 
-/** The contents of a protobuf message's length-delimited fields of this number. */
+/**
+ * Returns the contents of a protobuf message's length-delimited fields with the number `wanted`.
+ */
 function fields(message: Uint8Array, wanted: number): Uint8Array[] {
   let at = 0;
   function varint(): number {

@@ -1,4 +1,7 @@
-/** The exported model, in onnxruntime-web. docs/export.md states its inputs and outputs. */
+/**
+ * This module runs the exported model in onnxruntime-web. docs/export.md states the model's inputs
+ * and outputs.
+ */
 
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import { messageOf, YtrainError } from "../errors";
@@ -6,10 +9,11 @@ import type { Network } from "./evaluator";
 import { FEATURE_SETS, FEATURE_VERSION, type FeatureSet } from "./features";
 import { readMetadata } from "./metadata";
 
+/** Returns a network, given the bytes of an ONNX model and of onnxruntime's WebAssembly. */
 export async function openNetwork(model: Uint8Array, runtime: Uint8Array): Promise<Network> {
   const sets = featureSets(readMetadata(model));
   env.wasm.wasmBinary = runtime;
-  env.wasm.numThreads = 1; // threads need headers that a static host does not send
+  env.wasm.numThreads = 1; // Threads need HTTP headers that a static host does not send.
   const session = await InferenceSession.create(model).catch((error: unknown) => {
     throw new YtrainError(`onnxruntime could not start: ${messageOf(error).split("\n")[0]}`);
   });

@@ -1,20 +1,29 @@
-/** Black's fairest first move under the pie rule; mirrors ytrain/search/puct/opening.py. */
+/**
+ * This module finds Black's fairest first move under the pie rule. It mirrors
+ * ytrain/search/puct/opening.py.
+ */
 
 import { legalCells, play, type Position } from "../rules";
 import type { Candidate } from "./candidates";
 import { type Evaluator, now } from "./evaluator";
 import { type Budget, evaluateRoots, grow, Tree } from "./tree";
 
-/** Even with no search or time, since the policy points at the strongest move. */
+/**
+ * At least this many first moves are evaluated, even with no simulations or time. The policy cannot
+ * be used instead, since it points at the strongest move and not the fairest.
+ */
 const FEWEST_CANDIDATES = 24;
 const FINALISTS = 4;
-/** Glances between two looks at the clock. */
+/** The number of first moves that are evaluated between two checks of the deadline. */
 const TOGETHER = 8;
 
 /**
- * The cell, Black's value once White has chosen the better side, the simulations spent, and the
- * finalists, each with Black's win rate if White leaves the stone.
- * Half the budget goes on a glance at random cells, and the rest on searching the fairest.
+ * Finds the first move that leaves the most even game, since White will take the better side. Half
+ * the budget goes on evaluating random cells once each, and the rest on searching the fairest few,
+ * the finalists.
+ *
+ * Returns the move, Black's value once White has chosen a side, the simulations spent, and the
+ * finalists, each with Black's win rate if White does not swap.
  */
 export async function fairOpening(
   evaluator: Evaluator,
@@ -24,7 +33,7 @@ export async function fairOpening(
   const glances = Math.max(FEWEST_CANDIDATES, Math.floor(budget.simulations / 2));
   const cells = shuffled(legalCells(start)).slice(0, glances);
   const trees: Tree[] = [];
-  // The game's clock has not started, so the fewest candidates may take longer than the deadline.
+  // The game's clock has not started, so the first FEWEST_CANDIDATES may overrun the deadline.
   while (cells.length && (trees.length < FEWEST_CANDIDATES || now() < budget.deadline)) {
     budget.signal?.throwIfAborted();
     trees.push(...cells.splice(0, TOGETHER).map((cell) => new Tree(play(start, cell))));
@@ -33,7 +42,7 @@ export async function fairOpening(
   const finalists = fairestFirst(trees).slice(0, FINALISTS);
   const simulations = Math.floor(Math.max(budget.simulations - trees.length, 0) / FINALISTS);
   const done = await grow(evaluator, finalists, { ...budget, simulations });
-  const [{ position, root }] = fairestFirst(finalists); // which sorts them in place
+  const [{ position, root }] = fairestFirst(finalists); // This also sorts `finalists`.
   const value = -Math.abs(root.value);
   const candidates = finalists.map((tree) => ({
     line: tree.position.moves,
@@ -43,7 +52,7 @@ export async function fairOpening(
   return { move: position.moves[0], value, simulations: trees.length + done, candidates };
 }
 
-/** For each first move, the network's view of Black's win rate if White leaves the stone. */
+/** Returns the network's win rate for Black after each first move, if White does not swap. */
 export async function rateOpenings(
   evaluator: Evaluator,
   start: Position,

@@ -1,4 +1,4 @@
-/** Ginny as a player; mirrors `Ginny.analyse` in ytrain/players.py. */
+/** This module chooses Ginny's moves. It mirrors `Ginny.analyse` in ytrain/players.py. */
 
 import { YtrainError } from "../errors";
 import { canSwap, opensUnderPieRule, type Position, SWAP } from "../rules";
@@ -8,26 +8,27 @@ import type { Evaluator } from "./evaluator";
 import { fairOpening } from "./opening";
 import { type Budget, evaluateRoots, grow, Tree } from "./tree";
 
+/** A thought is the result of one search: the chosen move, and what Ginny found on the way. */
 export interface Thought {
-  /** A cell, or SWAP. */
+  /** The chosen move, which is a cell or SWAP. */
   readonly move: number;
-  /** For the player about to move. */
+  /** The chance that the player about to move wins. */
   readonly winRate: number;
-  /** How Ginny's preference is divided among the cells; it adds up to 1. */
+  /** Ginny's preference for each cell, as probabilities that add up to 1. */
   readonly shares: Float32Array;
-  /** The positions that this search looked at, beyond those kept from earlier ones. */
+  /** The number of simulations that this search ran. */
   readonly simulations: number;
-  /** Those, and the ones that were kept. */
+  /** The root's visit count, which includes visits kept from earlier searches. */
   readonly visits: number;
-  /** Whether the win rate is certain. */
+  /** Whether the search has proven a win or a loss. */
   readonly proven: boolean;
-  /** The best few moves, best first; none without a search. */
+  /** The best few moves, best first. The list may be empty if there was no search. */
   readonly candidates: readonly Candidate[];
   /** The cell that Ginny likes next best, if there is another. */
   readonly second: number | null;
 }
 
-/** Plays on the evaluator's board, and keeps its tree from one call to the next. */
+/** This player searches on the evaluator's board, and reuses its tree between calls. */
 export class Ginny {
   private tree: Tree | null = null;
 
@@ -48,11 +49,12 @@ export class Ginny {
     const lastRoot = this.tree?.root;
     const tree = (this.tree = this.tree?.advance(position) ? this.tree : new Tree(position));
     await evaluateRoots(evaluator, [tree]);
-    // Again and again, as live analysis would have it, this would starve every other move.
+    // Shift the priors only once for each root. Live analysis searches the same root many times,
+    // and repeated shifts would starve every other move.
     if (tree.root !== lastRoot) preferFastestWin(tree);
     const simulations = await grow(evaluator, [tree], budget);
     const [scores, { value, proof, visits }] = [moveScores(tree), tree.root];
-    // Taking the stone puts Black in White's present place, so it turns the value around.
+    // Swapping puts Black in White's present place, so it negates the value.
     const swaps = canSwap(position) && value < 0;
     const move = swaps ? SWAP : pick(scores, temperature);
     const winRate = (1 + (swaps ? -value : value)) / 2;

@@ -1,4 +1,7 @@
-/** The messages between the page and Ginny's worker, and between that and its helpers. */
+/**
+ * This module defines the messages between the page and Ginny's worker, and between that worker and
+ * the extra workers that evaluate positions for it.
+ */
 
 import type { Board } from "../boards/board";
 import type { Position } from "../rules";
@@ -7,19 +10,30 @@ import type { Setting } from "./features";
 import type { Thought } from "./player";
 import type { Skill } from "./skills";
 
+/** A job is one request from the page to Ginny's worker. */
 export interface Job extends Skill {
   readonly id: number;
-  /** Each seat has a tree of its own, so that no player profits from another's search. */
+  /**
+   * The name of the search tree to use. Each player has its own, so that neither profits from the
+   * other's search.
+   */
   readonly seat: string;
   readonly position: Omit<Position, "board">;
-  /** Sent only when it changes, since a tree is reused only on the very same board. */
+  /**
+   * The board, or null if it is unchanged. A tree is reused only on the same `Board` object, and
+   * sending the board again would make a copy.
+   */
   readonly board: Board | null;
-  /** `Date.now()`, the one clock that both threads share: time spent queueing counts. */
+  /**
+   * The time of sending, so that time spent in the queue counts against the limit. It comes from
+   * `Date.now()`, the one clock that both threads share.
+   */
   readonly sent: number;
   /** First moves to rate, in place of a search. */
   readonly openings?: readonly number[];
 }
 
+/** An order is a message from the page to Ginny's worker. */
 export type Order =
   | {
       readonly type: "load";
@@ -30,6 +44,7 @@ export type Order =
   | { readonly type: "search"; readonly job: Job }
   | { readonly type: "abort"; readonly id: number };
 
+/** A report is a message from Ginny's worker to the page. */
 export type Report =
   | { readonly type: "progress"; readonly loaded: number; readonly total: number }
   | { readonly type: "ready" }

@@ -1,4 +1,7 @@
-/** A model that cannot run in a browser, evaluated by the server. docs/online.md has the route. */
+/**
+ * This module asks the server to evaluate positions, for a model that cannot run in a browser.
+ * docs/online.md describes the route.
+ */
 
 import { YtrainError } from "../errors";
 import { describeBoard } from "../online/protocol";
@@ -16,7 +19,7 @@ export function remoteNetwork(url: string): Network {
         to_move: toMove,
       }));
       const body = JSON.stringify({ board: describeBoard(board), positions });
-      // The page's own policy sends no referrer, under which a POST would hide its origin.
+      // The page's own referrer policy sends no referrer, which would also hide a POST's origin.
       const request = { method: "POST", body, referrerPolicy: "strict-origin" } as const;
       const response = await fetch(url, request).catch(() => {
         throw new YtrainError("the server, which evaluates this model, cannot be reached");

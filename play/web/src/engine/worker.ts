@@ -1,4 +1,4 @@
-/** Ginny's thread: loads the model, then searches one job at a time. */
+/** This is Ginny's worker. It loads the model, and then runs one job at a time. */
 
 import runtimeUrl from "onnxruntime-web/ort-wasm-simd-threaded.wasm?url";
 import { range } from "../boards/board";
@@ -14,7 +14,7 @@ import { Ginny } from "./player";
 import type { Job, Order, Report } from "./protocol";
 import { remoteNetwork } from "./remote";
 
-const MAX_SEATS = 4; // two players, the aids and live analysis
+const MAX_SEATS = 4; // the search trees kept: two players', the aids' and live analysis's
 
 const warmUp = new AbortController();
 const aborts = new Map<number, AbortController>();
@@ -48,8 +48,8 @@ async function downloadNetwork(modelUrl: string, cores: number): Promise<Network
 
 async function load(url: string, remote: boolean, cores: number): Promise<Network> {
   const network = remote ? remoteNetwork(url) : await downloadNetwork(url, cores);
-  // The browser compiles code as it is used. The first run is the slowest, so no clock pays for
-  // it; the rest of the warm-up gives way to the first job.
+  // The browser compiles code as it is used, so the first run is the slowest. That run comes before
+  // "ready", so that no game clock pays for it. The first job aborts the rest of the warm-up.
   const [first, start] = [evaluatorFor(network), startPosition(board)];
   await rateOpenings(first, start, range(helpers.length + 1));
   report({ type: "ready" });
@@ -58,7 +58,10 @@ async function load(url: string, remote: boolean, cores: number): Promise<Networ
   return network;
 }
 
-/** Lets an abort be delivered after each run. A timer would be too slow: it waits at least 4 ms. */
+/**
+ * Wraps a network so that it yields to the event loop after each run, which lets an abort message
+ * arrive. It uses a message channel because a timer waits at least 4 ms.
+ */
 function interruptible(network: Network): Network {
   const { port1, port2 } = new MessageChannel();
   return {
@@ -82,10 +85,11 @@ function evaluatorFor(network: Network): Evaluator {
   return evaluator;
 }
 
+/** Returns the player that holds this seat's search tree, and creates one if there is none. */
 function seated(seat: string, evaluator: Evaluator): Ginny {
   const ginny = seats.get(seat) ?? new Ginny(evaluator);
   seats.delete(seat);
-  if (seats.size === MAX_SEATS) seats.delete([...seats.keys()][0]); // the longest idle
+  if (seats.size === MAX_SEATS) seats.delete([...seats.keys()][0]); // the least recently used
   seats.set(seat, ginny);
   return ginny;
 }

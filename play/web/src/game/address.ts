@@ -1,4 +1,4 @@
-/** Games as address parameters: for settings, for shared links, and for storage. */
+/** This module reads and writes games as URL parameters, for settings, links and storage. */
 
 import { makeBoard } from "../boards";
 import { messageOf, YtrainError } from "../errors";
@@ -16,16 +16,20 @@ const DEFAULT_BOARD = "bent:9";
 const SEATS = ["black", "white"] as const;
 const ENDINGS = ["resignation", "time", "forfeit"] as const;
 
-/** They may follow the ? or the #. */
+/** Returns a URL's parameters, which may follow either the ? or the #. */
 export function parametersOf({ search, hash }: URL): URLSearchParams {
   return new URLSearchParams(`${search}&${hash.slice(1)}`);
 }
 
+/** Returns whether the parameters hold a position, and not only settings for a new game. */
 export function isShared(parameters: URLSearchParams): boolean {
   return parameters.has("moves") || parameters.has("record");
 }
 
-/** What the parameters leave out takes its default. A shared position waits for humans to move. */
+/**
+ * Returns the game that the parameters describe, with defaults for whatever they leave out. In a
+ * shared position both players default to humans, so that Ginny does not move at once.
+ */
 export function readGame(parameters: URLSearchParams): Game {
   const { start, moves, result } = readPlay(parameters);
   const game = gameOf(
@@ -39,7 +43,10 @@ export function readGame(parameters: URLSearchParams): Game {
   return { ...game, ending: readEnding(parameters) ?? result };
 }
 
-/** A board's name and the moves; or a whole record, for a set-up or a board that has no name. */
+/**
+ * Returns the parameters that describe a position. They are the board's name and the moves, or a
+ * whole SGF record if the game starts from a set-up position or uses a board file.
+ */
 export function positionParameters(
   start: Position,
   { board, moves, pie, winner }: Position = start,
@@ -58,7 +65,7 @@ export function positionParameters(
   return parameters;
 }
 
-/** The empty board or the set-up that `positionParameters` wrote. */
+/** Returns the starting position from parameters that `positionParameters` wrote. */
 export function readStart(parameters: string): Position {
   return readPlay(new URLSearchParams(parameters)).start;
 }

@@ -1,31 +1,34 @@
-/** The game clock, as values: no timer runs here. Times are in seconds. */
+/** This module describes game clocks as plain values, and runs no timer. Times are in seconds. */
 
 import { YtrainError } from "../errors";
 import type { Colour } from "../rules";
 
-/** `3 | 2`: three minutes each, plus two seconds after every move. */
+/** A time control of `3 | 2` gives each player three minutes, plus two seconds a move. */
 export interface TimeControl {
   readonly minutes: number;
   readonly increment: number;
 }
 
-/** Black's seconds and White's. */
+/** This pair holds Black's seconds and then White's. */
 export type Times = readonly [number, number];
 
 export interface Clock {
   /** Each colour's time, as it stood at `since`. */
   readonly left: Times;
   readonly running: Colour | null;
-  /** A reading of `now()`. */
+  /** The time at which `left` was measured, as a reading of `now()`. */
   readonly since: number;
-  /** Set while the server that keeps this clock cannot be reached. */
+  /** Whether the times are in doubt, because the server that keeps them cannot be reached. */
   readonly unsure?: boolean;
 }
 
 const MIN_MINUTES = 0.01;
 const MAX_MINUTES = 180;
 const MAX_INCREMENT = 180;
-/** What Ginny keeps in hand: a margin, and enough to fill the board on instinct. */
+/**
+ * Ginny leaves a safety margin of time unspent. With no increment, it also keeps enough to fill
+ * every empty cell without searching.
+ */
 const RESERVE = 1;
 const RESERVE_PER_CELL = 0.015;
 
@@ -33,10 +36,10 @@ export function now(): number {
   return performance.now() / 1000;
 }
 
-/** Reads `3 | 2`, `3+2` or `3`; an empty text or `none` is no clock. */
+/** Parses `3 | 2`, `3+2` or `3`. Returns null, meaning no clock, for `none`, `off` or "". */
 export function parseControl(text: string): TimeControl | null {
   if (/^(none|off|)$/i.test(text.trim())) return null;
-  // In an address, the + of 3+2 arrives as a space.
+  // In a URL, the + of 3+2 arrives as a space.
   const match = /^(\d*\.?\d+)(?:\s*[|+ ]\s*(\d+))?$/.exec(text.trim().slice(0, 40));
   const [minutes, increment] = [Number(match?.[1]), Number(match?.at(2) ?? 0)];
   if (minutes >= MIN_MINUTES && minutes <= MAX_MINUTES && increment <= MAX_INCREMENT) {
@@ -57,13 +60,16 @@ export function timeLeft(clock: Clock, colour: Colour): number {
   return Math.max(0, clock.left[colour] - spent);
 }
 
-/** A tenth of the remaining time plus the increment, but never so much as to risk the flag. */
+/**
+ * Returns the seconds that Ginny may spend on a move: a tenth of its remaining time plus the
+ * increment, but never so much that it risks losing on time.
+ */
 export function thinkingTime(left: number, increment: number, emptyCells: number): number {
   const spare = left - RESERVE - (increment ? 0 : RESERVE_PER_CELL * emptyCells);
   return Math.max(0, Math.min(left / 10 + increment, 0.9 * spare));
 }
 
-/** Minutes and seconds, with tenths when fewer than ten seconds are left. */
+/** Formats a time as minutes and seconds, with tenths when fewer than ten seconds are left. */
 export function formatTime(seconds: number): string {
   if (seconds < 10) return `0:0${(Math.floor(seconds * 10) / 10).toFixed(1)}`;
   const whole = Math.floor(seconds);

@@ -1,4 +1,4 @@
-/** A local game as a value. Each function returns the game after one change. */
+/** This module describes a local game as an immutable value: each change returns a new game. */
 
 import { BLACK, canSwap, type Colour, COLOUR_NAMES, play, type Position } from "../rules";
 import type { Outcome } from "./outcome";
@@ -8,9 +8,9 @@ export const MAX_SKILL = 10;
 
 export interface Player {
   readonly ai: boolean;
-  /** Kept for a human too, so that it is there when the seat goes back to Ginny. */
+  /** Ginny's skill level. A human's seat keeps it too, in case the seat goes back to Ginny. */
   readonly skill: number;
-  /** From a record that was opened. */
+  /** The player's name, if an opened record or an online game gave one. */
   readonly name?: string;
 }
 export type Players = readonly [Player, Player];
@@ -21,16 +21,17 @@ export const HUMANS: Players = [
   { ai: false, skill: DEFAULT_SKILL },
 ];
 
-/** One line of play. */
+/** A game is one line of play, with its players and clocks. `GameTree` adds variations. */
 export interface Game {
-  /** From the start to now. */
+  /** Every position, from the start to the latest. */
   readonly positions: readonly Position[];
   readonly players: Players;
   readonly control: TimeControl | null;
-  /** The clocks as each position arose, for undo. */
+  /** The clocks as they stood when each position arose, so that undo can restore them. */
   readonly times: readonly Times[];
+  /** Each player's remaining time. */
   readonly left: Times;
-  /** Set when the game ended off the board. */
+  /** The result, if the game ended other than by a connection on the board. */
   readonly ending: Outcome | null;
 }
 
@@ -52,20 +53,26 @@ export function outcomeOf(game: Game): Outcome | null {
   return winner === null ? game.ending : { winner, by: "connection" };
 }
 
-/** Whose time is charged: nobody's before the first stone, or while White weighs the swap. */
+/**
+ * Returns the colour whose clock runs, if any. No clock runs before the first stone, or while White
+ * decides whether to swap.
+ */
 export function onTheClock(game: Game): Colour | null {
   const position = current(game);
   const free = position.moves.length === 0 || canSwap(position);
   return game.control && !free && !outcomeOf(game) ? position.toMove : null;
 }
 
-const sequels = new WeakMap<Position, Map<number, Position>>();
+const nextPositions = new WeakMap<Position, Map<number, Position>>();
 
-/** As `play`, but always the same object, so that variations share what Ginny has found out. */
+/**
+ * Returns the position after a move, as `play` does, but returns the same object every time.
+ * Ginny's results are cached by position object, so this lets variations share them.
+ */
 export function after(position: Position, move: number): Position {
-  const known = sequels.get(position) ?? new Map<number, Position>();
+  const known = nextPositions.get(position) ?? new Map<number, Position>();
   const next = known.get(move) ?? play(position, move);
-  sequels.set(position, known.set(move, next));
+  nextPositions.set(position, known.set(move, next));
   return next;
 }
 
@@ -75,6 +82,7 @@ export function positionsOf(start: Position, moves: readonly number[]): Position
   return positions;
 }
 
+/** Returns the game after a move, with the increment added if the mover's clock was running. */
 export function withMove(game: Game, move: number): Game {
   const charged = onTheClock(game);
   const left =
@@ -83,19 +91,25 @@ export function withMove(game: Game, move: number): Game {
   return { ...game, positions, times: [...game.times, left], left };
 }
 
+/** Returns the times with `seconds` added to one colour's, which never falls below zero. */
 export function added([black, white]: Times, colour: Colour, seconds: number): Times {
   return colour === BLACK
     ? [Math.max(0, black + seconds), white]
     : [black, Math.max(0, white + seconds)];
 }
 
-/** The game as it stood when `positions[index]` arose, clocks included. */
+/** Returns the game as it stood when `positions[index]` arose, clocks included. */
 export function rewound(game: Game, index: number): Game {
   const [positions, times] = [game.positions.slice(0, index + 1), game.times.slice(0, index + 1)];
   return { ...game, positions, times, left: times[index], ending: null };
 }
 
-/** The index before a human's last move, or Black's if there is no human; null if there is none. */
+/**
+ * Returns the index of the position that Undo goes back to, or null if there is nothing to undo.
+ *
+ * That is the position before the last move by a human, or by Black if Ginny plays both sides. If
+ * there is no such move, Undo can still take back an ending such as a loss on time.
+ */
 export function undoIndex(game: Game): number | null {
   const { positions, players, ending } = game;
   const watching = players.every(({ ai }) => ai);

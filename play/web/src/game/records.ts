@@ -1,11 +1,14 @@
-/** From games to records, and back. */
+/** This module converts the page's games to game records, and back. */
 
 import type { GameRecord } from "../records";
 import type { Scene } from "../scene";
 import { current, gameOf, HUMANS, outcomeOf, playerName, positionsOf } from "./game";
 import { type GameTree, treeOf } from "./variations";
 
-/** The line of this rank comes first, since that is the one that other programs read. */
+/**
+ * Returns a record whose main line is `lines[rank]`, with the other lines as variations. Other
+ * programs read only the main line.
+ */
 export function recordOfTree({ lines }: GameTree, rank: number): GameRecord {
   const line = lines[rank];
   return {
@@ -21,7 +24,10 @@ export function recordOfScene({ start, position, names, outcome }: Scene): GameR
   return { start, moves: position.moves, names, result: outcome };
 }
 
-/** Both seats go to humans, so that Ginny does not play on in someone else's game. */
+/**
+ * Returns a record as a game tree. Both seats go to humans, so that Ginny does not play on in
+ * someone else's game.
+ */
 export function treeOfRecord({
   start,
   moves,

@@ -1,4 +1,4 @@
-/** Runs a local game in real time: it keeps the clock, calls the flag and asks Ginny to move. */
+/** This module runs a local game in real time. */
 
 import type { Engine } from "../engine/client";
 import { legalCells, opponent } from "../rules";
@@ -8,6 +8,7 @@ import { added, current, type Game, onTheClock, outcomeOf, withMove } from "./ga
 /** Without a clock, Ginny's move takes at least this long, so that the eye can follow. */
 const PACE_MS = 220;
 
+/** The referee runs the clocks, declares a loss on time, and asks Ginny for its moves. */
 export class Referee {
   private engine: Engine | null = null;
   private paused = false;
@@ -15,7 +16,10 @@ export class Referee {
   private release: ReturnType<typeof setTimeout> | undefined;
   private running: Clock["running"] = null;
   private since = now();
-  /** Aborted at every change, so that nothing begun for an earlier state can land on this one. */
+  /**
+   * This controller is aborted at every change of state, so that a search or a timer that began in
+   * an earlier state cannot affect the present one.
+   */
   private turn = new AbortController();
 
   constructor(
@@ -24,7 +28,7 @@ export class Referee {
     private readonly onEngineFailure: (error: unknown) => void,
   ) {}
 
-  /** The game at this instant, with the running clock charged. */
+  /** Returns the game at this instant, with the elapsed time taken off the running clock. */
   get game(): Game {
     const { state, running, since } = this;
     return running === null ? state : { ...state, left: added(state.left, running, since - now()) };
@@ -39,6 +43,7 @@ export class Referee {
     return !outcomeOf(this.state) && this.state.players[current(this.state).toMove].ai;
   }
 
+  /** Replaces the game, restarts the clock, and starts Ginny's search if it is Ginny's turn. */
   set(game: Game, paused = this.paused): void {
     this.paused = paused;
     this.turn.abort();
@@ -54,7 +59,7 @@ export class Referee {
     this.onChange();
   }
 
-  /** A human's move. */
+  /** Plays a human's move, unless that player's time has run out. */
   move(move: number): void {
     if (!this.callFlag()) this.set(withMove(this.game, move));
   }
@@ -64,7 +69,9 @@ export class Referee {
     this.set(this.game);
   }
 
-  /** Keeps Ginny and its clock waiting. Once let go, it waits `linger` milliseconds more. */
+  /**
+   * Makes Ginny and its clock wait while `held` is true, and for `linger` milliseconds afterwards.
+   */
   hold(held: boolean, linger: number): void {
     if (held) {
       clearTimeout(this.release);
@@ -97,6 +104,7 @@ export class Referee {
     }
   }
 
+  /** Sets a timer that ends the game when the running clock reaches zero. */
   private watchFlag(signal: AbortSignal): void {
     const { clock, running } = this;
     if (!clock || running === null) return;
@@ -109,6 +117,7 @@ export class Referee {
     signal.addEventListener("abort", () => clearTimeout(timer));
   }
 
+  /** Ends the game if the running clock has reached zero, and returns whether it had. */
   private callFlag(): boolean {
     const { game, running } = this;
     if (running === null || game.left[running] > 0) return false;

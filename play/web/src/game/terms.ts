@@ -1,4 +1,7 @@
-/** What the next game will be. Only the player's own choices change it, never a game that is opened. */
+/**
+ * This module defines the terms, which are the settings for the next game. Only the player's own
+ * choices change them; opening a record or a saved game does not.
+ */
 
 import { makeBoard } from "../boards";
 import type { Board } from "../boards/board";
@@ -7,7 +10,7 @@ import type { TimeControl } from "./clock";
 import { type Game, gameOf, type Players } from "./game";
 
 export interface Terms {
-  /** Of a Mudcrack board, only the size counts. */
+  /** The board to play on. For Mudcrack only its size counts, since each game gets a new seed. */
   readonly board: Board;
   readonly pie: boolean;
   readonly players: Players;
@@ -19,17 +22,21 @@ export function termsOf({ positions, players, control }: Game): Terms {
   return { board, pie, players: nameless(players), control };
 }
 
+/** Returns the players without any names that a record gave them. */
 export function nameless(players: Players): Players {
   const [black, white] = players.map(({ ai, skill }) => ({ ai, skill }));
   return [black, white];
 }
 
-/** The board's name without a Mudcrack seed. */
+/** Returns the board's name without a Mudcrack seed. */
 export function sizeName(board: Board): string {
   return board.family === "mudcrack" ? `mudcrack:${board.points.length}` : board.name;
 }
 
-/** Every game gets its board here, so none repeats a Mudcrack. */
+/**
+ * Returns the board for a new game. Every game gets its board here, so none repeats a Mudcrack
+ * board.
+ */
 export function freshBoard({ board }: Terms): Board {
   return board.family === "mudcrack" ? makeBoard(sizeName(board)) : board;
 }

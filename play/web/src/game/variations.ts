@@ -1,11 +1,11 @@
-/** A game with its variations, as a value. */
+/** This module describes a game and its variations as an immutable value. */
 
 import { BLACK, EMPTY, type Position } from "../rules";
 import { current, type Game, outcomeOf } from "./game";
 
 export type Origin = "local" | "opened" | "online" | "analysis";
 
-/** What it takes to sit down at an online game again. */
+/** A seat holds what is needed to rejoin an online game: its id and the player's token. */
 export interface OnlineSeat {
   readonly game: string;
   readonly token: string;
@@ -14,13 +14,15 @@ export interface OnlineSeat {
 export interface GameTree {
   readonly id: string;
   readonly origin: Origin;
-  /** The main line, then its variations. Where they agree they hold the very same positions. */
+  /**
+   * The main line, then its variations. Where lines agree, they share the same `Position` objects.
+   */
   readonly lines: readonly Game[];
-  /** Which of them is on the board. */
+  /** The index of the line that is on the board. */
   readonly active: number;
-  /** Of an online game that is not over. */
+  /** The player's seat, if this is an online game that is not over. */
   readonly seat?: OnlineSeat;
-  /** Where neither a result nor "unfinished" would be true, as in "Aborted". */
+  /** A status such as "Aborted", for when neither a result nor "Unfinished" would be true. */
   readonly note?: string;
 }
 
@@ -36,21 +38,25 @@ export function isEmptyBoard({ stones, toMove }: Position): boolean {
   return toMove === BLACK && stones.every((stone) => stone === EMPTY);
 }
 
-/** Whether there is nothing in it to keep. */
+/** Returns whether a game has nothing worth saving. An online game is never blank. */
 export function isBlank({ lines, origin }: GameTree): boolean {
   return origin !== "online" && lines.every((line) => !line.ending && isEmptyBoard(current(line)));
 }
 
+/** Returns the tree with `line` in place of its active line. */
 export function withLine(tree: GameTree, line: Game): GameTree {
   return { ...tree, lines: tree.lines.with(tree.active, line) };
 }
 
-/** Adds a variation, and turns to it. */
+/** Returns the tree with `line` added as a variation and made active. */
 export function branched(tree: GameTree, line: Game): GameTree {
   return switched({ ...tree, lines: [...tree.lines, line] }, tree.lines.length);
 }
 
-/** Turns to another line. A variation that is left goes, if another with its players repeats it. */
+/**
+ * Returns the tree with another line active. The variation that is left is dropped if it adds
+ * nothing: another line, with Ginny in the same seats, already holds all its moves.
+ */
 export function switched(tree: GameTree, active: number): GameTree {
   const left = tree.lines[tree.active];
   const repeats = (other: Game): boolean =>
@@ -64,13 +70,16 @@ export function switched(tree: GameTree, active: number): GameTree {
   return { ...tree, lines, active: lines.indexOf(tree.lines[active]) };
 }
 
-/** Whether the line on the board is a matter of record, which a take-back must not shorten. */
+/**
+ * Returns whether the active line must be preserved, so that Undo starts a variation instead of
+ * shortening it. That holds for a finished line, and for the main line of an opened or online game.
+ */
 export function isOnRecord({ origin, lines, active }: GameTree): boolean {
   const given = active === 0 && (origin === "opened" || origin === "online");
   return given || outcomeOf(lines[active]) !== null;
 }
 
-/** The number of the first move that a variation shares with no line before it. */
+/** Returns the number of the first move that `lines[rank]` shares with no earlier line. */
 export function forkOf({ lines }: GameTree, rank: number): number {
   const shared = lines[rank].positions.findLastIndex((position, index) =>
     lines.slice(0, rank).some(({ positions }) => positions[index] === position),

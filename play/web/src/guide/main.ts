@@ -1,4 +1,4 @@
-/** Draws the figures of the two illustrated pages, with the play page's own boards and rules. */
+/** This module draws the figures of the two guide pages, with the play page's boards and rules. */
 
 import "../styles/base.css";
 import "../styles/guide.css";
@@ -17,15 +17,16 @@ function draw(figure: HTMLElement, picture: Picture): void {
   figure.prepend(new BoardView(picture, false).element);
 }
 
-function described({ dataset }: HTMLElement): Position {
+/** Returns the position that a figure's data attributes describe. */
+function positionOfFigure({ dataset }: HTMLElement): Position {
   const black = dataset.black?.split(" ") ?? [];
   const turn = dataset.turn === "white" ? WHITE : BLACK;
   const start = { ...setupPosition(makeBoard(dataset.board ?? ""), black, [], turn), pie: true };
   return (dataset.moves?.split(",") ?? []).reduce(play, start);
 }
 
-/** A full board, each cell coloured by the toss of a coin. */
-function tossed(board: Board): Position {
+/** Returns a full board, with each cell coloured at random. */
+function randomFullBoard(board: Board): Position {
   const tosses = board.points.map(() => Math.floor(2 * Math.random()));
   const cells = (colour: number): number[] =>
     range(tosses.length).filter((cell) => tosses[cell] === colour);
@@ -33,7 +34,7 @@ function tossed(board: Board): Position {
 }
 
 function showNoDraws(figure: HTMLElement): void {
-  const fill = (): void => draw(figure, pictureOf(tossed(makeBoard("triangle:10"))));
+  const fill = (): void => draw(figure, pictureOf(randomFullBoard(makeBoard("triangle:10"))));
   button("fill", fill);
   fill();
 }
@@ -47,6 +48,7 @@ function showMudcrack(figure: HTMLElement): void {
   draw(byId("as-graph", HTMLElement), { ...small, board: { ...small.board, outlines: undefined } });
 }
 
+/** Shows how far news of one stone spreads through each layer of a graph neural network. */
 function showLayers(figure: HTMLElement): void {
   const board = makeBoard("mudcrack:120:7");
   const source = centralCell(board);
@@ -57,7 +59,8 @@ function showLayers(figure: HTMLElement): void {
   const show = ({ valueAsNumber: layers }: HTMLInputElement): void => {
     const reached = [...steps].filter(([, step]) => step <= layers);
     const heat = new Float32Array(board.points.length);
-    for (const [cell, step] of reached) heat[cell] = 0.01 * 0.62 ** step; // too faint to be labelled
+    // These shares are small enough that `heatMarks` writes no label on them.
+    for (const [cell, step] of reached) heat[cell] = 0.01 * 0.62 ** step;
     draw(figure, { ...setupPosition(board, [source], []), marks: heatMarks(heat) });
     const who = layers ? `${reached.length} cells know` : "only its own cell knows";
     setText(
@@ -75,11 +78,11 @@ const LIVE: Partial<Record<string, (figure: HTMLElement) => void>> = {
 };
 
 for (const figure of document.querySelectorAll("figure")) {
-  if (figure.dataset.board) draw(figure, pictureOf(described(figure)));
+  if (figure.dataset.board) draw(figure, pictureOf(positionOfFigure(figure)));
   else LIVE[figure.id]?.(figure);
 }
 
-// A player who came from an online game goes back to it.
+// If the reader came from an online game, make the links lead back to that game.
 const game = new URLSearchParams(location.search).get("game");
 for (const link of game ? document.querySelectorAll("a") : []) {
   if (link.origin === location.origin && !link.search)

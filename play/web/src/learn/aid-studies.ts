@@ -1,9 +1,12 @@
-/** The positions that Ginny must look at for the hint, the heat map and the graph. */
+/** This module lists the searches that the hint, the heat map and the win-rate graph need. */
 
 import { canSwap, opensUnderPieRule, type Position } from "../rules";
 import type { Study } from "./coach";
 
-/** What the aids read from the table, which itself depends on this module. */
+/**
+ * This is the part of `Table` that the aids read. Importing `Table` would make a cycle, since it
+ * depends on this module.
+ */
 interface TableState {
   readonly apart: boolean;
   readonly hinting: boolean;
@@ -12,12 +15,18 @@ interface TableState {
   readonly game: { readonly positions: readonly Position[] };
 }
 
-/** Where the question is which stone is worth taking, the heat map answers that. */
+/**
+ * Returns whether the heat map should show the swap map, which rates every first stone. It does so
+ * while Black chooses the first stone, and while White decides whether to take it.
+ */
 export function showsSwapMap(position: Position): boolean {
   return opensUnderPieRule(position) || canSwap(position);
 }
 
-/** The graph is sketched from raw values first, then searched. */
+/**
+ * Returns the searches that the aids need, the most urgent first. The graph is first sketched from
+ * the network's values alone, and then refined by searches.
+ */
 export function aidStudies(table: TableState): Study[] {
   if (table.apart) return [];
   const [{ heat, graph }, { position }] = [table.preferences, table.scene];

@@ -1,11 +1,11 @@
-/** The hint, the heat map and the graph: what they put on the board. */
+/** This module makes the marks that the hint and the heat map put on the board. */
 
 import { canSwap, type Position, SWAP } from "../rules";
 import type { Table } from "../table";
 import { heatMarks, type Mark, percent } from "../view/marks";
 import { showsSwapMap } from "./aid-studies";
 
-/** An opening this near to an even game counts as fair. */
+/** An opening counts as fair if its win rate is within this distance of one half. */
 const FAIR = 0.05;
 
 export function aidMarks(table: Table): Mark[] {
@@ -15,7 +15,8 @@ export function aidMarks(table: Table): Mark[] {
   const hint = table.hinting ? [{ cell: cellOf(position, advice.move), kind: "hint" }] : [];
   if (!table.preferences.heat) return hint;
   if (!showsSwapMap(position)) return [...heatMarks(advice.shares), ...hint];
-  // Where the hint's own search has rated a stone, its figure stands, so that the two agree.
+  // If the hint's own search has rated a first stone, use that rate, so that the map agrees with
+  // the hint.
   const rates = new Map(table.coach.openingRates(position.board).entries());
   for (const { line, winRate } of advice.candidates) {
     if (line[0] === SWAP || !canSwap(position)) rates.set(cellOf(position, line[0]), winRate);
@@ -29,12 +30,12 @@ export function aidMarks(table: Table): Mark[] {
   return [...marks, ...hint];
 }
 
-/** The cell that is clicked to make a move. */
+/** Returns the cell that the user clicks to make a move. For the swap, that is Black's stone. */
 export function cellOf({ moves }: Position, move: number): number {
   return move === SWAP ? moves[0] : move;
 }
 
-/** A move's name, or null for a cell whose name the board does not show. */
+/** Returns a move's name, or null for a cell whose name the board does not show. */
 export function shownName(table: Table, move: number): string | null {
   const { board } = table.scene.position;
   if (move === SWAP) return "swap";

@@ -1,4 +1,7 @@
-/** The analysis board's controls: the win rate, the top moves, and setting a position up. */
+/**
+ * This module sets up the analysis board's controls: the win rate, the best moves, and the position
+ * editor.
+ */
 
 import { BLACK, COLOUR_NAMES, EMPTY, opensUnderPieRule, startPosition, WHITE } from "../rules";
 import { counted } from "../records/text";

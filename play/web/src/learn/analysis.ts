@@ -1,4 +1,7 @@
-/** The analysis board: any move from any position makes a variation, and Ginny looks ever deeper. */
+/**
+ * This module implements the analysis board. A move can be played from any position, which makes a
+ * variation, and Ginny searches the position shown more and more deeply.
+ */
 
 import type { Candidate } from "../engine/candidates";
 import { after, current, type Game, gameOf, HUMANS, withMove } from "../game/game";
@@ -13,17 +16,17 @@ import type { Study } from "./coach";
 
 export const LETTERS = ["A", "B", "C", "D", "E"];
 
-/** Opens the analysis board on a game of its own. */
+/** Opens the analysis board on a new game that consists of these positions. */
 export function analyse(table: Table, positions: readonly Position[]): void {
   table.open(treeOf("analysis", gameOf(positions, HUMANS, null)), new Analysis(table));
 }
 
 export class Analysis implements Lesson {
-  /** The position that is being set up. */
+  /** The position that is being set up, while the editor is open. */
   draft: Position | null = null;
-  /** What a click puts on the draft. */
+  /** The stone that a click puts on the draft, or EMPTY to erase. */
   brush: Colour | typeof EMPTY = BLACK;
-  /** The end of the line that was being played, to go back to. */
+  /** The last position of the line that was being played, which `close` goes back to. */
   private readonly home: Position;
 
   constructor(private readonly table: Table) {
@@ -34,7 +37,7 @@ export class Analysis implements Lesson {
     return this.draft !== null;
   }
 
-  /** Best first. */
+  /** Returns the best moves that the live search has found, best first. */
   get candidates(): readonly Candidate[] {
     const thought = this.draft ? undefined : this.table.coach.thought(this.position, "live");
     return thought?.candidates.slice(0, LETTERS.length) ?? [];
@@ -44,7 +47,10 @@ export class Analysis implements Lesson {
     return this.draft ?? this.table.gameScene.position;
   }
 
-  /** Follows a line that has this move, or else makes one. The game itself is never added to. */
+  /**
+   * Plays a move, by following a line that already has it, or else by extending or starting a
+   * variation. The game that was being played is never extended.
+   */
   play(move: number): void {
     const { table } = this;
     const { tree, game, index } = table;
@@ -58,7 +64,7 @@ export class Analysis implements Lesson {
     else table.change(branched(tree, grown));
   }
 
-  /** Null gives the set-up up. */
+  /** Replaces the position that is being set up. Null cancels the set-up. */
   edit(draft: Position | null): void {
     const stones = (colour: Colour): number[] => (draft ? cellsOf(draft, colour) : []);
     this.draft = draft && setupPosition(draft.board, stones(BLACK), stones(WHITE), draft.toMove);
@@ -93,7 +99,7 @@ export class Analysis implements Lesson {
   }
 
   marks(): Mark[] {
-    if (this.table.preferences.heat) return []; // which has figures of its own
+    if (this.table.preferences.heat) return []; // The heat map shows its own numbers.
     return this.candidates.map(({ line, winRate }, rank) => ({
       cell: cellOf(this.position, line[0]),
       kind: rank ? "candidate" : "candidate top",
@@ -101,7 +107,10 @@ export class Analysis implements Lesson {
     }));
   }
 
-  /** The live search may go on for minutes, so the graph and the swap map come before it. */
+  /**
+   * Returns the searches that the analysis board needs. The live search may go on for minutes, so
+   * the graph's first sketch and the swap map come before it.
+   */
   studies(): Study[] {
     if (this.draft) return [];
     const quick = aidStudies(this.table).filter(
@@ -110,6 +119,7 @@ export class Analysis implements Lesson {
     return [...quick, { position: this.position, aim: "live" }];
   }
 
+  /** Returns whether a move may extend the active line, instead of starting a variation. */
   private mayGrow({ origin, active, lines }: GameTree): boolean {
     const line = lines[active];
     const idle = !line.control && !line.ending && line.players.every(({ ai }) => !ai);

@@ -1,10 +1,16 @@
-/** What the lessons' cards share: a button on the Learn tab that opens one, and one that closes it. */
+/**
+ * This module sets up what every lesson's card has: a button on the Learn tab that opens the card,
+ * and a button that closes it.
+ */
 
 import type { Lesson } from "../scene";
 import type { Table } from "../table";
 import { button, byId } from "../view/dom";
 
-/** `lesson` gives this card's lesson while it is open. Returns the button that opens it. */
+/**
+ * Sets up a lesson's card, and returns the button that opens it. `lesson` returns this card's
+ * lesson while it is open, and null otherwise.
+ */
 export function mountCard(
   table: Table,
   name: string,

@@ -1,10 +1,13 @@
-/** Ginny's opinions for the aids and the lessons, worked out while it has no move to make. */
+/** This module runs the searches for the aids and the lessons while Ginny has no move to make. */
 
 import { type Board, range } from "../boards/board";
 import type { Engine, Thought } from "../engine/client";
 import { BLACK, opensUnderPieRule, type Position, startPosition } from "../rules";
 
-/** `review` is the search of `ytrain analyse`, so that no grade depends on the computer's speed. */
+/**
+ * These are the search budgets for each purpose. `review` has the budget of `ytrain analyse` and no
+ * time limit, so that no grade depends on the computer's speed.
+ */
 const EFFORTS = {
   glance: { simulations: 0, seconds: 0 },
   graph: { simulations: 48, seconds: 0.3 },
@@ -12,25 +15,36 @@ const EFFORTS = {
   review: { simulations: 256, seconds: Infinity },
   defence: { simulations: 1024, seconds: 1.5 },
 };
-/** Positions times cells: in one step of live analysis, and in all of them, which bounds memory. */
+/**
+ * These limits count simulations times cells. The first is for one step of live analysis, and the
+ * second is for all its steps together, which bounds the memory used.
+ */
 const [LIVE_STEP, LIVE_LIMIT] = [12_000, 10_000_000];
 const MAX_LIVE_VISITS = 50_000;
-/** The search for a fair opening keeps no tree, so each step starts again with twice as many. */
+/**
+ * The search for a fair opening keeps no tree, so each step of live analysis starts it again with
+ * twice the simulations, until it reaches this many.
+ */
 const MAX_OPENING_VISITS = 4096;
 const OPENINGS_TOGETHER = 32;
 
 type Effort = keyof typeof EFFORTS;
 
+/** A study is a request to search one position for one purpose. */
 export interface Study {
   readonly position: Position;
-  /** `live` goes on deepening; `openings` rates every first move on the position's board. */
+  /**
+   * The purpose, which names a budget in EFFORTS or is one of two others. `live` keeps deepening
+   * its search, and `openings` rates every first move on the position's board.
+   */
   readonly aim: Effort | "live" | "openings";
 }
 
+/** The coach runs the studies that are wanted, one at a time, and caches their results. */
 export class Coach {
   private readonly known = new WeakMap<Position, Partial<Record<Effort | "live", Thought>>>();
   private readonly openings = new WeakMap<Board, number[]>();
-  /** The simulations of the last live step. */
+  /** The number of simulations that each position's last step of live analysis asked for. */
   private readonly asked = new WeakMap<Position, number>();
   private job: { study: Study; control: AbortController } | null = null;
 
@@ -43,7 +57,10 @@ export class Coach {
     return this.job !== null;
   }
 
-  /** Replaces the list of work, which is done in order. */
+  /**
+   * Replaces the list of studies, and starts the first that is not done. Any other study that is
+   * running is aborted.
+   */
   want(engine: Engine | null, studies: readonly Study[]): void {
     const next = engine && studies.find((study) => !this.isDone(study));
     const doing = this.job?.study;
@@ -57,7 +74,7 @@ export class Coach {
     return this.known.get(position)?.[aim];
   }
 
-  /** The deepest opinion, if there is one deep enough for a hint. */
+  /** Returns the deepest search result for a position, if one is deep enough for a hint. */
   advice(position: Position): Thought | undefined {
     const { live, review, advice } = this.known.get(position) ?? {};
     const usual = review ?? advice;
@@ -71,7 +88,7 @@ export class Coach {
     return rate === undefined || position.toMove === BLACK ? rate : 1 - rate;
   }
 
-  /** Black's win rate after each first move that White leaves, for the cells rated so far. */
+  /** Returns Black's win rate after each first move rated so far, if White does not swap. */
   openingRates(board: Board): readonly number[] {
     return this.openings.get(board) ?? [];
   }
@@ -115,7 +132,8 @@ export class Coach {
       const simulations = opensUnderPieRule(position) ? doubled : step;
       const thought = await engine.deepen(position, simulations, signal);
       this.asked.set(position, simulations);
-      // Back at a position whose tree has gone, the old opinion stands until the new overtakes it.
+      // On returning to a position whose tree was discarded, keep the old result until the new
+      // search has as many visits.
       if (thought.visits >= visits || thought.proven) this.note(position, aim, thought);
     } else {
       const { simulations, seconds } = EFFORTS[aim];

@@ -1,4 +1,4 @@
-/** The puzzles' controls: choosing one, what to do next, and the answer. */
+/** This module sets up the puzzles' controls: the list, the instructions and the answer. */
 
 import { makeBoard } from "../boards";
 import { boardTitle } from "../boards/titles";

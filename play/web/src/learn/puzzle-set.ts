@@ -1,4 +1,4 @@
-/** The puzzles that come with the page, and which of them this browser has solved. */
+/** This module loads the page's puzzles, and remembers which of them this browser has solved. */
 
 import { makeBoard } from "../boards";
 import { cellNamed } from "../boards/board";
@@ -9,14 +9,14 @@ import { readJson, writeJson } from "../storage/storage-areas";
 const FILE_VERSION = 1;
 const [KEY, VERSION] = ["ytrain.puzzles", 1];
 
-/** The solver has proven that `solution` wins, and that no other first move does. */
+/** A puzzle is a position in which the solver has proven that only `solution` wins. */
 export interface Puzzle {
   readonly board: string;
   readonly black: readonly string[];
   readonly white: readonly string[];
   readonly to_move: "black" | "white";
   readonly solution: string;
-  /** From 1, the easiest, to 5. */
+  /** The difficulty, from 1 for the easiest to 5. */
   readonly level: number;
 }
 
@@ -37,6 +37,7 @@ export function setUp(puzzle: Puzzle): { start: Position; solution: number } {
   return { start, solution: cellNamed(board, puzzle.solution) };
 }
 
+/** This class keeps the set of solved puzzles in localStorage. */
 export class Progress {
   private readonly solved = new Set(stored()?.solved);
 
@@ -45,7 +46,7 @@ export class Progress {
   }
 
   add(puzzle: Puzzle): void {
-    const before = stored(); // another tab may have solved some
+    const before = stored(); // Another tab may have solved more puzzles.
     for (const key of [...(before?.solved ?? []), keyOf(puzzle)]) this.solved.add(key);
     if (before && before.version > VERSION) return;
     writeJson("localStorage", KEY, { version: VERSION, solved: [...this.solved] });
@@ -58,7 +59,10 @@ function stored(): { version: number; solved: string[] } | null {
   return saved && { version: saved.version ?? VERSION, solved };
 }
 
-/** By its stones, so that a new set of puzzles leaves the ticks where they belong. */
+/**
+ * Returns a puzzle's storage key. It is made from the board and the stones, so that solved puzzles
+ * keep their ticks when the set of puzzles changes.
+ */
 function keyOf({ board, black, white }: Puzzle): string {
   return `${board} ${black.join()} ${white.join()}`;
 }

@@ -1,4 +1,7 @@
-/** One puzzle in play: the player must find the only winning move, then win against Ginny. */
+/**
+ * This module runs one puzzle. The player must find the only winning move, and then win against
+ * Ginny.
+ */
 
 import { after } from "../game/game";
 import { COLOUR_NAMES, type Colour, type Position } from "../rules";
@@ -8,15 +11,20 @@ import type { Mark } from "../view/marks";
 import type { Study } from "./coach";
 import { type Puzzle, setUp } from "./puzzle-set";
 
-/** Before Ginny's defence appears, so that the eye can follow. */
+/** Ginny's reply appears after this delay, so that the eye can follow. */
 const PACE_MS = 300;
 
+/**
+ * A stage says how an attempt stands. It is "unsolved" before the first move, and "wrong" if that
+ * move was not the solution. After the solution it is "winning", until the player wins ("solved")
+ * or throws the win away ("slipped").
+ */
 export type Stage = "unsolved" | "wrong" | "winning" | "slipped" | "solved";
 
 export class Attempt implements Lesson {
   readonly apart = true;
   readonly start: Position;
-  /** Once the answer has been shown, winning earns no tick. */
+  /** Whether the answer has been shown, after which a win does not count as solving the puzzle. */
   helped = false;
   private readonly solution: number;
   private positions: Position[];
@@ -50,7 +58,7 @@ export class Attempt implements Lesson {
     return this.positions.some(escapes) ? "slipped" : "winning";
   }
 
-  /** To before the player's last move. */
+  /** Goes back to the position before the player's last move. */
   takeBack(): void {
     const index = this.positions.slice(0, -1).findLastIndex(({ toMove }) => toMove === this.colour);
     this.show(this.positions.slice(0, Math.max(0, index) + 1));

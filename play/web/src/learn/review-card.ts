@@ -1,4 +1,7 @@
-/** The review's controls: accuracy, the verdict on show, the mistakes, and the list of moves. */
+/**
+ * This module sets up the review's controls: each player's accuracy, the verdict on the move shown,
+ * the buttons that jump between mistakes, and the list of moves.
+ */
 
 import { COLOUR_NAMES, COLOURS, SWAP } from "../rules";
 import type { Table } from "../table";
@@ -24,7 +27,7 @@ export function mountReview(table: Table): void {
   const [text, progress] = [byId("verdict", HTMLElement), byId("review-progress", HTMLElement)];
   const list = byId("review-moves", HTMLElement);
   const earlier = (): number | undefined => review()?.mistakes.findLast((n) => n < table.index);
-  // From the end of the game, where a review opens, the next mistake is the first.
+  // A review opens at the end of the game, and from there the next mistake is the first one.
   const later = (): number | undefined =>
     review()?.mistakes.find((n) => (table.steppedBack ? n > table.index : n !== table.index));
   const back = button("previous-mistake", () => table.stepTo(earlier() ?? table.index));
@@ -80,7 +83,10 @@ function gradeText({ grade, colour, cost, winRate }: Verdict): string {
   return `${GRADES[grade]}. ${chance}${missed}.`;
 }
 
-/** Only the move on show is a tab stop. The arrow keys step from there. */
+/**
+ * Shows a button for each move. Only the button of the move shown is a tab stop, and the arrow keys
+ * step from there.
+ */
 function showMoves(table: Table, list: HTMLElement, verdicts: (Verdict | undefined)[]): void {
   while (list.children.length > verdicts.length) list.lastElementChild?.remove();
   verdicts.forEach((verdict, index) => {

@@ -1,4 +1,7 @@
-/** A review of the line on the board: every move's verdict, Ginny's line, and a second try. */
+/**
+ * This module reviews the line on the board. It grades every move, shows what Ginny would have
+ * played, and lets the player try another move.
+ */
 
 import { swapped } from "../boards/board";
 import { after } from "../game/game";
@@ -13,7 +16,10 @@ import { judge, type Judgement, type Verdict } from "./verdict";
 
 export const SIGNS = { best: "", good: "", inaccuracy: "?!", mistake: "?", blunder: "??" };
 
-/** A look at the position before the move `played`: at Ginny's line, or to try another move. */
+/**
+ * A detour shows the position before a move, to display Ginny's line or to try another move.
+ * `played` is the position after the move that was really played.
+ */
 interface Detour {
   readonly played: Position;
   readonly purpose: "line" | "retry";
@@ -26,17 +32,20 @@ export class Review implements Lesson {
 
   constructor(private readonly table: Table) {}
 
-  /** The first is that of move 1. */
+  /** Returns each move's verdict, from move 1 on. A move not yet graded has undefined. */
   get verdicts(): (Verdict | undefined)[] {
     return this.judgements().map(({ verdict }) => verdict);
   }
 
-  /** Of the move that led to the position on show. */
+  /** Returns the verdict on the move that led to the position shown. */
   get verdict(): Verdict | undefined {
     return this.table.index ? this.judgementOf(this.table.index).verdict : undefined;
   }
 
-  /** The numbers of the mistakes and blunders, or in a game with none of the inaccuracies. */
+  /**
+   * Returns the move numbers of the mistakes and blunders, or of the inaccuracies if the game has
+   * nothing worse.
+   */
   get mistakes(): number[] {
     const { verdicts } = this;
     const costing = (bar: number): number[] =>
@@ -44,13 +53,13 @@ export class Review implements Lesson {
     return costing(MISTAKE).length ? costing(MISTAKE) : costing(DOUBT);
   }
 
-  /** Stepping to another move ends it. */
+  /** Returns the present detour, if any. Stepping to another move ends it. */
   get detour(): Detour | null {
     if (this.asked?.played !== this.table.gameScene.position) this.asked = null;
     return this.asked;
   }
 
-  /** Of the move tried in place of the one played. */
+  /** Returns the judgement of the move that the player tried in place of the one played. */
   get trial(): Judgement | null {
     const tried = this.detour?.tried;
     return tried === undefined ? null : this.judge(this.before, tried);
@@ -61,7 +70,10 @@ export class Review implements Lesson {
     return accuracy(own.map((verdict) => verdict?.score ?? null));
   }
 
-  /** Asking again for the one on show ends it, but after a try it gives another. */
+  /**
+   * Starts a detour, or ends it if that detour is already shown. After the player has tried a move,
+   * asking to retry gives another try.
+   */
   toggle(purpose: Detour["purpose"]): void {
     const ends = this.detour?.purpose === purpose && this.detour.tried === undefined;
     this.asked = ends ? null : { played: this.table.gameScene.position, purpose };
@@ -95,7 +107,10 @@ export class Review implements Lesson {
     return [{ cell, kind: `graded ${graded.grade}`, text: SIGNS[graded.grade] }];
   }
 
-  /** The game's positions go in order, as in `ytrain analyse`: each search keeps the last one's tree. */
+  /**
+   * Returns the searches that the review needs. The game's positions are searched in order, as in
+   * `ytrain analyse`, so that each search reuses the tree of the one before.
+   */
   studies(): Study[] {
     const { table } = this;
     const needs = (judgement?: Judgement | null): Position[] =>
@@ -131,7 +146,7 @@ export class Review implements Lesson {
   }
 }
 
-/** The cell that a move's stone stands on afterwards. */
+/** Returns the cell on which a move's stone stands afterwards. */
 function landing({ board, moves }: Position, move: number): number {
   return move === SWAP ? (swapped(board, moves[0]) ?? moves[0]) : move;
 }
@@ -141,7 +156,7 @@ function lineMarks(start: Position, line: readonly number[]): Mark[] {
   line.forEach((move, index) => {
     const cell = landing({ ...start, moves: [...start.moves, ...line] }, move);
     const kind = `foreseen ${COLOUR_NAMES[(start.toMove + index) % 2].toLowerCase()}`;
-    // A stone that is taken where it stands has both numbers.
+    // If White takes a stone and it stays on its cell, it shows the numbers of both moves.
     marks.set(cell, { cell, kind, text: `${marks.has(cell) ? `${index},` : ""}${index + 1}` });
   });
   return [...marks.values()];

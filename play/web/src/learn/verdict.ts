@@ -1,4 +1,4 @@
-/** What one move cost; mirrors `Reviewer` in eval/analysis/review.py. */
+/** This module works out what a move cost. It mirrors `Reviewer` in eval/analysis/review.py. */
 
 import type { Thought } from "../engine/client";
 import { after } from "../game/game";
@@ -8,17 +8,19 @@ import { DOUBT, type Grade, grade, score } from "./grades";
 export interface Verdict {
   readonly colour: Colour;
   readonly grade: Grade;
-  /** The win rate that the move gave up, and what it left. */
+  /** The win rate that the move gave up. */
   readonly cost: number;
+  /** The player's win rate after the move. */
   readonly winRate: number;
   readonly score: number | null;
-  /** Ginny's move in its place, then the play that it expects. */
+  /** The move that Ginny would have played, followed by the play that it expects. */
   readonly line: readonly number[];
 }
 
-/** Either the verdict, or the positions that must be searched for it. */
+/** A judgement is either a verdict, or the positions that must be searched to reach one. */
 export type Judgement = { verdict: Verdict } | { verdict?: undefined; needs: Position[] };
 
+/** Judges a move from the search results that `thoughtOf` has so far. */
 export function judge(
   before: Position,
   move: number,
@@ -36,8 +38,8 @@ export function judge(
 
   const isBest = move === thought.move;
   let [cost, line] = [0, lineOf(thought)];
-  // A fall may only mean that the search has seen one move further. So a move is blamed only as
-  // far as its best rival does better under the same search.
+  // A fall in win rate may only mean that the search has seen one move further. So the position
+  // after the best other move is searched too, and the cost is how much better that move does.
   const other = isBest ? thought.second : thought.move;
   if (thought.winRate - winRate >= DOUBT && other !== null) {
     const rival = after(before, other);

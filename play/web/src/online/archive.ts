@@ -1,4 +1,4 @@
-/** Online games as My games keeps them. */
+/** This module converts online games to the form in which My games stores them. */
 
 import { gameOf, HUMANS, positionsOf } from "../game/game";
 import type { GameTree } from "../game/variations";
@@ -6,7 +6,7 @@ import { COLOURS } from "../rules";
 import type { Library } from "../storage/library";
 import { isWaiting, type Table } from "./table";
 
-/** One browser can hold both seats, so each has an entry. */
+/** Returns a game's id in My games. One browser can hold both seats, so each has its own id. */
 function idOf(game: string, colour: number | null): string {
   return `online-${game}-${colour ?? "watched"}`;
 }
@@ -31,7 +31,7 @@ export function treeOfTable(table: Table, token: string): GameTree {
   };
 }
 
-/** The copy in My games, which may have variations, or else the game as the server has it. */
+/** Returns the copy in My games, which may have variations, or else the server's game. */
 export function keptTree(library: Library, table: Table, token: string): GameTree {
   const tree = treeOfTable(table, token);
   try {
@@ -41,6 +41,7 @@ export function keptTree(library: Library, table: Table, token: string): GameTre
   }
 }
 
+/** Marks both seats' copies of a game as gone from the server. */
 export function unseat(library: Library, game: string): void {
   for (const colour of COLOURS) library.unseat(idOf(game, colour));
 }

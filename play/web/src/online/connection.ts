@@ -1,16 +1,19 @@
-/** A WebSocket to the page's own server, which opens itself again whenever it is lost. */
+/** This module keeps a WebSocket open to the page's own server, and reconnects if it is lost. */
 
 import type { Reply, Request } from "./protocol";
 
-// Retries come well within the seconds for which a restarted server holds the clocks.
+// A restarted server pauses the clocks for some seconds, and these delays are well within that.
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 2500;
-/** A browser can take minutes to notice a dead network, so the page asks after a quiet spell. */
+/**
+ * The page sends a ping after this long without a message, and reconnects after as long again. A
+ * browser by itself can take minutes to notice a dead network.
+ */
 const QUIET_MS = 5000;
 
 export interface Listener {
   receive(reply: Reply): void;
-  /** The reason is empty unless the server gave one. */
+  /** Reports that the connection was lost. The reason is empty unless the server gave one. */
   lost(reason: string): void;
 }
 
@@ -35,7 +38,7 @@ export class Connection {
   }
 
   private open(): void {
-    const address = new URL("ws", location.href); // relative, for a proxy's path prefix
+    const address = new URL("ws", location.href); // A relative URL keeps a proxy's path prefix.
     address.protocol = address.protocol.replace("http", "ws");
     this.socket = new WebSocket(address);
     this.socket.onclose = ({ reason }) => this.retry(reason);
@@ -57,7 +60,7 @@ export class Connection {
   private retry(reason: string): void {
     this.close();
     const wait = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LAST_RETRY_MS);
-    // Spread out, so that a restarted server is not met by everybody at once.
+    // Add jitter, so that the clients of a restarted server do not all reconnect at once.
     this.after(wait * (1 - Math.random() / 2), () => this.open());
     this.listener.lost(reason);
   }

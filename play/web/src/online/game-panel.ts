@@ -1,4 +1,7 @@
-/** What can be done at an online game: invite, withdraw, resign, play again, save, review, leave. */
+/**
+ * This module builds the panel for an online game, where a player can invite, withdraw, resign, ask
+ * for a rematch, save, review and leave.
+ */
 
 import { COLOUR_NAMES, COLOURS, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
@@ -13,10 +16,10 @@ import { abortStage, isPlaying, isWaiting, rematchStage, type Table } from "./ta
 export class GamePanel {
   readonly element = html("div", { class: "stack" });
   private readonly summary = html("p", { "aria-live": "polite" });
-  private readonly company = html("p", { class: "muted" });
+  private readonly presence = html("p", { class: "muted" });
   private readonly actions = html("div", { class: "actions" });
   private readonly invitation = new Invitation();
-  /** Each button, and when it is shown. */
+  /** Each button, with a function that says whether to show it. */
   private readonly buttons: [HTMLButtonElement, (table: Table) => boolean][];
   private readonly needNoServer: HTMLButtonElement[];
   private question: { game: string | null; close: () => void } | null = null;
@@ -60,10 +63,10 @@ export class GamePanel {
       [leave, (t) => !session.connected || !isExpected(t)],
     ];
     this.actions.append(...this.buttons.map(([element]) => element));
-    this.element.append(this.summary, this.company, this.invitation.element, this.actions);
+    this.element.append(this.summary, this.presence, this.invitation.element, this.actions);
   }
 
-  /** `answer` is what became of the last request. */
+  /** Redraws the panel. `answer` says what became of the last rematch or abort request. */
   update(answer: string): void {
     const { connected, game, table, sharedUrl } = this.session;
     if (!connected || !table || !isPlaying(table) || game !== this.question?.game) {
@@ -73,11 +76,12 @@ export class GamePanel {
     this.element.hidden = !table;
     if (!table) return;
     setText(this.summary, `${summaryOf(table)} ${answer}`.trim());
-    setText(this.company, companyOf(table));
+    setText(this.presence, presenceOf(table));
     const waiting = isWaiting(table);
     const link = this.invitation.element;
     link.hidden = waiting && table.joined.listed;
-    // The link comes first until it has been used. Moving it needlessly would lose the selection.
+    // The link goes above the buttons until an opponent has joined. It is moved only when
+    // necessary, since moving it loses the text selection.
     if (waiting && link.nextSibling !== this.actions) this.actions.before(link);
     if (!waiting && link.previousSibling !== this.actions) this.actions.after(link);
     this.invitation.update(table.joined.game, sharedUrl, waiting);
@@ -88,7 +92,7 @@ export class GamePanel {
   }
 }
 
-/** Whether leaving would keep somebody waiting. */
+/** Returns whether leaving would keep somebody waiting. */
 function isExpected(table: Table): boolean {
   return isWaiting(table) || (isPlaying(table) && !table.state.present.includes(false));
 }
@@ -112,7 +116,7 @@ function summaryOf(table: Table): string {
   return state.outcome.winner === joined.colour ? `You beat ${other}.` : `${other} beat you.`;
 }
 
-function companyOf({ state, lost }: Table): string {
+function presenceOf({ state, lost }: Table): string {
   if (lost !== null) {
     const timed = state.clock && !state.outcome;
     return timed ? "If the server is down, the clocks stand still. If it is not, they run on." : "";

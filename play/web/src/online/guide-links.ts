@@ -1,4 +1,4 @@
-/** While a game is on, the header's links open beside it rather than in its place. */
+/** This module makes the header's links open in a new tab during an online game. */
 
 import { ask } from "../view/question";
 import { isPlaying, isWaiting, type Table } from "./table";
@@ -23,7 +23,8 @@ export class GuideLinks {
     this.timed = playing && table.joined.control !== null;
     for (const link of this.links) {
       link.target = playing || (table && isWaiting(table)) ? "_blank" : "";
-      link.search = table ? `game=${table.joined.game}` : ""; // so that the way back leads to it
+      // The guide is told the game's id, so that its links lead back to the game.
+      link.search = table ? `game=${table.joined.game}` : "";
     }
   }
 }

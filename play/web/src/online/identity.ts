@@ -1,4 +1,7 @@
-/** Who this browser is online: a name, the secret token that holds its seats, and its games. */
+/**
+ * This module stores who this browser is online: a name, the secret token that proves which seats
+ * are its own, and its unfinished games.
+ */
 
 import { YtrainError } from "../errors";
 import { readJson, type StorageArea, writeJson } from "../storage/storage-areas";
@@ -11,23 +14,33 @@ interface Saved {
   readonly version: number;
   readonly token: string;
   readonly name: string;
-  /** The latest unfinished game to go back to, and those before it, latest first. */
+  /** The latest unfinished game, which the player can go back to. */
   readonly game: string | null;
+  /** The other unfinished games, latest first. */
   readonly earlier?: readonly string[];
-  /** The lobby does not say whose an offer is, so the tabs tell each other. */
+  /**
+   * The games that this browser has offered. The lobby does not say whose an offer is, so the tabs
+   * tell each other through this list.
+   */
   readonly offers?: readonly string[];
 }
 
 export class Identity {
-  /** A tab that has become a second player keeps that to itself. */
+  /**
+   * The place where the identity is stored. A tab that has become a second player uses
+   * sessionStorage, which other tabs do not share.
+   */
   private area: StorageArea = read("sessionStorage") ? "sessionStorage" : "localStorage";
-  private own = read(this.area) ?? stranger();
+  private own = read(this.area) ?? newIdentity();
 
   constructor() {
     this.update({});
   }
 
-  /** With what other tabs have changed. Without storage, a seat does not survive a reload. */
+  /**
+   * Returns the identity, with any changes that other tabs have made. Without storage it is held
+   * only in memory, so a seat does not survive a reload.
+   */
   get saved(): Saved {
     const stored = read(this.area);
     return stored?.token === this.own.token ? stored : this.own;
@@ -52,13 +65,16 @@ export class Identity {
     this.update({ offers: [...offers].slice(0, MAX_OFFERS) });
   }
 
-  /** Makes this tab the holder of this token, or somebody else than the browser's other tabs. */
-  become(token = stranger().token): void {
+  /**
+   * Switches this tab to the identity with this token. With no token, the tab becomes a new player,
+   * different from the browser's other tabs.
+   */
+  become(token = newIdentity().token): void {
     if (token === this.own.token) return;
     const shared = read("localStorage");
     if (shared?.token === token) writeJson("sessionStorage", KEY, null);
     this.area = shared?.token === token ? "localStorage" : "sessionStorage";
-    this.own = shared?.token === token ? shared : { ...stranger(), token };
+    this.own = shared?.token === token ? shared : { ...newIdentity(), token };
     writeJson(this.area, KEY, this.own);
   }
 
@@ -68,7 +84,7 @@ export class Identity {
   }
 }
 
-function stranger(): Saved {
+function newIdentity(): Saved {
   const bytes = crypto.getRandomValues(new Uint8Array(24));
   const token = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   return { version: VERSION, token, name: "", game: null };

@@ -1,4 +1,7 @@
-/** Online play. The page loads this, and so opens a connection, only when the user asks. */
+/**
+ * This is the entry point of online play. The page loads it, and so opens a connection, only when
+ * the user asks.
+ */
 
 import "./online.css";
 
@@ -18,7 +21,7 @@ import { isPlaying, isWaiting, sceneOf } from "./table";
 const NAME_CHARACTERS = 40;
 const YOUR_MOVE = "Your move · ";
 
-/** Null where online play is not to be had, which the panel then says. */
+/** Starts online play. If that is unavailable, shows the reason in the panel and returns null. */
 export function mountOnline(host: OnlineHost): Online | null {
   if (!document.querySelector('meta[name="ytrain-server"]')) {
     const command = html("code", {}, "ytrain play");
@@ -35,6 +38,7 @@ export function mountOnline(host: OnlineHost): Online | null {
   }
 }
 
+/** This class keeps the online panels, the board and the URL in step with the session. */
 export class Online {
   private readonly session: Session;
   private readonly name = html("input", {
@@ -78,7 +82,7 @@ export class Online {
     });
   }
 
-  /** Asks before a step that would leave a clock running. */
+  /** Runs a step that leaves the game, but asks first if a clock would be left running. */
   private warn(step: () => void): void {
     const { table } = this.session;
     if (!table || !isPlaying(table) || !table.joined.control) step();
@@ -93,7 +97,7 @@ export class Online {
     for (const panel of this.panels) panel.update(this.news.answer);
     this.showBoard();
     this.announce();
-    // With the game in the address, a reload comes back to it.
+    // Keep the game's id in the URL, so that a reload comes back to the game.
     const address = new URL(location.href);
     if (address.searchParams.get("game") === game) return;
     if (game === null) address.searchParams.delete("game");
@@ -101,7 +105,10 @@ export class Online {
     history.replaceState(null, "", address);
   }
 
-  /** On a phone, or with another tab open, the board and this panel are not both in sight. */
+  /**
+   * Scrolls up to the board when a game begins. On a phone, or with another tab open, the board and
+   * this panel are not both in sight.
+   */
   private announce(): void {
     const { table } = this.session;
     const begun = table && !isWaiting(table) ? table.joined.game : null;

@@ -1,4 +1,4 @@
-/** The link to a game, and copying it. */
+/** This module shows the link to an online game, with a button that copies it. */
 
 import { isLoopback, publicAddress } from "../public-address";
 import { copyLink } from "../view/clipboard";

@@ -1,4 +1,4 @@
-/** Starting a game, and the games that others have offered. */
+/** This module builds the lobby's panel, which starts games and lists other players' offers. */
 
 import { COLOUR_NAMES, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
@@ -35,7 +35,7 @@ export class LobbyPanel {
   );
   private readonly list = html("ul", { class: "offers", "aria-label": "Games on offer" });
   private readonly none = html("p", { class: "muted" }, "Nobody else is offering a game just now.");
-  /** Rows are kept between updates, so that a change elsewhere in the list spoils no click. */
+  /** Rows are reused between updates, so that a change elsewhere cannot interrupt a click. */
   private readonly rows = new Map<string, HTMLElement>();
   readonly element = html(
     "div",
@@ -51,8 +51,8 @@ export class LobbyPanel {
     private readonly host: OnlineHost,
     private readonly name: HTMLInputElement,
   ) {
-    addEventListener("storage", () => this.update()); // another tab may have made an offer
-    // The board and clock are chosen on another tab.
+    addEventListener("storage", () => this.update()); // Another tab may have made an offer.
+    // The board and clock are chosen on the Game tab, so read them whenever this comes into view.
     new IntersectionObserver(() => this.showTerms()).observe(this.start);
   }
 

@@ -1,4 +1,4 @@
-/** The messages between page and server; docs/online.md describes them. */
+/** This module defines the messages between page and server. docs/online.md describes them. */
 
 import type { Board } from "../boards/board";
 import { makeBoard } from "../boards/index";
@@ -36,31 +36,32 @@ export interface Offer {
   readonly cells: number;
   readonly control: TimeControl | null;
   readonly pie: boolean;
-  /** The free seat. */
+  /** The colour of the free seat. */
   readonly colour: Colour;
 }
 
 export interface Joined extends Omit<Terms, "colour"> {
   readonly game: string;
-  /** Null for a watcher. */
+  /** The colour that this page plays, or null for a spectator. */
   readonly colour: Colour | null;
 }
 
 export interface State {
   readonly game: string;
-  /** Null for a free seat. */
+  /** Black's and White's names, with null for a free seat. */
   readonly names: readonly [string | null, string | null];
   readonly present: readonly [boolean, boolean];
   readonly watchers: number;
   readonly moves: readonly number[];
   readonly clock: { left: [number, number]; running: Colour | null } | null;
-  /** The seconds for which the clock will yet stand still, after a restart of the server. */
+  /** The seconds for which the clock will stay paused, after a restart of the server. */
   readonly held: number;
   readonly outcome: Outcome | { readonly winner: null; readonly by: "abort" } | null;
-  /** Who has offered to abort. */
+  /** The player who has offered to abort the game, if any. */
   readonly abort: Colour | null;
-  /** Who has asked for a rematch, and its game once both have. */
+  /** The player who has asked for a rematch, if any. */
   readonly rematch: Colour | null;
+  /** The id of the rematch, once both players have agreed to it. */
   readonly sequel: string | null;
 }
 
@@ -73,10 +74,12 @@ export type Reply =
   | { type: "refused"; code: string; message: string }
   | { type: "pong" };
 
+/** Returns a board in the form that messages use: its name, or its board file's contents. */
 export function describeBoard(board: Board): Terms["board"] {
   return board.family === "file" ? (JSON.parse(boardText(board)) as object) : board.name;
 }
 
+/** Returns the board that `describeBoard` described. */
 export function describedBoard(board: Terms["board"]): Board {
   return typeof board === "string" ? makeBoard(board) : parseBoard(JSON.stringify(board));
 }

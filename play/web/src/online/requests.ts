@@ -1,16 +1,22 @@
-/** Tells a player of the opponent's requests and answers, and takes stale news away. */
+/**
+ * This module notifies a player of the opponent's requests and answers about a rematch or an abort,
+ * and removes a notice once it is out of date.
+ */
 
 import { opponent } from "../rules";
 import { notify } from "../view/notice";
 import { abortStage, rematchStage, type Table } from "./table";
 
 export class RequestNews {
-  /** What became of the last request, until something else happens. */
+  /** A sentence on what became of the last request, which lasts until something else happens. */
   answer = "";
   private before: Table | null = null;
   private dismiss: (() => void) | undefined;
 
-  /** `declined` says whether this page has itself just refused a request, or taken one back. */
+  /**
+   * Shows or removes the notice for a new state of the game. `declined` says whether this page has
+   * itself just refused a request, or taken one back.
+   */
   update(table: Table | null, declined: boolean): void {
     const before = this.before?.joined.game === table?.joined.game ? this.before : null;
     this.before = table;

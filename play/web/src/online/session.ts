@@ -1,4 +1,7 @@
-/** The page's side of the protocol. The server decides everything; this keeps up with it. */
+/**
+ * This module implements the page's side of the online protocol. The server decides everything, and
+ * the session keeps a copy of its state.
+ */
 
 import { now } from "../game/clock";
 import type { Library } from "../storage/library";
@@ -11,13 +14,13 @@ import { isWaiting, type Table, tableAt } from "./table";
 
 export class Session {
   connected = false;
-  /** What last went wrong, until the user's next step. */
+  /** The last error message, which is cleared by the user's next action. */
   problem = "";
-  /** The server's address for other computers, if this page is on the server's own. */
+  /** The address at which other computers reach the server, if this page runs on its computer. */
   sharedUrl: string | null = null;
   offers: readonly Offer[] = [];
   table: Table | null = null;
-  /** Whether the next change of a request is this page's own refusal or retraction. */
+  /** Whether this page has just declined or withdrawn a request, and so needs no notice of that. */
   declined = false;
   readonly identity = new Identity();
 
@@ -25,13 +28,16 @@ export class Session {
     receive: (reply) => this.receive(reply),
     lost: (reason) => this.lose(reason),
   });
-  /** Null until this connection is at a game. */
+  /** The server's `joined` message, or null until this connection has joined a game. */
   private joined: Joined | null = null;
-  /** Saved only once the server accepts it, so that a bad name never bars the way back. */
+  /**
+   * The name last sent to the server. It is saved only once the server accepts it, so that a bad
+   * name never stops the player from rejoining a game.
+   */
   private triedName = "";
   private triedGame: string | null = null;
 
-  /** `game` is the one to join at every connection. */
+  /** Connects to the server. `game` is the game to join, and to rejoin after a reconnection. */
   constructor(
     public game: string | null,
     private readonly library: Library,
@@ -47,7 +53,7 @@ export class Session {
     this.connection.send({ type: "join", ...this.introduce(name), game });
   }
 
-  /** Goes to a game as the holder of this token, at once or as soon as there is a connection. */
+  /** Joins a game as the holder of this token, at once or as soon as there is a connection. */
   visit(game: string, token = this.identity.saved.token): void {
     this.identity.become(token);
     if (this.connected) this.join(game);
@@ -55,7 +61,7 @@ export class Session {
     this.changed();
   }
 
-  /** Takes the free seat of our own game, as another person would. */
+  /** Takes the free seat of this browser's own game, under a new identity. */
   joinAsSecondPlayer(game: string): void {
     this.identity.become();
     this.join(game);
@@ -99,7 +105,7 @@ export class Session {
         this.joined = reply;
         this.game = reply.game;
         this.identity.update({ name: this.triedName });
-        return; // the state follows at once
+        return; // A `state` message follows at once.
       case "state":
         if (this.joined?.game === reply.game) this.follow(this.joined, reply);
         this.changed();
@@ -113,8 +119,8 @@ export class Session {
       case "refused":
         this.takeBack();
         if (reply.code === "no_game") this.giveUp(this.triedGame);
-        if (this.game !== null && !this.joined) this.leave(); // the game in the address is barred
-        if (reply.code !== "seat_taken") this.problem = reply.message; // the panel says that
+        if (this.game !== null && !this.joined) this.leave(); // The URL's game was refused.
+        if (reply.code !== "seat_taken") this.problem = reply.message; // The panel shows that case.
         break;
       case "pong":
         return;
@@ -144,11 +150,12 @@ export class Session {
       if (offered || state.outcome) this.identity.forget(state.game);
       else this.identity.remember(state.game);
     }
-    // A rematch is followed as it is agreed. An old game's link still shows the old game.
+    // Join a rematch only at the moment when it is agreed, so that an old game's link still shows
+    // the old game.
     if (state.sequel && before?.game === state.game && !before.sequel) this.join(state.sequel);
   }
 
-  /** The server no longer has this game. */
+  /** Forgets a game that the server no longer has. */
   private giveUp(game: string | null): void {
     this.identity.forget(game);
     if (game !== null) unseat(this.library, game);
@@ -164,6 +171,7 @@ export class Session {
     this.changed();
   }
 
+  /** Removes from the board a move that the server has not confirmed. */
   private takeBack(): void {
     if (this.table) this.table = { ...this.table, sent: null };
   }

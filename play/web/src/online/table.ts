@@ -1,4 +1,4 @@
-/** The online game that this page is at, and the scene that shows it. */
+/** This module describes the online game that this page has joined, and makes its scene. */
 
 import { type Clock, now } from "../game/clock";
 import { added, after } from "../game/game";
@@ -6,20 +6,21 @@ import { BLACK, type Position, startPosition, WHITE } from "../rules";
 import type { Scene } from "../scene";
 import { describedBoard, type Joined, type State } from "./protocol";
 
+/** This is the page's copy of an online game. It is unrelated to the page's `Table` class. */
 export interface Table {
   readonly joined: Joined;
   readonly state: State;
   readonly start: Position;
   readonly position: Position;
-  /** When the state's clock starts to run, as a reading of `now()`. */
+  /** The time at which the state's clock starts to run, as a reading of `now()`. */
   readonly since: number;
-  /** A move of ours that is shown at once, though the server has yet to confirm it. */
+  /** This player's latest move, which is shown although the server has yet to confirm it. */
   readonly sent: number | null;
-  /** When the connection was lost, as a reading of `now()`. */
+  /** The time at which the connection was lost, as a reading of `now()`. */
   readonly lost: number | null;
 }
 
-/** The table as the server now has it. Only the moves that are new since `before` are played. */
+/** Returns the game in the server's latest state. Only the moves since `before` are replayed. */
 export function tableAt(joined: Joined, state: State, before: Table | null): Table {
   const same = before?.joined.game === joined.game ? before : null;
   // After a power cut, a server can know fewer moves than it once sent.
@@ -31,14 +32,20 @@ export function tableAt(joined: Joined, state: State, before: Table | null): Tab
   return { joined, state, start, position, since: now() + state.held, sent, lost: null };
 }
 
+/** Returns whether the game is still waiting for its second player. */
 export function isWaiting({ state }: Table): boolean {
   return state.names.includes(null);
 }
 
+/** Returns whether this page holds a seat in a game that is under way. */
 export function isPlaying(table: Table): boolean {
   return table.joined.colour !== null && !isWaiting(table) && !table.state.outcome;
 }
 
+/**
+ * Returns the state of an offer to abort: "open" if nobody has made one, "asked" if this player
+ * has, "offered" if the opponent has, and null if this page cannot make one.
+ */
 export function abortStage(table: Table): "open" | "asked" | "offered" | null {
   const { joined, state } = table;
   if (joined.colour === null || isWaiting(table) || state.outcome) return null;
@@ -46,13 +53,14 @@ export function abortStage(table: Table): "open" | "asked" | "offered" | null {
   return state.abort === joined.colour ? "asked" : "offered";
 }
 
+/** Returns the state of a request for a rematch, with the same meanings as in `abortStage`. */
 export function rematchStage({ joined, state }: Table): "open" | "asked" | "offered" | null {
   if (joined.colour === null || !state.outcome || state.sequel) return null;
   if (state.rematch === null) return "open";
   return state.rematch === joined.colour ? "asked" : "offered";
 }
 
-/** `onMove` is null while there is no connection. */
+/** Returns the scene that shows an online game. `onMove` is null while there is no connection. */
 export function sceneOf(table: Table, onMove: ((move: number) => void) | null): Scene {
   const { joined, state, start, position, sent } = table;
   const live = !isWaiting(table) && !state.outcome;
@@ -69,7 +77,10 @@ export function sceneOf(table: Table, onMove: ((move: number) => void) | null): 
   };
 }
 
-/** A server that is down has stopped its clocks, so without word from it they stand still here. */
+/**
+ * Returns the clock to show. A server that is down has stopped its clocks, so they also stand still
+ * here while the connection is lost.
+ */
 function clockOf({ state: { clock }, since, lost }: Table): Clock | null {
   if (!clock || clock.running === null) return clock && { ...clock, since };
   if (lost === null) return { ...clock, since, running: now() < since ? null : clock.running };

@@ -1,4 +1,7 @@
-/** New game, Undo and Swap, and the buttons and keys that step through a game and its variations. */
+/**
+ * This module sets up New game, Undo and Swap, and the buttons and keys that step through a game
+ * and its variations.
+ */
 
 import { current, outcomeOf, outcomeText, rewound, undoIndex } from "../game/game";
 import {

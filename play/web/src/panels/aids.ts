@@ -1,4 +1,4 @@
-/** The learning aids: the hint, the heat map's switch and the win-rate graph. */
+/** This module sets up the learning aids: the hint, the heat map and the win-rate graph. */
 
 import type { Point } from "../boards/plane";
 import { showsSwapMap } from "../learn/aid-studies";
@@ -10,7 +10,7 @@ import { button, byId, input, setText } from "../view/dom";
 import { linePath } from "../view/layout";
 import { percent } from "../view/marks";
 
-/** The graph's viewBox. */
+/** The size of the graph's viewBox. */
 const [WIDTH, HEIGHT] = [1000, 100];
 
 export function mountAids(table: Table): void {
@@ -49,7 +49,7 @@ function mountGraph(table: Table): void {
   const figure = byId("graph-figure", HTMLElement);
   const caption = byId("graph-caption", HTMLElement);
   const [area, marker] = [byId("graph-area", SVGPathElement), byId("graph-marker", SVGPathElement)];
-  const slips = byId("graph-slips", SVGPathElement);
+  const mistakeDots = byId("graph-slips", SVGPathElement);
   const slider = input("graph-move", ({ valueAsNumber }) => table.stepTo(valueAsNumber));
 
   table.listen(() => {
@@ -61,7 +61,7 @@ function mountGraph(table: Table): void {
     const line = rates.flatMap((rate, index): Point[] =>
       rate === undefined ? [] : [[x(index), HEIGHT * (1 - rate)]],
     );
-    // Until the newest moves are judged, the last known rate runs on to the edge.
+    // Until the newest moves are evaluated, the last known win rate is drawn out to the edge.
     const end: Point = [WIDTH, line.at(-1)?.[1] ?? HEIGHT];
     const start: Point = [0, line.at(0)?.[1] ?? HEIGHT];
     area.setAttribute("d", linePath([[0, HEIGHT], start, ...line, end, [WIDTH, HEIGHT]]));
@@ -69,7 +69,7 @@ function mountGraph(table: Table): void {
     marker.setAttribute("d", `M${x(table.index)} 0V${HEIGHT}`);
     const mistakes = mistakesOf(positions, rates);
     const dots = mistakes.map((index) => `M${x(index)} ${HEIGHT * (1 - (rates[index] ?? 0))}h0`);
-    slips.setAttribute("d", dots.join(""));
+    mistakeDots.setAttribute("d", dots.join(""));
     slider.max = String(rates.length - 1);
     slider.valueAsNumber = table.index;
     const rate = rates[table.index];
@@ -82,7 +82,7 @@ function mountGraph(table: Table): void {
   });
 }
 
-/** The numbers of the moves after which their player's chance fell sharply. */
+/** Returns the numbers of the moves after which their player's win rate fell sharply. */
 function mistakesOf(positions: readonly Position[], rates: (number | undefined)[]): number[] {
   return positions.slice(0, -1).flatMap(({ toMove }, index) => {
     const fall = (rates[index] ?? NaN) - (rates[index + 1] ?? NaN);

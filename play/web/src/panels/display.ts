@@ -1,4 +1,6 @@
-/** How the board is shown and played on: coordinates, confirmation, rotation and flipping. */
+/**
+ * This module sets up the display options: coordinates, move confirmation, rotation and flipping.
+ */
 
 import type { Table } from "../table";
 import { button, input } from "../view/dom";
@@ -9,14 +11,18 @@ export function mountDisplay(table: Table): void {
     box.checked = table.preferences[name];
   }
   button("rotate", () => table.prefer({ turn: (turnOf(table) + stepOf(table)) % 360 }));
-  // The mirror comes before the turn, so the turn is reversed to flip what is on the screen.
+  // The board is mirrored before it is rotated, so flipping what is on the screen must also reverse
+  // the rotation.
   const flip = button("flip", () =>
     table.prefer({ flipped: !table.preferences.flipped, turn: (360 - turnOf(table)) % 360 }),
   );
   table.listen(() => flip.setAttribute("aria-pressed", String(table.preferences.flipped)));
 }
 
-/** In degrees: the nearest below the player's choice that suits the board on show. */
+/**
+ * Returns the board's rotation in degrees: the player's choice, rounded down to a step that suits
+ * the board that is shown.
+ */
 export function turnOf(table: Table): number {
   const step = stepOf(table);
   return step * Math.floor(table.preferences.turn / step) || 0;

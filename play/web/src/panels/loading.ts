@@ -1,4 +1,4 @@
-/** Loads Ginny, with a progress bar, and says why if it cannot play. */
+/** This module loads Ginny, with a progress bar, and shows the reason if Ginny cannot play. */
 
 import { loadEngine } from "../engine/client";
 import { messageOf } from "../errors";

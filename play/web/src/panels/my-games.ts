@@ -1,4 +1,7 @@
-/** The My games tab: every game kept in this browser, to resume, review, download or delete. */
+/**
+ * This module sets up the My games tab, which lists every game kept in this browser to resume,
+ * review, download or delete.
+ */
 
 import { messageOf } from "../errors";
 import { formatControl } from "../game/clock";
@@ -28,7 +31,7 @@ export function mountMyGames(table: Table, online: OnlineTab): void {
   const { library } = table;
   const [panel, list] = [byId("games-panel", HTMLElement), byId("games", HTMLElement)];
   const none = byId("no-games", HTMLElement);
-  /** Rows are kept between updates, so that a move on the board spoils no click and no focus. */
+  /** Rows are reused between updates, so that a move cannot interrupt a click or take the focus. */
   const rows = new Map<string, Row>();
   let length = PAGE_LENGTH;
   const more = button("more-games", () => {
@@ -99,7 +102,7 @@ class Row {
     setText(this.names, `${playerName(players[0])} against ${playerName(players[1])}`);
     setText(this.details, detailsOf(entry));
     setText(this.resume, outcome ? "Open" : "Resume");
-    // The aids are off for as long as an online game lasts.
+    // An online game cannot be reviewed until it is over, since that would be help from Ginny.
     this.review.disabled = !moves.length || entry.seat !== undefined;
     this.element.setAttribute("aria-current", String(this.onTable && !this.table.remote));
   }
@@ -122,7 +125,7 @@ class Row {
     if (seat) online.join(seat.game, seat.token);
     else {
       online.leaveFor(() => {
-        table.library.save(table.tree); // with its clock as it stands now
+        table.library.save(table.tree); // This saves the clocks as they stand.
         this.withTree((tree) => {
           if (reviewing) table.open(switched(tree, 0), new Review(table));
           else table.open(tree, tree.origin === "analysis" ? new Analysis(table) : null);

@@ -1,4 +1,4 @@
-/** Loads online play when the user first turns to it, and lends it the table. */
+/** This module loads online play when the user first opens its tab, and lets it use the board. */
 
 import { messageOf } from "../errors";
 import { freshBoard } from "../game/terms";
@@ -11,9 +11,9 @@ import { notify } from "../view/notice";
 import { saveRecord } from "./saving";
 
 export interface OnlineTab {
-  /** Goes to a game: to the token's seat, if one is given. */
+  /** Goes to an online game, as the holder of `token` if one is given. */
   join(game: string, token?: string): void;
-  /** Leaves any online game, asking first if it is under way, and then does something else. */
+  /** Leaves any online game, and then runs `step`. It asks first if a timed game is under way. */
   leaveFor(step: () => void): void;
 }
 

@@ -1,4 +1,7 @@
-/** Opening text from a file or the paste box: a record, a collection, a link or a board file. */
+/**
+ * This module opens text from a file or the paste box: a record, a collection of records, a link or
+ * a board file.
+ */
 
 import { makeBoard } from "../boards";
 import type { Board } from "../boards/board";
@@ -14,12 +17,15 @@ import type { Table } from "../table";
 import { notify } from "../view/notice";
 import type { OnlineTab } from "./online-tab";
 
-/** Of one collection. Many more would fill the storage that the player's own games need. */
+/**
+ * The most games that are kept from one collection. Many more would fill the storage that the
+ * player's own games need.
+ */
 const MAX_GAMES = 200;
 
 interface Reading {
   readonly record: GameRecord;
-  /** Whether it says that it is Go, as KataGo's Hex forks write. */
+  /** Whether the record says that it is Go, as those from KataGo's Hex forks do. */
   readonly saysGo: boolean;
 }
 
@@ -37,7 +43,10 @@ function openBoard(table: Table, json: string): void {
   table.newGame({ board: parseBoard(json) });
 }
 
-/** A link from any copy of this page. It is only read, never fetched. */
+/**
+ * Opens a link from any copy of this page, and returns whether the text was one. The link is only
+ * parsed, never fetched.
+ */
 function openOwnLink(table: Table, online: OnlineTab, text: string): boolean {
   if (!/^(https?:\/\/|[#?])\S+$/i.test(text) || !URL.canParse(text, location.href)) return false;
   const parameters = parametersOf(new URL(text, location.href));
@@ -68,7 +77,10 @@ function openGames(table: Table, text: string): void {
   else notify("This record says that it is a game of Go.", { label: "Open as Hex", run });
 }
 
-/** Bare moves are played on the `present` board. */
+/**
+ * Returns a game's record, or the error that prevents reading it. A bare list of moves is played on
+ * the `present` board.
+ */
 function read(game: StoredGame, present: Board): Reading | YtrainError {
   try {
     try {
@@ -105,7 +117,10 @@ function offerTheRest(table: Table, readings: (Reading | YtrainError)[], opened:
   });
 }
 
-/** A Hex record from HexGui, with every stone in its triangle, may well be a game of Y. */
+/**
+ * Offers to reopen a Hex record as Y, if it comes from HexGui and all its stones fit the triangle.
+ * HexGui marks its games of Y as Hex.
+ */
 function offerAsY(table: Table, text: string, tree: GameTree): void {
   const { positions } = tree.lines[0];
   const { family, shape } = positions[0].board;

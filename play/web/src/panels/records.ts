@@ -1,4 +1,4 @@
-/** The controls that save the game on the table as a record, and open one. */
+/** This module sets up the controls that save the present game as a record, and open a record. */
 
 import { messageOf } from "../errors";
 import { MAX_RECORD_BYTES } from "../records";
@@ -21,10 +21,11 @@ export function mountRecords(table: Table, online: OnlineTab): void {
   button("save", () => saveRecord(table));
   const file = input("file", ({ files }) => {
     if (files?.length) void openRecord(files[0]);
-    file.value = ""; // so that choosing the same file again is a change
+    file.value = ""; // Choosing the same file again must still count as a change.
   });
   const open = button("open", () => file.click());
-  // A one-line field would run a collection's lines, or a list's moves and numbers, together.
+  // This is a text area because a one-line field drops line breaks, which would run together a
+  // collection's lines, or a list's moves and numbers.
   const pasted = byId("pasted", HTMLTextAreaElement);
   const openPasted = (): void => {
     if (pasted.value.trim()) void openRecord(pasted.value);
@@ -48,7 +49,7 @@ export function mountRecords(table: Table, online: OnlineTab): void {
   });
 }
 
-/** Of a collection, enough to hold its first games. */
+/** Returns a file's text up to the size limit, which is enough for a collection's first games. */
 async function firstPart(file: File): Promise<string> {
   const { decode } = await import("../records/decode");
   return decode(new Uint8Array(await file.slice(0, MAX_RECORD_BYTES + 1).arrayBuffer()));

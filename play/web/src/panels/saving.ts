@@ -1,11 +1,11 @@
-/** Downloads a game as an SGF record. */
+/** This module downloads a game as an SGF record. */
 
 import { recordOfScene, recordOfTree } from "../game/records";
 import { type GameRecord, writeSgf } from "../records";
 import type { Table } from "../table";
 import { html } from "../view/dom";
 
-/** The whole of the game on the table, whichever move is on show. */
+/** Downloads the whole of the present game, whichever of its moves the board shows. */
 export function saveRecord(table: Table): void {
   const { tree } = table;
   download(table.apart ? recordOfScene(table.scene) : recordOfTree(tree, tree.active), new Date());
@@ -14,7 +14,7 @@ export function saveRecord(table: Table): void {
 export function download(record: GameRecord, date: Date): void {
   const { board } = record.start;
   const href = URL.createObjectURL(new Blob([writeSgf(record)], { type: "application/x-go-sgf" }));
-  const day = date.toLocaleDateString("sv"); // the locale that writes 2025-01-31
+  const day = date.toLocaleDateString("sv"); // The Swedish locale writes dates as 2025-01-31.
   html("a", { href, download: `${board.name.replace(/\W+/g, "-")}-${day}.sgf` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,4 +1,4 @@
-/** The players' names and clocks, and the status line. */
+/** This module shows the players' names and clocks, and the status line. */
 
 import { formatTime, timeLeft } from "../game/clock";
 import { outcomeText } from "../game/game";

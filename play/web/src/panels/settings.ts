@@ -1,4 +1,4 @@
-/** The Game tab: board, players, clock and pie rule. */
+/** This module sets up the Game tab, which chooses the board, players, clock and pie rule. */
 
 import { type BuiltinFamily, makeBoard, SIZES } from "../boards";
 import { type Board, range } from "../boards/board";
@@ -37,7 +37,7 @@ export function mountSettings(table: Table): void {
   });
 }
 
-/** Says so wherever the settings on show are not both this game's and the next one's. */
+/** Returns a note for when the settings shown do not describe both this game and the next. */
 function noteOf(table: Table): string {
   const { game, terms } = table;
   if (table.remote) return "";

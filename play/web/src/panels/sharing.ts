@@ -1,4 +1,4 @@
-/** A link to the position, and printing. */
+/** This module sets up the link to the present position, and the buttons that print. */
 
 import { positionParameters } from "../game/address";
 import { publicAddress } from "../public-address";
@@ -19,7 +19,7 @@ export function mountSharing(table: Table): void {
   addEventListener("afterprint", () => document.body.classList.remove("print-empty"));
 
   table.listen(() => {
-    // After the #, the position never reaches a server.
+    // The position goes after the #, so that a browser never sends it to a server.
     const { start, position, latest = position, outcome } = table.scene;
     const query = positionParameters(start, position, position === latest ? outcome : null);
     const text = `${publicAddress().href}#${String(query).replace(/%2C|%3A/g, decodeURIComponent)}`;

@@ -1,4 +1,4 @@
-/** The click of a stone, made here so that no sound file is needed. */
+/** This module plays the click of a stone, which it synthesises so that no file is needed. */
 
 import type { Table } from "../table";
 import { input } from "../view/dom";
@@ -20,7 +20,7 @@ export function mountSound(table: Table): void {
   });
 }
 
-/** Two quickly fading tones: the wood's knock and the stone's tick. */
+/** Plays two tones that fade quickly: the knock of the wood and the tick of the stone. */
 function click(audio: AudioContext): void {
   void audio.resume();
   const start = audio.currentTime;

@@ -1,4 +1,4 @@
-/** The board itself: shows the scene and its marks, and passes moves on. */
+/** This module sets up the main board, which shows the scene and its marks and reports moves. */
 
 import { aidMarks } from "../learn/aids";
 import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../rules";
@@ -19,7 +19,7 @@ export function mountStage(table: Table): void {
   const caption = byId("board-name", HTMLElement);
   const view = new BoardView(pictureOf(table.scene.position));
   frame.append(view.element);
-  /** A move that waits to be confirmed. */
+  /** The move that is waiting to be confirmed, if any. */
   let pending: { position: Position; cell: number } | null = null;
 
   const input = new BoardInput(frame, view, (cell, byKeys) => {

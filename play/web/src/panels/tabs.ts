@@ -1,4 +1,4 @@
-/** The tab strip, with the arrow keys that its role promises. */
+/** This module sets up the tab strip, with the arrow keys that its ARIA role calls for. */
 
 import { byId } from "../view/dom";
 

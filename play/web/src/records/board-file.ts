@@ -1,4 +1,7 @@
-/** The JSON of a Y board that travels inside a record; see ytrain/boards/board_file.py. */
+/**
+ * This module reads and writes board files, the JSON form of a Y board, which can also be embedded
+ * in a record. See ytrain/boards/board_file.py.
+ */
 
 import { type Board, numberedBoard } from "../boards/board";
 import type { Point } from "../boards/plane";
@@ -12,11 +15,15 @@ const MAX_COORDINATE = 1e9;
 
 type Fields = Partial<Record<string, unknown>>;
 
+/** Returns a board as the text of a board file. */
 export function boardText({ name, neighbours, arcs, points, outlines }: Board): string {
   return JSON.stringify({ version: VERSION, name, neighbours, sides: arcs, points, outlines });
 }
 
-/** The page lays no board out, so it needs the points, which ytrain always writes. */
+/**
+ * Parses and checks a board file. The page cannot lay out a board, so the file must have "points",
+ * which ytrain always writes.
+ */
 export function parseBoard(text: string): Board {
   const data = fieldsOf(text);
   if ((data.version ?? VERSION) !== VERSION) {

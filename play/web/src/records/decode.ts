@@ -1,9 +1,15 @@
-/** A file's bytes as text. Its tables are large, so the page loads it only to open a file. */
+/**
+ * This module decodes a file's bytes as text, and guesses their encoding. Its tables are large, so
+ * the page loads it only when a file is opened.
+ */
 
 import { legacyHookDecode } from "@exodus/bytes/encoding-browser.js";
 import { chardet } from "jschardet";
 
-/** The detector's name for each encoding that Python also reads, and the browser's. */
+/**
+ * This table maps the detector's name for each encoding to the browser's name. It lists the
+ * encodings that the Python reader also accepts.
+ */
 const LABELS: Record<string, string> = {
   "utf-8": "utf-8",
   "utf-8-sig": "utf-8",

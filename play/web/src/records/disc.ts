@@ -1,4 +1,7 @@
-/** Check that a graph is a Y board. ytrain/boards/disc.py explains the method. */
+/**
+ * This module checks that a graph is a Y board: a triangulated disc whose rim is cut into three
+ * arcs. ytrain/boards/disc.py explains the method.
+ */
 
 import { type Arcs, range } from "../boards/board";
 import { ringAround } from "../boards/rings";
@@ -7,7 +10,10 @@ import { YtrainError } from "../errors";
 type Rows = readonly (readonly number[])[];
 type Links = Set<number>[];
 
-/** The three sides, each in order from the corner it shares with the one before. */
+/**
+ * Returns the three sides, each in order from the corner that it shares with the side before.
+ * Throws if the graph is not a Y board.
+ */
 export function checkedArcs(neighbours: Rows, sides: Rows): Arcs {
   const [count, links] = [neighbours.length, checkedLinks(neighbours)];
   checkCorners(sides);

@@ -1,4 +1,7 @@
-/** Game records: SGF, Little Golem files, links and lists of moves; mirrors ytrain/records/. */
+/**
+ * This module reads game records: SGF, Little Golem files, links and lists of moves. It mirrors
+ * ytrain/records/.
+ */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
@@ -14,18 +17,19 @@ export { writeSgf } from "./sgf-writer";
 export const MAX_RECORD_BYTES = 8_000_000;
 
 /**
- * Replays a game, or says what is wrong with it. So a bad game blocks no other.
- * `board` is for records that cannot name theirs, such as HexGui's games of Y.
+ * A stored game is a function that replays one game of a text, or throws to say what is wrong with
+ * it. Each game is replayed separately, so a bad one blocks no other. `board` is for records that
+ * cannot name their own, such as HexGui's games of Y.
  */
 export type StoredGame = (board?: Board) => GameRecord;
 
-/** The first game in a text. */
+/** Returns the first game in a text. */
 export function readRecord(input: string, board?: Board): GameRecord {
   const [first] = storedGames(input);
   return first(board);
 }
 
-/** At least one, though it may be unreadable. */
+/** Yields each game in a text. There is always at least one, though it may be unreadable. */
 export function* storedGames(input: string): Generator<StoredGame, void> {
   const text = input.slice(0, MAX_RECORD_BYTES).replace(/\r\n?/g, "\n");
   let found = false;

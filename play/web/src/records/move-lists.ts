@@ -1,4 +1,7 @@
-/** Games that are only a list of moves: bare, or after the # of a hexworld or trmph link. */
+/**
+ * This module reads games that are only a list of moves, either on its own or after the # of a
+ * hexworld or trmph link.
+ */
 
 import { makeBoard } from "../boards";
 import { type Board, cellNamed } from "../boards/board";
@@ -7,13 +10,14 @@ import { BLACK, opponent, WHITE } from "../rules";
 import { checkSameBoard, type GameRecord, NeedsBoard, RecordBuilder } from "./record";
 import { thousands } from "./text";
 
-const MAX_LINK = 20_000; // characters, and of a bare list
+const MAX_LINK = 20_000; // the most characters in a link or a bare list of moves
 
 // A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
 // In a .trmph file, b or r after it names the first or the second player as the winner.
 const LINK =
   /(?:(?:hexworld\.org|trmph\.com\/hex)[\w/.-]{0,40}|^)#(\d\w*(?:,[ \t]+(?![br]\s*$))?[^\s"'<>()[\].]*)(?:[ \t]+([br])[ \t]*$)?/gim;
-// The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
+// A link starts with the board's size. The view's rotation, mirroring, numbering and colours
+// follow, and are ignored.
 const HEAD = /^(\d{1,9}(?:x\d{1,9})?)(?:[rc]\d+|[mn])*$/i;
 const MOVE = /:[sp]|:[rf][bw]|swap(?:-pieces|-sides)?|resign|pass|[a-z]*\d+|(.+)/gis;
 const BARE = /^(?:swap(?:-pieces|-sides)?|resign|pass|[a-z]{0,2}\d+(?!\d)| )+$/i;
@@ -22,7 +26,7 @@ export function linksIn(text: string): Iterable<RegExpExecArray> {
   return text.trim().matchAll(LINK);
 }
 
-/** Moves that were taken back, after a second comma, are left out. */
+/** Returns the game in a link. Moves after a second comma were taken back, and are left out. */
 export function readLink(link: RegExpExecArray, given: Board | undefined): GameRecord {
   const [, fragment, winner] = link;
   if (fragment.length > MAX_LINK) {
@@ -37,7 +41,7 @@ export function readLink(link: RegExpExecArray, given: Board | undefined): GameR
   return builder.record();
 }
 
-/** Null if the text is something else. */
+/** Returns the game in a bare list of moves, or null if the text is something else. */
 export function readBare(text: string, board: Board | undefined): GameRecord | null {
   if (text.length > MAX_LINK) return null;
   const words = text.replace(/(?<![a-z\d])\d+[.)](?=\s*\w)/gi, " ").replace(/[\s,;.]+/g, " ");

@@ -1,8 +1,9 @@
 /**
- * A game as a record tells it, which is looser than the rules.
+ * This module builds a game from the steps in a record, which may break the rules.
  *
- * Records pass, move out of turn, add and remove stones, and play on after a win. After any of
- * those the position counts as a fresh set-up, so that the moves can be replayed by the rules.
+ * A record may pass, move out of turn, add and remove stones, and play on after a win. After any of
+ * those, the position becomes a new set-up position that the game starts from, so that the
+ * remaining moves can be replayed by the rules.
  */
 
 import { type Board, swapped } from "../boards/board";
@@ -25,22 +26,25 @@ import {
 import { plain, thousands, withContext } from "./text";
 
 export type Ending = "connection" | "time" | "resignation" | "forfeit";
-/** A cell, and what a set-up puts on it. */
+/** A change is a cell, and what a set-up puts on it. */
 export type Change = readonly [cell: number, content: Colour | typeof EMPTY];
 
 export interface GameRecord {
   readonly start: Position;
   readonly moves: readonly number[];
-  /** Other lines of play, each from the start. */
+  /** The other lines of play, each with all its moves from the start. */
   readonly variations?: readonly (readonly number[])[];
   readonly names: readonly [black: string, white: string];
-  /** `by` is null where a record names only the winner. */
+  /** The result, if there is one. `by` is null if the record names only the winner. */
   readonly result: { readonly winner: Colour; readonly by: Ending | null } | null;
 }
 
-const MAX_STEPS = 2_500; // moves and set-ups in a main line
+const MAX_STEPS = 2_500; // the most moves and set-ups in a main line
 
-/** The record can be read once it is given a board. `likely` is the one that it hints at. */
+/**
+ * This error means that a record can be read only if it is given a board. `likely` names the board
+ * that the record hints at, if any.
+ */
 export class NeedsBoard extends YtrainError {
   constructor(
     message: string,
@@ -50,6 +54,7 @@ export class NeedsBoard extends YtrainError {
   }
 }
 
+/** Throws if a board is given and its links or sides differ from those of the record's own. */
 export function checkSameBoard(own: Board, given: Board | undefined): void {
   const game = ({ neighbours, sides }: Board): string => JSON.stringify([neighbours, sides]);
   if (given && game(given) !== game(own)) {
@@ -57,7 +62,7 @@ export function checkSameBoard(own: Board, given: Board | undefined): void {
   }
 }
 
-/** Builds a `GameRecord`, one step at a time. */
+/** This class builds a `GameRecord`, one step at a time. */
 export class RecordBuilder {
   position: Position;
   private start: Position;
@@ -69,7 +74,7 @@ export class RecordBuilder {
     this.start = this.position = startPosition(board, pie);
   }
 
-  /** Errors inside `action` say which move is at fault. */
+  /** Runs `action`, and adds the move's number and text to any `YtrainError` that it throws. */
   namingMove(colour: Colour, text: string, action: () => void): void {
     const move = `${COLOUR_NAMES[colour].toLowerCase()} ${plain(text.slice(0, 20))}`;
     withContext(`move ${this.played + 1} (${move}) is illegal`, action);
@@ -92,6 +97,7 @@ export class RecordBuilder {
     if (wonBefore) this.restart(this.position);
   }
 
+  /** Plays the swap in which `colour` replaces the first stone with one of its own. */
   swapPieces(colour: Colour): void {
     const cell = swapped(this.position.board, this.stoneToSwap(colour));
     if (cell === null) throw new YtrainError("pieces cannot be swapped on an oblong board");
@@ -104,6 +110,7 @@ export class RecordBuilder {
     }
   }
 
+  /** Plays the swap in which the players exchange colours, and the first stone stays as it is. */
   swapSides(colour: Colour): void {
     this.stoneToSwap(colour);
     this.move(colour);
@@ -115,7 +122,7 @@ export class RecordBuilder {
     this.restart({ ...this.position, toMove: opponent(colour) });
   }
 
-  /** Note a result. The first one stands, and a win on the board outranks it. */
+  /** Notes a result. The first result noted is kept, but a win on the board overrides it. */
   end(winner: Colour, by: Ending | null): void {
     this.result ??= { winner, by };
   }
@@ -126,13 +133,14 @@ export class RecordBuilder {
     return { start: this.start, moves, names: [black, white], result };
   }
 
-  /** Count a move, and give `colour` the turn for it. */
+  /** Counts a move, and makes it `colour`'s turn if it was not. */
   private move(colour: Colour): void {
     this.countStep();
     this.played += 1;
     if (colour !== this.position.toMove) this.restart({ ...this.position, toMove: colour });
   }
 
+  /** Starts the game again from a set-up position with the stones and the mover of `like`. */
   private restart(like: Position): void {
     const [black, white] = [cellsOf(like, BLACK), cellsOf(like, WHITE)];
     this.start = this.position = setupPosition(like.board, black, white, like.toMove);

@@ -1,4 +1,4 @@
-/** Which board an SGF game was played on, and how it names the cells. */
+/** This module works out which board an SGF game was played on, and how it names the cells. */
 
 import { makeBoard } from "../boards";
 import { type Board, cellNamed, range } from "../boards/board";
@@ -8,22 +8,26 @@ import { parseBoard } from "./board-file";
 import { checkSameBoard, NeedsBoard } from "./record";
 import { withContext } from "./text";
 
-/** Of our own properties: YV holds it, YB a board's name, and YD a board file. */
+/**
+ * This is the version of ytrain's own SGF properties. YV holds the version, YB a board's name, and
+ * YD a board file.
+ */
 export const VERSION = "1";
 
-/** Each property's first value in the main line. */
+/** This record holds the first value of each SGF property in a line of play. */
 export type Root = Partial<Record<string, string>>;
 
-/** A board, with one program's names for its cells. */
+/** This pairs a board with the scheme by which a record names its cells. */
 export interface Cells {
   readonly board: Board;
   readonly naming: "plain" | "hexgui-y";
 }
 
+/** Returns the cell that an SGF value names, such as "c3" or "cc". */
 export function oneCell({ board, naming }: Cells, text: string): number {
   let name = text.trim().toLowerCase();
   if (board.shape && /^[a-zA-Z]{2}$/.test(text.trim())) {
-    // Column, then row. SGF counts on from z in capitals.
+    // The letters give the column and then the row. After z, SGF counts on in capitals.
     const letters = Math.max(...board.shape) > 26 ? text.trim() : name;
     const [x, y] = [0, 1].map((at) => letters.charCodeAt(at)).map((n) => n - (n > 96 ? 97 : 39));
     name = gridName(x, y);
@@ -37,7 +41,7 @@ export function oneCell({ board, naming }: Cells, text: string): number {
   return cellNamed(board, gridName(x, y - x));
 }
 
-/** The cells of one set-up value, which may be a rectangle such as a1:c2. */
+/** Returns the cells of one set-up value, which may be a rectangle such as a1:c2. */
 export function manyCells(cells: Cells, text: string): number[] {
   const { board, naming } = cells;
   const colon = text.indexOf(":");
@@ -61,10 +65,14 @@ function gridPlace(name: string): [x: number, y: number] | null {
   return [26 * high + match[2].charCodeAt(0) - 97, Number(match[3]) - 1];
 }
 
+/**
+ * Returns a game's board and its naming scheme. `given` is the caller's board, for a record that
+ * does not say enough; it must agree with whatever the record does say.
+ */
 export function cellsOfGame(root: Root, given: Board | undefined): Cells {
   const game = root.GM?.toLowerCase() ?? "";
   if (game === "1" && given?.family !== "hex") {
-    // As KataGo's Hex forks write.
+    // KataGo's Hex forks mark their games as Go.
     throw new NeedsBoard("GM[1] is Go", `hex:${(root.SZ ?? "11").slice(0, 9).replace(":", "x")}`);
   }
   if (!["", "1", "11", "hex", "y"].includes(game)) {

@@ -1,4 +1,4 @@
-/** From the nodes of an SGF game to a record. */
+/** This module turns the nodes of an SGF game into a game record. */
 
 import type { Board } from "../boards/board";
 import { YtrainError } from "../errors";
@@ -8,25 +8,29 @@ import { type Cells, cellsOfGame, manyCells, oneCell, type Root } from "./sgf-bo
 import type { SgfNode } from "./sgf-syntax";
 import { plain, thousands, withContext } from "./text";
 
-const MAX_SET_UP = 10_000; // cells that one game's set-up properties may name
+const MAX_SET_UP = 10_000; // the most cells that one game's set-up properties may name
 
 const SWAPS = ["swap", "swap-pieces", "swap-sides"];
 const SET_UPS = [["AE", EMPTY], ["AB", BLACK], ["AW", WHITE]] as const; // prettier-ignore
 const ENDINGS: Partial<Record<string, Ending>> = { r: "resignation", t: "time", f: "forfeit" };
 
+/** A tagged move is the text of a B or W property, with the colour that plays it. */
 interface Tagged {
   readonly colour: Colour;
   readonly text: string;
 }
 
-/** A variation that breaks the rules, or sets up a position of its own, is left out. */
+/**
+ * Returns the record of a game from its lines of nodes, main line first. A variation that breaks
+ * the rules, or sets up a position of its own, is left out.
+ */
 export function readLines(lines: readonly SgfNode[][], given: Board | undefined): GameRecord {
   const record = readGame(lines[0], given);
   const setting = ({ start }: GameRecord): string => `${start.toMove} ${start.stones.join()}`;
   const variations = lines.slice(1).flatMap((nodes) => {
     try {
       const other = readGame(nodes, given);
-      const barred = other.start.pie && !record.start.pie; // it has a swap
+      const barred = other.start.pie && !record.start.pie; // Only the variation has a swap.
       return setting(other) === setting(record) && !barred ? [other.moves] : [];
     } catch (error) {
       if (error instanceof YtrainError) return [];
@@ -37,13 +41,14 @@ export function readLines(lines: readonly SgfNode[][], given: Board | undefined)
 }
 
 function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameRecord {
-  // Game information belongs in the root, but is met in later nodes too. The first value stands.
+  // Game information belongs in the root node, but some records put it in later nodes. The first
+  // value of each property is kept.
   const root: Root = {};
   for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);
   const moves = nodes.flatMap((node) => movesOf(node, false));
   const littleGolem = isLittleGolem(root, moves);
   const cells = cellsOfGame(root, given);
-  // morat's White moves first and joins the rows, as Black does everywhere else.
+  // In the program morat, White moves first and joins the rows, as Black does everywhere else.
   const flip = littleGolem || /^morat-hex/i.test(root.AP ?? "");
   const swapped = moves.some(({ text }) => SWAPS.includes(text));
   const builder = new RecordBuilder(
@@ -83,7 +88,10 @@ function moveText(text: string): string {
   return /^[a-z]{2}$/i.test(text) ? text : text.toLowerCase();
 }
 
-/** Little Golem tags the first mover W, though it is Black, and writes cells as two letters. */
+/**
+ * Returns whether a game comes from Little Golem. That site tags the first player's moves W, though
+ * that player is Black, and writes cells as two letters.
+ */
 function isLittleGolem(root: Root, moves: readonly Tagged[]): boolean {
   if (moves.at(0)?.colour !== WHITE) return false;
   const [fromSite, lettered] = [
@@ -117,7 +125,8 @@ function toMoveOf(node: SgfNode): Colour | undefined {
 function playTagged(builder: RecordBuilder, cells: Cells, move: Tagged, keepsStone: boolean): void {
   const { colour, text } = move;
   const passes = ["pass", "", ...(Math.max(...(cells.board.shape ?? [0])) < 20 ? ["tt"] : [])];
-  // Older programs wrote the other two words for swap-sides; their name or the next mover tells.
+  // Older programs write "swap" or "swap-pieces" to mean swap-sides. The caller detects that from
+  // the program's name or from who moves next, and sets `keepsStone`.
   if (text === "swap-sides" || (SWAPS.includes(text) && keepsStone)) builder.swapSides(colour);
   else if (SWAPS.includes(text)) builder.swapPieces(colour);
   else if (passes.includes(text)) builder.skip(colour);

@@ -1,13 +1,16 @@
-/** SGF's grammar. ytrain/records/sgf_syntax.py says why each of its allowances is made. */
+/**
+ * This module parses SGF text into nodes, and tolerates the faults that real files have.
+ * ytrain/records/sgf_syntax.py gives the reason for each one that it allows.
+ */
 
 import { YtrainError } from "../errors";
 import { thousands } from "./text";
 
 export type SgfNode = Map<string, string[]>;
 
-const MAX_DEPTH = 2_000; // some programs open a variation for every move
-const MAX_TOKENS = 500_000; // nodes, names and values in one game
-const MAX_LINES = 100; // further variations are only checked
+const MAX_DEPTH = 2_000; // Some programs open a variation for every move.
+const MAX_TOKENS = 500_000; // the most nodes, names and values in one game
+const MAX_LINES = 100; // Any further variations are checked for syntax, but not kept.
 const CUT_SHORT = "the SGF is cut short: a bracket is never closed";
 
 const ROOT = /\(\s*;\s*(?:[A-Z]+\[[^\]]{0,200}\]\s*){0,8}?FF\[\d\]/g;
@@ -39,7 +42,10 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
   return pattern.exec(text);
 }
 
-/** Each game's lines from its root, main line first; or what is wrong with that game. */
+/**
+ * Yields each game in a text as its lines of nodes, each from the root and with the main line
+ * first. For a game that cannot be parsed, it yields the error instead.
+ */
 export function* gamesIn(whole: string): Generator<SgfNode[][] | YtrainError, void> {
   let nextRoot = 0;
   for (let start = findGame(whole, 0), offset; start !== null; start = findGame(whole, offset)) {
@@ -49,7 +55,8 @@ export function* gamesIn(whole: string): Generator<SgfNode[][] | YtrainError, vo
       [game, offset] = linesOf(whole.slice(0, nextRoot), start);
     } catch (error) {
       if (!(error instanceof YtrainError)) throw error;
-      // Without a root to go on from, the next line that opens a tree is the best guess.
+      // If no later root node was found, the best guess for the next game is the next line of text
+      // that opens a tree.
       const from = error instanceof BadSgf ? Math.max(start + 1, error.offset) : start + 1;
       const again = nextRoot === whole.length ? matchAt(LINE_OF_SGF, whole, from) : null;
       [game, offset] = [error, again?.index ?? nextRoot];
@@ -58,7 +65,10 @@ export function* gamesIn(whole: string): Generator<SgfNode[][] | YtrainError, vo
   }
 }
 
-/** Text around the games, such as a mail header or a smiley, is skipped. */
+/**
+ * Returns the offset of the next game, or null. Text around the games, such as a mail header or a
+ * smiley, is skipped.
+ */
 function findGame(text: string, offset: number): number | null {
   for (let match; (match = matchAt(OPENING, text, offset));) {
     offset = match.index + match[0].length;
@@ -67,7 +77,7 @@ function findGame(text: string, offset: number): number | null {
   return null;
 }
 
-/** With the offset of the game's end. */
+/** Parses the game that starts at `offset`, and returns its lines and the offset of its end. */
 function linesOf(text: string, offset: number): [SgfNode[][], number] {
   const [lines, nodes, forks] = [[] as SgfNode[][], [] as SgfNode[], [] as number[]];
   let node: SgfNode | null = null;
@@ -112,10 +122,10 @@ function linesOf(text: string, offset: number): [SgfNode[][], number] {
   throw new YtrainError(`the game is over the limit of ${thousands(MAX_TOKENS)} SGF items`);
 }
 
-/** The value that begins at `start`, and the offset after it. */
+/** Returns the value that begins at `start`, and the offset after it. */
 function valueAt(text: string, start: number, name: string): [string, number] {
   let close = start;
-  // A loop, since a regular expression can overflow the stack on a long comment.
+  // This is a loop because a regular expression can overflow the stack on a long comment.
   while (close < text.length && text[close] !== "]") close += text[close] === "\\" ? 2 : 1;
   if (!OF_CELLS.includes(name)) {
     const hidden = HIDDEN_END.exec(text.slice(start, close + 1));
@@ -128,7 +138,10 @@ function valueAt(text: string, start: number, name: string): [string, number] {
   return [text.slice(start, close), close + 1];
 }
 
-/** Old files spell names out, as in AddBlack, where only the capitals count. */
+/**
+ * Returns a property's standard name. Old files spell names out, as in AddBlack, where only the
+ * capitals count.
+ */
 function propertyName(name: string): string {
   return name.length <= 2 ? name.toUpperCase() : name.replace(/[a-z]/g, "");
 }

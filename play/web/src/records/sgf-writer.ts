@@ -1,4 +1,4 @@
-/** Write a game as SGF. */
+/** This module writes a game as SGF. */
 
 import type { Board } from "../boards/board";
 import { cellsOf, COLOURS, moveName, type Position, WHITE } from "../rules";
@@ -37,12 +37,13 @@ export function writeSgf({ start, moves, variations = [], names, result }: GameR
 
 type Line = readonly number[];
 
-/** The moves from `first` on, of lines that agree until then. */
+/** Returns the SGF nodes for the moves from index `first` on, of lines that agree before it. */
 function nodesFrom(start: Position, first: number, lines: readonly Line[]): string {
   const [main] = lines;
   let [text, others] = ["", lines.slice(1)];
   for (let index = first; index < main.length; index++) {
-    // SGF cannot end a line where another goes on, so that one forks at the last move they share.
+    // SGF cannot end one line where another goes on, so the longer line forks at the last move that
+    // they share.
     const stays = (line: Line): boolean =>
       line[index] === main[index] && (index < main.length - 1 || line.length === main.length);
     others = others.filter((line) => line.length > index);
@@ -69,7 +70,7 @@ function boardProperties(board: Board): Record<string, string> {
   return { ...properties, YB: board.name };
 }
 
-/** A node for the stones that stood before the first move, if the game needs one. */
+/** Returns a node for the stones that stood before the first move, or "" if none is needed. */
 function setUp(start: Position): string {
   const added = COLOURS.map((colour) => {
     const values = cellsOf(start, colour).map((cell) => `[${start.board.cellNames[cell]}]`);

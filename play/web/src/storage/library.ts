@@ -1,4 +1,7 @@
-/** My games. Each has a key of its own, so tabs cannot write over each other's, nor damage spread. */
+/**
+ * This module stores the games of the My games tab in localStorage. Each game has a key of its own,
+ * so that tabs cannot overwrite each other's games, and a damaged entry harms no other.
+ */
 
 import { YtrainError } from "../errors";
 import { type GameTree, isBlank, newId } from "../game/variations";
@@ -8,14 +11,15 @@ import { keysOf, readJson, writeJson } from "./storage-areas";
 const PREFIX = "ytrain.games.";
 
 export interface Entry extends SavedGame {
-  /** When its play last changed, as `Date.now()`. */
+  /** The time at which the game's moves or results last changed, as `Date.now()`. */
   readonly played: number;
 }
 
+/** The library lists, saves and opens the games that this browser keeps. */
 export class Library {
-  /** Whether the last game could not be written. */
+  /** Whether the last attempt to write a game failed. */
   failing = false;
-  /** Each game's play as this tab last had it. */
+  /** Each game's moves and results as this tab last saved or opened them, by id. */
   private readonly known = new Map<string, string>();
   private readonly listeners: (() => void)[] = [];
 
@@ -35,7 +39,7 @@ export class Library {
       .map((key) => key.slice(PREFIX.length));
   }
 
-  /** The entry, or why it cannot be shown. */
+  /** Returns a game's stored entry, or the reason why it cannot be shown. */
   entry(id: string): Entry | "missing" | "damaged" | "newer" {
     const entry = readJson("localStorage", PREFIX + id) as Entry | null;
     if (!entry) return this.ids().includes(id) ? "damaged" : "missing";
@@ -54,12 +58,18 @@ export class Library {
     return restored(entry);
   }
 
-  /** Notes that this tab starts from this state of the game, whatever another has done since. */
+  /**
+   * Notes the state of a game that this tab starts from, so that `save` can tell whether another
+   * tab has changed the stored copy.
+   */
   adopt(tree: GameTree): void {
     if (this.entry(tree.id) !== "missing") this.known.set(tree.id, playOf(savedOf(tree)));
   }
 
-  /** Returns the game's id, which is a new one if another tab has played on in the same game. */
+  /**
+   * Saves a game, and returns its id. If this tab and another have both changed the same game, this
+   * tab's copy is saved under a new id, so that neither is lost. A blank game is not kept.
+   */
   save(tree: GameTree): string {
     const [saved, stored, known] = [savedOf(tree), this.entry(tree.id), this.known.get(tree.id)];
     const [now, before] = [playOf(saved), typeof stored === "string" ? null : playOf(stored)];
@@ -74,14 +84,20 @@ export class Library {
     return tree.id;
   }
 
-  /** The server's word on an online game. Once it is over, the copy here may have variations. */
+  /**
+   * Saves the server's latest state of an online game. A stored game that is over is left alone,
+   * because it may have gained variations here.
+   */
   follow(tree: GameTree): void {
     const [saved, stored] = [savedOf(tree), this.entry(tree.id)];
     if (typeof stored === "string") this.write(saved, null);
     else if (stored.seat) this.write(saved, playOf(stored) === playOf(saved) ? stored : null);
   }
 
-  /** The server no longer has this online game, so it stays as far as it went. */
+  /**
+   * Marks an online game as gone from the server. Its moves are kept, and a game with no moves is
+   * removed.
+   */
   unseat(id: string): void {
     const stored = this.entry(id);
     if (typeof stored === "string" || !stored.seat) return;
@@ -94,7 +110,10 @@ export class Library {
     this.changed();
   }
 
-  /** `unchanged` is the entry that already holds the same play, whose date stands. */
+  /**
+   * Writes an entry, and returns whether that worked. `unchanged` is a stored entry with the same
+   * moves and results, if there is one, and its date is kept.
+   */
   private write(saved: SavedGame, unchanged: Entry | null): boolean {
     const entry: Entry = { ...saved, played: unchanged?.played ?? Date.now() };
     const written = writeJson("localStorage", PREFIX + saved.id, entry);
@@ -109,7 +128,7 @@ export class Library {
   }
 }
 
-/** What would be lost if it were written over. */
+/** Returns a game's moves and results as text: the part that overwriting it would lose. */
 function playOf({ lines }: SavedGame): string {
   return JSON.stringify(lines.map(({ moves, outcome }) => [moves, outcome]));
 }

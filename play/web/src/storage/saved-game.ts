@@ -1,4 +1,4 @@
-/** A game and its variations as JSON, and back. */
+/** This module converts a game and its variations to JSON data, and back. */
 
 import { boardTitle } from "../boards/titles";
 import { YtrainError } from "../errors";
@@ -13,21 +13,21 @@ export const VERSION = 2;
 
 export interface SavedLine extends Pick<Game, "players" | "control"> {
   readonly moves: readonly number[];
-  /** With the title, this lets a list be shown without playing any game through. */
+  /** The line's result. Storing it and the title lets games be listed without replaying them. */
   readonly outcome: Outcome | null;
-  /** As each position arose, and then now. Empty without a clock. */
+  /** The clocks as each position arose, followed by the present times. Empty without a clock. */
   readonly times: readonly Times[];
 }
 
 export interface SavedGame extends Omit<GameTree, "lines"> {
   readonly version: number;
   readonly title: string;
-  /** As address parameters. */
+  /** The starting position, as URL parameters. */
   readonly start: string;
   readonly lines: readonly SavedLine[];
 }
 
-/** All that version 1 kept: the one game on the board. */
+/** Version 1 of the format stored only the game on the board, with these fields. */
 export interface FirstVersion extends Pick<Game, "times" | "left" | "ending"> {
   readonly parameters: string;
   readonly names: readonly (string | null)[];
@@ -63,7 +63,7 @@ export function fromFirstVersion({
   ending,
 }: FirstVersion): GameTree {
   const settings = new URLSearchParams(parameters);
-  // That version took a clock too short to play on, and wrote it in a form that it could not read.
+  // Version 1 may hold a clock too short to play on, in a form that `parseControl` refuses.
   if (parseFloat(settings.get("clock") ?? "") < 0.01) settings.delete("clock");
   const { positions, players, control } = readGame(settings);
   const [black, white] = players.map((player, at) => ({ ...player, name: names[at] ?? undefined }));
@@ -77,7 +77,7 @@ export function fromFirstVersion({
   return treeOf(names.some(Boolean) ? "opened" : "local", line);
 }
 
-/** Throws unless a game could be played with these. */
+/** Throws unless the players' skill levels and the time control are valid. */
 export function checkSeating({ players, control }: Pick<Game, "players" | "control">): void {
   const skills = [players[0].skill, players[1].skill];
   const skilled = skills.every((each) => Number.isInteger(each) && each >= 1 && each <= MAX_SKILL);

@@ -1,4 +1,7 @@
-/** The browser's storage, which its settings may forbid and its quota may fill. */
+/**
+ * This module reads and writes the browser's storage without throwing, since the user's settings
+ * may forbid storage and its quota may be full.
+ */
 
 export type StorageArea = "localStorage" | "sessionStorage";
 
@@ -10,7 +13,7 @@ export function readText(area: StorageArea, key: string): string | null {
   }
 }
 
-/** Null if there is nothing, or it is not JSON. */
+/** Returns the value stored under a key, or null if there is none or it is not JSON. */
 export function readJson(area: StorageArea, key: string): unknown {
   try {
     return JSON.parse(readText(area, key) ?? "null");
@@ -19,7 +22,7 @@ export function readJson(area: StorageArea, key: string): unknown {
   }
 }
 
-/** Whether it worked. Null removes the key. */
+/** Stores a value as JSON, or removes the key if the value is null. Returns whether it worked. */
 export function writeJson(area: StorageArea, key: string, value: object | null): boolean {
   try {
     if (value) window[area].setItem(key, JSON.stringify(value));

@@ -1,4 +1,7 @@
-/** Keeps a tab's game, terms and preferences over a reload. A new tab starts with the last saved. */
+/**
+ * This module keeps a tab's game, terms and preferences across a reload. They go in sessionStorage
+ * for the tab itself, and in localStorage so that a new tab starts from the last state saved.
+ */
 
 import { YtrainError } from "../errors";
 import { positionParameters, readStart } from "../game/address";
@@ -27,7 +30,7 @@ export const DEFAULT_PREFERENCES = {
   confirm: false,
   coordinates: false,
   flipped: false,
-  /** Degrees, clockwise. */
+  /** The board's clockwise rotation, in degrees. */
   turn: 0,
 };
 export type Preferences = Readonly<typeof DEFAULT_PREFERENCES>;
@@ -46,16 +49,17 @@ interface Saved {
 }
 
 export class TableStore {
-  /** Set on finding a newer version's state, which must not be written over. */
+  /** Whether storage holds a newer version's state, which must not be overwritten. */
   private readOnly = false;
 
   constructor(private readonly library: Library) {}
 
+  /** Returns the saved state, or null if there is none. Throws if it is damaged or too new. */
   load(): TableState | null {
     const [own, latest] = STORAGE_AREAS.map((area) => readText(area, KEY));
     const found = STORAGE_AREAS.map((area) => readJson(area, KEY) as Saved | null);
     this.readOnly = found.some((saved) => saved && saved.version > VERSION);
-    // Under version 1, the game that another tab played last has no other copy.
+    // Version 1 has no library, so this is the only copy of the game that another tab played last.
     const other = own && latest !== own && found[1]?.version === 1 && stateOf(found[1]);
     if (other) this.library.save(other.tree);
     if (!own && !latest) return null;
@@ -93,6 +97,6 @@ function stateOf(saved: Saved | null): TableState | null {
     checkSeating(saved.terms);
     return { tree: restored(saved.game), terms: { board, pie, players, control }, preferences };
   } catch {
-    return null; // the caller says so, in words that mean something to a player
+    return null; // The caller reports this in words that mean something to a player.
   }
 }

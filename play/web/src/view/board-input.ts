@@ -1,4 +1,4 @@
-/** Turns mouse, touch and keys into a choice of cell. */
+/** This module turns mouse, touch and keyboard input into a choice of cell. */
 
 import { distance, minus, type Point } from "../boards/plane";
 import type { Colour } from "../rules";
@@ -8,18 +8,20 @@ import { UNIT } from "./layout";
 import { DOUBLE_MS } from "./double-click-guard";
 import { Zoom } from "./zoom";
 
-// In screen pixels.
-const SMALLEST_TOUCH = 24; // between cells that are closer, the first tap only zooms in
-const ZOOMED_CELL = 44;
-const TAP_SLOP = 10;
+// These three lengths are in screen pixels.
+const SMALLEST_TOUCH = 24; // If cells are closer than this, the first tap only zooms in.
+const ZOOMED_CELL = 44; // the distance between cells after zooming in
+const TAP_SLOP = 10; // how far a finger may move before a tap becomes a drag
 
+/** Keys that are typed within this time of each other spell one cell's name. */
 const TYPING_MS = 1500;
 
+/** An offer says which cells the user may choose at present, and what choosing one does. */
 export interface Offer {
-  /** Of the stone to preview, if any. */
+  /** The colour of the stone to preview, if any. */
   readonly colour: Colour | null;
   allows(cell: number): boolean;
-  /** Whether that settled it, or it has yet to be confirmed. */
+  /** Chooses a cell. Returns true if the choice is final, and false if it awaits confirmation. */
   choose(cell: number): boolean;
 }
 
@@ -28,17 +30,18 @@ export class BoardInput {
   private readonly zoom: Zoom;
   private cell: number | null = null;
   private byKeys = false;
+  /** The arrow key that is being repeated, and the cell where its run of presses began. */
   private run = { key: "", from: 0 };
   private typed = { text: "", at: 0 };
   private press: { start: Point; last: Point; dragged: boolean } | null = null;
-  /** Forgotten as soon as the pointer or the cursor goes elsewhere. */
+  /** The last cell chosen, and when. It is forgotten once the pointer or the cursor moves away. */
   private chosen: { cell: number; at: number } | null = null;
   private board;
 
   constructor(
     private readonly frame: HTMLElement,
     private readonly view: BoardView,
-    /** Hears of the cell pointed at, and whether the keyboard led there. */
+    /** Receives the cell that is pointed at, and whether the keyboard led there. */
     private readonly onPoint: (cell: number | null, byKeys: boolean) => void,
   ) {
     this.zoom = new Zoom(frame, view.element);
@@ -57,7 +60,7 @@ export class BoardInput {
     frame.addEventListener("blur", () => this.point(null));
   }
 
-  /** Call after each redraw, with what may be played now. */
+  /** Sets what may be played. Call it after each redraw. */
   update(offer?: Offer): void {
     this.offer = offer;
     if (this.board !== this.view.layout.board) {
@@ -68,7 +71,10 @@ export class BoardInput {
     this.preview();
   }
 
-  /** The second half of a double click is no choice: it would take the stone that the first laid. */
+  /**
+   * Chooses a cell if the offer allows it. The second click of a double click is ignored, since it
+   * would take the stone that the first click placed.
+   */
   choose(cell: number | null): void {
     const at = performance.now();
     if (cell === null || (cell === this.chosen?.cell && at - this.chosen.at < DOUBLE_MS)) return;

@@ -1,4 +1,4 @@
-/** Draws a position and the marks on it. It knows no rules, and takes no input. */
+/** This module draws a position and its marks as SVG. It knows no rules, and takes no input. */
 
 import "../styles/board.css";
 
@@ -14,14 +14,16 @@ const STONE_CLASSES = ["black", "white"];
 /** With more cells than this, the ring on the last stone is too small to catch the eye. */
 const CROWDED = 250;
 
+/** A picture describes everything that is drawn on the board. */
 export interface Picture {
   readonly board: Board;
   readonly orientation?: Orientation;
-  /** Writes each cell's name on it. */
+  /** Whether to write each cell's name on it. */
   readonly named?: boolean;
   readonly stones: Int8Array;
+  /** The cell of the last move. */
   readonly last?: number;
-  /** The stone that White has just taken under the pie rule. */
+  /** The stone that White has just taken under the pie rule, which is marked with a π. */
   readonly pi?: number;
   /** The stone that White may take. */
   readonly offered?: number;
@@ -31,7 +33,7 @@ export interface Picture {
 
 export class BoardView {
   readonly element = svg("svg", { class: "board", role: "none" });
-  /** Lies over the drawing, in its units, and is the only part that screen readers see. */
+  /** This layer lies over the drawing, in the same units. Screen readers see nothing else. */
   readonly overlay = svg("g", { class: "overlay" });
   layout: Layout;
   private ground: Ground;
@@ -67,7 +69,10 @@ export class BoardView {
     this.drawNames(picture);
   }
 
-  /** Previews a move with a faint stone, and rings the keyboard's cell. */
+  /**
+   * Previews a move with a faint stone of the colour `ghost`. If `ring` is true, it also draws the
+   * keyboard's cursor on the cell.
+   */
   point(cell: number | null, ghost: Colour | null, ring: boolean): void {
     const classes = [ghost === null ? "" : `ghost ${STONE_CLASSES[ghost]}`, ring ? "cursor" : ""];
     this.layers.pointer.replaceChildren(
@@ -75,7 +80,7 @@ export class BoardView {
     );
   }
 
-  /** Screen pixels to one unit of the picture, zoom included. */
+  /** Returns the screen pixels per unit of the picture, zoom included. */
   get scale(): number {
     const { width, height } = this.element.getBoundingClientRect();
     return Math.min(width / this.ground.viewBox[2], height / this.ground.viewBox[3]);
@@ -104,7 +109,7 @@ export class BoardView {
     return [layout, ground];
   }
 
-  /** Stones that stay keep their elements, so that only a new one is animated. */
+  /** Draws the stones. Those that stay keep their elements, so only a new one is animated. */
   private drawStones({ stones, win }: Picture): void {
     const winners = new Set(win?.group);
     stones.forEach((content, cell) => {
@@ -152,7 +157,7 @@ export class BoardView {
     this.layers.marks.replaceChildren(...drawn);
   }
 
-  /** A name moves up where its cell has other writing. */
+  /** Draws the cells' names. A name moves up if its cell has other text. */
   private drawNames({ board, named, stones, marks = [], pi }: Picture): void {
     const { names } = this.layers;
     if (!named) names.replaceChildren();
@@ -191,7 +196,7 @@ export class BoardView {
   }
 }
 
-/** The stones' shading, which every board on the page shares. Its colours are in the CSS. */
+/** Adds the gradients that shade the stones, once for the page. Their colours are in the CSS. */
 function defineGradients(): void {
   if (document.getElementById("gradients")) return;
   const gradients = STONE_CLASSES.map((name) =>

@@ -1,4 +1,7 @@
-/** An unseen button on every cell, so that screen readers and voice control can use the board. */
+/**
+ * This module puts an invisible button on every cell, so that screen readers and voice control can
+ * use the board.
+ */
 
 import type { BoardView } from "./board-view";
 import { svg } from "./dom";
@@ -14,7 +17,8 @@ export class CellButtons {
     private readonly view: BoardView,
     press: (cell: number) => void,
   ) {
-    // A click that came from a mouse or a finger has a count, and was handled by its position.
+    // A click by mouse or finger has a click count in `detail`, and `BoardInput` has already
+    // handled it by its position.
     view.overlay.addEventListener("click", ({ detail, target }) => {
       if (detail === 0 && target instanceof SVGElement) press(this.buttons.indexOf(target));
     });

@@ -1,4 +1,4 @@
-/** Copying a link from its field. */
+/** This module copies a link from its text field to the clipboard. */
 
 import { notify } from "./notice";
 

@@ -1,4 +1,4 @@
-/** Making and finding elements. Children that are strings stay text. */
+/** This module creates and finds elements. A string child is always text, never parsed as HTML. */
 
 type Attributes = Record<string, string | number>;
 type Child = Node | string;
@@ -19,13 +19,14 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** Returns the element with this id, and throws unless it exists and is of this kind. */
 export function byId<Kind extends Element>(id: string, kind: new () => Kind): Kind {
   const element = document.getElementById(id);
   if (!(element instanceof kind)) throw new Error(`the page has no ${kind.name} #${id}`);
   return element;
 }
 
-/** Leaves equal text alone, which a screen reader would otherwise announce again. */
+/** Sets an element's text only if it differs, since a screen reader would announce it again. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -40,26 +41,31 @@ function fill<Kind extends Element>(
   return element;
 }
 
+/** Finds the button with this id, adds a click handler, and returns the button. */
 export function button(id: string, onClick: () => void): HTMLButtonElement {
   const element = byId(id, HTMLButtonElement);
   element.addEventListener("click", onClick);
   return element;
 }
 
+/** Finds the input with this id, adds a change handler, and returns the input. */
 export function input(id: string, onChange: (element: HTMLInputElement) => void): HTMLInputElement {
   const element = byId(id, HTMLInputElement);
   element.addEventListener(element.type === "range" ? "input" : "change", () => onChange(element));
   return element;
 }
 
-/** A new button. */
+/** Creates a button with a label, a click handler and an optional CSS class. */
 export function action(label: string, onClick: () => void, style = ""): HTMLButtonElement {
   const element = html("button", { type: "button", class: style }, label);
   element.addEventListener("click", onClick);
   return element;
 }
 
-/** Changes a list of options only if it differs, which would close it under the player's hand. */
+/**
+ * Sets a select's options and its chosen value. The options are replaced only if they differ, since
+ * replacing them closes the list while the player is using it.
+ */
 export function setOptions(
   select: HTMLSelectElement,
   options: readonly (readonly [value: string, label: string])[],

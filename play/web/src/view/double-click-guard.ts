@@ -1,13 +1,19 @@
 /**
- * Makes a double click or tap count for one control only. Whatever its first half brings under the
- * pointer does not get the second half, and a button stays unseen until the moment has passed.
+ * This module makes a double click or double tap act on one control only.
+ *
+ * The first click can bring another control under the pointer, such as a dialog's button. That
+ * control does not get the second click. If it is a button, it also stays hidden until the time for
+ * a double click has passed or the pointer has moved away.
  */
 
 import { distance, type Point } from "../boards/plane";
 
-/** A little over the usual limit for a double click. */
+/** The longest gap within a double click, which is a little over the usual limit. */
 export const DOUBLE_MS = 600;
-/** In pixels; a finger comes down less exactly than a mouse stays put. */
+/**
+ * The distance in pixels within which two presses count as the same place. A finger is less exact
+ * than a mouse.
+ */
 const SLOP = { mouse: 6, touch: 24 };
 const CONTROLS = "button, a, label, input, select, summary, #board";
 
@@ -21,8 +27,8 @@ interface Press {
 export function guardAgainstDoubleClicks(): void {
   let last: Press | null = null;
   let pressed: Element | null = null;
-  let slipped = false;
-  const veils = new Map<Element, Animation>();
+  let ignoringPress = false;
+  const hidden = new Map<Element, Animation>();
 
   const controlOf = (target: unknown): Element | null =>
     target instanceof Element ? target.closest(CONTROLS) : null;
@@ -39,18 +45,18 @@ export function guardAgainstDoubleClicks(): void {
 
   function forget(): void {
     last = null;
-    for (const veil of veils.values()) veil.cancel();
-    veils.clear();
+    for (const animation of hidden.values()) animation.cancel();
+    hidden.clear();
   }
 
-  function veilNewcomer(): void {
+  function hideNewButton(): void {
     const left = last ? last.until - performance.now() : 0;
     if (!last || left <= 0) return;
     const control = controlOf(document.elementFromPoint(...last.at));
-    if (control instanceof HTMLButtonElement && control !== last.control && !veils.has(control)) {
-      const veil = control.animate({ visibility: ["hidden", "hidden"] }, left);
-      veil.onfinish = forget;
-      veils.set(control, veil);
+    if (control instanceof HTMLButtonElement && control !== last.control && !hidden.has(control)) {
+      const animation = control.animate({ visibility: ["hidden", "hidden"] }, left);
+      animation.onfinish = forget;
+      hidden.set(control, animation);
     }
   }
 
@@ -58,12 +64,12 @@ export function guardAgainstDoubleClicks(): void {
     pressed = controlOf(event.target);
     const repeats =
       last && performance.now() < last.until && distance(pointOf(event), last.at) <= last.slop;
-    slipped = !!repeats && pressed !== last?.control;
-    if (slipped) swallow(event);
+    ignoringPress = !!repeats && pressed !== last?.control;
+    if (ignoringPress) swallow(event);
     else forget();
   });
   listen("pointerup", (event) => {
-    if (slipped) {
+    if (ignoringPress) {
       swallow(event);
       return;
     }
@@ -72,18 +78,18 @@ export function guardAgainstDoubleClicks(): void {
     last = pressed && { at: pointOf(event), slop, control: pressed, until };
   });
   listen("click", (event) => {
-    if (slipped && event.detail) swallow(event); // a click by the keyboard has no count
+    if (ignoringPress && event.detail) swallow(event); // A keyboard click has a `detail` of 0.
   });
   listen("pointermove", (event) => {
     if (last && distance(pointOf(event), last.at) > last.slop) forget();
   });
-  // A key that is held down would press one button, and then the next that takes the focus.
+  // Holding Enter down would press one button, and then the next button that takes the focus.
   listen("keydown", (event) => {
     if (event.repeat && event.key === "Enter") swallow(event);
     else forget();
   });
-  listen("scroll", veilNewcomer);
-  new MutationObserver(veilNewcomer).observe(document.body, {
+  listen("scroll", hideNewButton);
+  new MutationObserver(hideNewButton).observe(document.body, {
     subtree: true,
     childList: true,
     attributeFilter: ["hidden", "open", "class"],

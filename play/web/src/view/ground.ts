@@ -1,4 +1,4 @@
-/** The empty board: its sides, its cells or lines, and its coordinates. */
+/** This module draws the empty board: its sides, its cells or lines, and its coordinates. */
 
 import { bounds, mean, minus, plus, type Point, ROOT3, times } from "../boards/plane";
 import { svg } from "./dom";
@@ -49,7 +49,10 @@ export function drawGround(layout: Layout, coordinates: boolean): Ground {
   };
 }
 
-/** A wedge of colour from the centre, which the wood covers but for a band, and the band's pattern. */
+/**
+ * Draws one side as a patterned band of colour. The colour is a wedge from the board's centre, and
+ * the wood that is drawn over it leaves only the outer band visible.
+ */
 function drawSide(layout: Layout, side: number): SVGGElement {
   const { board, points, margin, bandWidth } = layout;
   const inner = [points[board.arcs[side].at(-1) ?? 0], mean(points), points[board.arcs[side][0]]];
@@ -68,7 +71,7 @@ function drawSide(layout: Layout, side: number): SVGGElement {
   );
 }
 
-/** Letters beside the first row, and numbers beside the first column. */
+/** Returns the coordinate labels: letters by the first row, and numbers by the first column. */
 function placeLabels(layout: Layout): [Point, string][] {
   const reach = UNIT / ROOT3 + 1.85 * layout.bandWidth;
   return layout.board.cellNames.flatMap((name, cell) => {

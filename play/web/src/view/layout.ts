@@ -1,4 +1,4 @@
-/** A board measured for drawing: the shapes of its stones, and the frame round it. */
+/** This module measures a board for drawing: the shapes of its stones, and the frame round it. */
 
 import { bowedRim } from "../boards/bent";
 import { type Board, range } from "../boards/board";
@@ -26,21 +26,23 @@ const FRAME_STEP = Math.PI / 90;
 const HEX_CORNERS = [-150, -60, 30, 120].map((degrees) => (degrees * Math.PI) / 180);
 
 export interface Orientation {
-  /** Turns a Hex board so that it is taller than it is wide. */
+  /** Whether to turn a Hex board so that it is taller than it is wide. */
   readonly upright?: boolean;
-  /** Left for right, before the turn. */
+  /** Whether to mirror the board left to right, which is done before `turn` is applied. */
   readonly flipped?: boolean;
-  /** Degrees, clockwise. */
+  /** The clockwise rotation, in degrees. */
   readonly turn?: number;
 }
 
+/** A layout holds a board's geometry in the picture's units, for one orientation. */
 export class Layout {
   readonly points: Point[];
   readonly outlines: Point[][] | undefined;
-  /** The largest circle at each cell that touches no other. */
+  /** For each cell, the radius of the largest circle that overlaps no neighbour's circle. */
   readonly radii: number[];
-  /** How far the wood reaches beyond the cells, and how wide the sides' bands are beyond that. */
+  /** The distance by which the wood reaches beyond the cells. */
   readonly margin: number;
+  /** The width of the sides' coloured bands, which lie outside the wood. */
   readonly bandWidth: number;
   private readonly extremes: Point[];
   private readonly cornerAngles: number[];
@@ -68,7 +70,7 @@ export class Layout {
         : this.yCornerAngles();
   }
 
-  /** A direction on the board, as it lies in the picture. */
+  /** Returns a vector on the board, turned and mirrored as the picture is. */
   oriented(direction: Point): Point {
     const { upright, flipped, turn = 0 } = this.orientation;
     // A twelfth of a circle stands White's edges upright, and leaves Black's at the top and bottom.
@@ -76,7 +78,11 @@ export class Layout {
     return rotated([flipped ? -x : x, y], (turn * Math.PI) / 180);
   }
 
-  /** The line that runs at `offset` outside the cells, along one side or all the way round. */
+  /**
+   * Returns the line that runs at `offset` outside the cells, along one side or all the way round.
+   * For each outward direction in turn, it takes the board's farthest point in that direction and
+   * moves it out by `offset`, which traces the convex hull with rounded corners.
+   */
   frame(offset: number, side?: number): Point[] {
     if (side === undefined) return this.board.arcs.flatMap((_, each) => this.frame(offset, each));
     const angles = this.cornerAngles;
@@ -92,7 +98,10 @@ export class Layout {
     });
   }
 
-  /** A stone's outline about its own centre: round, or on Mudcrack a pebble shaped like its cell. */
+  /**
+   * Returns the SVG path of a stone, relative to its centre. It is a circle, or a pebble shaped
+   * like its cell on a board of irregular cells such as Mudcrack.
+   */
   stonePath(cell: number): string {
     if (this.board.shape || !this.outlines) {
       const radius = this.radii[cell] * (this.outlines ? 0.86 : 0.97);
@@ -109,7 +118,7 @@ export class Layout {
     return `M${corners.join("L")}Z`;
   }
 
-  /** The cell at this point of the picture, if it is on the board or very near. */
+  /** Returns the cell at a point of the picture, or null unless it is on or very near the board. */
   cellAt(at: Point): number | null {
     const inside = this.outlines?.findIndex((outline) => contains(outline, at)) ?? -1;
     if (inside >= 0) return inside;
@@ -118,7 +127,10 @@ export class Layout {
     return nearest < (this.outlines ? 0.7 : 0.85) * UNIT ? distances.indexOf(nearest) : null;
   }
 
-  /** The points that the frame is stretched round. A bent board's follow its curve, to be smooth. */
+  /**
+   * Returns the points that the frame is stretched round. On a bent board they follow the rim's
+   * curve, so that the frame is smooth.
+   */
   private outerPoints(): Point[] {
     const { family, arcs } = this.board;
     if (family !== "bent")
@@ -144,7 +156,10 @@ export function pointText([x, y]: Point): string {
   return `${x.toFixed(1)} ${y.toFixed(1)}`;
 }
 
-/** Whether a ray to the right of the point crosses the polygon an odd number of times. */
+/**
+ * Returns whether a polygon contains a point, which it does if a ray to the right of the point
+ * crosses it an odd number of times.
+ */
 function contains(polygon: Point[], [x, y]: Point): boolean {
   const crossed = edgesOf(polygon).filter(
     ([a, b]) => a[1] > y !== b[1] > y && between(a, b, (y - a[1]) / (b[1] - a[1]))[0] > x,

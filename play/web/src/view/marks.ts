@@ -1,10 +1,13 @@
-/** Tinted and labelled cells, which lie over the stones. Their looks are in board.css. */
+/**
+ * This module defines marks, which tint and label cells above the stones. Their appearance is set
+ * in board.css.
+ */
 
 export interface Mark {
   readonly cell: number;
-  /** Its CSS classes. */
+  /** The mark's CSS classes. */
   readonly kind: string;
-  /** One line or two. */
+  /** The mark's label, of one line or two. */
   readonly text?: string;
   /** The tint's opacity. */
   readonly strength?: number;
@@ -14,7 +17,7 @@ export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
 
-/** From each cell's share of Ginny's choices. */
+/** Returns the marks of a heat map, given each cell's share of Ginny's preference. */
 export function heatMarks(heat: ArrayLike<number>): Mark[] {
   const shares = Array.from(heat);
   const most = Math.max(...shares);

@@ -1,4 +1,7 @@
-/** A passing message. Its time runs from the next touch or key, so nobody misses it while away. */
+/**
+ * This module shows a temporary message. Its timer starts at the next click, touch or key press, so
+ * that nobody misses it while away.
+ */
 
 import { byId, html } from "./dom";
 
@@ -16,7 +19,10 @@ function startTimer(): void {
   timer ??= window.setTimeout(close, SHOWN_MS);
 }
 
-/** Returns a function that takes the message away, if it is still there. */
+/**
+ * Shows a message, with a button that runs `action` or just closes it. Returns a function that
+ * removes the message if it is still there.
+ */
 export function notify(message: string, action?: { label: string; run: () => void }): () => void {
   close();
   const button = html("button", {}, action?.label ?? "Close");

@@ -1,4 +1,4 @@
-/** What to draw for a position: its stones, its last move and its winning chain. */
+/** This module says what to draw for a position: its stones, last move and winning chain. */
 
 import { swapped } from "../boards/board";
 import { type Colour, type Position, SWAP, winningGroup } from "../rules";
@@ -16,7 +16,10 @@ export function pictureOf(position: Position): Picture {
   };
 }
 
-/** The winning group, and the shortest three paths in it from one stone to the three sides. */
+/**
+ * Returns the winning group, and three paths within it that lead from one stone to the three sides.
+ * The stone is chosen to make their total length shortest.
+ */
 function winOf(position: Position, winner: Colour): Picture["win"] {
   const { neighbours, sides } = position.board;
   const group = winningGroup(position, winner);

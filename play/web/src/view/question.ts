@@ -1,8 +1,11 @@
-/** Asks before a step that cannot be taken back. */
+/** This module asks for confirmation before a step that cannot be undone. */
 
 import { action, html } from "./dom";
 
-/** The focus starts on Cancel, so that a second Enter does no harm. */
+/**
+ * Shows a modal question, and returns a function that closes it. The focus starts on Cancel, so
+ * that a second Enter does no harm.
+ */
 export function ask(question: string, label: string, onYes: () => void): () => void {
   const dialog = html("dialog", { class: "card", "aria-label": question });
   const close = (): void => {

@@ -1,4 +1,4 @@
-/** Magnifies an element about a point, inside a parent that clips it. */
+/** This module magnifies an element about a point, inside a parent that clips it. */
 
 import { minus, type Point, times } from "../boards/plane";
 
@@ -16,7 +16,10 @@ export class Zoom {
     return this.factor > 1;
   }
 
-  /** What lies under the finger stays under it, so a second tap there finds the same cell. */
+  /**
+   * Zooms in about a point on the screen. What lies under the finger stays under it, so a second
+   * tap there finds the same cell.
+   */
   enter(screen: Point, factor: number): void {
     const { x, y } = this.parent.getBoundingClientRect();
     this.apply(factor, minus(screen, [x, y]));

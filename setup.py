@@ -1,4 +1,4 @@
-"""Build the play page with npm as a step of the package build. The rest is in pyproject.toml."""
+"""This script adds the play page's npm build to the package build. See also pyproject.toml."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 from setuptools.errors import ExecError
 
+# These folders lie beside ytrain/ in the repository, and install inside it.
 BESIDE = ("conf", "eval", "export", "play", "selfplay")
 SOURCE = Path("play/web")
 PAGE = Path("play/static")
@@ -19,6 +20,7 @@ def modified(path: Path) -> float:
 
 
 def page_is_current() -> bool:
+    """Return whether the page has been built since its sources last changed."""
     built = modified(PAGE / "index.html")
     for folder, folders, names in os.walk(SOURCE):
         folders[:] = [name for name in folders if name != "node_modules"]
@@ -42,6 +44,8 @@ def build_page() -> None:
 
 
 class BuildWithPage(build_py):
+    """This build step also builds the play page, and copies it into the package."""
+
     def run(self) -> None:
         super().run()
         try:
@@ -60,7 +64,7 @@ class BuildWithPage(build_py):
 
 
 def packages() -> list[str]:
-    """Found without the links in ytrain/, which an sdist does not carry."""
+    """List the packages to install, without using the links in ytrain/, which an sdist lacks."""
     folders = {"ytrain": "ytrain"} | {name: f"ytrain.{name}" for name in BESIDE}
     inner = (f"{name}.{found}" for path, name in folders.items() for found in find_packages(path))
     return sorted({*folders.values(), *inner})

@@ -1,8 +1,8 @@
-"""How fast self-play and learning run on every kind of device here, and the host's ceiling.
+"""Measure self-play and learning on each kind of device here, and the most that the host can feed.
 
 python benchmarks/accelerator.py [train options, such as preset=gpu, or preset=h100 init=ginny]
 
-The measurements take turns, so that a busy moment costs them alike and their ratios hold.
+The measurements take turns, so that other load on the machine slows them all alike.
 """
 
 import sys
@@ -40,11 +40,14 @@ from ytrain.system.process import usable_cores
 from ytrain.system.usage import Usage
 
 ROUNDS, SLICE_SECONDS, MOVES = 4, 1.5, 64
-HOST_GAMES = 128  # for each actor, as in preset=gpu
+HOST_GAMES = 128  # the games that each actor plays at once, as in preset=gpu
 
 
 class FreeEvaluator(Evaluator):
-    """Packs its batches as for a GPU, and answers with noise that costs nothing."""
+    """This evaluator packs its batches as for a GPU, but returns noise in place of a network.
+
+    Self-play with it shows how fast the host could go if the network took no time.
+    """
 
     compact = True
 
@@ -97,6 +100,7 @@ def make_actors(
 
 
 def time_slice(job: Callable[[], object]) -> tuple[int, float]:
+    """Repeat `job` for `SLICE_SECONDS`, and return the number of calls and the seconds taken."""
     calls, began = 0, time.perf_counter()
     while (spent := time.perf_counter() - began) < SLICE_SECONDS:
         job()
@@ -105,13 +109,13 @@ def time_slice(job: Callable[[], object]) -> tuple[int, float]:
 
 
 def report_selfplay(actors: dict[str, AnyActor]) -> None:
-    for actor in actors.values():  # until its games are at all stages
+    for actor in actors.values():  # warm up until each actor has games at all stages
         actor.play({Actor: 500, ThreadedActor: 6000}.get(type(actor), 200_000))
     totals = {name: Usage() for name in actors}
     for _ in range(ROUNDS):
         for name, actor in actors.items():
             actor.play(1)
-            time.sleep(0.1)  # threads that run ahead come to rest
+            time.sleep(0.1)  # let any threads that run ahead come to rest
             actor.take_usage()
             _, seconds = time_slice(
                 partial(actor.play, MOVES if isinstance(actor, Actor) else 16 * MOVES)

@@ -30,6 +30,7 @@ OFFLINE_FLAGS = [
     "--disable-sync",
 ]
 
+# This script runs in the page, and times the first search from its request to the worker's answer.
 STOPWATCH = """
 window.firstThought = new Promise((resolve, reject) => {
   const post = Worker.prototype.postMessage;
@@ -49,6 +50,7 @@ window.firstThought = new Promise((resolve, reject) => {
 
 @contextlib.contextmanager
 def serving(model: str) -> Iterator[str]:
+    """Run `ytrain play` with this model, and yield its URL."""
     with tempfile.TemporaryDirectory() as folder:
         options = [
             f"model={model}",
@@ -67,7 +69,7 @@ def serving(model: str) -> Iterator[str]:
 
 
 def time_move(browser: Browser, url: str, board: str, skill: int, cores: int) -> tuple[int, float]:
-    """The positions and seconds of Black's second move, in a fresh page."""
+    """Return the positions searched and seconds taken for Black's second move, in a new page."""
     with browser.new_context() as context:
         page = context.new_page()
         page.add_init_script(STOPWATCH)

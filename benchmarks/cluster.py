@@ -1,4 +1,4 @@
-"""How self-play scales on Ray, what Ray costs, and how many actors one learner keeps up with.
+"""Measure how self-play scales on Ray, Ray's overhead, and how many actors a learner can serve.
 
 python benchmarks/cluster.py [train options, such as network.width=64]
 
@@ -31,15 +31,15 @@ from ytrain.selfplay.training.placement import make_recipe, open_source
 from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.process import usable_cores
 
-# One board, so that every move costs about the same.
+# All games are on one board, so that every move costs about the same.
 OPTIONS = ["run=unused", "cluster=local", "boards.named=[triangle:11]", "boards.named_share=1"]
 WARM_SECONDS, SECONDS = 3, 12
 
 
 class Measured(NamedTuple):
-    positions: float  # in a second
-    playing_share: float  # of the CPU time of every process, that was spent playing
-    pool_seconds: float  # of the pool process's CPU time, for each position
+    positions: float  # the positions played in a second
+    playing_share: float  # the share of all processes' CPU time that was spent playing
+    pool_seconds: float  # the CPU time of the pool's process, for each position
 
 
 def count(games: list[Trajectory]) -> int:
@@ -47,7 +47,7 @@ def count(games: list[Trajectory]) -> int:
 
 
 def cpu_seconds() -> np.ndarray:
-    """Of this process and all below it, and of the pool's process alone."""
+    """Return the CPU time of this process and its descendants, and that of the pool's alone."""
     me, seconds = psutil.Process(), np.zeros(2)
     for process in [me, *me.children(recursive=True)]:
         with suppress(psutil.Error):
@@ -57,14 +57,17 @@ def cpu_seconds() -> np.ndarray:
 
 
 def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
-    """Take games as fast as they come, and publish weights as often, as a learner would."""
+    """Measure this many Ray actors, taking games and publishing weights as fast as games come."""
     config = replace(config, actors=replace(config.actors, count=actors))
     with closing(open_source(config)) as source:
         source.connect()
         source.start(make_recipe(config), model.weights, 0, (0,))
 
         def take(seconds: float) -> float:
-            """Positions in a second, from one arrival of games to another."""
+            """Collect games for at least this long, and return the positions for each second.
+
+            The time ends on an arrival of games, so the next call measures whole tasks.
+            """
             start, positions, games = time.perf_counter(), 0, list[Trajectory]()
             while not games or time.perf_counter() - start < seconds:
                 if games := source.collect(-1):
@@ -119,7 +122,7 @@ def main() -> None:
     design = config.network.architecture
     model = Model(design, initial_weights(design, 0))
     actor = Actor(make_recipe(config), model.weights, 0, (0,))
-    actor.play(3 * config.actors.moves)  # compiles for the actors too, and fills the tables
+    actor.play(3 * config.actors.moves)  # this compiles for Ray's actors too, and warms up
     games = actor.play(config.actors.moves)
 
     one, two = on_ray(config, model, 1), on_ray(config, model, 2)

@@ -1,4 +1,4 @@
-"""Check that a ladder's time grows only with its games, and a reader's memory not with its data.
+"""Check that a ladder's time is linear in its games, and that a larger data set needs no more RAM.
 
 python benchmarks/growth.py
 """
@@ -29,7 +29,10 @@ def ladder_seconds(pairs: int) -> float:
 
 
 def peak_megabytes(data: Path, run: Path, steps: int) -> float:
-    """Of a run that reads all of the data. Its network is tiny, so that the reading shows."""
+    """Train on the data, and return this process's peak memory.
+
+    The network is tiny, so that the memory for reading the data shows.
+    """
     options: dict[str, Any] = {
         "network": {"width": 16, "depth": 1},
         "strength": {"pairs": 0},

@@ -15,9 +15,9 @@ from ytrain.eval.ratings.seeds import common_scale, recipe_gap
 
 
 def pair_chances(gap: float, lopsided: float) -> list[float]:
-    """The chances to lose, split and win a pair, for a player that is `gap` Elo stronger.
+    """Return the chances that a player `gap` Elo stronger loses, splits and wins a pair of games.
 
-    Openings lean to either colour as far as the expected score allows, times `lopsided`.
+    Each opening favours one colour, by `lopsided` times the most that the expected score allows.
     """
     score = 1 / (1 + 10 ** (-gap / 400))
     lean = lopsided * min(score, 1 - score)
@@ -26,7 +26,7 @@ def pair_chances(gap: float, lopsided: float) -> list[float]:
 
 
 def match_coverage(gap: float, lopsided: float, pairs: int) -> float:
-    """Exact: the total chance of every result whose interval holds the truth."""
+    """Return the exact probability that a match's confidence interval contains the true gap."""
     results = [(a, b, pairs - a - b) for a in range(pairs + 1) for b in range(pairs + 1 - a)]
     chances = multinomial.pmf(results, pairs, pair_chances(gap, lopsided))
     ends = [
@@ -38,6 +38,7 @@ def match_coverage(gap: float, lopsided: float, pairs: int) -> float:
 def sprt_run(
     sprt: Sprt, gap: float, lopsided: float, step: int, rng: np.random.Generator
 ) -> PairCounts:
+    """Simulate `step` pairs at a time until the SPRT decides, and return the counts."""
     counts, chances = np.zeros(3, int), pair_chances(gap, lopsided)
     while True:
         counts += rng.multinomial(step, chances)
@@ -53,6 +54,7 @@ def simulated_ladder(
     rng: np.random.Generator,
     most: int = 1,
 ) -> np.ndarray:
+    """Simulate a ladder of players whose true ratings are `truth`, and return its tallies."""
     tallies = np.zeros((len(truth), len(truth), 3), int)
     while pairings := next_pairings(tallies, anchor, pairs, most):
         for a, b, count in pairings:
@@ -65,7 +67,10 @@ def simulated_ladder(
 def ladder_hits(
     truth: np.ndarray, anchor: int, lopsided: float, pairs: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One ladder with the real choice of pairings: which intervals held, and the errors."""
+    """Simulate a ladder, and return which intervals contain the truth and each rating's error.
+
+    The pairings are chosen as in a real ladder.
+    """
     tallies = simulated_ladder(truth, anchor, lopsided, pairs, rng)
     fitted, gaps = fit(tallies, anchor), truth - truth[anchor]
     hits = (fitted.low <= gaps) & (gaps <= fitted.high)
@@ -75,7 +80,10 @@ def ladder_hits(
 def recipe_hit(
     seeds: int, noises: tuple[float, float], pairs: int, lopsided: float, rng: np.random.Generator
 ) -> bool:
-    """Two recipes 100 Elo apart, each run rated before and after the compute that is compared."""
+    """Simulate comparing two recipes 100 Elo apart, and return whether the interval contains 100.
+
+    Each run has one snapshot before the compute at which they are compared, and one after it.
+    """
     recipes = [rng.normal(mean, noise, seeds) for mean, noise in zip((0, 100), noises, strict=True)]
     truth = np.append(np.concatenate(recipes)[:, None] + [-60, 60], 0)
     tallies = simulated_ladder(truth, len(truth) - 1, lopsided, pairs, rng, most=8)

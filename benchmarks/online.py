@@ -40,6 +40,7 @@ class Match:
 
 
 def unfinished_game(length: int, rng: np.random.Generator) -> list[int]:
+    """Return this many random moves after which nobody has won."""
     while True:
         position = Position.start(make_board(BOARD))
         while position.winner is None:
@@ -50,7 +51,7 @@ def unfinished_game(length: int, rng: np.random.Generator) -> list[int]:
 
 @contextlib.contextmanager
 def server(database: Path) -> Iterator[tuple[str, psutil.Process]]:
-    """Its WebSocket address and process. It ends by `kill -9`."""
+    """Start a play server, and yield its WebSocket address and process. It ends by `kill -9`."""
     options = ["port=0", "open=false", "json=true", f"database={database}"]
     command = [sys.executable, "-m", "ytrain", "play", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -67,6 +68,7 @@ async def send(socket: ClientConnection, kind: str, **fields: Any) -> None:
 
 
 async def state(socket: ClientConnection, plies: int = 0) -> dict[str, Any]:
+    """Wait for a game state that has at least this many moves, and return it."""
     while True:
         message = json.loads(await socket.recv())
         if message["type"] == "refused":
@@ -76,6 +78,7 @@ async def state(socket: ClientConnection, plies: int = 0) -> dict[str, Any]:
 
 
 async def sit_down(url: str, match: Match) -> None:
+    """Connect both players, and have one create the game and the other join it."""
     black, white = match.sockets = [await connect(url, proxy=None) for _ in range(2)]
     terms = {"board": BOARD, "colour": "black", "control": {"minutes": 3, "increment": 2}}
     await send(black, "create", token=match.tokens[0], **terms)
@@ -85,6 +88,7 @@ async def sit_down(url: str, match: Match) -> None:
 
 
 async def play(match: Match, start: float) -> list[float]:
+    """Play one move a second from the time `start`, and return each move's delay in seconds."""
     delays = []
     for ply, move in enumerate(match.moves):
         mover, opponent = match.sockets[ply % 2], match.sockets[1 - ply % 2]
@@ -104,6 +108,7 @@ async def lost_moves(url: str, match: Match) -> int:
 
 
 async def measure(games: int, seconds: int, database: Path) -> bool:
+    """Run the benchmark, print its figures, and return whether they meet the targets."""
     rng = np.random.default_rng(0)
     matches = [Match(unfinished_game(seconds, rng)) for _ in range(games)]
     with server(database) as (url, process):

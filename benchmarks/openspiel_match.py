@@ -27,7 +27,7 @@ thinking: dict[str, list[float]] = defaultdict(list)
 
 
 class OpenSpielBot(OneAtATime):
-    """UCT with one random rollout a leaf and its solver on, as in OpenSpiel's own example."""
+    """This player is UCT with one random rollout a leaf and a solver, as in OpenSpiel's example."""
 
     def __init__(self, simulations: int, seconds: float | None, seed: int) -> None:
         self._simulations, self._seconds, self._seed = simulations, seconds, seed % 2**30
@@ -56,6 +56,8 @@ class OpenSpielBot(OneAtATime):
 
 
 class Timed(OneAtATime):
+    """This wrapper records the CPU time of each of a player's moves in `thinking`."""
+
     def __init__(self, name: str, make: Callable[..., Any], seed: int) -> None:
         self._name, self._player = name, make(seed=seed)
 

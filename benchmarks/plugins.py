@@ -30,8 +30,8 @@ import ytrain
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 COMMON = {
     "cluster": "inline",
-    "minutes": 600,  # the steps end each run
-    "log_steps": 2,  # the length of a turn
+    "minutes": 600,  # long enough that the limit on steps ends each run
+    "log_steps": 2,  # the steps in one turn
     "boards.start_cells": 130,
     "replay.min_positions": 200,
     "strength.pairs": 0,
@@ -49,7 +49,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "own heads": {"plugins": [str(Path(__file__).resolve())], "network.design": "own_heads"},
     "all in JAX": {"learner.engine": "flax", "selfplay.engine": "flax"},
 }
-# A run that prints each row of its metrics, and then waits for a line before it goes on.
+# This program trains, and after printing each row of its metrics waits for a line of input.
 RUN = """
 import json, sys, ytrain
 def wait(row):
@@ -58,12 +58,12 @@ def wait(row):
 ytrain.train(callbacks=[wait], **json.loads(sys.argv[1]))
 """
 
-Work = dict[str, np.ndarray]  # by variant: the positions stored, and the CPU seconds
+Work = dict[str, np.ndarray]  # each variant's positions stored and CPU seconds
 
 
 @ytrain.register_network("own_heads")
 class OwnHeads(nn.Module):
-    """The default run's blocks, between an embedding and heads that are written in plain Flax."""
+    """This design has the default run's blocks, between an embedding and heads in plain Flax."""
 
     @nn.compact
     def __call__(self, graph: ytrain.Graph) -> dict[str, jax.Array]:
@@ -76,7 +76,10 @@ class OwnHeads(nn.Module):
 
 
 def take_turns(names: list[str], against: Path | None, steps: int, seed: int, core: int) -> Work:
-    """Train the variants on one core. The first turns, which fill the window, do not count."""
+    """Train the variants in turns on one core, and return the work that each did.
+
+    The first turns, which fill the replay buffer, do not count.
+    """
     with ExitStack() as stack:
         runs: dict[str, Any] = {}
         for name in names:

@@ -1,8 +1,8 @@
-"""How much of one core self-play and learning put to use.
+"""Measure how much of one core's peak arithmetic self-play uses, and the cost of a training step.
 
 python benchmarks/selfplay.py [train options, such as network.width=64]
 
-The measurements take turns, so that a busy moment costs them alike and their ratios hold.
+The measurements take turns, so that other load on the machine slows them all alike.
 """
 
 import os
@@ -42,7 +42,7 @@ ROUNDS, SLICE_SECONDS = 8, 0.3
 
 
 class TimedEvaluator(Evaluator):
-    """Counts only the cells that a search asked for."""
+    """This wrapper times an evaluator, and counts only the cells that a search asked for."""
 
     def __init__(self, architecture: Architecture, weights: Weights, precision: Precision) -> None:
         super().__init__(architecture)
@@ -63,7 +63,7 @@ class TimedEvaluator(Evaluator):
 def make_actor(
     config: TrainConfig, model: Model, board: str | None
 ) -> tuple[Actor, TimedEvaluator]:
-    """An actor on one board, or on the mix that the run ends with."""
+    """Return an actor and its evaluator, for one board or for the run's final mix of boards."""
     boards = replace(config.boards, named=(board,), named_share=1) if board else config.boards
     recipe = Recipe(model.architecture, BoardMix(boards), config.search, config.selfplay)
     evaluator = TimedEvaluator(model.architecture, model.weights, config.selfplay.precision)
@@ -71,7 +71,7 @@ def make_actor(
 
 
 def take_turns(jobs: dict[str, Callable[[], object]]) -> tuple[dict[str, float], Counter[str]]:
-    """Each job's seconds in all, and its calls."""
+    """Run the jobs in turns, and return each one's total seconds and its number of calls."""
     seconds, calls = dict.fromkeys(jobs, 0.0), Counter[str]()
     for _ in range(ROUNDS):
         for name, job in jobs.items():
@@ -118,7 +118,8 @@ def main() -> None:
 
     seconds, calls = take_turns(jobs)
 
-    # BLAS may not know a new CPU's widest instructions, so the kernel's own product competes.
+    # BLAS may not know a new CPU's widest instructions, so the peak is the faster of BLAS and the
+    # kernel's own matrix product.
     products = {"blas": len(square) ** 3, "tiles": len(tall) * small.size}
     peak = max(2 * count * calls[name] / seconds[name] for name, count in products.items())
     print(f"Network {shape.width}x{shape.depth}, {config.search.simulations} simulations")

@@ -17,7 +17,7 @@ import numpy as np
 import ytrain
 from ytrain import Ginny, Model, Position
 
-Trials = Iterator[tuple[str, bool]]  # what was asked, and whether the answer was right
+Trials = Iterator[tuple[str, bool]]  # each question's name, and whether the answer was right
 
 COLOURS = {"black": ytrain.BLACK, "white": ytrain.WHITE}
 
@@ -27,6 +27,7 @@ def read_table(path: Path) -> list[dict[str, str]]:
 
 
 def swaps(folder: Path, model: Model, simulations: int) -> Trials:
+    """Yield whether Ginny swaps exactly the winning first moves, on solved triangular boards."""
     for row in read_table(folder / "first-moves.tsv"):
         board, winning = ytrain.make_board(row["board"]), row["winning_first_moves"].split()
         if board.family == "triangle" and board.num_cells >= 15:
@@ -56,7 +57,7 @@ def solved_y(folder: Path, model: Model, simulations: int) -> Trials:
 
 
 def hex_estimates(folder: Path, model: Model) -> None:
-    """How often the bare network agrees with a stronger engine's estimates."""
+    """Print how often the network, with no search, agrees with a stronger program's estimates."""
     rows, ginny = read_table(folder / "hex-estimates/positions.tsv"), Ginny(model, 0)
     for name in sorted({row["board"] for row in rows}):
         board, agreed = ytrain.make_board(name), []

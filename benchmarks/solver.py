@@ -15,6 +15,7 @@ from ytrain import Position
 
 
 def solved_positions(folder: Path, threads: int | None) -> None:
+    """Solve each test position, and print how many have the published winning moves."""
     rows = [json.loads(line) for line in (folder / "positions.jsonl").read_text().splitlines()]
     right, times = 0, []
     for row in rows:
@@ -31,6 +32,7 @@ def solved_positions(folder: Path, threads: int | None) -> None:
 
 
 def first_moves(name: str, published: str | None, threads: int | None, seconds: float) -> None:
+    """Solve every first move of a board, and print whether the winning ones are as published."""
     start = Position.start(ytrain.make_board(name))
     found = ytrain.solve(start, moves="all", threads=threads, seconds=seconds)
     winning = set(map(start.move_name, found.winning_moves))

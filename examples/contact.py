@@ -1,4 +1,4 @@
-"""A feature set: how much of each cell's ring each player holds.
+"""This plug-in adds a feature set: the share of each cell's neighbours that each player holds.
 
 ytrain train plugins=[examples/contact.py] network.features=[groups,distance,contact]
 """

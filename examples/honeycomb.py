@@ -1,11 +1,11 @@
-"""A board family: a hexagon of hexagons, on which each side turns a corner.
+"""This plug-in adds a family of hexagonal boards, where each of Y's sides spans two edges.
 
 ytrain train plugins=[examples/honeycomb.py] boards.honeycomb=0.5
 """
 
 import ytrain
 
-STEPS = [(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)]
+STEPS = [(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)]  # the neighbours, in axial coordinates
 
 
 @ytrain.register_family("honeycomb", sizes=range(2, 19))

@@ -1,4 +1,4 @@
-"""An added output and its loss: Ginny also learns how many moves are left in the game.
+"""This plug-in adds a loss for a new output, so that Ginny learns how many moves are left.
 
 ytrain train plugins=[examples/length.py] network.outputs.length=position learner.losses.length=0.1
 """

@@ -1,4 +1,4 @@
-"""A self-play search: look one move ahead at the policy's likeliest moves.
+"""This plug-in adds a self-play search that looks one move ahead at moves drawn from the policy.
 
 ytrain train plugins=[examples/lookahead.py] search.method=lookahead search.options.moves=6
 """
@@ -22,12 +22,13 @@ def lookahead(
 ) -> list[ytrain.SearchResult]:
     results = []
     for position, outputs in zip(positions, evaluate(positions), strict=True):
-        # Adding Gumbel noise and taking the best draws moves from the policy without repeats.
+        # Taking the best logits after adding Gumbel noise samples moves without replacement.
         logits = outputs["policy"]
         drawn = np.argsort(-logits - rng.gumbel(size=len(logits)))[:moves]
         tried = drawn[np.isfinite(logits[drawn])]
         replies = evaluate([position.play(move) for move in tried])
-        # An untried move counts as being as good as the position. Each reply is the opponent's.
+        # An untried move is assumed to be as good as the position. A reply's value belongs to the
+        # opponent, so it is negated.
         values, visits = np.full(len(logits), np.tanh(outputs["value"] / 2)), np.zeros(len(logits))
         values[tried], visits[tried] = [-np.tanh(reply["value"] / 2) for reply in replies], 1
         policy = softmax(logits + sharpness * values)

@@ -1,4 +1,4 @@
-"""A loss: the value also learns who really won, besides what the searches thought.
+"""This plug-in adds a loss that also trains the value on who really won the game.
 
 ytrain train plugins=[examples/result.py] learner.losses.result=0.5
 """

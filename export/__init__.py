@@ -1,1 +1,1 @@
-"""ONNX export, the static site and board pictures."""
+"""This package exports models as ONNX or as a static site, and boards as files or pictures."""

@@ -1,4 +1,4 @@
-"""The `export` and `board` commands."""
+"""This module implements the `ytrain export` and `ytrain board` commands."""
 
 import json
 from dataclasses import dataclass
@@ -36,6 +36,7 @@ class BoardOptions:
 
 
 def export(arguments: list[str]) -> None:
+    """Run `ytrain export`, which writes a model as an ONNX file or as a static site."""
     options = load_options("export", ExportOptions, arguments)
     from ytrain.export.onnx_file import export_onnx
     from ytrain.export.site import export_site
@@ -48,6 +49,7 @@ def export(arguments: list[str]) -> None:
 
 
 def board(arguments: list[str]) -> None:
+    """Run `ytrain board`, which writes a board as JSON or as a printable SVG or PDF file."""
     options = load_options("board", BoardOptions, arguments)
     kind = Path(options.out).suffix.lower()
     if kind not in (".json", ".svg", ".pdf"):
@@ -65,7 +67,7 @@ def board(arguments: list[str]) -> None:
 
 
 def _json_text(made: Board) -> str:
-    """One line for each cell or side, which suits editing by hand."""
+    """Format a board as JSON with one line for each cell or side, which suits editing by hand."""
 
     def spread(value: object) -> str:
         if not isinstance(value, list):
@@ -73,6 +75,7 @@ def _json_text(made: Board) -> str:
         return "[\n" + ",\n".join(f"    {json.dumps(row)}" for row in value) + "\n  ]"
 
     rings = [[cell for cell in ring if cell >= 0] for ring in made.rings.tolist()]
-    data = board_to_json(made) | {"rings": rings}  # for programs that run an exported model
+    # Programs that run an exported model need `rings`, each cell's neighbours in order around it.
+    data = board_to_json(made) | {"rings": rings}
     entries = (f'  "{key}": {spread(value)}' for key, value in data.items())
     return "{\n" + ",\n".join(entries) + "\n}\n"

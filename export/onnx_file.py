@@ -1,4 +1,4 @@
-"""ONNX files, checked against JAX before anyone gets them."""
+"""This module makes ONNX files, and checks each against JAX before it is written or served."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,16 +18,34 @@ from ytrain.rules import Position
 from ytrain.system.files import make_folder, write_atomic
 
 TOLERANCE = 1e-4
-_ONLY_FATAL = 4
+_ONLY_FATAL = 4  # onnxruntime's log level for fatal errors
 _CHECKED_BOARDS = ("bent:3", "triangle:9", "hex:5x7", "mudcrack:70:1")
 
 
 def onnx_inputs(
     positions: Sequence[Position], feature_sets: str | Sequence[str]
 ) -> dict[str, np.ndarray]:
-    """An exported model's inputs for positions on one board.
+    """Return the input arrays of an exported ONNX model, for positions on one board.
 
-    `feature_sets` is the file's metadata entry of that name, or a list of the sets.
+    Args:
+        positions: One or more positions, all on the same board.
+        feature_sets: The ONNX file's metadata entry `feature_sets`, which has the sets' names with
+            spaces between them, or a list of those names.
+
+    Returns:
+        A dict of the arrays `features`, `neighbours`, `following` and `groups`, to pass to
+        onnxruntime's `InferenceSession.run`. docs/export.md describes each.
+
+    Raises:
+        YtrainError: If there are no positions, their boards differ, or a feature set is unknown.
+
+    Example:
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:4"))
+        >>> inputs = ytrain.onnx_inputs([position], "groups distance")
+        >>> sorted(inputs)
+        ['features', 'following', 'groups', 'neighbours']
+        >>> inputs["features"].shape
+        (1, 10, 29)
     """
     if not positions or any(p.board.digest != positions[0].board.digest for p in positions):
         raise YtrainError("an ONNX batch needs one or more positions, all on the same board")
@@ -42,6 +60,7 @@ def onnx_inputs(
 
 
 def onnx_bytes(model: Model) -> bytes:
+    """Return the contents of a model's ONNX file, or raise `YtrainError` if it differs from JAX."""
     if model.architecture.is_ginny:
         graph, opset = build_graph(model), 18
     else:
@@ -69,13 +88,14 @@ def onnx_bytes(model: Model) -> bytes:
 
 
 def export_onnx(model: Model, folder: str | Path) -> Path:
+    """Write the model as model.onnx in `folder`, and return that file's path."""
     path = make_folder(folder) / "model.onnx"
     write_atomic(path, onnx_bytes(model))
     return path
 
 
 def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> float:
-    """Between onnxruntime and JAX, over all the outputs for some random positions."""
+    """Return the largest difference between onnxruntime's and JAX's outputs on random positions."""
     import jax
     import onnxruntime
 
@@ -95,7 +115,7 @@ def largest_difference(content: bytes, model: Model, boards: Sequence[str]) -> f
     try:
         session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
         answers = [session.run(None, arrays) for arrays in inputs]
-    except Exception as error:  # its errors share no other base
+    except Exception as error:  # onnxruntime's errors share no other base class
         raise YtrainError(f"onnxruntime cannot run the export: {first_line(error):.200}") from None
     batch = pack([position for some in batches for position in some])
     with jax.default_matmul_precision("highest"):  # an accelerator's default rounds too much

@@ -1,4 +1,4 @@
-"""Ginny as an ONNX graph, for any number of cells and of positions on one board."""
+"""This module builds Ginny as an ONNX graph, for a batch of positions on a board of any size."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,12 +20,14 @@ from ytrain.network.ginny_shape import (
 
 
 class _Builder:
+    """A builder collects a graph's nodes and constants. Tensors are referred to by name."""
+
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def __call__(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
-        """Add a node. An input that is not a node's name becomes a constant."""
+        """Add a node and return its output's name. Any input but a name becomes a constant."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = output or f"{operator}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
@@ -41,28 +43,36 @@ class _Builder:
         return self("Add", self("MatMul", x, matrix), bias)
 
     def relu(self, x: str) -> str:
-        """onnxruntime runs Relu in place, which in WebAssembly loses SIMD and is 5 times slower."""
+        """Add a ReLU, written as Max.
+
+        onnxruntime runs Relu in place, which in WebAssembly loses SIMD and is 5 times slower.
+        """
         return self("Max", x, 0.0)
 
     def normalise(self, x: str, width: int) -> str:
-        """Spelled as the pattern that onnxruntime fuses into one operator."""
+        """Add an RMS normalisation, in the pattern that onnxruntime fuses into one operator."""
         mean = self("ReduceMean", self("Pow", x, 2.0), [-1])
         normal = self("Div", x, self("Sqrt", self("Add", mean, NORM_EPSILON)))
         return self("Mul", normal, np.ones(width))
 
     def pool(self, x: str) -> str:
+        """Add the mean and the maximum over each position's cells, side by side."""
         mean, most = (self(reduce, x, [0], keepdims=0) for reduce in ("ReduceMean", "ReduceMax"))
         return self("Concat", mean, most, axis=1)
 
 
 class _Groups:
-    """Gives each stone the maximum over its group."""
+    """This class builds the nodes that give each stone the maximum over its group.
+
+    A group's lowest cell is its leader, and its other stones are followers. The followers' rows are
+    scattered onto their leader's with a maximum, and then every cell reads its leader's row.
+    """
 
     def __init__(self, op: _Builder, channels: int) -> None:
         self._op, self._channels = op, channels
         groups = op("Cast", op("Transpose", "groups"), to=TensorProto.INT64)
         positions = op("Gather", op("Shape", groups), 1)
-        # Rows are numbered through [cell, position]. A group's lowest cell is its leader.
+        # Rows are numbered as in a flattened [cell, position] array.
         self._leaders = op("Add", op("Mul", groups, positions), op("Range", 0, positions, 1))
         leaders = op("Reshape", self._leaders, [-1])
         rows = op("Range", 0, op("Size", leaders), 1)
@@ -71,7 +81,7 @@ class _Groups:
         self._followed = op("Tile", followed, [1, channels])
 
     def share(self, sent: str) -> str:
-        """Scattering is slow, so it is spent only on the stones that do not lead their group."""
+        """Return each group's maximum of `sent`. Scattering is slow, so only followers do it."""
         op = self._op
         rows = op("Reshape", sent, [-1, self._channels])
         followers = op("Gather", rows, self._followers)
@@ -80,27 +90,36 @@ class _Groups:
 
 
 class _Messages:
-    """Adds up some channels of the messages that each cell gets from the cells in `senders`."""
+    """This class builds the nodes that sum one kind of message, over some of the channels.
+
+    `senders` names the inputs that say which cells send: `neighbours` for messages along links, and
+    `following` as well for messages from triangles.
+    """
 
     def __init__(self, op: _Builder, state: str, channels: int, senders: Sequence[str]) -> None:
         self._op, self._senders = op, [op("Transpose", name) for name in senders]
         self._shape = op("Concat", op("Shape", state, end=2), [channels], axis=0)
         self._ones = op("Expand", [[1.0]], op("Shape", self._senders[0], end=1))
-        # A spare slot's -1 reads this last row, whose message the ReLU silences.
+        # A spare slot's index of -1 reads this extra last row, which the ReLU turns into zeros.
         self._silence = op("Expand", [[[-1e30]]], op("Slice", self._shape, [1], [3]))
 
     def exchange(self, received: str, sent: str) -> str:
+        """Return each cell's sum over its slots of the ReLU of `received` plus senders' `sent`."""
         op, total = self._op, self._op("Reshape", received, [-1])
         rows = op("Concat", sent, self._silence, axis=0)
         for cells in self._senders:
-            # Flat, since with one position the axis of length 1 would cut the loops short.
+            # The arrays are flattened because, with a single position, an axis of length 1 would
+            # make onnxruntime's inner loops short.
             total = op("Add", op("Flatten", op("Gather", rows, cells)), total)
-        # As a product, the sum over the slots is several times faster than ReduceSum.
+        # A product with ones sums over the slots several times faster than ReduceSum does.
         return op("Reshape", op("MatMul", self._ones, op.relu(total)), self._shape)
 
 
 def build_graph(model: Model) -> GraphProto:
-    """Inside, arrays are [cell, position, channel]: a gather then moves long contiguous rows."""
+    """Return the ONNX graph of a Ginny model.
+
+    Inside the graph, arrays are [cell, position, channel], so a gather moves long contiguous rows.
+    """
     op, w, design = _Builder(), model.weights, model.architecture.ginny_shape()
     width, shared = design.width, design.group_channels
     state = op.dense(op("Transpose", "features", perm=[1, 0, 2]), w["embed"], w["embed_bias"])
@@ -123,8 +142,8 @@ def build_graph(model: Model) -> GraphProto:
     logits = op("Squeeze", op("MatMul", head, w["cell_out"][:, :1]), [2])
     op("Transpose", logits, output="logits")
     hidden = op.relu(op("Gemm", op.pool(head), w["value"], w["value_bias"]))
-    half_odds = op("MatMul", hidden, w["value_out"][:, None] / 2)
-    op("Tanh", op("Reshape", half_odds, [-1]), output="value")
+    half_log_odds = op("MatMul", hidden, w["value_out"][:, None] / 2)
+    op("Tanh", op("Reshape", half_log_odds, [-1]), output="value")
     for name in design.added_outputs("cell"):
         op("Transpose", op("MatMul", head, w[output_weight(name)]), output=name)
     for name in design.added_outputs("position"):
@@ -151,7 +170,7 @@ def added_outputs(architecture: Architecture) -> dict[str, tuple[OutputKind, tup
 def contract(
     columns: int, added: Mapping[str, tuple[OutputKind, tuple[int, ...]]]
 ) -> tuple[list[ValueInfoProto], list[ValueInfoProto]]:
-    """Return the inputs and the outputs of an exported model."""
+    """Return the names, types and shapes of an exported model's inputs and of its outputs."""
     tensor = helper.make_tensor_value_info
     inputs = [
         tensor("features", TensorProto.FLOAT, ["positions", "cells", columns]),

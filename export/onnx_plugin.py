@@ -1,4 +1,8 @@
-"""A plug-in design as an ONNX graph: jax2onnx converts one position, and a Scan runs each."""
+"""This module builds the ONNX graph of a plug-in's network design.
+
+jax2onnx converts the network for a single position, and an ONNX Scan runs that on each position of
+a batch.
+"""
 
 import logging
 import warnings
@@ -21,7 +25,10 @@ OPSET = 21
 
 
 class _OnePosition(Graph):
-    """Its methods need no scatter and no loop over the slots, neither of which converts."""
+    """This `Graph` holds a single position, and has methods that jax2onnx can convert.
+
+    They use no scatter and no loop over the slots, since neither of those converts.
+    """
 
     def group_mean(self, x: Rows) -> Rows:
         together = (self.groups[:, None] == self.groups[None, :]).astype(x.dtype)
@@ -56,6 +63,7 @@ def _sum_messages(messages: Float[Array, "cell slot width"], senders: Array) -> 
 
 
 def build_plugin_graph(model: Model) -> onnx.GraphProto:
+    """Return the ONNX graph of a plug-in's model, with the same inputs and outputs as Ginny's."""
     columns = num_features(model.architecture.features)
     body = onnx.compose.add_prefix_graph(_convert(model, columns), "one/")
     # The board is the same for every position, so the body reads it from the graph around it.
@@ -70,6 +78,7 @@ def build_plugin_graph(model: Model) -> onnx.GraphProto:
 
 
 def _convert(model: Model, columns: int) -> onnx.GraphProto:
+    """Return the network's ONNX graph for a single position."""
     name, network = model.architecture.design, jax_network(model.architecture)
 
     def one(
@@ -99,7 +108,7 @@ def _convert(model: Model, columns: int) -> onnx.GraphProto:
             ) from None
         try:
             return to_onnx(one, list(map(jax.ShapeDtypeStruct, shapes, kinds)), opset=OPSET).graph
-        except Exception as error:  # it raises many kinds
+        except Exception as error:  # jax2onnx raises many kinds of error
             raise YtrainError(
                 f"the design {name} does not convert to ONNX ({first_line(error):.200});"
                 " combine cells only through the methods of ytrain.Graph"

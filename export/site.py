@@ -1,4 +1,4 @@
-"""The play page with a model beside it, as a set of files for any static host."""
+"""This module exports the play page with a model beside it, as files for any static host."""
 
 import json
 from pathlib import Path
@@ -15,13 +15,13 @@ PAGE = _PLAY / "static"
 INDEX = "index.html"
 MODEL = "model.onnx"
 
-# Lists the files that an export wrote, which the next one may therefore replace or remove.
+# This file lists what an export wrote, which the next export may therefore replace or remove.
 _LISTING = ".ytrain-site.json"
 _LISTING_VERSION = 1
 
 
 def page_files() -> dict[str, bytes]:
-    """Every file of the site but the model, by its relative URL."""
+    """Return the contents of every file of the site but the model, by its relative URL."""
     if not (PAGE / INDEX).is_file():
         source = _PLAY / "web"
         step = (
@@ -37,13 +37,17 @@ def page_files() -> dict[str, bytes]:
 
 
 def browser_model(model: Model) -> bytes:
+    """Return the model as ONNX, or raise `YtrainError` if a browser cannot compute its features."""
     if others := [name for name in model.architecture.features if name not in BUILT_IN_SETS]:
         raise YtrainError(f"a browser cannot compute the feature set {others[0]}")
     return onnx_bytes(model)
 
 
 def export_site(model: Model, folder: str | Path) -> Path:
-    """Write the site over any earlier export, and no other file. Returns its index.html."""
+    """Write the site, and return the path of its index.html.
+
+    It replaces an earlier export in `folder`, and refuses to overwrite any other file.
+    """
     files = page_files() | {MODEL: browser_model(model)}
     folder = make_folder(folder)
     earlier = _read_listing(folder)

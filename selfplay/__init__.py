@@ -1,1 +1,1 @@
-"""Training by self-play: game generation, replay, the run directory, Ray and tracking."""
+"""This package trains by self-play: it plays games, learns from them and records each run."""

@@ -1,4 +1,4 @@
-"""`ytrain train`, which is a Hydra application."""
+"""This module implements the `ytrain train` command, which is a Hydra application."""
 
 import argparse
 import json
@@ -37,20 +37,27 @@ _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
 class _EndSweep(BaseException):
-    """Hydra's launchers go on to the next job after an ordinary exception."""
+    """This exception ends a whole sweep, and carries the error that caused that, if any.
+
+    It is no `Exception`, because Hydra's launchers go on to the next job after one of those.
+    """
 
 
 @dataclass
 class _Job:
-    """Hydra's task function. It can be pickled, for launchers that use other processes."""
+    """This is Hydra's task function. It can be pickled, for launchers that use other processes."""
 
     arguments: Arguments
-    swept: list[str]
-    needs_objective: bool
-    results: Path | None = None  # a folder, since Hydra does not hand back what its jobs return
+    swept: list[str]  # the options whose values differ between the jobs
+    needs_objective: bool  # whether the sweeper optimises what each job returns
+    # Each job writes its result into this folder, since Hydra does not hand back what jobs return.
+    results: Path | None = None
 
     def settings(self, overrides: list[str]) -> TrainConfig:
-        """Each job of a sweep gets a folder named after its values, so the same command resumes."""
+        """Return the checked options of the job that has these overrides.
+
+        Each job of a sweep gets a folder named after its values, so the same command resumes it.
+        """
         values = (re.sub(r"='(.*)'$", r"=\1", o.lstrip("+")) for o in overrides)
         label = ",".join(value for value in values if override_key(value) in self.swept)
         config = settings_of(
@@ -64,7 +71,11 @@ class _Job:
         return config
 
     def __call__(self, _: DictConfig) -> float | None:
-        """The run's last strength reading, in Elo. A resumed run adds a layer to Hydra's config."""
+        """Train one job, and return its last measured strength in Elo, if it has one.
+
+        The options are composed again from the job's overrides, because a resumed run adds its
+        saved options as a further layer of Hydra's config.
+        """
         try:
             config = self.settings(list(HydraConfig.get().overrides.task))
             result = self._train(config)
@@ -78,7 +89,7 @@ class _Job:
         return [None, *readings][-1]
 
     def _train(self, config: TrainConfig) -> TrainResult:
-        if sys.stderr.isatty():  # elsewhere, an error is to be the only line
+        if sys.stderr.isatty():  # in a log or a pipe, an error must be the only line
             say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
         if config.network.design != GINNY and {"network.width", "network.depth"} & {
             *self.arguments.keys
@@ -94,6 +105,7 @@ class _Job:
 
 
 def train(words: list[str]) -> None:
+    """Run `ytrain train` with these command-line words, as one run or as a sweep."""
     flags, multirun, words = _hydra_flags(words)
     arguments = parse_arguments("train", TrainConfig, words, multirun)
     swept = swept_keys(arguments.overrides)
@@ -125,7 +137,7 @@ def train(words: list[str]) -> None:
 
 
 def _hydra_flags(words: list[str]) -> tuple[list[str], bool, list[str]]:
-    """Those that go to Hydra as they are, whether they ask for a sweep, and the other words."""
+    """Return the flags to pass on to Hydra, whether they ask for a sweep, and the other words."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
@@ -146,6 +158,8 @@ def _hydra_flags(words: list[str]) -> tuple[list[str], bool, list[str]]:
 
 
 def _run_hydra(job: _Job, flags: list[str], inherited: dict[str, object] | None) -> None:
+    """Run `job` through `hydra.main`, which reads its arguments from `sys.argv`."""
+
     def task(config: DictConfig) -> float | None:
         return job(config)
 
@@ -158,7 +172,7 @@ def _run_hydra(job: _Job, flags: list[str], inherited: dict[str, object] | None)
     except _EndSweep as end:
         if end.args:
             raise end.args[0] from None
-    except ValueError as error:  # as Hydra and its plug-ins refuse flags and search spaces
+    except ValueError as error:  # Hydra and its plug-ins raise this for bad flags and search spaces
         raise YtrainError(first_line(error)) from error
     finally:
         sys.argv = command

@@ -1,4 +1,4 @@
-"""The options of `ytrain train`. Their defaults and meanings are in conf/train.yaml."""
+"""These records hold the options of `ytrain train`, which conf/train.yaml describes."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,15 +19,18 @@ from ytrain.selfplay.ray.config import ActorsConfig
 
 @dataclass(frozen=True)
 class NetworkConfig:
+    """These options choose the network's design, size, input features and added outputs."""
+
     design: str
     options: dict[str, Any]
-    width: int  # this, the depth and the outputs are Ginny's options, which no other design reads
+    # Only Ginny reads `width`, `depth` and `outputs`. Other designs read `options`.
+    width: int
     depth: int
     features: tuple[str, ...]
-    outputs: dict[str, str | None]  # null takes away one that a model in `init` has
+    outputs: dict[str, str | None]  # None removes an output that the model in `init` has
 
     def __post_init__(self) -> None:
-        """Puts it in one form, so that equal networks compare equal."""
+        """Normalise the fields, so that two configs of the same network compare equal."""
         outputs = {name: kind.lower() for name, kind in self.outputs.items() if kind is not None}
         if outputs and self.design != GINNY:
             raise YtrainError(
@@ -40,6 +43,7 @@ class NetworkConfig:
 
     @staticmethod
     def values_for(architecture: Architecture) -> dict[str, Any]:
+        """Return the values of the `network.*` options that describe this architecture."""
         values: dict[str, Any] = asdict(architecture) | {"outputs": {}}
         return values | architecture.options | {"options": {}} if architecture.is_ginny else values
 
@@ -71,6 +75,8 @@ class SavingConfig:
 
 @dataclass(frozen=True)
 class StrengthConfig:
+    """These options describe the short match that measures each snapshot's strength."""
+
     opponent: str
     board: str
     simulations: int
@@ -123,4 +129,5 @@ class TrainConfig:
             split_address(self.cluster)
 
     def is_finished(self, step: int, seconds: float) -> bool:
+        """Return whether a run has reached its limit on either training time or steps."""
         return seconds >= self.minutes * 60 or (self.steps is not None and step >= self.steps)

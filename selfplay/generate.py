@@ -1,4 +1,4 @@
-"""`ytrain generate`: a data set of one model's games against itself, with no learning."""
+"""The `ytrain generate` command stores one model's self-play games, with no learning."""
 
 import json
 from contextlib import closing
@@ -18,7 +18,7 @@ from ytrain.selfplay.training.placement import make_recipe, open_source, place_l
 from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.files import user_path
 
-# Of `ytrain train`'s, beside its own.
+# The command accepts these options of `ytrain train`, besides its own in `_OWN`.
 _OPTIONS = (
     "preset",
     "boards",
@@ -31,7 +31,7 @@ _OPTIONS = (
     "plugins",
 )
 _OWN = ("model", "games", "out")
-_STREAM = 3  # of random numbers, apart from a run's
+_STREAM = 3  # a part of the seed, which keeps these random numbers apart from a training run's
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class GenerateConfig(TrainConfig):
 
 
 def generate(words: list[str]) -> None:
+    """Run `ytrain generate` with these command-line words."""
     arguments = parse_arguments("generate", GenerateConfig, words)
     for key in arguments.keys:
         if key.partition(".")[0] not in (*_OWN, *_OPTIONS, "experiment"):
@@ -58,7 +59,11 @@ def generate(words: list[str]) -> None:
 
 
 def _play(config: GenerateConfig) -> tuple[int, int, int]:
-    """The same command goes on from the games that an earlier one stored."""
+    """Play the games that are missing, and return the total games, new games and new positions.
+
+    Stored games count towards the total if the same model, seed and options made them, so an
+    interrupted command can be resumed.
+    """
     model, folder = load_model(config.model), user_path(config.out)
     if (folder / "config.yaml").exists():
         raise YtrainError(f"{folder} is a run directory; choose another out=")

@@ -19,7 +19,10 @@ EMPTY, FAR = 2, 255
 
 
 def side_bits(board: dict[str, Any]) -> np.ndarray:
-    """[colour, cell, side]. Hex lists four edges: Black's are the first and third."""
+    """Return whether each cell lies on each of a colour's sides, as [colour, cell, side].
+
+    A Hex board lists four edges, of which the first and third are Black's.
+    """
     sides = np.zeros((2, len(board["rings"]), 3), bool)
     y: list[Any] = [(slice(None), [side]) for side in range(3)]
     hex_ = [(0, [0]), (1, [1, 2]), (0, [1, 2]), (1, [0])]
@@ -32,7 +35,7 @@ def side_bits(board: dict[str, Any]) -> np.ndarray:
 
 
 def group_matrix(touching: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Whether two cells hold stones of one group."""
+    """Return, for each pair of cells, whether they hold stones of the same group."""
     joined = (touching | np.eye(len(own), dtype=bool)) & np.outer(own, own)
     while not np.array_equal(wider := joined @ joined, joined):
         joined = wider
@@ -40,7 +43,7 @@ def group_matrix(touching: np.ndarray, own: np.ndarray) -> np.ndarray:
 
 
 class View:
-    """One colour's links between the empty cells, and the sides that each cell reaches."""
+    """A view holds one colour's links between empty cells, and the sides that each cell reaches."""
 
     def __init__(
         self, touching: np.ndarray, sides: np.ndarray, stones: np.ndarray, colour: int
@@ -55,6 +58,8 @@ class View:
         self.columns = np.column_stack([self.reach, beside[:, leaders].sum(axis=1) >= 2])
 
     def useless(self) -> np.ndarray:
+        """Return which empty cells cannot help this colour to connect, and so are dead."""
+
         def is_useless(cell: int) -> bool:
             near = self.links[cell]
             all_linked = self.links[np.ix_(near, near)].sum() == near.sum() * (near.sum() - 1)
@@ -64,7 +69,10 @@ class View:
         return self.empty & np.array([is_useless(cell) for cell in range(len(self.empty))])
 
     def relax(self, distance: np.ndarray, rank: int) -> np.ndarray:
-        """Lower each cell to one more than its nearest (rank 0) or second nearest linked cell."""
+        """Lower each distance to one more than at the nearest linked cell, until none changes.
+
+        With `rank` 1, the second nearest linked cell is used, which gives the two-distance.
+        """
         while True:
             nearest = np.sort(np.where(self.links, distance, np.inf), axis=1)[:, rank]
             if np.array_equal(lower := np.minimum(distance, nearest + 1), distance):
@@ -72,6 +80,7 @@ class View:
             distance = lower
 
     def distances(self, rank: int) -> tuple[np.ndarray, float]:
+        """Return this colour's five distance columns, and the stones that it needs to win."""
         d = [self.relax(np.where(on & self.empty, 1, np.inf), rank) for on in self.reach.T]
         arms = [self.relax(d[s - 1] + d[s - 2] - 1, rank) + d[s] - 1 for s in range(3)]
         through = np.min(arms, axis=0)
@@ -89,6 +98,7 @@ def distance_columns(views: list[View], rank: int) -> np.ndarray:
 def model_inputs(
     board: dict[str, Any], stones: np.ndarray, mover: int, sets: list[str]
 ) -> dict[str, np.ndarray]:
+    """Return the model's inputs for one position, with the columns of these feature sets."""
     cells, sides, colours = len(stones), side_bits(board), (mover, 1 - mover)
     neighbours, following = np.full((2, cells, max(map(len, board["rings"]))), -1, np.int32)
     touching = np.zeros((cells, cells), bool)
@@ -120,6 +130,7 @@ def model_inputs(
 
 
 def main(model: str, board_file: str, *played: str) -> None:
+    """Print the policy's best move, and the mover's chance of winning."""
     session, board = onnxruntime.InferenceSession(model), json.loads(Path(board_file).read_bytes())
     about = session.get_modelmeta().custom_metadata_map
     if about["feature_version"] != "1":

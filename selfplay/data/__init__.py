@@ -1,1 +1,1 @@
-"""Data sets of games: making, reading and learning from them."""
+"""This package writes and reads data sets of games, and feeds them to the trainer."""

@@ -1,4 +1,4 @@
-"""Stream the games of data sets and records. Memory does not grow with their size."""
+"""This module streams games from data sets and records, in memory that does not grow with them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -25,25 +25,49 @@ from ytrain.selfplay.games.trajectory import (
 from ytrain.system.files import user_path
 from ytrain.system.process import say
 
-RUN_DATA = "data"  # within a run directory
-_MOST_NAMED = 10  # of the records that are left out
+RUN_DATA = "data"  # the folder within a run directory that holds the run's data set
+_MOST_NAMED = 10  # the most skipped records that the warning lists
 
 
 class Sample(NamedTuple):
-    """A position that was searched, with its targets from the mover's side."""
+    """A sample is one searched position, with its training targets for the player to move.
+
+    Attributes:
+        position: The position before the move.
+        policy: The policy target, as a probability for each cell.
+        win_rate: The value target, as a chance of winning from 0 to 1.
+        won: Whether the player to move went on to win the game.
+        game: The game's number, counted from 0 in the order of reading.
+        move: The cell that was played.
+        visits: How often the search tried each cell. It is None for a game record, and for a data
+            set that was stored without visits.
+        move_values: Each cell's value as a move, from -1 to 1, and 0 where it has no visits. It is
+            None if `visits` is, or if the search gave no values.
+
+    Example:
+        >>> from pathlib import Path
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:4"))
+        >>> while position.winner is None:
+        ...     position = position.play(position.legal[0])
+        >>> _ = Path("game.sgf").write_text(ytrain.game_sgf(position))
+        >>> sample = next(ytrain.read_dataset("game.sgf"))
+        >>> sample.game, float(sample.policy[sample.move]), sample.visits
+        (0, 1.0, None)
+    """
 
     position: Position
     policy: Float32[np.ndarray, " cell"]
     win_rate: float
     won: bool
-    game: int  # counted from 0, in the order of reading
-    move: int  # the cell that was played
-    # These are None for records, for games of an earlier version, and if the search gave none.
-    visits: Int[np.ndarray, " cell"] | None  # how often the search tried each move
-    move_values: Float32[np.ndarray, " cell"] | None  # from -1 to 1, and 0 where there is no visit
+    game: int
+    move: int
+    visits: Int[np.ndarray, " cell"] | None
+    move_values: Float32[np.ndarray, " cell"] | None
 
 
 class Dataset:
+    """A data set reads games lazily from Parquet files, game records and runs that kept games."""
+
     def __init__(self, sources: Sequence[str | Path]) -> None:
         self._parts: list[Callable[[], Iterator[Trajectory]]] = []
         self._skipped: set[str] = set()
@@ -57,7 +81,11 @@ class Dataset:
                 self._parts.append(partial(record_games, path, self._skipped))
 
     def games(self, rng: np.random.Generator | None = None) -> Iterator[Trajectory]:
-        """Each once. With `rng`, their files and row groups come in a random order."""
+        """Yield each game once. With `rng`, the files and row groups come in a random order.
+
+        The first complete pass prints the records that were skipped. A pass that finds no game
+        raises `YtrainError`.
+        """
         count, order = (
             0,
             range(len(self._parts)) if rng is None else rng.permutation(len(self._parts)),
@@ -82,7 +110,8 @@ def _files(path: Path) -> list[Path]:
         raise YtrainError(f"there is no data at {path}")
     if not path.is_dir():
         return [path]
-    if (path / "config.yaml").is_file():  # a run, whose other games are samples without targets
+    # In a run directory only the data set is read, as the SGF games there have no targets.
+    if (path / "config.yaml").is_file():
         if not (path / RUN_DATA).is_dir():
             raise YtrainError(f"the run {path} kept no games; train with saving.data=true")
         path /= RUN_DATA
@@ -91,7 +120,32 @@ def _files(path: Path) -> list[Path]:
 
 
 def read_dataset(source: str | Path | Sequence[str | Path]) -> Iterator[Sample]:
-    """Every searched position of data sets, of runs that kept their games, or of records."""
+    """Read every searched position of data sets, of runs that kept their games, or of records.
+
+    In a game record, the move played is the policy target and the result is the value target. Its
+    first move is not a sample. A record that cannot be used is skipped, with a warning.
+
+    Args:
+        source: A path or a list of paths. Each is a Parquet file, a game record, a folder of such
+            files, or a run that was trained with `saving.data=true`.
+
+    Returns:
+        An iterator of `Sample`s, game by game. It reads the files as it goes.
+
+    Raises:
+        YtrainError: If a path does not exist, a data set is damaged or too new, or there is no
+            usable game. Some of these errors are raised only during iteration.
+
+    Example:
+        >>> from pathlib import Path
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:4"))
+        >>> while position.winner is None:
+        ...     position = position.play(position.legal[0])
+        >>> _ = Path("game.sgf").write_text(ytrain.game_sgf(position))
+        >>> moves = [sample.move for sample in ytrain.read_dataset("game.sgf")]
+        >>> moves == list(position.moves[1:])
+        True
+    """
     return _samples(Dataset([source] if isinstance(source, str | Path) else source))
 
 
@@ -109,6 +163,7 @@ def _samples(dataset: Dataset) -> Iterator[Sample]:
 
 
 def _search_results(game: Trajectory, index: int) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Return each cell's visits and value in one position, with None for what was not stored."""
     if game.visits is None:
         return None, None
     rows, cells = game.visits[game.visits[:, POSITION] == index], len(game.neighbours)
@@ -118,7 +173,7 @@ def _search_results(game: Trajectory, index: int) -> tuple[np.ndarray | None, np
 
 
 def board_of(game: Trajectory) -> Board:
-    """From its name if that is built in, and otherwise from its own cells."""
+    """Return a game's board, built from its name if that is built in, or else from its arrays."""
     if game.board.partition(":")[0] in FAMILIES.built_in:
         return builtin_board(game.board)
     neighbours = [[cell for cell in ring if cell >= 0] for ring in game.neighbours.tolist()]

@@ -1,4 +1,7 @@
-"""Games with their search targets as Parquet files. docs/experiments.md has the columns."""
+"""This module stores games and their search targets as Parquet files.
+
+Each game is one row. docs/experiments.md describes the columns.
+"""
 
 import itertools
 import json
@@ -26,7 +29,7 @@ from ytrain.system.files import write_atomic
 
 VERSION = 2
 GAMES_PER_FILE = 2048
-_GAMES_PER_GROUP = 64  # the unit that is read at once, and so what bounds a reader's memory
+_GAMES_PER_GROUP = 64  # a row group is read at once, so its size bounds a reader's memory
 
 _ARRAYS = {
     "neighbours": pa.list_(pa.list_(pa.int16())),
@@ -37,7 +40,8 @@ _ARRAYS = {
     "weights": pa.list_(pa.float32()),
 }
 _SCHEMA = pa.schema({"board": pa.string(), **_ARRAYS, "winner": pa.int8(), "step": pa.int64()})
-# These hold a list for each position. Version 1 lacks them, and they are null in a game without.
+# These columns hold a list for each position. Version 1 lacks them, and they are null for a game
+# that has no visits.
 _SEARCH_SCHEMA = pa.schema(
     {
         "visited_moves": pa.list_(pa.list_(pa.int16())),
@@ -49,7 +53,11 @@ _WHOLE_SCHEMA = pa.unify_schemas([_SCHEMA, _SEARCH_SCHEMA])
 
 
 class DatasetWriter:
-    """Adds whole files to a folder, so a reader never meets half of one and nothing is replaced."""
+    """A writer collects games, and adds them to a folder as whole new files.
+
+    A reader therefore never meets half of a file, and no file is replaced. `about` says what made
+    the games, and goes into each file's metadata.
+    """
 
     def __init__(self, folder: Path, about: Mapping[str, object]) -> None:
         metadata = {"ytrain": json.dumps({"version": VERSION, **about})}
@@ -64,6 +72,7 @@ class DatasetWriter:
             self.flush()
 
     def flush(self) -> None:
+        """Write any games that are waiting as one new file."""
         if not self._games:
             return
         columns = {name: [getattr(game, name) for game in self._games] for name in _SCHEMA.names}
@@ -79,6 +88,7 @@ class DatasetWriter:
 
 
 def _search_columns(game: Trajectory) -> list[list[np.ndarray] | None]:
+    """Return a game's visited moves, visit counts and move values, each split by position."""
     if (rows := game.visits) is None:
         return [None] * len(_SEARCH_SCHEMA)
     bounds = list(itertools.pairwise(rows[:, POSITION].searchsorted(range(game.positions + 1))))
@@ -87,7 +97,10 @@ def _search_columns(game: Trajectory) -> list[list[np.ndarray] | None]:
 
 
 def describe(path: Path) -> dict[str, Any]:
-    """What its writer said of a file, with its numbers of `games` and of `groups`."""
+    """Return a file's metadata, with its numbers of `games` and of row `groups` added.
+
+    A file that is unreadable, too new or not a data set of games raises `YtrainError`.
+    """
     try:
         stored = pq.read_metadata(path)
         about = json.loads((stored.metadata or {}).get(b"ytrain", "{}"))
@@ -98,12 +111,14 @@ def describe(path: Path) -> dict[str, Any]:
         raise YtrainError(f"the data set {path} was made by a newer ytrain; upgrade to use it")
     if missing := [name for name in _SCHEMA.names if name not in schema.names]:
         raise YtrainError(f"{path} is not a data set of games: it has no column {missing[0]}")
-    if version == 1 and isinstance(about.get("search"), dict):  # there was only one search then
+    # Version 1 does not name the search's method, which was always Gumbel search.
+    if version == 1 and isinstance(about.get("search"), dict):
         about["search"] |= {"method": "gumbel", "options": {}}
     return about | {"games": stored.num_rows, "groups": stored.num_row_groups}
 
 
 def read_group(path: Path, group: int) -> Iterator[Trajectory]:
+    """Yield the games of one row group, and raise `YtrainError` if the group is damaged."""
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             has_searches = {*_SEARCH_SCHEMA.names} <= {*file.schema_arrow.names}
@@ -146,7 +161,10 @@ def _visits(game: Trajectory, columns: list[pa.ListArray]) -> Visits:
 
 
 def _is_sound(game: Trajectory) -> bool:
-    """Compiled code checks no index, so a file from elsewhere must be checked here."""
+    """Return whether a game's arrays have matching shapes, and values that are in range.
+
+    Compiled code does not check its indices, so a file from elsewhere must be checked here.
+    """
     cells, count = len(game.neighbours), game.positions
     shapes = game.sides.shape, game.policies.shape, game.weights.shape
     return bool(

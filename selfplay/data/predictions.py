@@ -1,4 +1,4 @@
-"""A network's predictions on examples, which score it or become a student's targets."""
+"""This module uses a network's predictions to validate it, or as targets for distillation."""
 
 import numpy as np
 from scipy.special import log_softmax
@@ -19,6 +19,7 @@ def _predict(evaluator: Evaluator, examples: Examples) -> tuple[np.ndarray, np.n
 
 
 def score(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
+    """Return the network's policy loss, value loss and top-1 accuracy on held-out examples."""
     logs, chances = _predict(evaluator, examples)
     chances, cuts = chances.clip(1e-6, 1 - 1e-6), examples.batch.starts[1:-1]
     pairs = zip(np.split(logs, cuts), np.split(examples.policy, cuts), strict=True)

@@ -1,4 +1,7 @@
-"""Game records as games to learn from: the move played is the policy, and the result the value."""
+"""This module turns game records, such as SGF files, into games to learn from.
+
+The move that was played is the policy target, and the game's result is the value target.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +18,7 @@ SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")
 
 
 def record_games(path: Path, skipped: set[str]) -> Iterator[Trajectory]:
-    """Those that cannot be used are added to `skipped`, with the cause."""
+    """Yield a file's usable games, and add a line to `skipped` that says why each other is not."""
     for number, stored in enumerate(stored_games(path), 1):
         try:
             yield _trajectory(stored())
@@ -31,13 +34,14 @@ def _trajectory(record: Record) -> Trajectory:
     if any(move.name == "pass" for move in placed) or (placed[0].before.stones != EMPTY).any():
         raise YtrainError("it has a pass or a set-up")
     cells, colours = [board.cell(move.name) for move in placed], [move.colour for move in placed]
-    # Taking the stone gives the same game as exchanging colours, and on Hex transposing.
+    # Training games have no swap. Taking over the first stone gives the same game as leaving it,
+    # with the later colours exchanged and, on a Hex board, the later moves transposed.
     if any(move.name == "swap-pieces" for move in record.moves):
         cells[1:] = [board.swapped(cell) or 0 for cell in cells[1:]]
         colours[1:], winner = [1 - colour for colour in colours[1:]], 1 - winner
     if colours != [turn % 2 for turn in range(len(cells))] or len({*cells}) < len(cells):
         raise YtrainError("its moves do not alternate from Black")
-    # A first stone may be chosen to be fair and not strong, so it is no target.
+    # Under the pie rule a first move is chosen to be fair and not strong, so it is not a target.
     count = sum(move.before.winner is None for move in placed) - 1
     if count < 1:
         raise YtrainError("it ends at its first stone")

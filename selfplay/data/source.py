@@ -1,4 +1,4 @@
-"""Stored games in the place of self-play. The replay window shuffles them as they pass through."""
+"""This module feeds stored games to the trainer, in place of self-play."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,12 @@ _POSITIONS_AT_A_TIME = 512
 
 
 class DataSource:
+    """This `GameSource` passes over a data set again and again.
+
+    The replay buffer shuffles the positions as the games stream through it. The share `held_out` of
+    the games is never trained on, and a sample of their positions is the validation set.
+    """
+
     playing = True
 
     def __init__(self, sources: Sequence[str], held_out: float, window: int) -> None:
@@ -44,10 +50,14 @@ class DataSource:
         self._weights, self._step = weights, step
 
     def collect(self, lead: float) -> list[Trajectory]:
-        """The first call fills the window, or reads all that there is."""
+        """Return more games if the learner is waiting.
+
+        The first call fills the replay buffer, or reads the whole data set if that is smaller.
+        """
         games, passes = [], self._passes
         while lead < 0 and self._wanted > 0 and self._passes == passes:
-            games.append(replace(next(self._games), step=self._step))  # stored games never go stale
+            # Each game is stamped with the current step, so that it is not dropped as stale.
+            games.append(replace(next(self._games), step=self._step))
             self._wanted -= games[-1].positions
         self._wanted = _POSITIONS_AT_A_TIME if games else self._wanted
         return games
@@ -71,7 +81,8 @@ class DataSource:
         while True:
             trained = False
             for game in self._dataset.games(self._rng):
-                # By its content, so a game is held out in every pass, every run and every copy.
+                # A hash of its content decides whether a game is held out, so the choice is the
+                # same in every pass, in every run and for every copy of the game.
                 key = zlib.crc32(game.neighbours.tobytes() + game.moves.tobytes())
                 if key >= self._share * 2**32:
                     trained = True

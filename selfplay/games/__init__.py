@@ -1,1 +1,1 @@
-"""Playing games, and keeping them to learn from."""
+"""This package plays self-play games, and keeps them in a replay buffer to learn from."""

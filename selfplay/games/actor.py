@@ -1,4 +1,4 @@
-"""Play games against oneself, many at a time."""
+"""This module holds the actor, which plays many self-play games at a time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ from ytrain.selfplay.games.trajectory import (
 )
 from ytrain.system.usage import Usage
 
-CHEAP_WEIGHT = 0.25
+CHEAP_WEIGHT = 0.25  # the sampling weight of a position that got only a cheap search
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class SelfPlayConfig:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that an actor needs besides weights and a seed."""
+    """A recipe holds all that an actor needs besides the network's weights and a seed."""
 
     architecture: Architecture
     mix: BoardMix
@@ -62,9 +62,11 @@ class Recipe:
     device: Device = "cpu"
 
     def load(self, positions: int) -> Load:
+        """Return the sizes to expect in a batch of this many positions from the mix of boards."""
         return Load(positions * self.mix.mean_cells, self.mix.most_cells, self.mix.most_neighbours)
 
     def evaluator(self, weights: Weights) -> Evaluator:
+        """Return a new evaluator that computes the network for one actor's search."""
         config = self.selfplay
         settings = config.engine, config.precision, self.device, self.load(config.games)
         return make_evaluator(
@@ -74,17 +76,21 @@ class Recipe:
 
 @dataclass
 class _Episode:
-    """A game in progress."""
+    """An episode is a game in progress."""
 
     board: Board
     step: int
-    played_out: bool
+    played_out: bool  # whether the game goes on to its end, even past the resign threshold
     moves: list[int]
     searches: list[Searched] = field(default_factory=list)
-    weights: list[float] = field(default_factory=lambda: [1.0])  # of those, and of the present one
+    # There is a sampling weight for each of `searches`, and one for the search under way.
+    weights: list[float] = field(default_factory=lambda: [1.0])
 
     def agreement(self) -> float:
-        """How sure of the result both players' last searches are."""
+        """Return how sure both players' last searches are of the same winner, up to 1.
+
+        That is the smaller magnitude of their two values. It is negative if they disagree.
+        """
         if len(self.searches) < 2:
             return 0
         one, other = self.searches[-1].value, self.searches[-2].value
@@ -92,7 +98,13 @@ class _Episode:
 
 
 class Actor:
-    """Its unfinished games carry over from one call of `play` to the next."""
+    """An actor plays `selfplay.games` games at once, and batches their network evaluations.
+
+    A new game starts as soon as one ends, and unfinished games carry over from one call of `play`
+    to the next. Two thresholds save work in a game whose winner both players agree on. Past
+    `selfplay.leaning`, moves get a cheap search and a lower sampling weight. Past
+    `selfplay.decided`, the resign threshold, the game ends.
+    """
 
     def __init__(
         self,
@@ -112,6 +124,7 @@ class Actor:
         )
 
     def set_weights(self, weights: Weights, step: int) -> None:
+        """Play later moves with these weights, which come from this training step."""
         if step != self._step:
             self.evaluator.set_weights(weights)
             self._step = step
@@ -125,7 +138,11 @@ class Actor:
         return games
 
     def begin_step(self) -> Callable[[], tuple[int, list[Trajectory]]]:
-        """What is returned waits for the network, and gives the moves made and the games ended."""
+        """Send one batch to the network, and return a function that finishes the step.
+
+        That function waits for the network, and returns the number of moves made and the games that
+        ended. The caller can do other work in between.
+        """
         wait = self._search.begin_step()
 
         def finish() -> tuple[int, list[Trajectory]]:
@@ -136,7 +153,7 @@ class Actor:
         return finish
 
     def take_usage(self) -> Usage:
-        """Since it was last taken."""
+        """Return the work done since the last call."""
         usage, self.evaluator.usage = self.evaluator.usage, Usage()
         return usage
 
@@ -144,10 +161,11 @@ class Actor:
         pass
 
     def _move(self, result: Searched) -> Trajectory | None:
+        """Play a search's move. If the game ends, return it and start another."""
         episode = self._episodes[result.game]
         episode.moves.append(result.move)
         episode.searches.append(result)
-        # Some decided games go on, to check and to teach endings.
+        # Some games ignore the resign threshold, to check the predicted result and teach endings.
         decided = not episode.played_out and episode.agreement() > self._recipe.selfplay.decided
         if not (result.wins or decided):
             leaning = episode.agreement() > self._recipe.selfplay.leaning
@@ -174,7 +192,8 @@ class Actor:
             self._recipe.selfplay.value_horizon,
             episode.step,
         )
-        # Where a search counted no visits, the game itself was one visit to the move played.
+        # If a search counted no visits, the move played counts as visited once. Its value is the
+        # next position's value target, negated, or the result after the last move.
         for index in (index for index, counts in enumerate(visits) if counts is None):
             later = -game.values[index + 1] if index + 1 < len(moves) else np.sign(values[-1])
             visits[index] = np.arange(episode.board.num_cells) == moves[index]
@@ -182,6 +201,7 @@ class Actor:
         return replace(game, visits=compress_visits(visits, move_values))
 
     def _opening(self) -> Position:
+        """Return a start position. They are drawn in batches, for the network to judge together."""
         config, rng = self._recipe.selfplay, self._rng
         if not self._openings:
             boards = [self._recipe.mix.draw(self._step, rng) for _ in range(1 + config.games // 16)]

@@ -1,4 +1,4 @@
-"""The one place that chooses what plays the games."""
+"""This module chooses which kind of actor plays the games: plain, threaded or CUDA."""
 
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Actor, Recipe
@@ -8,13 +8,16 @@ from ytrain.system.process import usable_cores
 
 AnyActor = Actor | ThreadedActor | CudaActor
 
-_OTHER_CORES = 2  # for the learner, and for its next batch
+_OTHER_CORES = 2  # the cores left free for the learner and for preparing its next batch
 
 
 def make_actor(
     recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...], cores: int | None = None
 ) -> AnyActor:
-    """`cores` are those that come with its GPU, if not all the machine's."""
+    """Return the kind of actor that suits the recipe and this machine.
+
+    `cores` is the number of CPU cores that go with the actor's GPU. None means all the machine's.
+    """
     if plays_in_cuda(recipe):
         return CudaActor(recipe, weights, step, seed)
     threads = recipe.selfplay.threads

@@ -1,4 +1,4 @@
-"""Which boards self-play uses, and how their sizes grow over a run."""
+"""This module chooses the boards for self-play, with a curriculum that lets them grow."""
 
 import bisect
 import math
@@ -11,8 +11,8 @@ from ytrain.boards import Board, make_board
 from ytrain.boards.families import FAMILIES, Family, is_seedless
 from ytrain.errors import HUGE, YtrainError, require_range
 
-_SPARE_SLOTS = 2  # over the neighbours in one sample of a random board
-_OBLONG_SHARE = 0.1  # of Hex boards
+_SPARE_SLOTS = 2  # room for more neighbours than one sample of a named random board has
+_OBLONG_SHARE = 0.1  # the share of Hex boards that are not square
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class BoardsConfig:
     focus_share: float
     named: tuple[str, ...]
     named_share: float
-    plugin_shares: dict[str, float] = field(default_factory=dict)  # given as boards.NAME
+    plugin_shares: dict[str, float] = field(default_factory=dict)  # from the options boards.NAME
 
     @property
     def shares(self) -> dict[str, float]:
@@ -54,7 +54,13 @@ class BoardsConfig:
 
 
 class BoardMix:
-    """Holds the named boards themselves, so that it can travel to a machine without their files."""
+    """A mix is the distribution that each game's board is drawn from.
+
+    A draw is either a named board, or a family and then a size. The number of cells, raised to the
+    power `boards.skew`, is uniform up to the curriculum's limit, and the family's nearest size is
+    taken. The mix holds the named boards themselves, so it can be sent to a machine that lacks
+    their files.
+    """
 
     def __init__(self, config: BoardsConfig) -> None:
         self._config = config
@@ -67,7 +73,7 @@ class BoardMix:
 
     @cached_property
     def most_neighbours(self) -> int:
-        """Of any cell. A random board that has more is drawn again."""
+        """Return the most neighbours that a cell may have. A random board with more is redrawn."""
         counts = [
             board.rings.shape[1] + is_seedless(name) * _SPARE_SLOTS
             for name, board in zip(self._config.named, self._named, strict=True)
@@ -84,17 +90,18 @@ class BoardMix:
 
     @cached_property
     def mean_cells(self) -> int:
-        """Roughly, once the boards have grown."""
+        """Estimate the mean number of cells in a board once the curriculum has ended."""
         rng = np.random.default_rng(0)
         return sum(self.draw(self._config.growth_steps, rng).num_cells for _ in range(32)) // 32
 
     def largest(self, step: int) -> int:
-        """The curriculum: the size limit at this step."""
+        """Return the curriculum's limit on cells at this step. The limit grows linearly."""
         config, grown = self._config, min(1, step / self._config.growth_steps)
         start = min(max(config.start_cells, config.min_cells), config.max_cells)
         return round(start + (config.max_cells - start) * grown)
 
     def draw(self, step: int, rng: np.random.Generator) -> Board:
+        """Return a random board for a game that starts at this training step."""
         while (board := self._draw(step, rng)).neighbours.shape[1] > self.most_neighbours:
             pass
         return board
@@ -106,7 +113,7 @@ class BoardMix:
             name = config.named[index]
             return make_board(name, rng) if is_seedless(name) else self._named[index]
         name = self._families[rng.choice(len(self._families), p=self._shares)]
-        power = config.skew or 1e-6  # a skew of 0 is the limit: uniform in the logarithm
+        power = config.skew or 1e-6  # in the limit of skew 0, sizes are uniform on a log scale
         low, high = config.min_cells, top
         if rng.random() < config.focus_share:
             high = max(low, min(config.focus_max, top))
@@ -128,7 +135,10 @@ def _cells(family: Family, size: int) -> int:
 
 
 def _nearest_size(family: Family, cells: float, most: int) -> int:
-    """Among those of at most `most` cells, if there are any."""
+    """Return the family's size whose number of cells is nearest to `cells`, on a log scale.
+
+    Sizes with more than `most` cells are ruled out. If that leaves none, the smallest is returned.
+    """
     above = bisect.bisect(family.sizes, cells, key=lambda size: _cells(family, size))
     near = [n for n in family.sizes[max(above - 1, 0) : above + 1] if _cells(family, n) <= most]
     return min(near or family.sizes[:1], key=lambda n: abs(math.log(_cells(family, n) / cells)))

@@ -1,4 +1,4 @@
-"""Turn positions of stored games into a training batch."""
+"""This module turns positions of stored games into a training batch."""
 
 from collections.abc import Sequence
 from itertools import permutations
@@ -20,8 +20,9 @@ from ytrain.selfplay.games.trajectory import (
     Trajectory,
 )
 
-# The network cannot see how cells are numbered, so a rotation or reflection reaches it only as a
-# renaming of the sides. Row k maps side bits to those of the k-th renaming.
+# Examples are augmented with symmetries. The network cannot see how cells are numbered, so a
+# rotation or reflection reaches it only as a renaming of the three sides. Row k of this table maps
+# a cell's side bits to its bits under the k-th renaming.
 _RENAMINGS = np.array(
     [
         [sum((bits >> side & 1) << new for side, new in enumerate(order)) for bits in range(8)]
@@ -29,15 +30,17 @@ _RENAMINGS = np.array(
     ],
     np.uint8,
 )
-# In Hex a colour's two edges may also trade bits, whatever the other colour's do.
+# In Hex, a colour's two edges may also exchange their bits, independently of the other colour's.
 _TRADED_EDGES = np.array([0, 6, 0, 0, 0, 0, 1, 7], np.uint8)
 _NO_VISITS = np.zeros((0, 4), np.int16)
 
 
 def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Generator) -> Examples:
-    """`picks` are games, each with the index of one of its searched positions.
+    """Return a batch of positions with their targets, each under a random symmetry.
 
-    Python only joins their arrays end to end, since a GPU learns from a position in microseconds.
+    Each of `picks` is a game with the index of one of its searched positions. Python only joins the
+    games' arrays end to end and compiled code does the rest, since a GPU learns from a position in
+    microseconds.
     """
     figures = [
         (*game.neighbours.shape, len(game.moves), game.positions - index, game.winner)
@@ -79,7 +82,10 @@ def _joined(arrays: list[np.ndarray], kind: type) -> np.ndarray:
 
 @compiled_in_place
 def write_symmetric_sides(sides: np.ndarray, symmetry: int, renamed: np.ndarray) -> None:
-    """Side bits under a symmetry from 0 to 23. These repeat: Y has 6 and Hex has 12."""
+    """Write into `renamed` the side bits under the symmetry with this number, from 0 to 23.
+
+    Several numbers give the same result, since Y has only 6 symmetries and Hex has 12.
+    """
     is_hex = False
     for cell in range(sides.shape[1]):
         is_hex |= sides[0, cell] != sides[1, cell]
@@ -109,6 +115,7 @@ def _write_boards(
 def _write_stones(
     moves: np.ndarray, counts: np.ndarray, moves_left: np.ndarray, batch: Batch, owner: np.ndarray
 ) -> None:
+    """Write each position's stones into `batch`, and the game's final stones into `owner`."""
     at = 0
     for position in range(len(counts)):
         for number in range(counts[position]):
@@ -127,7 +134,11 @@ def _write_policies(
     policy: np.ndarray,
     reply: np.ndarray,
 ) -> None:
-    """`levels` has each position's policy, and then the next one's unless the game ended."""
+    """Decompress and normalise the `policy` and `reply` targets.
+
+    `levels` holds each position's compressed policy, and then the next position's unless the game
+    ended.
+    """
     at = 0
     for position in range(len(moves_left)):
         start, end = starts[position], starts[position + 1]
@@ -151,7 +162,11 @@ def _write_visits(
     values: np.ndarray,
     has_values: np.ndarray,
 ) -> None:
-    """`rows` has the visits of each example's whole game, and `indices` its position there."""
+    """Write the visit count and the value of each move that an example's search tried.
+
+    `rows` joins the visits of the examples' whole games, and `ends` says where each game's rows
+    end. `indices` gives each example's position within its game.
+    """
     for example in range(len(ends)):
         for row in range(ends[example - 1] if example else 0, ends[example]):
             if rows[row, POSITION] == indices[example]:

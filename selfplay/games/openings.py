@@ -1,4 +1,4 @@
-"""Where self-play games start."""
+"""This module draws the random positions that self-play games start from."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from ytrain.boards import Board
 from ytrain.network.evaluator import Evaluator, evaluate
 from ytrain.rules import BLACK, EMPTY, WHITE, Position
 
-_SCATTERED_FILL = 0.3  # the most of a board that a scattered start covers
-_FAIR_CANDIDATES = 10
+_SCATTERED_FILL = 0.3  # roughly the largest share of a board that a scattered opening covers
+_FAIR_CANDIDATES = 10  # the random openings that a fair one is chosen from
 
 
 def draw_openings(
@@ -20,9 +20,11 @@ def draw_openings(
     evaluator: Evaluator,
     rng: np.random.Generator,
 ) -> list[Position]:
-    """A random first move, which teaches the swap, or sometimes a scatter of stones.
+    """Return a start position for each board.
 
-    A fair one is the nearest to even of a few. The network judges those of all the boards at once.
+    An opening is one random move, from which the network learns when to swap, or with probability
+    `scattered_share` several random stones. With probability `fair_share`, it is the one of several
+    candidates whose value is nearest to even. The network judges all the candidates in one batch.
     """
     tries = []
     for board in boards:
@@ -34,9 +36,11 @@ def draw_openings(
         if some[1:]
         for cells in some
     ]
-    leans = iter(_leans(judged, evaluator).reshape(-1, _FAIR_CANDIDATES) if judged else ())
+    imbalances = iter(
+        _imbalances(judged, evaluator).reshape(-1, _FAIR_CANDIDATES) if judged else ()
+    )
     return [
-        _played(board, some[next(leans).argmin() if some[1:] else 0])
+        _played(board, some[next(imbalances).argmin() if some[1:] else 0])
         for board, some in zip(boards, tries, strict=True)
     ]
 
@@ -44,14 +48,15 @@ def draw_openings(
 def draw_opening_size(
     board: Board, scattered_share: float, fair_share: float, rng: np.random.Generator
 ) -> tuple[int, int]:
-    """The stones of an opening, and the number of such openings to choose among."""
+    """Draw the number of stones in an opening, and the number of candidates to choose among."""
     stones = 1
     if rng.random() < scattered_share:
         stones += round((2 + _SCATTERED_FILL * board.num_cells) ** rng.random())
     return stones, _FAIR_CANDIDATES if rng.random() < fair_share else 1
 
 
-def _leans(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np.ndarray:
+def _imbalances(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np.ndarray:
+    """Return how far from even the network judges each opening to be, from 0 to 1."""
     stones = [np.full(board.num_cells, EMPTY, np.int8) for board, _ in openings]
     for row, (_, cells) in zip(stones, openings, strict=True):
         row[cells[::2]], row[cells[1::2]] = BLACK, WHITE
@@ -61,7 +66,7 @@ def _leans(openings: list[tuple[Board, np.ndarray]], evaluator: Evaluator) -> np
 
 
 def _played(board: Board, cells: np.ndarray) -> Position:
-    """Without any move that would end the game."""
+    """Return the position after playing these cells, skipping any that would end the game."""
     position = Position.start(board)
     for cell in cells:
         if (after := position.play(cell)).winner is None:

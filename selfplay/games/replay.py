@@ -1,4 +1,4 @@
-"""The window of recent games that the learner draws from, and the cap on their reuse."""
+"""This module holds the replay buffer, from which the learner draws its batches."""
 
 import math
 from collections.abc import Iterable
@@ -33,32 +33,41 @@ class ReplayConfig:
 
 @dataclass
 class Totals:
-    """Totals over the whole run."""
+    """These counts cover the whole run, including games that have left the replay buffer."""
 
-    received: int = 0  # games; each is either stored or stale
-    games: int = 0
-    stale: int = 0
-    positions: int = 0
-    sampled: int = 0
-    credit: float = 0.0  # positions that may still be sampled under the cap on reuse
+    received: int = 0  # the games that arrived, each of which was either stored or stale
+    games: int = 0  # the games that were stored
+    stale: int = 0  # the games that were dropped because the weights that played them were too old
+    positions: int = 0  # the positions that were stored
+    sampled: int = 0  # the positions that were trained on, counting repeats
+    credit: float = 0.0  # the positions that may still be trained on under `replay.reuse`
 
 
 class ReplayBuffer:
+    """The replay buffer holds a sliding window of the newest games, and samples their positions.
+
+    It also keeps self-play and learning in step. Each new position earns a credit of `replay.reuse`
+    times its sampling weight, and each position trained on spends 1. The learner waits whenever the
+    credit does not cover a batch.
+    """
+
     def __init__(self, config: ReplayConfig) -> None:
         self._config, self.totals = config, Totals()
         self.games: list[Trajectory] = []
-        self._ends = np.zeros(0, np.int64)  # the positions in the window up to each game's end
-        # Each position's weight, and its chance: that weight less what its uses took. The window's
-        # begin at `_first`, and have room after them, so that adding a game seldom copies the rest.
-        self._odds, self._first = np.zeros((0, 2)), 0
-        self._sums = np.zeros(0)  # of each game's chances
+        self._ends = np.zeros(0, np.int64)  # the running total of positions at each game's end
+        # This table has a row for each position: its sampling weight, and its chance (see
+        # `sample`). The window's rows begin at `_first` and have spare rows after them, so that
+        # adding a game seldom copies the rest.
+        self._table, self._first = np.zeros((0, 2)), 0
+        self._sums = np.zeros(0)  # the sum of the chances in each game
 
     @property
     def size(self) -> int:
+        """Return the number of positions in the buffer."""
         return int(self._ends[-1]) if self.games else 0
 
     def add(self, games: Iterable[Trajectory], step: int) -> list[Trajectory]:
-        """Store the games whose weights are recent enough at this step, and return them."""
+        """Store and return the games that began at most `replay.max_age` steps before `step`."""
         config, totals, fresh = self._config, self.totals, []
         for game in games:
             totals.received += 1
@@ -73,15 +82,16 @@ class ReplayBuffer:
         return fresh
 
     def _extend(self, games: list[Trajectory], chances: list[np.ndarray]) -> None:
+        """Append games with their positions' chances, and drop the oldest that no longer fit."""
         if not games:
             return
         config = self._config
         ends = np.append(self._ends, self.size + np.cumsum([game.positions for game in games]))
-        if self._first + ends[-1] > len(self._odds):
-            self._odds, self._first = np.pad(self._window(), [(0, ends[-1]), (0, 0)]), 0
-        new = self._odds[self._first + self.size : self._first + ends[-1]]
+        if self._first + ends[-1] > len(self._table):
+            self._table, self._first = np.pad(self._window(), [(0, ends[-1]), (0, 0)]), 0
+        new = self._table[self._first + self.size : self._first + ends[-1]]
         new.T[:] = np.concatenate([game.weights for game in games]), np.concatenate(chances)
-        sums = np.append(self._sums, _sum_runs(new[:, 1], ends[len(self.games) :] - self.size))
+        sums = np.append(self._sums, _sum_by_game(new[:, 1], ends[len(self.games) :] - self.size))
         self.games += games
         # Early games are weak, so the window starts small and widens with the run.
         window = min(
@@ -97,25 +107,34 @@ class ReplayBuffer:
         )
 
     def _window(self) -> np.ndarray:
-        return self._odds[self._first : self._first + self.size]
+        return self._table[self._first : self._first + self.size]
 
     def lead(self, batch: int) -> float:
-        """The positions by which self-play is ahead of the next batch; negative while behind."""
+        """Return the number of positions by which self-play is ahead of the next batch.
+
+        It is negative while the learner must wait, for credit or for `replay.min_positions`.
+        """
         spare = (self.totals.credit - batch) / self._config.reuse
         missing = self._config.min_positions - self.size
         return min(spare, -missing) if missing > 0 else spare
 
     def spend(self, count: int) -> None:
-        """Count positions as trained on."""
+        """Count this many positions as trained on, and take them from the credit."""
         self.totals.sampled += count
         self.totals.credit -= count
 
     def sample(self, count: int, rng: np.random.Generator) -> list[tuple[Trajectory, int]]:
-        """Positions drawn by weight from the window, each as a game and an index into it.
+        """Draw positions with replacement, and return each as a game and an index into it.
 
-        Each use lowers a position's chance, by `exp(evenness)` once it has had its share. Uniform
-        draws would leave some unseen, and return to a growing window's oldest games until the
-        network knew them by heart.
+        Uniform draws would leave some positions unseen, and would return to a growing window's
+        oldest games until the network had memorised them. So each position has a "chance", an
+        unnormalised probability that starts at its sampling weight and falls with use. Each draw
+        multiplies it by `exp(-evenness / (reuse * weight))`. After its fair share of `reuse *
+        weight` draws, a position is therefore `exp(evenness)` times less likely than when it was
+        new. An evenness of 0 samples by the sampling weights alone.
+
+        A draw takes two stages, so that it need not scan every position: it picks a game by the sum
+        of its chances, and then a position within that game.
         """
         rate, totals = self._config.evenness / self._config.reuse, self._sums.cumsum()
         numbers = totals.searchsorted(rng.random(count) * totals[-1], side="right")
@@ -125,9 +144,13 @@ class ReplayBuffer:
         return [(self.games[number], index) for number, index in pairs]
 
     def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """Each kind of array joined end to end, and JSON that says how to cut them again."""
+        """Return the buffer's state for a checkpoint, as arrays and a JSON index.
+
+        The games' arrays of each kind are joined end to end, and the index says where to cut them.
+        """
         boards = {game.board: game for game in self.games}
-        # A board file may have been edited since the run last stopped, and a name stores one board.
+        # Only one board is stored for each name. A board file may have been edited since the run
+        # last stopped, so games on an earlier version of the board are left out.
         keep = [_same_board(game, boards[game.board]) for game in self.games]
         kept = list(compress(self.games, keep))
         arrays = {
@@ -155,9 +178,11 @@ class ReplayBuffer:
         return arrays, index
 
     def restore(self, arrays: dict[str, np.ndarray], index: dict[str, Any]) -> None:
+        """Fill an empty buffer with the state that `to_arrays` returned."""
         weights = arrays.get("weights", np.ones_like(arrays["values"]))
-        rest = {"weights": weights, "chances": weights, **arrays}  # format 1 has neither
-        if not self._config.evenness:  # it may have been on when these chances were saved
+        # Checkpoints of format 1 store neither sampling weights nor chances.
+        rest = {"weights": weights, "chances": weights, **arrays}
+        if not self._config.evenness:  # the saved chances may come from a run with evenness on
             rest["chances"] = weights
 
         def take(name: str, *shape: int) -> np.ndarray:
@@ -170,7 +195,7 @@ class ReplayBuffer:
             for name, cells, slots in index["boards"]
         }
         self.totals, games = Totals(**index["tally"]), []
-        # Formats 1 and 2 stored no visits.
+        # Checkpoints of formats 1 and 2 store no visits.
         counts = index.get("visited_moves", [None] * len(index["games"]))
         for (name, moves, positions, winner, step), count in zip(
             index["games"], counts, strict=True
@@ -186,24 +211,27 @@ class ReplayBuffer:
 
 
 @compiled
-def _sum_runs(chances: np.ndarray, ends: np.ndarray) -> list[float]:
-    """Adds as `_draw` does, so that a restored window draws what it would have."""
+def _sum_by_game(chances: np.ndarray, ends: np.ndarray) -> list[float]:
+    """Return the sum of the chances in each game.
+
+    The sums are rounded as in `_draw`, so a restored buffer draws what the original would have.
+    """
     return [chances[ends[k - 1] if k else 0 : ends[k]].sum() for k in range(len(ends))]
 
 
 @compiled
 def _draw(
-    odds: np.ndarray,
+    table: np.ndarray,
     ends: np.ndarray,
     sums: np.ndarray,
     games: np.ndarray,
     uniform: np.ndarray,
     rate: float,
 ) -> np.ndarray:
-    """A position in each of these games, whose chance it lowers."""
+    """Draw a position in each of `games`, lower its chance, and return the positions' indices."""
     indices = np.zeros(len(games), np.int64)
     for pick, game in enumerate(games):
-        own = odds[ends[game - 1] if game else 0 : ends[game]]
+        own = table[ends[game - 1] if game else 0 : ends[game]]
         weights, chances = own[:, 0], own[:, 1]
         index, left = 0, uniform[pick] * sums[game]
         while index + 1 < len(chances) and left >= chances[index]:

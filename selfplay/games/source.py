@@ -1,4 +1,4 @@
-"""Where the training loop gets its games."""
+"""This module defines where the training loop gets its games, and the simplest such source."""
 
 from typing import Protocol
 
@@ -8,13 +8,15 @@ from ytrain.selfplay.games.backends import AnyActor, make_actor
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.system.usage import Usage
 
-_PLAIN_MOVES = 64
+_PLAIN_MOVES = 64  # the moves to ask for at a time from a plain `Actor`
 
 
 class GameSource(Protocol):
+    """A source supplies games to the trainer, from its own process, from Ray or from a data set."""
+
     @property
     def playing(self) -> bool:
-        """False while it has no actors. The run's clock stops then."""
+        """Return False while the source has no working actors. The run's clock stops then."""
 
     def connect(self) -> None:
         """Wait until the cluster has answered."""
@@ -23,33 +25,34 @@ class GameSource(Protocol):
         """Begin to play. The seed must differ from that of any game which the run has kept."""
 
     def publish(self, weights: Weights, step: int) -> None:
-        """Have later moves played by these weights."""
+        """Send new weights, with which later moves will be played."""
 
     def collect(self, lead: float) -> list[Trajectory]:
-        """The games that have ended. `lead` is the positions that the learner has yet to use.
+        """Return the games that have ended since the last call.
 
-        While it is negative the learner is waiting, and the call may block for a moment.
+        `lead` is the number of positions that the learner has yet to use. While it is negative the
+        learner is waiting, and the call may block for a moment.
         """
 
     def statistics(self) -> dict[str, float]:
-        """For a row of the metrics."""
+        """Return the source's own figures for a row of the metrics."""
 
     def take_usage(self) -> Usage:
-        """What self-play has spent since this was last asked."""
+        """Return the work that self-play has done since the last call."""
 
     def close(self) -> None: ...
 
 
 class InlineSource:
-    """Plays in the learner's own process, only when the learner has run out of games.
+    """This source plays in the learner's own process, whenever the learner has run out of games.
 
-    One that feeds a device also runs a bounded way ahead, while the learner steps.
+    A threaded or CUDA actor also runs a bounded way ahead, while the learner takes its steps.
     """
 
     playing = True
 
     def __init__(self, moves: int) -> None:
-        """`moves` are asked for at a time from an actor that feeds a device."""
+        """Set the number of `moves` to ask for at a time from a threaded or CUDA actor."""
         self._moves = moves
         self._actor: AnyActor | None = None
 

@@ -1,4 +1,4 @@
-"""Self-play on several host threads that share one device."""
+"""This module runs self-play on several host threads that share one device, such as a GPU."""
 
 import threading
 import time
@@ -10,13 +10,16 @@ from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.system.usage import Usage
 
-LANES = 2  # actors to a thread: it searches for one while the device evaluates for the other
+# Each thread has this many actors, so it can search for one while the device evaluates for another.
+LANES = 2
 
 
 class ThreadedActor:
-    """Plays as an `Actor` does, and between calls runs ahead by as much as the last asked for.
+    """This actor has the interface of an `Actor`, and runs several of those in background threads.
 
-    Trees, features and packing are compiled code, which holds no GIL.
+    Between calls of `play`, the threads run ahead by as many moves as the last call asked for. They
+    work in parallel because the trees, features and packing are compiled code that releases the
+    GIL.
     """
 
     def __init__(
@@ -48,7 +51,10 @@ class ThreadedActor:
         self._published = weights, step
 
     def play(self, moves: int) -> list[Trajectory]:
-        """A thread's failure is raised here."""
+        """Wait for at least this many moves, and return the games that ended.
+
+        An exception from any thread is raised again here.
+        """
         with self._changed:
             self._ahead = moves
             self._changed.notify_all()
@@ -87,6 +93,7 @@ class ThreadedActor:
                 self._changed.notify_all()
 
     def _hand_in(self, moves: int, games: list[Trajectory], usage: Usage, began: float) -> None:
+        """Add one step's results to the totals, and pause while self-play is far enough ahead."""
         with self._changed:
             self._moves, self._games = self._moves + moves, self._games + games
             worked = time.perf_counter()

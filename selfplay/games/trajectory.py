@@ -1,4 +1,4 @@
-"""A finished self-play game, in the compact form that travels and is stored."""
+"""This module holds the compact form of a finished game, and computes its value targets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ from jaxtyping import Float32, Int16, UInt8
 
 from ytrain.boards import Board
 
-LEVELS_PER_NAT = 16  # a probability is kept to within 3%, down to one in eight million
+# A policy is stored as a byte for each cell, where the byte k means exp(-k / LEVELS_PER_NAT). That
+# keeps a probability to within 3%, down to one in eight million.
+LEVELS_PER_NAT = 16
 PROBABILITIES = np.append(np.exp(-np.arange(255) / LEVELS_PER_NAT), 0).astype(np.float32)
-NO_POLICY = 255
-# A game's visits have a row for each move that a search tried, in the order of the positions.
-# These are the columns. A value is stored as a multiple of 1 / VALUE_LEVELS.
+NO_POLICY = 255  # the byte that means a probability of 0
+# A game's `visits` array has a row for each move that a search tried, in the order of the
+# positions. These are its columns. A value is stored as a multiple of 1 / VALUE_LEVELS.
 POSITION, MOVE, VISITS, VALUE = range(4)
 VALUE_LEVELS, UNKNOWN_VALUE = 2**15 - 1, -(2**15)
 
@@ -21,21 +23,26 @@ Visits = Int16[np.ndarray, "visited_move 4"]
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Trajectory:
-    """Black moves first. The moves that precede the searched positions were random."""
+    """A trajectory is a finished game with its training targets, as it is sent and stored.
+
+    Black moves first. The searched positions are those before each of the last `positions` moves.
+    Any earlier moves are the opening, which is random in self-play and has no targets.
+    """
 
     board: str
-    neighbours: Int16[np.ndarray, "cell slot"]  # `Board.rings`
+    neighbours: Int16[np.ndarray, "cell slot"]  # in order around each cell, as in `Board.rings`
     sides: UInt8[np.ndarray, "colour cell"]
     moves: Int16[np.ndarray, " move"]
     policies: UInt8[np.ndarray, "position cell"]  # indices into PROBABILITIES
-    values: Float32[np.ndarray, " position"]  # the training targets, from -1 to 1
-    weights: Float32[np.ndarray, " position"]  # how often each is sampled; 1 is usual
+    values: Float32[np.ndarray, " position"]  # the value targets for the mover, from -1 to 1
+    weights: Float32[np.ndarray, " position"]  # the sampling weights, which are usually 1
     winner: int
-    step: int  # of the oldest weights that played in it
-    visits: Visits | None = None  # None for a record, or a game that an earlier version stored
+    step: int  # the training step of the oldest network weights that played in the game
+    visits: Visits | None = None  # None for a game record, or a game stored without visits
 
     @property
     def positions(self) -> int:
+        """Return the number of searched positions."""
         return len(self.values)
 
 
@@ -50,7 +57,11 @@ def finished_game(
     step: int,
     visits: Visits | None = None,
 ) -> Trajectory:
-    """From its searches, of which the last names the winner."""
+    """Return the trajectory of a finished game, with value targets computed from its searches.
+
+    `values` holds each search's value of its position, and `move_values` its value of the move that
+    was played. The sign of the last value decides the winner, so a resigned game has one too.
+    """
     last_mover, won = (len(moves) - 1) % 2, values[-1] > 0
     return Trajectory(
         board.name,
@@ -67,7 +78,7 @@ def finished_game(
 
 
 def compress_visits(visits: Sequence[np.ndarray], values: Sequence[np.ndarray]) -> Visits:
-    """Keep only the visited moves of these rows, which have a number for each cell."""
+    """Return a row for each visited move, given each position's visits and values by cell."""
     counts = np.array(visits)
     positions, moves = visited = counts.nonzero()
     return visit_rows(positions, moves, counts[visited], np.array(values)[visited])
@@ -76,17 +87,19 @@ def compress_visits(visits: Sequence[np.ndarray], values: Sequence[np.ndarray]) 
 def visit_rows(
     positions: np.ndarray, moves: np.ndarray, visits: np.ndarray, values: np.ndarray
 ) -> Visits:
-    """Join the columns. `values` run from -1 to 1, and are NaN where they are unknown."""
+    """Pack four columns into `Visits`. `values` run from -1 to 1, and are NaN where unknown."""
     levels = np.where(np.isnan(values), UNKNOWN_VALUE, np.rint(values * VALUE_LEVELS))
     return np.stack([positions, moves, visits, levels], axis=1, dtype=np.int16, casting="unsafe")
 
 
 def visit_values(visits: Visits) -> Float32[np.ndarray, " visited_move"]:
+    """Return each visited move's value, from -1 to 1, or NaN where it is unknown."""
     levels = visits[:, VALUE]
     return np.where(levels == UNKNOWN_VALUE, np.nan, levels / VALUE_LEVELS).astype(np.float32)
 
 
 def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "position cell"]:
+    """Return each probability as the nearest index into `PROBABILITIES`, on a log scale."""
     levels = -np.log(np.maximum(policies, 1e-30)) * LEVELS_PER_NAT
     return np.minimum(levels.round(), NO_POLICY).astype(np.uint8)
 
@@ -94,11 +107,23 @@ def compress_policies(policies: Sequence[np.ndarray]) -> UInt8[np.ndarray, "posi
 def value_targets(
     searched: Sequence[float], played: Sequence[float], result: float, horizon: float
 ) -> np.ndarray:
-    """Add to each position's search value what later searches and, last, the result revealed.
+    """Return each position's value target for the player to move, clipped to between -1 and 1.
 
-    `result` is for the last position's mover. Each correction is the next position's target minus
-    `played`, the value of the move that was drawn, so the luck of that draw drops out. That is a
-    control variate, as in Retrace (Munos et al., 2016). They fade over about `horizon` moves.
+    A game's result is a noisy target, and a search's value is steadier but shares the network's
+    errors. The target is a lambda-return, which blends the two. It starts from the search's value
+    of the position, and adds a correction for what the rest of the game revealed:
+
+        target[t] = searched[t] + lambda * (-target[t + 1] - played[t])
+        lambda = horizon / (horizon + 1)
+
+    The next target is negated because it belongs to the opponent. At the last position `result`,
+    the outcome for that position's mover, takes the place of `-target[t + 1]`. Corrections fade
+    over about `horizon` moves, and a horizon of 0 leaves the search's values as they are.
+
+    A plain lambda-return would subtract `searched[t]`. This one subtracts `played[t]`, the search's
+    value of the move that was drawn. A move that was drawn to explore, and known to be poor, then
+    does not lower the position's target: only surprises count. That is a control variate, as in
+    Retrace (Munos et al., 2016).
     """
     targets, keep = np.empty(len(searched), np.float32), horizon / (horizon + 1)
     for index in reversed(range(len(searched))):

@@ -1,4 +1,4 @@
-"""What a run spends, and the figures that say where its time goes."""
+"""This module measures the compute that a run spends, and where its time goes."""
 
 import sys
 import time
@@ -9,13 +9,13 @@ from ytrain.system.usage import Usage
 
 
 class ProcessMeter:
-    """This process's CPU time, over all its threads, and JAX's compilations."""
+    """A meter counts this process's CPU time, over all its threads, and JAX's compilations."""
 
     def __init__(self) -> None:
         self._last = self._read()
 
     def take(self) -> dict[str, Any]:
-        """Since it was last taken."""
+        """Return the CPU seconds and the compilations since the last call."""
         before, self._last = self._last, self._read()
         return {name: self._last[name] - before[name] for name in before}
 
@@ -26,7 +26,7 @@ class ProcessMeter:
 
 
 def pace(usage: Usage, seconds: float, actors: float) -> dict[str, float]:
-    """From what was spent in this many seconds."""
+    """Return the metrics of throughput and waiting, given the `usage` over this many seconds."""
     figures = {
         "evaluations_per_second": usage["evaluations"] / seconds,
         "learner_waits": min(usage["learner_wait_seconds"] / seconds, 1),

@@ -1,1 +1,1 @@
-"""Self-play on a Ray cluster."""
+"""This package spreads self-play over the actors of a Ray cluster."""

@@ -1,4 +1,7 @@
-"""How many Ray actors play, and on what. Apart from the pool, so that reading it imports no Ray."""
+"""These options say how many Ray actors play, and what resources each reserves.
+
+They are kept apart from the pool, so that reading them does not import Ray.
+"""
 
 from dataclasses import dataclass
 
@@ -33,7 +36,7 @@ class ActorsConfig:
         require_range("actors.wait_minutes", self.wait_minutes, 0.01)
 
     def fit(self, resources: dict[str, float]) -> int:
-        """How many actors a node with these Ray resources holds. None can straddle two GPUs."""
+        """Return how many actors fit on a node with these Ray resources. None can span two GPUs."""
         by_cpus = int(resources.get("CPU", 0) / self.cpus + 1e-6)
         if not self.gpus:
             return by_cpus

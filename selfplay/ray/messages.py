@@ -1,7 +1,7 @@
-"""What the learner, the pool and the actors tell each other.
+"""These are the messages that the learner, the pool and the actors send each other.
 
-The recipe, weights and games travel as pickled bytes. The pool then needs none of their code, and
-a stored game is a copy, which pins no memory in Ray's object store.
+The recipe, weights and games travel as pickled bytes. The pool then needs none of their code, and a
+stored game is a copy, which pins no memory in Ray's object store.
 """
 
 from dataclasses import dataclass
@@ -11,33 +11,40 @@ from ytrain.selfplay.ray.config import ActorsConfig
 
 
 class Setup(NamedTuple):
-    """The learner's first message."""
+    """The learner sends this message first, to say how the pool is to make its actors."""
 
     cluster: str
     actors: ActorsConfig
-    environment: dict[str, str | None]  # for the actors
-    plugins: bytes
+    environment: dict[str, str | None]  # the actors' environment variables
+    plugins: bytes  # the result of `pack_plugins`
 
 
 class Start(NamedTuple):
+    """The learner sends this message to say what the actors are to play."""
+
     recipe: bytes
-    seed: tuple[int, ...]  # each actor adds its own number
+    seed: tuple[int, ...]  # each actor appends its own number to this seed
 
 
 class Published(NamedTuple):
+    """The learner sends this message with each new set of weights."""
+
     step: int
     weights: bytes
 
 
 class Demand(NamedTuple):
-    """A running total, so that games still on their way to the learner count towards it."""
+    """The learner sends this message to say how many positions it wants in all.
+
+    The number is a running total, so games that are still on their way count towards it.
+    """
 
     positions: int
 
 
 @dataclass
 class Orders:
-    """The newest message of each kind. Older ones are never queued."""
+    """The pool keeps only the learner's newest message of each kind, and queues no older ones."""
 
     start: Start | None = None
     published: Published | None = None
@@ -45,7 +52,7 @@ class Orders:
 
 
 class Played(NamedTuple):
-    """One task's result."""
+    """An actor returns this result from each task."""
 
     games: bytes
     positions: int
@@ -54,11 +61,11 @@ class Played(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The pool sends one after each result, and at least once a second."""
+    """The pool sends the learner a report after each result, and at least once a second."""
 
     played: list[Played]
     notices: list[str]
-    playing: bool  # some actor has loaded and compiled its code
-    actors: int  # that are running
-    nodes: int  # that they are on
-    replaced: int
+    playing: bool  # whether some actor has loaded and compiled its code
+    actors: int  # the number of actors that are running
+    nodes: int  # the number of nodes that those actors are on
+    replaced: int  # the number of actors that have been replaced so far

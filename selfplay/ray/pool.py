@@ -1,4 +1,4 @@
-"""A pool of self-play actors that follows the cluster's resources and outlives its faults."""
+"""The pool of self-play actors follows the cluster's resources, and survives its faults."""
 
 import time
 from collections import deque
@@ -18,24 +18,26 @@ from ytrain.selfplay.ray.worker import SelfPlay
 _TASKS_PER_ACTOR = 2  # one running and one waiting, so that an actor never waits for the pool
 _TICK_SECONDS, _REST_SECONDS = 0.05, 0.5
 _HEARTBEAT_SECONDS, _RESIZE_SECONDS = 1, 2
-_STRIKES = 4  # failures in a row, with no game between them, that end the run
-_FIRST_TASK_SECONDS = 600  # more than other tasks get: on a new machine it compiles
+_STRIKES = 4  # this many failures in a row, with no game between them, end the run
+_FIRST_TASK_SECONDS = 600  # the extra time for an actor's first task, which may have to compile
 _SLOWDOWN = 10  # a task may always take this many times as long as its actor's last
 
 
 @dataclass(eq=False)
 class _Worker:
+    """This is the pool's record of one Ray actor."""
+
     handle: Any
-    number: int  # unique, and the last part of its seed
-    strikes: int
-    tasks: deque[Any]  # until the actor is placed, just the question where it is
-    node: tuple[str, str] | None = None  # id and address, once placed
+    number: int  # a unique number, which is the last part of the actor's seed
+    strikes: int  # the failures in a row of the actors that this one replaces
+    tasks: deque[Any]  # the pending calls; only `whereabouts` until the actor is placed on a node
+    node: tuple[str, str] | None = None  # the node's id and address, once the actor is placed
     since: float = field(default_factory=time.monotonic)  # when the first of `tasks` began
-    last_seconds: float | None = None
+    last_seconds: float | None = None  # the duration of the last task that played games
 
 
 def run_pool(inbox: SimpleQueue[Any], outbox: SimpleQueue[Any]) -> None:
-    """The driver's job."""
+    """Run the pool for ever in the Ray driver's process, reading orders and sending reports."""
     pool, orders, sent = ActorPool(inbox.get()), Orders(), 0.0
     while True:
         while not inbox.empty():
@@ -49,7 +51,10 @@ def run_pool(inbox: SimpleQueue[Any], outbox: SimpleQueue[Any]) -> None:
 
 
 class ActorPool:
-    """Ray neither restarts these actors nor retries their tasks, so no game can come twice."""
+    """The pool hands tasks to Ray actors, and replaces any actor that fails or hangs.
+
+    Ray itself neither restarts these actors nor retries their tasks, so no game can arrive twice.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._config = setup, setup.actors
@@ -63,7 +68,7 @@ class ActorPool:
             raise ClusterError(f"actors.gpus={self._config.gpus:g}, but Ray finds no GPU")
 
     def turn(self, orders: Orders) -> Report:
-        """Hand out tasks, and wait a moment for results."""
+        """Hand out tasks, wait a moment for results, and return a report for the learner."""
         if time.monotonic() >= self._next_resize:
             self._resize()
         self._dispatch(orders)
@@ -76,14 +81,19 @@ class ActorPool:
         return Report(played, notices, playing, len(nodes), len(set(nodes)), self._replaced)
 
     def _room(self) -> int:
+        """Return the number of actors that the cluster's live nodes can hold."""
         return sum(self._config.fit(node["Resources"]) for node in ray.nodes() if node["Alive"])
 
     def _resize(self) -> None:
-        """With a fixed count, actors that have no room wait, and an autoscaler reacts to them."""
+        """Add or remove actors, to match `actors.count` or else the room in the cluster.
+
+        With a fixed count, actors that have no room wait, which prompts an autoscaler to add nodes.
+        """
         room, self._next_resize = self._room(), time.monotonic() + _RESIZE_SECONDS
         wanted = self._config.count or min(room, MAX_ACTORS)
         self._workers += [self._new_worker(0) for _ in range(wanted - len(self._workers))]
-        # Actors on a lost node fail by themselves, and their successors are then among these.
+        # Only unplaced actors are removed. Actors on a lost node fail by themselves, and their
+        # replacements are then among the unplaced.
         unplaced = [worker for worker in reversed(self._workers) if not worker.node]
         for worker in unplaced[: len(self._workers) - wanted]:
             self._remove(worker)
@@ -95,8 +105,11 @@ class ActorPool:
         return _Worker(handle, self._started, strikes, tasks)
 
     def _dispatch(self, orders: Orders) -> None:
-        """Stay a bounded way ahead of demand. The first actors get the work when there is little,
-        so their games are short in learner steps, and the others rest."""
+        """Queue tasks until self-play is a bounded number of positions ahead of the demand.
+
+        When there is little work, the first actors get it all and the others rest. Each game then
+        spans few of the learner's steps, so its weights stay fresh.
+        """
         start, published, demand = orders.start, orders.published, orders.demand
         if not (start and published and demand):
             return
@@ -118,12 +131,16 @@ class ActorPool:
                 )
 
     def _share(self, name: str, content: bytes) -> Any:
-        """One copy in the object store, which each node fetches once for all its actors."""
+        """Return a reference to `content` in Ray's object store, which holds one copy of it.
+
+        Each node fetches that copy once for all its actors.
+        """
         if name not in self._shared or self._shared[name][0] is not content:
             self._shared[name] = content, ray.put(content)
         return self._shared[name][1]
 
     def _gather(self) -> list[Played]:
+        """Wait a moment for tasks to finish, replace actors that failed, and return the results."""
         waiting = {worker.tasks[0]: worker for worker in self._workers if worker.tasks}
         if not waiting:
             time.sleep(_TICK_SECONDS)
@@ -159,7 +176,8 @@ class ActorPool:
         return bool(worker.node and worker.tasks) and time.monotonic() - worker.since > limit
 
     def _replace(self, worker: _Worker, why: str, cause: BaseException | None = None) -> None:
-        if isinstance(cause, YtrainError):  # about the weights, so any actor would raise it
+        # Such an error is about the weights, so any other actor would raise it too.
+        if isinstance(cause, YtrainError):
             raise YtrainError(str(cause))
         where = f" on {worker.node[1]}" if worker.node else ""
         if worker.strikes + 1 >= _STRIKES:
@@ -181,7 +199,10 @@ def _place(worker: _Worker, node: str, address: str, version: str) -> None:
 
 
 def _cause(error: Exception) -> str:
-    """Ray's errors run to many lines. One that wraps a traceback ends with what went wrong."""
+    """Return a one-line cause for one of Ray's errors, which run to many lines.
+
+    An error that wraps a traceback has what went wrong on its last line.
+    """
     lines = str(error).strip().splitlines()
     if isinstance(error, ray.exceptions.RayTaskError):
         return f"{type(error.cause).__name__}: {first_line(error.cause)}"

@@ -1,4 +1,4 @@
-"""The learner's end of self-play on Ray. The pool itself runs in a process of its own."""
+"""This module is the learner's end of self-play on Ray. The pool runs in a process of its own."""
 
 import math
 import pickle
@@ -13,20 +13,27 @@ from ytrain.system.process import say
 from ytrain.system.usage import Usage
 
 _WAIT_SECONDS = 0.2
-_QUIET_SECONDS = 5  # with no report for this long, the cluster is not taken to be playing...
-_LOST_SECONDS = 40  # ...and after this long, it is lost
+_QUIET_SECONDS = 5  # after this long with no report, the cluster does not count as playing
+_LOST_SECONDS = 40  # after this long with no report, the cluster counts as lost
 _STARTUP_SECONDS = 300
 _NOTICE_SECONDS = 15
 
 
 class RaySource:
+    """This `GameSource` sends weights and demand to the pool, and receives the actors' games."""
+
     def __init__(self, setup: Setup, cpus: int, step_positions: float) -> None:
-        """Starts to connect at once. An embedded Ray gets `cpus`; a step uses `step_positions`."""
+        """Start to connect, without waiting for the cluster.
+
+        `cpus` is the number of CPUs for an embedded Ray. `step_positions` is the number of new
+        positions that one training step uses up.
+        """
         self._setup, self._step_positions = setup, step_positions
         self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
         self._report: Report | None = None
         self._received, self._usage = 0, Usage()
-        # Both are counted in time spent waiting, so a suspended process sees no fault on waking.
+        # These are the seconds without a report, and without any actor. Both count only time spent
+        # waiting, so a process that was suspended sees no fault when it wakes.
         self._silence = self._idleness = 0.0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
         self._driver.send(setup)
@@ -48,7 +55,7 @@ class RaySource:
         self._driver.send(Published(step, pickle.dumps(weights)))
 
     def collect(self, lead: float) -> list[Trajectory]:
-        # One step's worth more is asked for, to be played while that step is taken.
+        # The demand includes one more step's positions, to be played while this step is taken.
         self._driver.send(Demand(math.ceil(self._received - lead + self._step_positions)))
         if lead < 0:
             self._wait()
@@ -96,6 +103,7 @@ class RaySource:
             self._count_idleness()
 
     def _count_idleness(self) -> None:
+        """Count the time without any actor, warn about it, and give up at `actors.wait_minutes`."""
         if not self._report or self._report.actors:
             self._idleness = 0
             return

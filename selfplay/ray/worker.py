@@ -1,4 +1,4 @@
-"""The Ray actor: an `Actor` behind calls that take and return bytes."""
+"""This module holds the Ray actor, which wraps an `Actor` in calls that take and return bytes."""
 
 import pickle
 import time
@@ -18,16 +18,19 @@ if TYPE_CHECKING:
 
 
 class SelfPlay:
-    """Its constructor does no work, so an actor that has yet to answer is only waiting for room."""
+    """Ray runs one instance of this class in each actor's process.
+
+    The constructor does no slow work, so an actor that has yet to answer is only waiting for room.
+    """
 
     def __init__(self, setup: Setup) -> None:
-        set_environment(setup.environment)  # JAX reads these when it is imported, which is later
+        set_environment(setup.environment)  # this must happen before JAX is imported
         reuse_large_blocks()
         self._setup = setup
         self._actor: AnyActor | None = None
 
     def whereabouts(self) -> tuple[str, str, str]:
-        """Its node's id and address, and the version of ytrain there."""
+        """Return the id and address of this actor's node, and the version of ytrain there."""
         return ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address(), __version__
 
     def prepare(self) -> None:
@@ -37,13 +40,14 @@ class SelfPlay:
     def play(
         self, recipe: bytes, seed: tuple[int, ...], weights: bytes, step: int, moves: int
     ) -> Played:
+        """Make at least this many moves. Only the first call reads `recipe` and `seed`."""
         from ytrain.selfplay.games.backends import make_actor
 
         arrays = pickle.loads(weights)
         if self._actor is None:
             unpack_plugins(self._setup.plugins)
             self._actor = make_actor(pickle.loads(recipe), arrays, step, seed, self._cores())
-            self._meter = ProcessMeter()  # compiling is not on the run's clock
+            self._meter = ProcessMeter()  # it starts here so that start-up is not counted
         self._actor.set_weights(arrays, step)
         began = time.perf_counter()
         games = self._actor.play(moves)
@@ -52,7 +56,10 @@ class SelfPlay:
         return Played(pickle.dumps(games), sum(game.positions for game in games), seconds, usage)
 
     def _cores(self) -> int | None:
-        """Its node's, in proportion to its share of that node's GPUs."""
+        """Return this actor's share of the node's cores, which follows its share of the GPUs.
+
+        The result is None for an actor that has no GPU.
+        """
         here = ray.get_runtime_context().get_node_id()
         resources = next(node["Resources"] for node in ray.nodes() if node["NodeID"] == here)
         share = self._setup.actors.gpus / resources.get("GPU", 1)

@@ -1,1 +1,1 @@
-"""What a run keeps on disk."""
+"""This package manages what a run keeps on disk: its options, checkpoints and snapshots."""

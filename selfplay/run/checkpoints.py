@@ -1,4 +1,4 @@
-"""Checkpoint files: arrays and JSON in one safetensors file, with a checksum over both."""
+"""A checkpoint file holds arrays and JSON in safetensors format, with a checksum over both."""
 
 import json
 import zlib
@@ -16,15 +16,17 @@ CHECKPOINT_FORMAT = 3
 
 
 class Checkpoint(NamedTuple):
+    """A checkpoint holds the state from which a run resumes."""
+
     arrays: dict[str, np.ndarray]
-    facts: dict[str, Any]  # JSON; has "step"
+    facts: dict[str, Any]  # the state that is stored as JSON, which includes "step"
 
     @property
     def step(self) -> int:
         return int(self.facts["step"])
 
     def part(self, name: str) -> dict[str, np.ndarray]:
-        """The arrays stored under `name/`."""
+        """Return the arrays whose keys begin with `name/`, with that prefix removed."""
         pairs = ((key.split("/", 1), array) for key, array in self.arrays.items())
         return {rest: array for (first, rest), array in pairs if first == name}
 
@@ -42,7 +44,7 @@ def _stored(folder: Path) -> list[Path]:
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint, keep: int) -> None:
-    """Older checkpoints are pruned only once the new one is safely on disk."""
+    """Write a checkpoint and, once it is safely on disk, delete all but the newest `keep`."""
     arrays = {name: np.asarray(array, order="C") for name, array in checkpoint.arrays.items()}
     arrays["facts"] = np.frombuffer(json.dumps(checkpoint.facts).encode(), np.uint8)
     header = {"format": str(CHECKPOINT_FORMAT), "checksum": str(_checksum(arrays))}
@@ -53,7 +55,11 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint, keep: int) -> None:
 
 
 def load_newest_checkpoint(folder: Path) -> tuple[Checkpoint | None, list[Path]]:
-    """The newest sound checkpoint, and the damaged ones after it, which it lets us set aside."""
+    """Return the newest intact checkpoint, and the paths of any damaged ones that are newer.
+
+    The damaged files are renamed to end in `.damaged`. If no checkpoint is intact, the first result
+    is None and no file is renamed.
+    """
     damaged: list[Path] = []
     for path in reversed(_stored(folder)):
         try:

@@ -1,4 +1,4 @@
-"""The folder that holds a run: its lock, config, metrics, models and games."""
+"""This module manages a run's folder: its lock, config, metrics, models and games."""
 
 import itertools
 import json
@@ -23,18 +23,21 @@ from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
 RUN_FORMAT = 3
-# By the format that added them: the values of options with which an older run goes on as it began.
+# These are the options that each format added, with the values that let an older run go on as it
+# began.
 _ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
     2: {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}},
     3: {"network": {"outputs": {}}, "search": {"method": "gumbel"}},
 }
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
-_PER_COMMAND = ("run", "json")  # never taken over from an earlier command
+_PER_COMMAND = ("run", "json")  # options that are not saved for later commands to inherit
 _NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
 _HALF_WRITTEN = rf"\.(?:{_NUMBERED}|config\.yaml|metrics\.jsonl|model\.safetensors)\.\d+\.tmp"
 
 
 class RunDirectory:
+    """This class reads and writes the files of one run. Its folder need not exist yet."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = user_path(path)
         self.checkpoints = self.path / "checkpoints"
@@ -42,7 +45,7 @@ class RunDirectory:
         self._config, self._metrics = self.path / "config.yaml", self.path / "metrics.jsonl"
 
     def saved_config(self) -> dict[str, Any] | None:
-        """The options that the run last trained with; None if it is new."""
+        """Return the options that the run last trained with, or None if the run is new."""
         saved = read_config(self._config) if self._config.is_file() else {}
         if type(version := saved.pop("run_format", None)) is not int:
             if found := next((name for name in _OWN_NAMES if (self.path / name).exists()), None):
@@ -52,9 +55,9 @@ class RunDirectory:
             return None
         if version > RUN_FORMAT:
             raise YtrainError(f"the run {self.path} was made by a newer ytrain; upgrade to use it")
-        # Every format ends with this option.
+        # In every format the last option is wandb.entity, so a file without it has been cut short.
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
-        whole = (b"\n", b"null", b"~")  # any other value may have lost its end
+        whole = (b"\n", b"null", b"~")  # with any other ending, the last value may be incomplete
         if last is ... or not self._config.read_bytes().rstrip(b" ").endswith(whole):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._resume_hint()}")
         for later in range(max(version, 1) + 1, RUN_FORMAT + 1):
@@ -64,7 +67,11 @@ class RunDirectory:
         return saved
 
     def last_checkpoint(self) -> Checkpoint | None:
-        """None only for a run that has nothing to lose."""
+        """Return the newest intact checkpoint, or None if the run has saved nothing yet.
+
+        A run that has results but no usable checkpoint raises `YtrainError`, so that starting
+        afresh cannot overwrite them.
+        """
         checkpoint, damaged = load_newest_checkpoint(self.checkpoints)
         if checkpoint is None and damaged:
             raise YtrainError(
@@ -86,7 +93,10 @@ class RunDirectory:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock however the process ends, so it is never stale."""
+        """Hold the run's lock, or raise `YtrainError` if another run holds it.
+
+        The operating system frees the lock however the process ends, so it is never stale.
+        """
         lock = filelock.FileLock(make_folder(self.path) / ".lock")
         try:
             lock.acquire(blocking=False)
@@ -105,7 +115,10 @@ class RunDirectory:
         write_atomic(self._config, text)
 
     def rewind(self, step: int) -> None:
-        """Set aside what happened after a checkpoint, which the run will now do anew."""
+        """Move the files and metrics from after `step` into `rewound/`, as the run will redo them.
+
+        Any half-written temporary files are deleted.
+        """
         later = []
         for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
             for path in list(folder.glob("*")):
@@ -126,6 +139,7 @@ class RunDirectory:
         write_atomic(self._metrics, _lines(kept))
 
     def log(self, row: dict[str, Any]) -> None:
+        """Append a row to metrics.jsonl."""
         try:
             with self._metrics.open("a") as file:
                 file.write(_lines([row]))
@@ -133,6 +147,7 @@ class RunDirectory:
             raise YtrainError(f"cannot write {self._metrics}: {error.strerror}") from None
 
     def save_snapshot(self, model: Model, games: str) -> Path:
+        """Save a model and some games' SGF text under its step, and return the model's path."""
         step = model.training["step"]
         model.save(snapshot_path(self.path, step))
         if games:

@@ -1,4 +1,4 @@
-"""Work out a run's options from the command, the run's own saved config and its first model."""
+"""This module works out a run's options from the command, its saved config and its first model."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -18,39 +18,41 @@ from ytrain.selfplay.config import NetworkConfig, TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.system.files import user_path
 
-_GROUPS = ("network", "boards")
+_GROUPS = ("network", "boards")  # Hydra's config groups, as in `boards=hex`
 _SIZE = ("network.width", "network.depth", "network.features")
 _NETWORK = ("network.design", "network.options", *_SIZE, "network.outputs")
 _FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
-_Q_WEIGHT = 1.5  # of the loss q, where the options need that loss but give it no weight
+_Q_WEIGHT = 1.5  # the loss weight of `q`, where the options need that loss but give it no weight
 
 
 def read_settings(words: Sequence[str]) -> TrainConfig:
+    """Return the options of the run that these words of `ytrain train` describe."""
     return settings_of(parse_arguments("train", TrainConfig, words))
 
 
 def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
-    """A run that exists supplies the defaults, so `run=DIR` alone resumes it as it was.
+    """Return a run's checked options.
 
-    `folder` is that of a sweep's job, within `run`.
+    A run that exists supplies the defaults, so `run=DIR` alone resumes it as it was. For a job of a
+    sweep, `folder` is the job's own folder within `run`.
     """
     run, arguments, inherited = inheritance(arguments, folder)
     values = resolve(compose_config(arguments, inherited))
     values.pop("run_format", None)  # so that --config can take another run's config.yaml
     config: TrainConfig = build(TrainConfig, {**gather_plugin_shares(values), "run": run})
     config = _with_q(config)
-    # Whole paths let the run resume from any folder.
+    # Absolute paths let the run resume from any working directory.
     named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
     config = replace(
-        config, boards=replace(config.boards, named=tuple(named)), init=_whole(config.init)
+        config, boards=replace(config.boards, named=tuple(named)), init=_model_name(config.init)
     )
     plugins = (
         name if is_module(name) else str(user_path(name).resolve()) for name in config.plugins
     )
     data = tuple(str(user_path(name).resolve()) for name in config.data)
-    config = replace(config, plugins=tuple(plugins), data=data, teacher=_whole(config.teacher))
+    config = replace(config, plugins=tuple(plugins), data=data, teacher=_model_name(config.teacher))
     if saved := RunDirectory(run).saved_config():
-        saved["init"] = _whole(saved.get("init"))
+        saved["init"] = _model_name(saved.get("init"))
         _require_same(config, saved, _FIXED_FOR_A_RUN, f"the run {run}")
     elif config.init:
         first, wanted = load_model(config.init).architecture, config.network.architecture
@@ -61,10 +63,11 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
 
 
 def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments, dict[str, Any]]:
-    """The run's folder; the arguments with its preset; and what it takes from its past.
+    """Return the run's folder, the arguments with its preset, and the options that it inherits.
 
-    Saved options lie over the preset, unless the command chooses another. A group that the command
-    chooses replaces its whole section.
+    A run inherits from its saved config or, if it is new, from the model in `init`. Saved options
+    override the preset, unless the command chooses another preset. A config group that the command
+    chooses, such as `boards=hex`, replaces its whole section.
     """
     first = compose_config(arguments)
     choices = dict(first.hydra.runtime.choices)
@@ -82,21 +85,23 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
         if not chosen and saved.get("preset") in arguments.choices("preset"):
             overrides = [f"preset={saved['preset']}", *arguments.overrides]
             arguments = replace(arguments, overrides=overrides)
-    if not saved and values.get("init"):  # a model brings its network, whatever the preset says
+    if not saved and values.get("init"):  # the model's network overrides the preset's
         model = load_model(build(str, values["init"], "init"))
         inherited["network"] = NetworkConfig.values_for(model.architecture)
         chosen_design = OmegaConf.select(compose_config(arguments, inherited), "network.design")
-        if chosen_design != model.architecture.design:  # whose options would mean nothing to it
+        # The model's own options would mean nothing to another design.
+        if chosen_design != model.architecture.design:
             inherited["network"] = {"features": model.architecture.features}
     network = inherited.get("network")
     inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
-    if isinstance(network, dict) and "outputs" in network:  # a group sets only the network's size
+    # A `network=` group sets only the network's size, so the added outputs are still inherited.
+    if isinstance(network, dict) and "outputs" in network:
         inherited.setdefault("network", {"outputs": network["outputs"]})
     return run, arguments, {"preset": choices["preset"], **inherited}
 
 
 def _with_q(config: TrainConfig) -> TrainConfig:
-    """The output `q` and its loss bring each other, and `search.method=policy` brings both."""
+    """Add both the output `q` and its loss, if either is asked for or the search is `policy`."""
     network, losses = config.network, config.learner.losses
     if not (losses.get("q") or "q" in network.outputs or config.search.method == "policy"):
         return config
@@ -107,14 +112,15 @@ def _with_q(config: TrainConfig) -> TrainConfig:
 
 
 def gather_plugin_shares(values: dict[str, Any]) -> dict[str, Any]:
-    """`boards.NAME` is an option for each registered family."""
+    """Move each option `boards.NAME` that names a plug-in family into `boards.plugin_shares`."""
     if isinstance(boards := values.get("boards"), dict):
         for family in (boards.keys() & {*FAMILIES}) - FAMILIES.built_in.keys():
             boards["plugin_shares"] = boards.get("plugin_shares", {}) | {family: boards.pop(family)}
     return values
 
 
-def _whole(model: object) -> str | None:
+def _model_name(model: object) -> str | None:
+    """Return a shipped model's name in lower case, or any other model's absolute path."""
     if not model:
         return None
     return str(model).lower() if is_shipped(model) else str(user_path(str(model)).resolve())
@@ -123,13 +129,14 @@ def _whole(model: object) -> str | None:
 def _require_same(
     config: TrainConfig, stored: dict[str, Any], keys: Sequence[str], owner: str
 ) -> None:
+    """Raise `YtrainError` if any of these options differs from the value that `owner` stored."""
     for key in keys:
         *group, name = key.split(".")
         wanted, had = asdict(config), stored
         for part in group:
             wanted, had = wanted[part], had.get(part, {})
         pairs = {key: (wanted[name], had.get(name, wanted[name]))}
-        if name == "options":  # a design may have gained some since
+        if name == "options":  # only stored options are compared, as a design may gain new ones
             pairs = {
                 f"{key}.{k}": (wanted[name].get(k, v), v) for k, v in had.get(name, {}).items()
             }

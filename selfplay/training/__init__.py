@@ -1,1 +1,1 @@
-"""The trainer, and what it reports."""
+"""This package holds the training loop, and the code that launches it and reports on it."""

@@ -1,4 +1,4 @@
-"""Start a run, or resume it: take its folder, its cores and its cluster, and call the trainer."""
+"""This module starts or resumes a run: it takes a folder, cores and a cluster for the trainer."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -19,26 +19,79 @@ from ytrain.system.signals import Stop
 
 @dataclass(frozen=True)
 class TrainResult:
+    """This result says where a run stood when `train` returned.
+
+    Attributes:
+        run: The run directory.
+        model: The file that holds the newest model.
+        step: The number of gradient steps that the run has taken in all.
+        minutes: The run's total training time.
+        games: The number of games that the run has stored in its replay buffer in all.
+        finished: Whether the run reached its limit on minutes or steps. It is False if a signal or
+            a callback stopped the run before that.
+
+    Example:
+        >>> result = ytrain.train(
+        ...     "runs/one_step",
+        ...     steps=1,
+        ...     cluster="inline",
+        ...     network={"width": 16, "depth": 1},
+        ...     boards={"max_cells": 28},
+        ...     search={"simulations": 8},
+        ...     replay={"min_positions": 50},
+        ...     strength={"pairs": 0},
+        ...     wandb={"mode": "disabled"},
+        ... )
+        >>> result.run.name, result.model.name
+        ('one_step', 'model.safetensors')
+    """
+
     run: Path
     model: Path
     step: int
     minutes: float
     games: int
-    finished: bool  # False if a signal or a callback stopped it
+    finished: bool
 
 
 def train(run: str | Path, *, callbacks: Sequence[object] = (), **options: Any) -> TrainResult:
-    """Train in the directory `run`, or resume there, as `ytrain train` does.
+    """Train a network in the directory `run`, or resume the run there, as `ytrain train` does.
 
-    Options are the command's, with nested ones as dicts: `learner={"batch": 64}`. A callback is a
-    function of a metrics row, or an object with `on_metrics(row)`, `on_snapshot(model)` or both.
-    By returning True it stops the run, which saves.
+    Args:
+        run: The run directory, which is made if it does not exist.
+        callbacks: Each is a function of a row of the metrics, or an object with `on_metrics(row)`,
+            `on_snapshot(model)` or both. If one returns True, the run saves and stops.
+        **options: The options of `ytrain train`, with nested ones as dicts, as in
+            `learner={"batch": 64}`. `ytrain train --help` lists them all.
+
+    Returns:
+        A `TrainResult`, which has the path of the trained model and the run's totals.
+
+    Raises:
+        YtrainError: If an option or a callback is invalid, the directory is in use or cannot be
+            resumed, or training fails, as when the disk is full or the cluster is lost.
+
+    Example:
+        >>> result = ytrain.train(
+        ...     "runs/tiny",
+        ...     steps=3,
+        ...     cluster="inline",
+        ...     network={"width": 16, "depth": 1},
+        ...     boards={"max_cells": 28},
+        ...     search={"simulations": 8},
+        ...     replay={"min_positions": 50},
+        ...     strength={"pairs": 0},
+        ...     wandb={"mode": "disabled"},
+        ... )
+        >>> result.step, result.finished
+        (3, True)
     """
     check_callbacks(callbacks)
     return run_training(read_settings(as_arguments({**options, "run": run})), callbacks)
 
 
 def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> TrainResult:
+    """Train with options that are already checked. A run that has finished takes no more steps."""
     require_supported_platform()
     reuse_large_blocks()
     run, stop = RunDirectory(config.run), Stop()
@@ -47,13 +100,14 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         stack.enter_context(run.locked())
         checkpoint = run.last_checkpoint()
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
-        # Ray starts first, in the seconds that JAX takes to load.
+        # The source is opened first, so that Ray starts up during the seconds that JAX takes to
+        # load.
         source = None if done else stack.enter_context(closing(open_source(config)))
         learner = stack.enter_context(place_learner(config))
         from ytrain.selfplay.training.trainer import Trainer
 
         trainer = Trainer(config, learner, run, checkpoint)
-        del checkpoint  # it holds a second copy of the replay window
+        del checkpoint  # it holds a second copy of the replay buffer
         if source:
             trainer.train(source, stop, callbacks)
         else:

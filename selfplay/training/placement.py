@@ -1,4 +1,4 @@
-"""Where the learner and self-play run: on which cores, and with what share of a GPU."""
+"""This module divides the cores and the GPU memory between the learner and self-play."""
 
 import math
 from collections.abc import Iterator
@@ -19,13 +19,17 @@ from ytrain.selfplay.ray.messages import Setup
 from ytrain.selfplay.ray.source import RaySource
 from ytrain.system.process import environment, usable_cores
 
-_LEARNER_SHARE = 0.45  # of the work on a CPU, at the default reuse and simulations
-_LEAST_SHARD = 16  # positions; a thread with fewer costs more than it saves
+_LEARNER_SHARE = 0.45  # the learner's share of the CPU work, at the default reuse and simulations
+_LEAST_SHARD = 16  # a learner thread with fewer positions than this costs more than it saves
 _USABLE_GPU_MEMORY = 0.9  # the rest is for each process's CUDA context
 
 
 def learner_threads(config: TrainConfig, cores: int) -> int:
-    """Beside a cluster, the learner is what limits a run, so it takes the whole machine."""
+    """Return the number of threads for the learner, on a machine with this many cores.
+
+    If self-play uses the same cores, the learner takes a share of them. Beside a cluster, the
+    learner is what limits a run, so it takes the whole machine.
+    """
     if config.learner.threads or config.cluster == "inline":
         return config.learner.threads or 1
     if (
@@ -39,7 +43,7 @@ def learner_threads(config: TrainConfig, cores: int) -> int:
 
 @contextmanager
 def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
-    """Settle the learner's threads, and how much of any GPU this process takes."""
+    """Set JAX's device and share of GPU memory, and yield the learner's options with threads."""
     import jax
 
     learner = replace(config.learner, threads=learner_threads(config, usable_cores()))
@@ -57,6 +61,7 @@ def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
 
 
 def make_recipe(config: TrainConfig) -> Recipe:
+    """Return what the actors need from a run's options."""
     architecture = config.network.architecture
     if config.search.method == "policy" and "q" not in output_names(architecture):
         raise YtrainError("search.method=policy needs a network that has the output q")
@@ -65,7 +70,7 @@ def make_recipe(config: TrainConfig) -> Recipe:
 
 
 def actor_environment(config: TrainConfig) -> dict[str, str | None]:
-    """What JAX must find in an actor's environment. Ray itself chooses the visible GPU."""
+    """Return the environment variables for JAX in an actor. Ray itself chooses the visible GPU."""
     actors, learner = config.actors, config.learner
     if not actors.gpus:
         return {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": str(math.ceil(actors.cpus))}
@@ -76,8 +81,11 @@ def actor_environment(config: TrainConfig) -> dict[str, str | None]:
 
 
 def embedded_cpus(config: TrainConfig, cores: int) -> int:
-    """The CPUs that an embedded Ray offers. One actor shares a core with the learner, and
-    back-pressure divides that core between them, so no core is idle whichever is the slower."""
+    """Return the number of CPUs that an embedded Ray offers to actors.
+
+    On a CPU, one actor shares a core with the learner. Back-pressure divides that core between
+    them, so no core is idle whichever of the two is slower.
+    """
     actors = config.actors
     if actors.count:
         return math.ceil(actors.count * actors.cpus)
@@ -87,6 +95,7 @@ def embedded_cpus(config: TrainConfig, cores: int) -> int:
 
 
 def open_source(config: TrainConfig) -> GameSource:
+    """Return the run's source of games: a data set, this process, or a pool of Ray actors."""
     if config.data:
         from ytrain.selfplay.data.source import DataSource  # Arrow is slow to import
 
@@ -94,7 +103,8 @@ def open_source(config: TrainConfig) -> GameSource:
     if config.cluster == "inline":
         return InlineSource(config.actors.moves)
     if config.cluster not in ("local", "auto"):
-        require_listening(config.cluster)  # the pool's own refusal would wait for the warm-up
+        # A bad address fails here at once. The pool would report it only after the warm-up.
+        require_listening(config.cluster)
     cpus = embedded_cpus(config, usable_cores())
     setup = Setup(config.cluster, config.actors, actor_environment(config), pack_plugins())
     return RaySource(setup, cpus, config.learner.batch / config.replay.reuse)

@@ -1,4 +1,4 @@
-"""Show a run's progress on standard error: a live bar on a terminal, plain lines elsewhere."""
+"""This module shows a run's progress on standard error."""
 
 import sys
 import time
@@ -16,6 +16,8 @@ _LIVE_SECONDS, _LINE_SECONDS = 0.5, 15
 
 
 class Progress:
+    """This display is a live bar on a terminal, and occasional plain lines elsewhere."""
+
     def __init__(self, minutes: float, opponent: str, steps: int | None = None) -> None:
         self._seconds, self._steps, self._opponent = minutes * 60, steps, opponent
         self._latest: dict[str, Any] = {}
@@ -32,13 +34,14 @@ class Progress:
             self._live.stop()
 
     def tick(self, seconds: float, step: int, games: int) -> None:
-        """Keep the display moving between rows. Cheap enough for every turn of the loop."""
+        """Redraw the display if it is due. This is cheap enough for every turn of the loop."""
         pause = _LIVE_SECONDS if self._live.is_started else _LINE_SECONDS
         if time.monotonic() - self._drawn >= pause:
             self._latest.update(minutes=seconds / 60, step=step, games=games)
             self._draw()
 
     def show(self, row: dict[str, Any]) -> None:
+        """Update the display with a new row of the metrics."""
         first = "loss" not in self._latest
         self._latest.update(row)
         if first or "strength_elo" in row or self._live.is_started:

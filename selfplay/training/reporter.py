@@ -1,4 +1,4 @@
-"""A run's metrics and snapshots, for its folder, wandb, the terminal and callbacks."""
+"""This module sends metrics and snapshots to the run's folder, wandb, terminal and callbacks."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -24,7 +24,7 @@ from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.training.progress import Progress
 from ytrain.system.usage import Usage
 
-_PICTURES = 4  # of games, with each snapshot
+_PICTURES = 4  # the number of games that are drawn for wandb with each snapshot
 
 
 def check_callbacks(callbacks: Sequence[object]) -> None:
@@ -38,7 +38,10 @@ def check_callbacks(callbacks: Sequence[object]) -> None:
 
 
 def measure_strength(model: Model, config: TrainConfig, trial: bool = False) -> dict[str, float]:
-    """A `trial` plays one pair, and compiles for whatever more would meet."""
+    """Play a short match against `strength.opponent`, and return its result as metrics.
+
+    A `trial` plays only one pair of games, and compiles ahead whatever a full match would need.
+    """
     reading = config.strength
     if not reading.pairs:
         return {}
@@ -50,6 +53,11 @@ def measure_strength(model: Model, config: TrainConfig, trial: bool = False) -> 
 
 
 class Reporter(ExitStack):
+    """A reporter gathers the trainer's figures into rows of metrics, and saves snapshots.
+
+    It is a context manager, which opens and closes wandb and the progress display.
+    """
+
     def __init__(
         self,
         config: TrainConfig,
@@ -62,9 +70,10 @@ class Reporter(ExitStack):
         self._config, self._run, self._replay, self._callbacks = config, run, replay, callbacks
         self._row_at = self._snapshot_at = seconds
         self._games_saved, self.stop_requested = replay.totals.games, False
-        self.usage = Usage()  # since the last row
+        self.usage = Usage()  # the work done since the last row
         self._losses: list[dict[str, float]] = []
-        self._games: list[tuple[int, int, int]] = []  # positions, cells, age of the weights
+        # Each game since the last row has its positions, its cells, and its weights' age in steps.
+        self._games: list[tuple[int, int, int]] = []
         opponent = f"{config.strength.opponent} on {config.strength.board}"
         self._progress = Progress(config.minutes, opponent, config.steps)
 
@@ -76,6 +85,7 @@ class Reporter(ExitStack):
 
     @property
     def has_news(self) -> bool:
+        """Return whether any training step has been taken since the last row."""
         return bool(self._losses)
 
     def count_games(self, games: Sequence[Trajectory], step: int) -> None:
@@ -92,7 +102,7 @@ class Reporter(ExitStack):
         return seconds // period > self._snapshot_at // period
 
     def snapshot(self, model: Model) -> None:
-        """Keep the model for ladders, with some of its games."""
+        """Save the model for ladders to rate, with some of the newest self-play games."""
         replay = self._replay
         count = min(self._config.saving.games, replay.totals.games - self._games_saved)
         self._games_saved = replay.totals.games
@@ -113,7 +123,10 @@ class Reporter(ExitStack):
         snapshot: Model | None,
         rate: bool,
     ) -> None:
-        """A row of the figures since the last. `rate` adds the strength of any snapshot."""
+        """Log a row of metrics that covers the time since the last, and save any `snapshot`.
+
+        With `rate`, the snapshot's strength is measured and added to the row.
+        """
         row = self._row(step, seconds, figures)
         if snapshot:
             self._snapshot_at = seconds
@@ -125,6 +138,7 @@ class Reporter(ExitStack):
         self._call("on_metrics", dict(row))
 
     def _call(self, hook: str, news: object) -> None:
+        """Call this hook of each callback. A plain function counts as `on_metrics`."""
         for callback in self._callbacks:
             plain = callback if hook == "on_metrics" and callable(callback) else None
             if (function := getattr(callback, hook, plain)) and function(news):
@@ -157,6 +171,7 @@ class Reporter(ExitStack):
 
 
 def _ending(game: Trajectory) -> Position | None:
+    """Return a game's final position, or None if its board cannot be rebuilt."""
     try:
         return reduce(Position.play, game.moves.tolist(), Position.start(make_board(game.board)))
     except YtrainError:  # its board file has gone or changed, which need not stop the run
@@ -164,6 +179,6 @@ def _ending(game: Trajectory) -> Position | None:
 
 
 def _record(end: Position, winner: int) -> str:
-    if end.winner is None:  # it was cut short
+    if end.winner is None:  # the game stopped at the resign threshold
         return game_sgf(end, black="Ginny", white="Ginny", winner=winner, ending="resign")
     return game_sgf(end, black="Ginny", white="Ginny")

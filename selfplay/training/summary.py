@@ -1,4 +1,4 @@
-"""What `ytrain train` says at the end: commands that work when pasted into a shell."""
+"""This module writes the summary that `ytrain train` prints at the end."""
 
 import math
 import re
@@ -11,6 +11,7 @@ from ytrain.selfplay.training.launch import TrainResult
 
 
 def final_summary(config: TrainConfig, result: TrainResult) -> str:
+    """Return how the run ended, with follow-up commands that work when pasted into a shell."""
     run = str(result.run)
     # A bare name might be read as a shipped model, as null, or as quoted text.
     run = f"./{run}" if is_shipped(run) or run == "null" or run[0] in "'\"~" else run

@@ -1,4 +1,4 @@
-"""The training loop: take in games, learn from them, report and save."""
+"""This module holds the training loop, which takes in games, learns, reports and saves."""
 
 import math
 import time
@@ -37,11 +37,16 @@ from ytrain.system.signals import Stop
 if TYPE_CHECKING:
     from ytrain.selfplay.data.parquet import DatasetWriter
 
-_SAMPLING, _ACTORS = 1, 2  # separate random streams
+_SAMPLING, _ACTORS = 1, 2  # parts of the seeds, which keep the two random streams apart
 
 
 class Trainer:
-    """Holds all that a checkpoint does: the learner, the replay window, random state and totals."""
+    """The trainer holds all that a checkpoint saves: learner, replay buffer, RNG and totals.
+
+    Each turn of its loop collects finished games into the replay buffer, and takes one gradient
+    step if the buffer has credit for a batch. The actors and the saved model get the moving average
+    of the learner's weights.
+    """
 
     def __init__(
         self,
@@ -63,7 +68,8 @@ class Trainer:
         self.learner = Learner(
             start.architecture, start.weights, learner, self._earlier["steps"], load
         )
-        # Stored games cost nothing, so they fill the whole window and each pass uses them once.
+        # Stored games cost nothing to get, so they fill the whole replay buffer, and each pass over
+        # the data uses a position once on average.
         offline = replace(config.replay, share=1, reuse=1, min_positions=1)
         self.replay, self.seconds = ReplayBuffer(offline if config.data else config.replay), 0.0
         self._spent: dict[str, float] | None = dict.fromkeys(
@@ -79,9 +85,11 @@ class Trainer:
 
     @property
     def total_steps(self) -> int:
+        """Return this run's steps plus those of any model that it was warm-started from."""
         return int(self._earlier["steps"]) + self.learner.step
 
     def model(self) -> Model:
+        """Return the averaged weights as a model, with a record of the training behind them."""
         totals = self.replay.totals
         own = {"minutes": self.seconds / 60, "positions": totals.positions, **(self._spent or {})}
         training: dict[str, float] = {
@@ -91,12 +99,17 @@ class Trainer:
         }
         for key, value in own.items():
             training[key] = round(value, 3)
-            if key in self._earlier or not self._earlier["steps"]:  # else the total is unknown
+            # The total is unknown if the model that the run started from did not record it.
+            if key in self._earlier or not self._earlier["steps"]:
                 training[f"total_{key}"] = round(self._earlier.get(key, 0) + value, 3)
         return Model(self.learner.architecture, self.learner.average, training)
 
     def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
-        """Nothing is written or said until the options have been tried and the cluster answers."""
+        """Train until the run reaches its limit or is stopped, and then save.
+
+        Nothing is written or printed until the options have been tried and the cluster has
+        answered.
+        """
         config, run, step = self._config, self._run, self.learner.step
         with stop.at_once():
             self._warm_up()
@@ -146,8 +159,9 @@ class Trainer:
                 if learning or source.playing:
                     self.seconds += time.monotonic() - began
                 reporter.tick(self.seconds, self.learner.step)
-        except ClusterError as error:  # the learner is sound, so its work is kept
-            lost = None if stopped() else error  # else the whole machine is shutting down
+        except ClusterError as error:  # the learner is unharmed, so its work is saved first
+            # Losing the cluster after a stop signal is no error: the machine is shutting down.
+            lost = None if stopped() else error
         if reporter.has_news:
             self._report(source, reporter, snapshot=True, rate=not (lost or stopped()))
         self._save()
@@ -155,6 +169,7 @@ class Trainer:
             raise lost
 
     def _step(self, source: GameSource, reporter: Reporter) -> None:
+        """Report and save if either is due, and then take one gradient step."""
         config, learner = self._config, self.learner
         # Rows and checkpoints come before a step, so the run's end always has one left to report.
         by_steps = config.saving.snapshot_steps
@@ -174,7 +189,7 @@ class Trainer:
             source.publish(learner.average, self.total_steps)
 
     def _prefetch(self) -> Future[Prepared]:
-        """The next batch is made in a thread, while the learner steps on this one."""
+        """Sample the next batch, and build it in a thread while the learner trains on this one."""
         picks, count = (
             self.replay.sample(self._config.learner.batch, self._rng),
             self.learner.shards,
@@ -204,17 +219,18 @@ class Trainer:
             self._spent = {
                 k: v + (flops if k == "flops" else usage[k]) for k, v in self._spent.items()
             }
-            if math.isnan(flops):  # no figure is better than a wrong one
+            # If the design's FLOPs cannot be counted, the figure is left out rather than wrong.
+            if math.isnan(flops):
                 self._spent.pop("flops", None)
         figures = {"learning_rate": self.learner.rate, **(self._spent or {}), **source.statistics()}
         model = self.model() if snapshot else None
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
 
     def _warm_up(self) -> None:
-        """Try every part: a bad option fails at once, and nothing compiles on the run's clock."""
+        """Try each part, so a bad option fails at once and compiling is off the run's clock."""
         config, model, learner = self._config, self.model(), self.learner
         measure_strength(model, config, trial=True)
-        # Ray's actors compile for themselves, and their GPU is not ours.
+        # Ray's actors compile for themselves, and this process must not use their GPU.
         own = config.cluster == "inline" or not config.actors.gpus
         recipe = self._recipe if own else replace(self._recipe, device="cpu")
         small = replace(recipe, selfplay=replace(recipe.selfplay, games=1))
@@ -230,7 +246,8 @@ class Trainer:
         replay, rng = ReplayBuffer(config.replay), np.random.default_rng(0)
         replay.add(games, 0)
         examples = make_examples(replay.sample(1, rng), rng)
-        for _ in range(2):  # the second starts from a state that the first has made
+        # The second step starts from a state that a step has made, as all later steps do.
+        for _ in range(2):
             learner.train(learner.prepare([examples] * learner.shards))
         learner.restore(before, step, self._earlier["steps"])
 
@@ -261,7 +278,7 @@ class Trainer:
                 f"the checkpoints of {self._run.path} do not fit the network in its config.yaml"
             )
         self._earlier, self.seconds = facts["earlier"], facts["seconds"]
-        self._spent = facts.get("spent")  # format 1 did not count it
+        self._spent = facts.get("spent")  # checkpoints of format 1 do not record the compute spent
         self.learner.restore(arrays, facts["step"], self._earlier["steps"])
         self.replay.restore(checkpoint.part("replay"), facts["replay"])
         self._actors_started, self._rng.bit_generator.state = facts["actors_started"], facts["rng"]

@@ -1,1 +1,1 @@
-"""Self-play wholly on an NVIDIA GPU, with the network of `ytrain.network.cuda`."""
+"""This package runs self-play wholly on an NVIDIA GPU, with `ytrain.network.cuda`'s network."""

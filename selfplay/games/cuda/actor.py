@@ -1,4 +1,4 @@
-"""The host's part of self-play on a GPU: it deals out boards, and collects finished games."""
+"""This module is the host's part of self-play in CUDA: it sets up games and collects them."""
 
 import weakref
 from dataclasses import replace
@@ -21,13 +21,15 @@ from ytrain.selfplay.games.openings import draw_opening_size
 from ytrain.selfplay.games.trajectory import Trajectory, finished_game
 from ytrain.system.usage import Usage
 
+# A round launches these kernels, which evaluate up to eight leaves of each game.
 _ROUND = ("begin", *8 * ("advance", "features", "network"))
 _COUNTERS = {"moves": "moves_made", "evaluations": "evaluations", "cells": "evaluated_cells"}
-_GAMES_PER_BOARD = 256  # of `selfplay.games`, for each game in a row that a drawn board serves
+# A drawn board serves one more game in a row for each this many of `selfplay.games`.
+_GAMES_PER_BOARD = 256
 
 
 def plays_in_cuda(recipe: Recipe) -> bool:
-    """Say whether the kernels can play this recipe, and agree with JAX on this machine."""
+    """Return whether the CUDA kernels can play this recipe, and agree with JAX on this machine."""
     config, method = recipe.selfplay, recipe.search.method
     obstacle = find_obstacle(recipe.architecture, config.precision, recipe.load(1))
     if method != "gumbel":
@@ -51,7 +53,11 @@ def _compare_with_jax(recipe: Recipe) -> None:
 
 
 class CudaActor:
-    """Plays as an `Actor` does, in rounds. The device plays one round ahead of the host."""
+    """This actor has the interface of an `Actor`, but CUDA kernels play the games.
+
+    The kernels run in rounds. While the GPU plays one round, the host collects the games that the
+    previous round finished, and sets up new ones in their place.
+    """
 
     def __init__(
         self,
@@ -63,7 +69,7 @@ class CudaActor:
     ) -> None:
         self._recipe, self._rng, gpu = recipe, np.random.default_rng(seed), gpu or Gpu()
         self._kernels, self._step = Kernels(gpu, recipe, weights), step
-        # The device writes into this actor's memory until its round ends.
+        # The GPU writes into this actor's memory, so a round must end before that memory is freed.
         self._finish_round = weakref.finalize(self, self._kernels.wait)
         self._published, self._usage, self._counted = (weights, step), Usage(), Usage()
         self._boards: list[Board] = []
@@ -89,7 +95,10 @@ class CudaActor:
         self._finish_round()
 
     def _next_round(self) -> list[int]:
-        """Returns the games that the last round finished. They sit this one out."""
+        """Wait for the running round, start the next, and return the finished games' numbers.
+
+        Those games are left out of the new round, so the host may read and reset their records.
+        """
         kernels = self._kernels
         kernels.wait()
         status = kernels.records["status"].copy()
@@ -106,9 +115,11 @@ class CudaActor:
         return np.flatnonzero(status == FINISHED).tolist()
 
     def _deal(self, number: int) -> tuple[Board, int]:
-        """Set up a new game. Returns its board, and the step of its weights."""
+        """Set up a new game in this record, and return its board and the step of its weights."""
         config, rng, record = self._recipe.selfplay, self._rng, self._kernels.records[number]
-        if not self._boards:  # a Mudcrack board takes the host longer than a game takes the device
+        # Boards are reused, as the host takes longer to make a Mudcrack board than the GPU takes to
+        # play a game.
+        if not self._boards:
             repeats = 1 + config.games // _GAMES_PER_BOARD
             self._boards = [self._recipe.mix.draw(self._step, rng)] * repeats
         board = self._boards.pop()

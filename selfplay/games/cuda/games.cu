@@ -1,10 +1,13 @@
-// The course of a game, as in games/actor.py and games/openings.py. Its `Record` lies in the host's
-// memory: the host sets a game up there, and finds the moves and the targets there when it ends.
+// These kernels play whole games, as games/actor.py and games/openings.py do, with one block for
+// each game. A game's `Record` lies in the host's memory: the host sets the game up there, and
+// finds the moves and the targets there when it ends. After `begin`, the host launches `advance`,
+// `features` and `network` in turn, and each such turn evaluates at most one leaf of each game.
 
-constexpr int MOST_SIMULATIONS =
-    4;  // in one launch, which would else wait on a run of known leaves
+// A game runs at most this many simulations in one launch. Without a limit, the whole launch would
+// wait for a game that meets a long run of leaves that need no evaluation.
+constexpr int MOST_SIMULATIONS = 4;
 
-// `queue` is the host's list of the games of this size, and `order` the device's copy of it.
+// `queue` is the host's list of the games on boards of this size, and `order` is the GPU's copy.
 #define ARGUMENTS \
   Game *games, Record *records, const Settings *settings, int *order, const int *queue
 
@@ -16,6 +19,7 @@ INLINE void copy(Array &target, const Array &source) {
     ((uint4 *)&target)[at] = ((const uint4 *)&source)[at];
 }
 
+// Copies the queue to the GPU, and starts each game that the host has newly set up.
 KERNEL(32, 1) begin(ARGUMENTS) {
   const int number = queue[blockIdx.x];
   if (LANE == 0) order[blockIdx.x] = number;
@@ -32,7 +36,7 @@ KERNEL(32, 1) begin(ARGUMENTS) {
   });
 }
 
-// Puts `played` random stones at the root. The same `attempt` gives the same stones.
+// Puts `game.played` random stones at the root. The same `attempt` gives the same stones.
 INLINE void scatter(Game &game, Record &record, int attempt) {
   EACH_CELL
     game.root_stones[cell] = EMPTY;
@@ -48,7 +52,7 @@ INLINE void scatter(Game &game, Record &record, int attempt) {
     game.stones[cell] = game.root_stones[cell];
 }
 
-// Has the network judge one more opening, or starts the game from the most even of them.
+// Asks the network to judge one more candidate opening, or starts the game from the most even one.
 INLINE void choose_opening(Game &game, Record &record) {
   once([&] {
     if (!game.wanted) return;
@@ -56,7 +60,7 @@ INLINE void choose_opening(Game &game, Record &record) {
       game.lean = fabsf(game.value), game.fairest = game.tried;
     if (++game.tried < game.tries) return;
     if (game.fairest == NONE)
-      game.played--;  // each had a winner already
+      game.played--;  // every candidate was already won, so try again with one stone fewer
     else
       game.phase = SEARCHING;
   });
@@ -64,7 +68,8 @@ INLINE void choose_opening(Game &game, Record &record) {
   once([&] { game.wanted = game.phase == OPENING, game.mover = game.played & 1; });
 }
 
-// Adds a row to the record for each move that the search tried. `children` must be the root's.
+// Adds a row to the record for each move that the search tried. `SearchMemory::children` must hold
+// the root's children.
 INLINE void store_visits(Game &game, Record &record) {
   int count = game.visited_moves;
   EACH_CELL {
@@ -81,6 +86,7 @@ INLINE void store_visits(Game &game, Record &record) {
   once([&] { game.visited_moves = count; });
 }
 
+// Records a search's targets and plays its move. The game ends at a win or at the resign threshold.
 INLINE void play(Game &game, Record &record, const Settings &settings, const Choice &choice,
                  const float (&policy)[WORDS]) {
   EACH_CELL
@@ -117,7 +123,8 @@ INLINE bool is_finite(const Game &game) {
   return __ballot_sync(ALL, fine) == ALL;
 }
 
-// Takes in the network's answer, and goes on until the game needs another.
+// Takes in the network's evaluation, and searches on until the game needs another or has run
+// MOST_SIMULATIONS simulations.
 KERNEL(32, 1) advance(ARGUMENTS) {
   const int number = order[blockIdx.x];
   if (number == NONE) return;
@@ -145,15 +152,17 @@ KERNEL(FEATURE_THREADS, 1) features(ARGUMENTS) {
   if (number != NONE && games[number].wanted) compute_features(games[number]);
 }
 
+// Evaluates the leaf, unless its result is proven. The policy is added to `logits`, where
+// `features` has put 0 for each allowed move and -INF for the others.
 KERNEL(NETWORK_THREADS, RESIDENT) network(ARGUMENTS) {
   if (order[blockIdx.x] == NONE) return;
   Game &game = games[order[blockIdx.x]];
   if (!game.wanted || game.proof) return;
-  const float odds = forward(game, *settings, read_graph(game), NoTape());
+  const float log_odds = forward(game, *settings, read_graph(game), NoTape());
   for (int cell = threadIdx.x; cell < CELLS; cell += NETWORK_THREADS)
     game.logits[cell] += shared<NetworkMemory>().outputs[POLICY][cell];
   if (threadIdx.x == 0)
-    game.value = tanhf(odds / 2), game.evaluations++, game.evaluated_cells += game.cells;
+    game.value = tanhf(log_odds / 2), game.evaluations++, game.evaluated_cells += game.cells;
 }
 
 LAUNCH_WITH(begin, 32, 0)

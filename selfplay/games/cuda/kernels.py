@@ -1,4 +1,4 @@
-"""The kernels, compiled for a recipe, with the memory that they work in."""
+"""This module compiles and launches self-play's CUDA kernels, and owns their memory."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,14 +19,18 @@ _INT = np.dtype(np.int32)
 
 
 def write_board(fields: np.void, board: Board) -> None:
-    """Put a board into a record or a game."""
+    """Copy a board into a `Layout.record` or a `Layout.game`."""
     cells, slots = board.rings.shape
     fields["cells"], fields["neighbours"] = cells, -1
     fields["neighbours"][:cells, :slots], fields["sides"][:, :cells] = board.rings, board.sides
 
 
 class Kernels:
-    """The host may touch the `records` of games that are not running."""
+    """This class holds the kernels for one recipe, compiled once for each size of board.
+
+    The GPU reads and writes `records` in the host's memory, so the host may touch only the records
+    of games that are not running.
+    """
 
     def __init__(self, gpu: Gpu, recipe: Recipe, weights: Weights) -> None:
         self._gpu, self._recipe = gpu, recipe
@@ -51,19 +55,20 @@ class Kernels:
         self.set_weights(weights)
 
     def set_weights(self, weights: Weights) -> None:
-        """Only while nothing runs."""
-        with np.errstate(over="ignore"):  # a game that meets the overflow reports it
+        """Upload the weights and the settings. No kernel may be running."""
+        with np.errstate(over="ignore"):  # a game that meets an overflow reports it, as BROKEN
             for name, array in arrange(self._recipe.architecture, weights).items():
                 self._staged[name] = array
         self._gpu.upload(self._settings, self._staged)
 
     def start(self, games: np.ndarray, kernels: Sequence[str]) -> None:
-        """Run these kernels for the games of these numbers. The first must be `begin`."""
+        """Launch these kernels for the games with these numbers. The first must be `begin`."""
         sizes = np.searchsorted(SIZES, self.records["cells"][games])
         for size in np.unique(sizes).tolist()[::-1]:
             own, queue = games[sizes == size], self._queues[size]
             queue[: len(own)], queue[len(own) :] = own, -1
-            # Rounded up to three binary digits, so that a few sequences serve a whole run.
+            # The number of blocks is rounded up to three significant bits, so that a few recorded
+            # launch sequences (CUDA graphs) serve a whole run.
             unit = 1 << max(len(own).bit_length() - 3, 0)
             key = size, min(-(-len(own) // unit) * unit, len(queue)), tuple(kernels)
             if key not in self._sequences:
@@ -71,7 +76,7 @@ class Kernels:
             self._sequences[key]()
 
     def evaluate(self, positions: Sequence[Position]) -> np.ndarray:
-        """Return the games, once the features and the network have run with these as leaves."""
+        """Run the features and the network on one position in each game, and return the games."""
         games = np.zeros(len(self.records), self._game_type)
         for game, record, position in zip(games, self.records, positions, strict=True):
             write_board(game, position.board)

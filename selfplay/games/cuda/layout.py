@@ -1,4 +1,4 @@
-"""The structures of self-play's kernels, and their source."""
+"""This module defines the structures that NumPy and self-play's CUDA kernels share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,9 +18,12 @@ from ytrain.network.cuda.weights import weight_fields
 from ytrain.search.selfplay.gumbel import VISIT_OFFSET
 from ytrain.selfplay.games.trajectory import LEVELS_PER_NAT, NO_POLICY, VALUE_LEVELS
 
-FRESH, PLAYING, FINISHED, BROKEN = range(1, 5)  # a record's status
+# These are the values of a record's status. BROKEN means that the network's output was not finite.
+FRESH, PLAYING, FINISHED, BROKEN = range(1, 5)
 
-_COURSE: list[Fields] = [
+# A record and a game both have these fields. `played` counts the stones on the board, `positions`
+# the searched positions, and `tries` the candidate openings.
+_PROGRESS_FIELDS: list[Fields] = [
     ("played positions tries visited_moves", "i4"),
     ("seed moves_made evaluations evaluated_cells", "u8"),
     ("played_out", "?"),
@@ -29,40 +32,42 @@ _COURSE: list[Fields] = [
 
 @dataclass(frozen=True)
 class Layout:
-    cells: int  # one of SIZES
-    slots: int
-    depth: int
-    nodes: int
-    candidates: int
+    """A layout holds the sizes that fix the shapes of the kernels' structures."""
+
+    cells: int  # the most cells of a board, which is one of SIZES
+    slots: int  # the most neighbours of a cell
+    depth: int  # the network's residual blocks
+    nodes: int  # the most nodes of a search tree
+    candidates: int  # the most moves that the search considers at the root
 
     @cached_property
     def record(self) -> np.dtype:
-        """What the host and the device tell each other about a game."""
+        """Return the structure through which the host and the GPU tell each other about a game."""
         cells = self.cells
         return structure(
             ("status", "i4"),
-            *_COURSE,
+            *_PROGRESS_FIELDS,
             *board_fields(cells, self.slots),
             ("moves", "i2", cells),
             ("values move_values", "f4", cells),
             ("cheap", "?", cells),
             ("policies", "u1", cells * cells),
-            ("visits", "i2", cells * min(self.candidates, cells), 4),  # as a `Trajectory` has them
+            ("visits", "i2", cells * min(self.candidates, cells), 4),  # as in `Trajectory.visits`
         )
 
     @cached_property
     def game(self) -> np.dtype:
-        """What only the device sees."""
+        """Return the structure of a game's working state, which stays on the GPU."""
         cells, nodes = self.cells, self.nodes
         return structure(
             *leaf_fields(cells, self.slots),
-            *_COURSE,
+            *_PROGRESS_FIELDS,
             ("phase tried fairest half", "i4"),
             ("lean last_value", "f4"),
             ("cheap wanted", "?"),
             ("key", "u8"),
             ("root_stones", "u1", cells),
-            # The two trees:
+            # The remaining fields hold two search trees: this move's, and the previous move's.
             ("sizes", "i4", 2),
             ("keys", "u8", 2, nodes),
             ("parents moves visits", "i2", 2, nodes),
@@ -73,14 +78,17 @@ class Layout:
 
     @cached_property
     def settings(self) -> np.dtype:
-        """The weights, and the recipe's numbers."""
+        """Return the structure that holds the network's weights and the recipe's options."""
         return structure(
             *weight_fields(self.depth),
             ("value_scale least_spread leaning decided", "f4"),
-            ("schedules", "i2", 2, self.candidates + 1, self.nodes),  # full, and then cheap
+            # The first schedule of sequential halving is for full searches, and the second for
+            # cheap ones.
+            ("schedules", "i2", 2, self.candidates + 1, self.nodes),
         )
 
     def source(self, size: int) -> str:
+        """Return the CUDA source of the kernels for boards of up to `size` cells."""
         constants = {
             "ROWS": 4,
             "RESIDENT": max(SIZES) // size,

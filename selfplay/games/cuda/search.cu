@@ -1,26 +1,30 @@
-// Gumbel search by one warp, as in ytrain/search/selfplay. `half` picks the present tree of a
-// game's two, and the last one serves as a cache.
+// This file implements Gumbel search with one warp for each game. ytrain/search/selfplay has the
+// CPU version. A game has two trees: `game.half` is the index of the current move's tree, and the
+// previous move's tree serves as a cache of evaluations. Node 0 is the root.
 
 typedef unsigned long long Key;
 
 struct SearchMemory {
-  short children[CELLS];  // of the node in hand, by move
+  short children[CELLS];  // the child for each move of the node last passed to `improve`, or NONE
 };
 
-// A node's moves, of which each lane holds its own cells'.
+// This holds the statistics of a node's moves. Each lane's arrays cover only its own cells.
 struct Moves {
-  float improved[WORDS], values[WORDS];  // an unvisited move has the value that is assumed for it
-  int visits[WORDS], allowed, total, most;
+  // `improved` holds the improved policy's logits. An unvisited move has an assumed value.
+  float improved[WORDS], values[WORDS];
+  int visits[WORDS], allowed, total, most;  // `total` and `most` are the sum and maximum of visits
 };
 
+// This is a search's result: the move, the position's value, and the move's value.
 struct Choice {
   int move;
   float value, move_value;
 };
 
+// A call of `simulate` asks the network for a leaf, backs up a known value, or chooses the move.
 enum Outcome { ASKED, KNOWN, CHOSEN };
 
-// One lane writes, after all have read and before any reads again.
+// Runs `write` on one lane, after all lanes have finished reading and before any reads again.
 template <class Write>
 INLINE void once(Write write) {
   __syncwarp();
@@ -28,20 +32,23 @@ INLINE void once(Write write) {
   __syncwarp();
 }
 
-// SplitMix64's finaliser.
+// Hashes 64 bits with SplitMix64's finaliser.
 INLINE Key scramble(Key x) {
   x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9ull;
   x = (x ^ x >> 27) * 0x94D049BB133111EBull;
   return x ^ x >> 31;
 }
 
+// Returns a stone's Zobrist key. A node's key is the XOR of those of the moves that led to it.
 INLINE Key stone_key(int mover, int move) { return scramble(1 + mover + 2 * move); }
 
+// Returns a cell's Gumbel noise, which stays the same throughout the search for one move.
 INLINE float gumbel(const Game &game, int cell) {
   float uniform = ((scramble(game.seed + (game.played << 16) + cell) >> 41) + 0.5f) / (1 << 23);
   return -logf(-logf(uniform));
 }
 
+// Returns the cell with the highest score in the warp, and the lowest such cell in a tie.
 INLINE int best_cell(const float (&scores)[WORDS]) {
   float top = -INF;
   int best = CELLS;
@@ -53,6 +60,7 @@ INLINE int best_cell(const float (&scores)[WORDS]) {
   return __reduce_min_sync(ALL, best);
 }
 
+// Replaces the logits with their softmax.
 INLINE void to_policy(float (&logits)[WORDS]) {
   float top = -INF, total = 0;
   EACH_CELL
@@ -65,6 +73,8 @@ INLINE void to_policy(float (&logits)[WORDS]) {
     logits[k] /= total;
 }
 
+// Gathers a node's move statistics, and adds a bonus for each move's value to its logit, as
+// `improve_logits` in gumbel.py does. It leaves the node's children in shared memory.
 INLINE Moves improve(const Game &game, const Settings &settings, int node) {
   short *children = shared<SearchMemory>().children;
   const int half = game.half;
@@ -112,13 +122,15 @@ INLINE Moves improve(const Game &game, const Settings &settings, int node) {
   return moves;
 }
 
-// The visits of the next move to try at the root; NONE if no simulation is left.
+// Returns the number of visits that the next move to try at the root must have, by the schedule of
+// sequential halving. Returns NONE if no simulation is left.
 INLINE int next_level(const Game &game, const Settings &settings, int allowed) {
   int done = game.visits[game.half][0] - 1;
   int budget = game.decided[game.half][0] ? 0 : allowed == 1 ? 1 : NODES;
   return done < budget ? settings.schedules[game.cheap][min(allowed, CANDIDATES)][done] : NONE;
 }
 
+// Adds a visit and the node's value to the node and its ancestors, negating the value at each step.
 INLINE void back_up(Game &game, int node) {
   once([&] {
     const int half = game.half;
@@ -136,7 +148,7 @@ INLINE void set_evaluation(Game &game, int node, const float *logits, float valu
   back_up(game, node);
 }
 
-// Adds a leaf. It needs the network unless either tree has evaluated the same position.
+// Adds a leaf. It needs the network unless either tree has already evaluated the same position.
 INLINE Outcome attach(Game &game, int parent, int move, Key key, int mover) {
   const int half = game.half, node = game.sizes[half];
   int known = NONE;
@@ -157,7 +169,7 @@ INLINE Outcome attach(Game &game, int parent, int move, Key key, int mover) {
   return KNOWN;
 }
 
-// One simulation; or, once none is left, the choice of a move and the improved policy.
+// Runs one simulation. Once none is left, it sets `choice` and the improved `policy` instead.
 INLINE Outcome simulate(Game &game, const Settings &settings, Choice &choice,
                         float (&policy)[WORDS]) {
   int mover = game.played & 1, parent = NONE, move = NONE, node = game.sizes[game.half] ? 0 : NONE;

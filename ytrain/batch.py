@@ -1,4 +1,4 @@
-"""Many positions, on any mix of boards, packed end to end with no padding between them."""
+"""A batch holds many positions, on any mix of boards, end to end with no padding between them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,20 +11,25 @@ from ytrain.rules import Position
 
 
 class Batch(NamedTuple):
-    """Position `p` owns the rows `starts[p]:starts[p + 1]`, and numbers its cells from 0."""
+    """A batch stores the cells of all its positions in shared arrays.
+
+    Position `p` owns the rows `starts[p]:starts[p + 1]`. In `neighbours`, each position numbers its
+    own cells from 0, and spare slots hold -1.
+    """
 
     starts: Int64[np.ndarray, " position+1"]
-    neighbours: Int16[np.ndarray, "cell slot"]  # in order, as in `Board.rings`
+    neighbours: Int16[np.ndarray, "cell slot"]  # in order around each cell, as in `Board.rings`
     sides: UInt8[np.ndarray, "colour cell"]
     stones: Int8[np.ndarray, " cell"]
     to_move: Int8[np.ndarray, " position"]
-    wanted: Bool[np.ndarray, " position"]  # the others may be skipped
+    wanted: Bool[np.ndarray, " position"]  # False for a position that need not be evaluated
 
     def cells(self, position: int) -> slice:
+        """Return the rows that belong to a position."""
         return slice(self.starts[position], self.starts[position + 1])
 
     def with_board(self, position: int, board: Board) -> "Batch":
-        """With one position moved to another board. No position keeps its stones."""
+        """Return a batch with one position on another board. No position keeps its stones."""
         start, end = self.starts[position : position + 2]
         rings, old = board.rings, self.neighbours
         starts = self.starts.copy()
@@ -39,7 +44,11 @@ class Batch(NamedTuple):
         return Batch(starts, neighbours, np.ascontiguousarray(sides), stones, *self[4:])
 
     def following(self) -> Int16[np.ndarray, "cell slot"]:
-        """For each neighbour, the next one around the cell; -1 at the open end of a rim cell's."""
+        """Return the neighbour that comes after each neighbour, going around the cell.
+
+        The neighbours of an inner cell form a closed ring, so the first follows the last. The ring
+        of a cell on the rim is open, so its last neighbour is followed by -1.
+        """
         following = np.full_like(self.neighbours, -1)
         following[:, :-1] = self.neighbours[:, 1:]
         inner = np.flatnonzero(~self.sides.any(axis=0))
@@ -53,6 +62,7 @@ def pack_arrays(
     stones: Sequence[np.ndarray],
     to_move: Sequence[int],
 ) -> Batch:
+    """Join the arrays of several positions into a batch in which every position is wanted."""
     starts = np.cumsum([0, *map(len, stones)])
     packed = np.full((starts[-1], max(rows.shape[1] for rows in neighbours)), -1, np.int16)
     for start, rows in zip(starts.tolist(), neighbours, strict=False):
@@ -68,6 +78,7 @@ def pack_arrays(
 
 
 def pack(positions: Sequence[Position]) -> Batch:
+    """Join positions into a batch in which every position is wanted."""
     return pack_arrays(
         [position.board.rings for position in positions],
         [position.board.sides for position in positions],

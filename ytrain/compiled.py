@@ -1,4 +1,4 @@
-"""How this project calls Numba."""
+"""These decorators compile functions with Numba, which then run without holding the GIL."""
 
 import re
 import zlib
@@ -24,7 +24,7 @@ def _source(module: str) -> bytes:
 
 @cache
 def _imports_checksum(file: str) -> int:
-    """Of every ytrain module that this file imports, directly or not."""
+    """Return a checksum of every ytrain module that this file imports, directly or not."""
     sources, seen = [Path(file).read_bytes()], set[bytes]()
     for source in sources:
         new = sorted(set(_IMPORT.findall(source)) - seen)
@@ -34,8 +34,9 @@ def _imports_checksum(file: str) -> int:
 
 
 def _jit(function: Function, **options: Any) -> Function:
-    # Numba's cache watches only a function's own file, though its machine code holds the functions
-    # and constants of others. It files that code by name, so the name is made to cover them.
+    # Numba invalidates its cache only when a function's own file changes, although the machine code
+    # includes functions and constants from other files. The cache is keyed by the function's name,
+    # so adding a checksum of those files to the name keeps stale code from being loaded.
     function.__qualname__ += f"_{_imports_checksum(function.__code__.co_filename):08x}"
     try:
         return numba.njit(cache=True, **_OPTIONS, **options)(function)
@@ -44,19 +45,22 @@ def _jit(function: Function, **options: Any) -> Function:
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the machine code between runs."""
+    """Compile a function on its first use, and cache the machine code on disk."""
     return _jit(function)
 
 
 def compiled_in_place(function: Function) -> Function:
-    """As `compiled`, for an inner loop that allocates nothing.
+    """Compile a function that allocates nothing, such as an inner loop, without reference counts.
 
-    Numba otherwise counts references to every array argument with atomic operations, which can
-    cost more than a short loop does.
+    Numba otherwise counts references to every array argument with atomic operations, which can cost
+    more than a short loop does.
     """
     return _jit(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """As `compiled_in_place`, for one so short that passing its arrays would cost the most."""
+    """Compile a function as `compiled_in_place` does, and inline it into its callers.
+
+    This suits a function so short that passing its arrays would cost more than its body.
+    """
     return _jit(function, _nrt=False, forceinline=True)

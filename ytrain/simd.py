@@ -1,8 +1,11 @@
-"""A vector of 16 floats for Numba, which LLVM maps to whatever SIMD registers the CPU has.
+"""This module gives Numba a vector of 16 floats, which LLVM maps to the CPU's SIMD registers.
 
-Offsets count items from the start of a C-contiguous array, and are not checked. `&` and `|` treat
-a vector as 512 bits, for arrays of integers. An int16 array gives vectors of 32 shorts instead,
-whose sums saturate.
+An offset counts items from the start of a C-contiguous array, and is not checked. Vectors of floats
+support `+`, `-` and `*`. The operators `&` and `|` treat a vector as 512 bits, for use on arrays of
+integers. Loading from an int16 array gives a vector of 32 int16 instead, whose `+` saturates.
+
+Compiled code calls the functions marked `@intrinsic`, and leaves out their first parameter, which
+is Numba's typing context. The `emit_` functions write LLVM instructions for use in intrinsics.
 """
 
 import operator
@@ -42,11 +45,12 @@ def _vector_of(array: Any) -> _Vector:
 
 
 def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba's code generator, for an operation that needs only the builder and the operands."""
+    """Make a Numba code generator from a function of only the builder and the operands."""
     return lambda context, builder, signature, operands: emit(builder, *operands)
 
 
 def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    """Emit the address of `array[offset]`, which are an intrinsic's first two operands."""
     data = context.make_array(signature.args[0])(context, builder, operands[0]).data
     return builder.gep(data, [operands[1]])
 
@@ -60,6 +64,7 @@ def emit_store(builder: Any, address: Any, vector: Any) -> None:
 
 
 def emit_splat(builder: Any, scalar: Any) -> Any:
+    """Emit a vector that holds the same 32 bits in every lane."""
     first = builder.insert_element(
         _IR_ZERO, builder.bitcast(scalar, ir.FloatType()), ir.IntType(32)(0)
     )
@@ -72,13 +77,15 @@ def _emit_call(builder: Any, name: str, *operands: Any) -> Any:
 
 
 def emit_fma(builder: Any, *operands: Any) -> Any:
+    """Emit the fused multiply-add `a * b + total` on three vectors of floats."""
     return _emit_call(builder, f"llvm.fmuladd.v{LANES}f32", *operands)
 
 
 def emit_pair_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
-    """As `emit_fma`, where a lane of `a` or `b` is two int16 and a lane of `total` is an int32.
+    """Emit a multiply-add in which each lane adds two products of int16 to an int32 total.
 
-    LLVM makes this x86's `pmaddwd`, which does twice the multiplications of a float instruction.
+    Each lane of `a` and `b` holds two int16. LLVM turns this into x86's `pmaddwd`, which does twice
+    as many multiplications as a float instruction.
     """
     shorts, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(v, shorts), wide) for v in (a, b)))
@@ -91,16 +98,20 @@ def emit_pair_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
 
 
 def emit_quad_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
-    """As `emit_pair_fma`, for four uint8 in `a` and four int8 in `b`. It needs AVX-512 VNNI."""
+    """Emit a multiply-add in which each lane adds four products of bytes to an int32 total.
+
+    Each lane of `a` holds four uint8, and each lane of `b` four int8. The CPU needs AVX-512 VNNI.
+    """
     operands = (builder.bitcast(vector, _IR_BITS) for vector in (total, a, b))
     sums = _emit_call(builder, "llvm.x86.avx512.vpdpbusd.512", *operands)
     return builder.bitcast(sums, _IR_VECTOR)
 
 
 def emit_short_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
-    """As `emit_quad_fma`, with AVX2. A lane of `total` is two int16, each for two of the terms.
+    """Emit the products of `emit_quad_fma` with AVX2 alone, and add them up in int16.
 
-    They wrap around, so only their last values need fit.
+    Each lane of `total` holds two int16 sums, each of which receives two of the four products. The
+    sums wrap around on overflow, so only their final values need to fit.
     """
     whole, half = (ir.VectorType(ir.IntType(8), n * LANES) for n in (4, 2))
     kind = ir.FunctionType(ir.VectorType(ir.IntType(16), LANES), [half, half])
@@ -111,11 +122,12 @@ def emit_short_fma(builder: Any, a: Any, b: Any, total: Any) -> Any:
 
 
 def emit_pair_sum(builder: Any, shorts: Any) -> Any:
-    """Each lane's two int16, added as an int32."""
+    """Emit the sum of each lane's two int16, as an int32."""
     return emit_pair_fma(builder, shorts, _IR_SHORTS([1] * 2 * LANES), _IR_ZERO)
 
 
 def _picks(lanes: range) -> Any:
+    """Return the constant mask with which a shuffle selects these lanes."""
     return ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
 
 
@@ -131,7 +143,7 @@ def _joined(builder: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def load_squares(_: Any, array: Any, offset: Any) -> Any:
-    """Floats that add up to the sum of the squares of `LANES` int16."""
+    """Load `LANES` int16, and return a vector of floats whose total is the sum of their squares."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         half = ir.VectorType(ir.IntType(16), LANES)
@@ -161,7 +173,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def store_some(_: Any, array: Any, offset: Any, vector: Any, room: Any) -> Any:
-    """As `store`, into `room` items at most, which is a positive multiple of `LANES`."""
+    """Store a vector, but write at most `room` items. `room` is a positive multiple of `LANES`."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         address, (whole, room) = _address(context, builder, signature, operands), operands[2:]
@@ -179,23 +191,27 @@ def store_some(_: Any, array: Any, offset: Any, vector: Any, room: Any) -> Any:
 
 @intrinsic
 def lanes_of(_: Any, array: Any) -> Any:
+    """Return the number of this array's items that one vector holds."""
     lanes = _vector_of(array).lanes
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, lanes)
 
 
 @intrinsic
 def splat(_: Any, scalar: Any) -> Any:
+    """Return a vector with the same float in every lane."""
     return _VECTOR(types.float32), _emitting(emit_splat)
 
 
 @intrinsic
 def zero_like(_: Any, array: Any) -> Any:
+    """Return a vector of zeros, of the type that loading from this array gives."""
     vector = _vector_of(array)
     return vector(array), lambda context, *_: context.get_value_type(vector)(None)
 
 
 @intrinsic
 def lowest_like(_: Any, array: Any) -> Any:
+    """Return a vector of the lowest value of this array's type, which for floats is -inf."""
     vector = _vector_of(array)
     lanes = [-(2**15) if vector == _SHORTS else float("-inf")] * vector.lanes
     return vector(array), lambda context, *_: context.get_value_type(vector)(lanes)
@@ -203,6 +219,8 @@ def lowest_like(_: Any, array: Any) -> Any:
 
 @intrinsic
 def load_splat(_: Any, array: Any, offset: Any) -> Any:
+    """Return a vector with `array[offset]` in every lane."""
+
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         return emit_splat(builder, builder.load(_address(context, builder, signature, operands)))
 
@@ -211,7 +229,7 @@ def load_splat(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c"""
+    """Return `a * b + c`."""
     return _VECTOR(a, b, c), _emitting(emit_fma)
 
 
@@ -226,7 +244,7 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
 
 
 def emit_narrow(builder: Any, floats: Any, item: types.Integer) -> Any:
-    """The nearest integers of this type."""
+    """Emit the rounding of floats to the nearest integers that the type `item` can hold."""
     ints = builder.fptosi(_emit_call(builder, f"llvm.rint.v{LANES}f32", floats), _IR_BITS)
     for name, limit in (("smax", item.minval), ("smin", item.maxval)):
         ints = _emit_call(builder, f"llvm.{name}.v{LANES}i32", ints, _IR_BITS([limit] * LANES))
@@ -234,13 +252,13 @@ def emit_narrow(builder: Any, floats: Any, item: types.Integer) -> Any:
 
 
 def emit_widen(builder: Any, sums: Any) -> Any:
-    """Floats, from a vector of int32."""
+    """Emit the conversion of a vector of int32 to floats."""
     return builder.sitofp(builder.bitcast(sums, _IR_BITS), _IR_VECTOR)
 
 
 @intrinsic
 def store_rounded(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Floats, as the nearest values that an array of int16 or uint8 can hold."""
+    """Store floats in an array of int16 or uint8, as the nearest values that it can hold."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         ints = emit_narrow(builder, operands[2], array.dtype)
@@ -251,10 +269,13 @@ def store_rounded(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def store_interleaved(_: Any, array: Any, offset: Any, even: Any, odd: Any) -> Any:
-    """Two vectors of floats within int16's range, rounded, into alternate items of int16."""
+    """Round two vectors of floats, and store them in alternate items of an int16 array.
+
+    The floats must lie within the range of int16.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        # Adding this leaves the nearest integer in a float's low bits.
+        # Adding this constant leaves the nearest integer in a float's low bits.
         magic = _IR_VECTOR([1.5 * 2**23] * LANES)
         low, high = (builder.bitcast(builder.fadd(v, magic), _IR_BITS) for v in operands[2:])
         low = builder.and_(low, _IR_BITS([0xFFFF] * LANES))
@@ -278,7 +299,9 @@ def _masking(comparison: str) -> Any:
     return intrinsic(lambda _, a, b, value: (_VECTOR(a, b, value), _emitting(emit)))
 
 
-where_greater = _masking(">")  # (a, b, value): value in the lanes where a > b, zero elsewhere
+# Each of these takes `(a, b, value)`, and returns `value` in the lanes where `a` compares to `b` as
+# its name says, and zero in the others.
+where_greater = _masking(">")
 where_equal = _masking("==")
 
 
@@ -291,6 +314,7 @@ def _reducing(combine: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, vector: (types.float32(vector), _emitting(emit)))
 
 
+# Each of these reduces a vector's lanes to one float.
 lane_sum = _reducing(ir.IRBuilder.fadd)
 lane_maximum = _reducing(_emit_maximum)
 
@@ -298,6 +322,8 @@ lane_maximum = _reducing(_emit_maximum)
 def _define_operator(
     operation: Callable[..., Any], instruction: str, kind: ir.Type = _IR_VECTOR
 ) -> None:
+    """Make a Python operator apply an LLVM instruction to two vectors, viewed as `kind`."""
+
     def emit(builder: Any, *operands: Any) -> Any:
         result = getattr(builder, instruction)(*(builder.bitcast(v, kind) for v in operands))
         return builder.bitcast(result, _IR_VECTOR)

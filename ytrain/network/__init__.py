@@ -1,1 +1,1 @@
-"""Ginny: the Flax network, and the ways to run it."""
+"""This package defines Ginny, the graph neural network, and the ways to run and train networks."""

@@ -1,4 +1,4 @@
-"""Which network a model is: a registered design, its options, and the features that it reads."""
+"""This module says which network a model is, and holds the registry of network designs."""
 
 import dataclasses
 import json
@@ -16,12 +16,40 @@ from ytrain.plugins import Registry, users_code
 Design = TypeVar("Design", bound=type)
 
 GINNY = "ginny"
-# The built-in design's module is in ginny.py, which players on a CPU never import.
+# Ginny's entry is None, so that a player on a CPU never imports ginny.py, which needs JAX.
 DESIGNS = Registry[type | None]("network design", {GINNY: None})
 
 
 def register_network(name: str) -> Callable[[Design], Design]:
-    """Name a `flax.linen.Module`. Its fields are its options."""
+    """Return a decorator that registers a Flax module as a network design.
+
+    The module is called with a `Graph`. It must return a dict in which `policy` is a logit for each
+    cell, and `value` is the mover's log-odds of winning for each position. Its fields are its
+    options, which `network.options.FIELD=` sets.
+
+    Args:
+        name: The name by which `network.design=` selects the design. It starts with a lower-case
+            letter, which lower-case letters, digits and `_` may follow.
+
+    Returns:
+        A decorator for a subclass of `flax.linen.Module`, which it returns unchanged.
+
+    Raises:
+        YtrainError: From the decorator, if it is not given such a subclass, or if the name is
+            invalid, built in, or registered by another Python module.
+
+    Example:
+        >>> import flax.linen as nn
+        >>> @ytrain.register_network("example_shallow")
+        ... class Shallow(nn.Module):
+        ...     width: int = 16
+        ...
+        ...     @nn.compact
+        ...     def __call__(self, graph):
+        ...         state = nn.relu(nn.Dense(self.width)(graph.features))
+        ...         value = nn.Dense(1)(graph.pool_mean(state))
+        ...         return {"policy": nn.Dense(1)(state)[:, 0], "value": value[:, 0]}
+    """
 
     def register(design: Design) -> Design:
         import flax.linen as nn
@@ -36,8 +64,14 @@ def register_network(name: str) -> Callable[[Design], Design]:
 
 @dataclass(frozen=True)
 class Architecture:
+    """An architecture is a registered design, its options, and the feature sets that it reads.
+
+    Creating one checks the options and fills in their defaults, so that changing a default in the
+    code does not change a stored model.
+    """
+
     design: str
-    options: dict[str, Any]  # JSON; completed, so that a changed default changes no stored model
+    options: dict[str, Any]  # only values that JSON can hold
     features: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -71,7 +105,10 @@ class _GinnyOptions:
 
 
 def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:
-    """The options as the design's fields declare them, with the defaults that JSON can hold."""
+    """Return a design's options, converted to the types that its fields declare.
+
+    Missing options get their defaults. A field whose default JSON cannot hold is not an option.
+    """
     with users_code(f"the design {name}"):
         hints = typing.get_type_hints(design)
     fields: list[Any] = []
@@ -81,7 +118,7 @@ def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str,
         elif field.name not in ("parent", "name") and _is_json(field.default):
             fields.append((field.name, hints[field.name], field.default))
     schema = dataclasses.make_dataclass("Options", fields, kw_only=True)
-    # Options are read in lower case.
+    # Options arrive in lower case, so they are matched to the fields regardless of case.
     names = {field[0].lower(): field[0] for field in fields}
     given = {names.get(key, key): value for key, value in options.items()}
     return dict(vars(build(schema, given, "network.options")))
@@ -89,8 +126,8 @@ def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str,
 
 def _complete_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:
     typed = typed_options(name, design, options)
-    if odd := [key for key, value in typed.items() if not _is_json(value)]:
-        raise YtrainError(f"network.options.{odd[0]} must be a number, text or a list of them")
+    if not_json := [key for key, value in typed.items() if not _is_json(value)]:
+        raise YtrainError(f"network.options.{not_json[0]} must be a number, text or a list of them")
     return json.loads(json.dumps(typed))
 
 

@@ -1,8 +1,8 @@
-"""The one place that chooses what computes a network.
+"""This module is the one place that chooses which back end computes a network.
 
-On a CPU the kernel computes Ginny with any losses, and the Ginny blocks of any other design. On
-some GPUs the CUDA kernels train Ginny. JAX serves everything else. It is imported only when it is
-needed, as it takes seconds to load.
+On a CPU, the Numba kernel computes Ginny with any losses, and the `GinnyBlocks` of any other
+design. On some GPUs, the CUDA kernels train Ginny. JAX serves everything else. It is imported only
+when it is needed, because it takes seconds to load.
 """
 
 from collections.abc import Collection, Sequence
@@ -26,22 +26,25 @@ from ytrain.network.learner_config import Engine, LearnerConfig, Precision
 from ytrain.network.shapes import Load
 from ytrain.rules import Position
 
-_TOLERANCE = (0.25, 0.03)  # the mean error that integers may bring to a logit, and to a value
-# Those that this CPU multiplies faster than floats, with the fastest first.
+# Quantisation may bring at most this mean absolute error to the logits, and to the values.
+_TOLERANCE = (0.25, 0.03)
+# This CPU multiplies these integer formats faster than floats. The fastest comes first.
 INTEGER_LEVELS = [INT8, INT16] if "+avx2" in CPU_FEATURES else []
 
 
 class Gradient(Protocol):
-    shards: int  # the parts that it wants a batch in
+    """A back end implements this interface to compute the learner's losses and their gradient."""
+
+    shards: int  # the number of parts into which a batch must be split
 
     def place(self, arrays: Any) -> Any:
-        """Put the learner's state where it computes."""
+        """Move arrays, such as the learner's state, to the device that computes the gradient."""
 
     def prepare(self, shards: Sequence[Examples]) -> Any:
-        """The host's part of the work, which another thread may do ahead."""
+        """Do the host's share of the work on a batch. Another thread may call this in advance."""
 
     def __call__(self, weights: Weights, prepared: Any) -> tuple[Weights, dict[str, float]]:
-        """The weighted loss's gradient, and each loss, summed over the positions."""
+        """Return the weighted loss's gradient and each loss, all summed over the positions."""
 
 
 def initial_weights(architecture: Architecture, seed: int) -> Weights:
@@ -53,7 +56,7 @@ def initial_weights(architecture: Architecture, seed: int) -> Weights:
 
 
 def weight_names(architecture: Architecture) -> Collection[str]:
-    """Return the names in the order in which the network first uses its weights."""
+    """Return the names of a network's weights, in the order in which it first uses them."""
     if architecture.is_ginny:
         return architecture.ginny_shape().shapes
     from ytrain.network.jax_network import jax_network
@@ -86,9 +89,11 @@ def make_evaluator(
     load: Load | None = None,
     all_outputs: bool = False,
 ) -> Evaluator:
-    """Return what computes a model's outputs. The defaults are a player's, and exact on a CPU.
+    """Return an evaluator for a model. The defaults suit a player, and use float32 on a CPU.
 
-    Without `all_outputs`, it may leave out all but the policy and the value.
+    With `precision="auto"`, the CPU kernel uses the fastest integer format whose outputs stay close
+    to those of float32 on some trial positions. A `load` lets JAX compile in advance for the
+    expected batches. Without `all_outputs`, the evaluator may return only the policy and the value.
     """
     device = device or players_device()
     precision = precision or ("auto" if device == "gpu" else "float32")
@@ -110,6 +115,7 @@ def make_evaluator(
 
 
 def make_gradient(architecture: Architecture, config: LearnerConfig, load: Load | None) -> Gradient:
+    """Return the back end that computes the gradient, as the learner's options select it."""
     from ytrain.network.cpu.gradient import KernelGradient
     from ytrain.network.cuda.gradient import checked_gradient, gradient_obstacle
     from ytrain.network.jax_gradient import JaxGradient
@@ -135,7 +141,7 @@ def _jax_type(precision: Precision, device: Device) -> str:
 
 
 def _obstacle(architecture: Architecture, device: Device, precision: Precision) -> str | None:
-    """Say what keeps the CPU kernel from computing a network's blocks, if anything does."""
+    """Return what keeps the CPU kernel from computing a network's blocks, or None."""
     if not architecture.is_ginny:
         from ytrain.network.jax_network import jax_network
 
@@ -145,12 +151,17 @@ def _obstacle(architecture: Architecture, device: Device, precision: Precision) 
 
 
 def uses_kernel(engine: Engine, obstacle: str | None) -> bool:
+    """Return whether to use a kernel in place of JAX, given any obstacle to doing so.
+
+    An obstacle is an error if the user asked for `engine=kernel`.
+    """
     if engine == "kernel" and obstacle:
         raise YtrainError(f"engine=kernel cannot compute {obstacle}; use auto or flax")
     return engine != "flax" and not obstacle
 
 
 def _agree(exact: Evaluator, fast: Evaluator) -> bool:
+    """Return whether two evaluators agree, within the tolerance, on a fixed set of positions."""
     board, rng = make_board("triangle:10"), np.random.default_rng(0)
     draws = (rng.permutation(board.num_cells)[:stones] for stones in range(1, 17, 2))
     batch = pack([Position.setup(board, cells[::2], cells[1::2], 1) for cells in draws])

@@ -1,4 +1,4 @@
-"""JAX's devices, its cache of compiled code, and its share of a GPU's memory."""
+"""This module manages JAX's devices, its compilation cache, and its share of a GPU's memory."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,12 +19,19 @@ _DEVICE: ContextVar[Device] = ContextVar("device", default="cpu")
 
 
 def memory_environment(share: float) -> dict[str, str | None]:
-    """JAX refuses to start if the older of these two names is set beside the newer."""
+    """Return the environment variables that give JAX this share of a GPU's memory.
+
+    None means that a variable must be unset: JAX refuses to start if the older of the two names is
+    set beside the newer.
+    """
     return {"XLA_CLIENT_MEM_FRACTION": f"{share:.3f}", "XLA_PYTHON_CLIENT_MEM_FRACTION": None}
 
 
 def find_devices(kind: Device, asked_by: str = "device=gpu") -> "list[jax.Device]":
-    """JAX is asked, and not Ray, which also counts Apple's GPUs that JAX cannot use."""
+    """Return the local devices of this kind. An error names the option in `asked_by`.
+
+    This asks JAX and not Ray, because Ray also counts Apple's GPUs, which JAX cannot use.
+    """
     import jax
 
     try:
@@ -37,7 +44,10 @@ def find_devices(kind: Device, asked_by: str = "device=gpu") -> "list[jax.Device
 
 @cache
 def watch_compiling() -> Counter[str]:
-    """Keep compiled code between commands, and count this process's compilations from now on."""
+    """Turn on JAX's compilation cache, and return a counter of this process's compilations.
+
+    It counts only those that come after the first call.
+    """
     import jax
 
     folder = cache_folder() / "jax"
@@ -46,7 +56,7 @@ def watch_compiling() -> Counter[str]:
             folder.mkdir(parents=True, exist_ok=True)
             jax.config.update("jax_compilation_cache_dir", str(folder))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.3)
-        except OSError:  # as with Numba, a read-only home costs only time
+        except OSError:  # With a read-only home folder, the only cost is compiling again.
             pass
     counts = Counter[str]()
 
@@ -59,7 +69,7 @@ def watch_compiling() -> Counter[str]:
 
 @contextmanager
 def playing_on(device: Device) -> Iterator[None]:
-    """Players that are made within the block use this device."""
+    """Make the players that are created within this context compute on this device."""
     if device not in get_args(Device):
         raise YtrainError(f"device must be one of cpu, gpu, not {device!r}")
     if device == "gpu":
@@ -72,4 +82,5 @@ def playing_on(device: Device) -> Iterator[None]:
 
 
 def players_device() -> Device:
+    """Return the device that `playing_on` has selected, which by default is the CPU."""
     return _DEVICE.get()

@@ -1,4 +1,4 @@
-"""What a search needs from the network."""
+"""This module defines how a search evaluates positions, with the network and exact tactics."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,51 +18,59 @@ from ytrain.system.usage import Usage
 Logits = Float32[np.ndarray, " cell"]
 Values = Float32[np.ndarray, " position"]  # from -1, a sure loss for the mover, to 1
 Evaluation = tuple[Logits, Values, np.ndarray]
-# A network's outputs by name, each with a row for every cell of the batch or for every position.
+# This maps each output's name to an array with a row for each cell, or for each position.
 Outputs = dict[str, np.ndarray]
 
-SEARCH_OUTPUTS = ("policy", "value")  # all that the built-in tree searches read
-CERTAIN = 20.0  # the log-odds that stand for a proven win; their value rounds to 1 in float32
+SEARCH_OUTPUTS = ("policy", "value")  # the only outputs that the built-in tree searches read
+CERTAIN = 20.0  # the log-odds of a proven win, large enough for its value to round to 1 in float32
 OVERFLOW = "the network's output is not finite, as its weights overflow; lower learner.rate"
 
 
 class Evaluator:
-    compact = False  # whether it takes features as bytes
+    """An evaluator computes a network's outputs for batches. Each back end has a subclass."""
+
+    compact = False  # whether the evaluator takes its features as bytes
 
     def __init__(self, architecture: Architecture) -> None:
         self.architecture = architecture
-        self.usage = Usage()  # positions and cells evaluated, and where time went
+        self.usage = Usage()  # counts of the positions and cells evaluated, and timings
 
     def set_weights(self, weights: Weights) -> None:
         raise NotImplementedError
 
     def outputs(self, batch: Batch, features: Features) -> Outputs:
-        """Return the network's own outputs, with zeros for the positions that are not wanted."""
+        """Return the network's raw outputs, with zeros for the positions that are not wanted."""
         raise NotImplementedError
 
     def submit(self, batch: Batch, features: Features) -> Callable[[], Outputs]:
-        """Start on a batch, and return what waits for its outputs. A device works meanwhile."""
+        """Start evaluating a batch, and return a function that waits for the outputs.
+
+        A back end that has a device computes while the caller does other work.
+        """
         outputs = self.outputs(batch, features)
         return lambda: outputs
 
     def __call__(self, batch: Batch, features: Features) -> tuple[Logits, Values]:
+        """Return the policy's logits, and the values on a scale from -1 to 1."""
         outputs = self.outputs(batch, features)
         return outputs["policy"], np.tanh(outputs["value"] / 2)
 
     def compile_ahead(self) -> None:
-        """For every batch on boards like the last."""
+        """Compile all the code that batches on boards like the last batch's will need."""
 
 
 def evaluate(evaluator: Evaluator, batch: Batch) -> Evaluation:
-    """The network's answer, corrected by what is certain.
+    """Return a batch's logits, values and proofs, corrected by exact tactics.
 
-    Moves that cannot be best get a logit of -inf. The third result is 1 where the mover wins at
-    once, -1 where the opponent has two ways to, and otherwise 0. The network skips the first two.
+    Moves that cannot be best get a logit of -inf. A position's proof is 1 if the mover can win at
+    once, -1 if instead the opponent threatens to win in two places, and otherwise 0. The network
+    skips a proven position, whose value is its proof.
     """
     return start_evaluating(evaluator, batch)()
 
 
 def start_evaluating(evaluator: Evaluator, batch: Batch) -> Callable[[], Evaluation]:
+    """Start what `evaluate` does, and return a function that waits for the result."""
     wait = _submit(evaluator, batch, skip_proven=True)
 
     def finish() -> Evaluation:
@@ -73,7 +81,7 @@ def start_evaluating(evaluator: Evaluator, batch: Batch) -> Callable[[], Evaluat
 
 
 def evaluate_positions(evaluator: Evaluator, positions: Sequence[Position]) -> list[Outputs]:
-    """Return each position's outputs, with the policy and the value corrected by what is certain.
+    """Return each position's outputs, with the policy and the value corrected by exact tactics.
 
     Moves that cannot be best get a logit of -inf. Where the game is over, or will be within two
     moves, the value's log-odds are `CERTAIN` or its negative.
@@ -123,6 +131,11 @@ def _apply_tactics(
     proofs: np.ndarray,
     excluded: np.ndarray,
 ) -> None:
+    """Fill in `proofs`, and set `excluded` to -inf for moves that cannot be best and 0 for others.
+
+    A mover who can win at once must do so. Otherwise the mover must block any immediate threat. If
+    there is neither, every empty cell that is not dead is allowed.
+    """
     for position in range(len(wanted)):
         wins = threats = 0
         for cell in range(starts[position], starts[position + 1]):

@@ -1,4 +1,4 @@
-"""Positions to learn from."""
+"""This module defines the training examples that the learner receives."""
 
 from typing import NamedTuple
 
@@ -7,22 +7,22 @@ from jaxtyping import Bool, Float32
 
 from ytrain.batch import Batch
 
-# The fields that some positions lack, each with the field that says which positions have it.
+# This maps each field that some positions lack to the field that says which positions have it.
 OPTIONAL_FIELDS = {"visits": "has_visits", "move_values": "has_move_values"}
 
 
 class Examples(NamedTuple):
-    """What self-play found out about a batch, all from the mover's point of view."""
+    """These are a batch's positions and training targets, all from the mover's point of view."""
 
     batch: Batch
     policy: Float32[np.ndarray, " cell"]  # the search's improved policy
     value: Float32[np.ndarray, " position"]  # the chance of winning
     reply: Float32[np.ndarray, " cell"]  # the opponent's next policy; all zero after the last move
-    owner: Float32[np.ndarray, " cell"]  # the stone there when the game ends: 1, -1 or 0
-    won: Float32[np.ndarray, " position"]  # 1 or 0
-    moves_left: Float32[np.ndarray, " position"]  # until the game ended or was cut short
+    owner: Float32[np.ndarray, " cell"]  # the final stone: 1 own, -1 the opponent's, 0 none
+    won: Float32[np.ndarray, " position"]  # 1 if the mover won the game, and otherwise 0
+    moves_left: Float32[np.ndarray, " position"]  # the moves until the game ended or was cut short
     move: Float32[np.ndarray, " cell"]  # 1 at the move that was played, and 0 elsewhere
     visits: Float32[np.ndarray, " cell"]  # how often the search tried each move
     move_values: Float32[np.ndarray, " cell"]  # from -1 to 1, and 0 for a move with no visits
-    has_visits: Bool[np.ndarray, " position"]  # False in a game that was stored without them
-    has_move_values: Bool[np.ndarray, " position"]  # also False if the search gave only visits
+    has_visits: Bool[np.ndarray, " position"]  # False if the game was stored without visits
+    has_move_values: Bool[np.ndarray, " position"]  # False without visits, or with only visits

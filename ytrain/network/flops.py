@@ -1,4 +1,4 @@
-"""Count the floating-point operations in a traced function's matrix products and convolutions."""
+"""This module counts the FLOPs in a traced JAX function's matrix products and convolutions."""
 
 import math
 
@@ -6,14 +6,14 @@ from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
 
 def count_flops(jaxpr: Jaxpr) -> float:
-    """Return the count, or NaN if products lie in a loop whose length depends on the data.
+    """Return the FLOPs, or NaN if products lie in a loop whose length depends on the data.
 
     XLA's own cost analysis is no use here, since it counts the body of any loop only once.
     """
-    return sum(map(_of_equation, jaxpr.eqns), 0.0)
+    return sum(map(_equation_flops, jaxpr.eqns), 0.0)
 
 
-def _of_equation(equation: JaxprEqn) -> float:
+def _equation_flops(equation: JaxprEqn) -> float:
     name, options = equation.primitive.name, equation.params
     if name in ("dot_general", "conv_general_dilated"):
         (left, right), (result,) = (

@@ -1,6 +1,6 @@
-"""Ginny in Flax: the network's definition, which the kernels and the export are tested against.
+"""This module defines Ginny in Flax. The kernels and the export are tested against it.
 
-Its three parts are public, so that other designs can be built from them.
+Ginny's three parts are public, so that other designs can be built from them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -26,50 +26,126 @@ from ytrain.network.ginny_shape import (
 )
 from ytrain.network.graph import Graph
 
-State = Float[Array, "cell width"]  # in float32, whatever type the products are computed in
+# Each cell's state is in float32, whatever type the matrix products are computed in.
+State = Float[Array, "cell width"]
 
 
 class GinnyEmbedding(nn.Module):
-    """Maps each cell's features to its first state, of `width` channels (a multiple of 16)."""
+    """This Flax module, Ginny's first part, maps each cell's features linearly to its first state.
+
+    Attributes:
+        width: The number of channels in a cell's state, which is a multiple of 16 up to 1024.
+
+    Example:
+        >>> import flax.linen as nn
+        >>> class WithoutBlocks(nn.Module):
+        ...     @nn.compact
+        ...     def __call__(self, graph):
+        ...         state = ytrain.GinnyEmbedding(width=16)(graph)
+        ...         return ytrain.GinnyHeads()(state, graph)
+    """
 
     width: int
 
     @nn.compact
     def __call__(self, graph: Graph) -> State:
+        """Compute each cell's first state.
+
+        Args:
+            graph: The batch of positions.
+
+        Returns:
+            The state, as a float32 array `[cell, width]`.
+
+        Raises:
+            YtrainError: If the width is not allowed.
+        """
         w = _parameters(self, GinnyShape(self.width, 1, graph.features.shape[1]), EMBEDDING)
         return graph.features @ w["embed"] + w["embed_bias"].astype(jnp.float32)
 
 
 class GinnyBlocks(nn.Module):
-    """Applies `depth` residual blocks, which pass messages over links, triangles and groups.
+    """This Flax module, Ginny's middle part, applies residual blocks of message passing.
 
-    Each block also tells every cell the mean and the maximum over its whole board.
+    Each block passes messages over links, triangles and groups of stones. It also tells every cell
+    the mean and the maximum of the normalised state over the cell's whole board.
+
+    Attributes:
+        depth: The number of blocks, from 1 to 128.
+
+    Example:
+        >>> import flax.linen as nn
+        >>> class WithDenseLayer(nn.Module):
+        ...     @nn.compact
+        ...     def __call__(self, graph):
+        ...         state = ytrain.GinnyEmbedding(width=16)(graph)
+        ...         state = ytrain.GinnyBlocks(depth=2)(state, graph)
+        ...         state += nn.Dense(16)(nn.relu(state))
+        ...         return ytrain.GinnyHeads()(state, graph)
     """
 
     depth: int = 1
 
     @nn.compact
     def __call__(self, state: State, graph: Graph) -> State:
+        """Take the state through every block.
+
+        Args:
+            state: An array `[cell, width]`, whose width is a multiple of 16 up to 1024.
+            graph: The batch of positions.
+
+        Returns:
+            The new state, in float32 and of the same shape.
+
+        Raises:
+            YtrainError: If the state lacks a row for each cell, or the width or the depth is
+                not allowed.
+        """
         if state.shape[:-1] != graph.groups.shape:
             raise YtrainError(f"GinnyBlocks needs a row for each cell, not the shape {state.shape}")
         w = _parameters(self, GinnyShape(state.shape[1], self.depth, 0), BLOCKS)
         return self.compute([w[name] for name in BLOCKS], state.astype(jnp.float32), graph)
 
     def compute(self, weights: list[Array], state: State, graph: Graph) -> State:
-        """Apply the stacked weights. On a CPU, ytrain puts its kernel in this method's place."""
+        """Apply the blocks' stacked weights. On a CPU, ytrain's kernel replaces this method."""
         return jax.lax.scan(lambda state, own: (block(own, state, graph), None), state, weights)[0]
 
 
 class GinnyHeads(nn.Module):
-    """Reads `policy`, `value`, `reply` and `owner` from the last state, and any added `outputs`.
+    """This Flax module, Ginny's last part, computes the network's outputs from the final state.
 
-    `outputs` maps each added name to "cell" or "position", as `network.outputs` does.
+    Attributes:
+        outputs: Up to twelve outputs to add to the built-in ones. As in `network.outputs`, each
+            name maps to "cell" or "position", for one number for each cell or each position.
+
+    Example:
+        >>> import flax.linen as nn
+        >>> class WithMoveValues(nn.Module):
+        ...     @nn.compact
+        ...     def __call__(self, graph):
+        ...         state = ytrain.GinnyEmbedding(width=16)(graph)
+        ...         state = ytrain.GinnyBlocks()(state, graph)
+        ...         return ytrain.GinnyHeads(outputs={"q": "cell"})(state, graph)
     """
 
     outputs: Mapping[str, OutputKind] = FrozenDict()
 
     @nn.compact
     def __call__(self, state: State, graph: Graph) -> dict[str, Array]:
+        """Compute the outputs.
+
+        Args:
+            state: An array `[cell, width]`, whose width is a multiple of 16 up to 1024.
+            graph: The batch of positions.
+
+        Returns:
+            A dict of the built-in outputs and any added ones. For each cell, `policy` is the
+            mover's logit, `reply` is the logit of the opponent's next move, and `owner` predicts
+            the final stone. For each position, `value` is the mover's log-odds of winning.
+
+        Raises:
+            YtrainError: If the width or an added output is not allowed.
+        """
         shape = GinnyShape(state.shape[1], 1, 0, self.outputs)
         w = _parameters(self, shape, (n for n in shape.shapes if n not in (*EMBEDDING, *BLOCKS)))
         head = nn.relu(_normalise(state) @ w["head"] + w["head_bias"])
@@ -83,7 +159,7 @@ class GinnyHeads(nn.Module):
 
 
 class GinnyNetwork(nn.Module):
-    """The three parts in a row. They share one scope, so their weights' names have no prefix."""
+    """Ginny is its three parts in a row. They share a scope, so weights' names have no prefix."""
 
     width: int
     depth: int
@@ -99,7 +175,13 @@ class GinnyNetwork(nn.Module):
 
 
 def block(weights: Iterable[Array], state: State, graph: Graph) -> State:
-    """Apply one block, whose weights come in the order of `BLOCKS`."""
+    """Apply one residual block, whose weights come in the order of `BLOCKS`.
+
+    A linear map of the normalised state gives each cell two vectors. `sent` is the cell's term in
+    the messages to its neighbours. `received` is its term in the messages to itself, and includes a
+    context that is pooled over the whole board. A message is the ReLU of the sum of its terms. Each
+    cell adds up its messages, and a linear map of that sum is added to its state.
+    """
     message, bias, context, update = weights
     normal = _normalise(state).astype(message.dtype)
     context = _pool(normal, graph) @ context + bias.astype(jnp.float32)
@@ -115,7 +197,7 @@ def block(weights: Iterable[Array], state: State, graph: Graph) -> State:
 
 
 def _parts(state: State) -> list[slice]:
-    """Return the channels of the messages along links, and of any across triangles."""
+    """Return the slice of channels for messages along links, and any for those from triangles."""
     width, links = state.shape[1], link_channels(state.shape[1])
     return [slice(0, links), slice(links, width)] if links < width else [slice(0, width)]
 
@@ -126,12 +208,15 @@ def _split(columns: Array, normal: State) -> list[list[Array]]:
 
 @jax.custom_vjp
 def _halves(normal: State, message: Array) -> list[list[Array]]:
-    """Return, for each kind of message, the terms that a cell receives with and that it sends."""
+    """Return the `received` and `sent` terms of each cell, for each kind of message."""
     return _split(normal @ message, normal)
 
 
 def _halves_separately(normal: State, message: Array) -> list[list[Array]]:
-    """One wide product is the faster alone, but XLA differentiates four narrow ones faster."""
+    """Compute the same terms as `_halves` with four narrow products, for use in its gradient.
+
+    One wide product is faster in a forward pass alone, but XLA differentiates narrow ones faster.
+    """
     return jax.tree.map(lambda matrix: _dense(normal, matrix), _split(message, normal))
 
 
@@ -148,7 +233,10 @@ def _normalise(state: State) -> State:
 
 
 def _pool(state: State, graph: Graph) -> Float[Array, "position 2*width"]:
-    """Return the mean, and the maximum, which one cell can move however large the board is."""
+    """Return each position's mean and maximum over its cells, side by side.
+
+    Unlike the mean, the maximum responds to a single cell however large the board is.
+    """
     return jnp.hstack([graph.pool_mean(state), graph.pool_max(state)])
 
 
@@ -158,7 +246,11 @@ def _dense(x: Array, matrix: Array) -> Array:
 
 
 def _dense_backward(saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    """XLA's fast products on a CPU take no transposed operand, so the transposes are made first."""
+    """Return a product's gradients, with the transposes computed in a separate step.
+
+    XLA's fast products on a CPU take no transposed operand, and the barrier keeps it from folding
+    the transposes into the products.
+    """
     x, matrix = jax.lax.optimization_barrier((saved[0].T, saved[1].T))
     return gradient @ matrix, x @ gradient
 

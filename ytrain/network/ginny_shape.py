@@ -1,4 +1,4 @@
-"""The size and the outputs of Ginny, and the shapes of its weights. This module needs no JAX."""
+"""This module describes Ginny's size, outputs and weights, without importing JAX."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,18 +11,20 @@ from ytrain.errors import YtrainError
 from ytrain.plugins import require_plain_name
 from ytrain.simd import LANES
 
-Weights = dict[str, np.ndarray]  # nested names are joined by /
-OutputKind = Literal["cell", "position"]  # what an output gives one number for
+Weights = dict[str, np.ndarray]  # a network's parameters, with nested names joined by /
+OutputKind = Literal["cell", "position"]  # an output has one number for each of these
 
-MESSAGE_SCALE = 0.25  # keeps a sum over about six neighbours near unit size
+MESSAGE_SCALE = 0.25  # This keeps a sum over about six neighbours near unit size.
 NORM_EPSILON = 1e-6
 
 # Every Ginny has these outputs. Play uses the policy and the value, and the others help training.
 CELL_OUTPUTS, POSITION_OUTPUTS = ("policy", "reply", "owner"), ("value",)
-MAX_ADDED_OUTPUTS = 12  # with the built-in ones, each kind then fits one vector of the CPU kernel
-ONNX_NAMES = ("features", "neighbours", "following", "groups", "logits")  # an export has these
+# With the built-in outputs, this many of either kind still fit in one vector of the CPU kernel.
+MAX_ADDED_OUTPUTS = 12
+# An exported model uses these names for its inputs and outputs, so no added output may have them.
+ONNX_NAMES = ("features", "neighbours", "following", "groups", "logits")
 
-# The names of the weights in each part of the network.
+# These are the names of the weights in the embedding and in the blocks.
 EMBEDDING = ("embed", "embed_bias")
 BLOCKS = ("message", "message_bias", "context", "update")
 
@@ -42,10 +44,12 @@ def link_channels(width: int) -> int:
 
 @dataclass(frozen=True)
 class GinnyShape:
+    """A shape gives the dimensions of one Ginny network, and from them those of its weights."""
+
     width: int
     depth: int
-    inputs: int  # feature columns
-    outputs: Mapping[str, OutputKind] = field(default_factory=dict)  # besides the built-in ones
+    inputs: int  # the number of feature columns
+    outputs: Mapping[str, OutputKind] = field(default_factory=dict)  # the added outputs only
 
     def __post_init__(self) -> None:
         if self.width % LANES or not LANES <= self.width <= 1024:
@@ -80,7 +84,10 @@ class GinnyShape:
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """The blocks' weights are stacked, which lets the optimiser treat them in one operation."""
+        """Return each weight's shape.
+
+        The blocks' weights are stacked, which lets the optimiser update them in one operation.
+        """
         width, depth = self.width, self.depth
         return {
             "embed": (self.inputs, width),
@@ -99,13 +106,13 @@ class GinnyShape:
 
     @property
     def flops_per_cell(self) -> int:
-        """Multiplications and additions in the matrix products that every cell passes through."""
+        """Count the multiplications and additions in the matrix products for one cell."""
         per_cell = ["embed", "message", "update", "head", "cell_out"]
         per_cell += map(output_weight, self.added_outputs("cell"))
         return 2 * sum(int(np.prod(self.shapes[name])) for name in per_cell)
 
     def initial_scale(self, name: str) -> float:
-        """The standard deviation of a weight before training."""
+        """Return the standard deviation with which the named weight is initialised."""
         if name.endswith("bias"):
             return 0.0
         shape, is_output = self.shapes[name], name.endswith(("_out", "_output"))

@@ -1,4 +1,4 @@
-"""Grow a trained Ginny into a larger one that gives the same answers, and can learn further."""
+"""This module grows a trained Ginny into a larger one that starts with the same outputs."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ytrain.network.ginny_shape import Weights, output_weight
 
 
 def can_grow(old: Architecture, new: Architecture) -> bool:
+    """Return whether both are Ginny, and `new` has at least the size and the features of `old`."""
     if not (old.is_ginny and new.is_ginny and {*old.features} <= {*new.features}):
         return False
     return all(old.options[name] <= new.options[name] for name in ("width", "depth"))
@@ -16,14 +17,19 @@ def can_grow(old: Architecture, new: Architecture) -> bool:
 def grow(
     weights: Weights, source: Architecture, target: Architecture, rng: np.random.Generator
 ) -> Weights:
-    """New parts read with random weights and write with zeros, so both get a gradient."""
+    """Return weights for the larger `target` that compute what the `source` network does.
+
+    The old weights are copied into their places in the larger arrays. Each new channel or block
+    reads its inputs with random weights, and writes its results with zeros, so it changes nothing
+    at first. Zeros on both sides would leave both without a gradient, and it could never learn.
+    """
     old, new = source.ginny_shape(), target.ginny_shape()
     grown = new.initial_weights(rng)
     state = np.arange(old.width)
     pooled = np.concatenate([state, new.width + state])
     spare = new.group_channels - old.group_channels
     message = np.where(state < old.group_channels, state, state + spare)
-    # New blocks are spread among the old, but none comes first.
+    # The new blocks are spread among the old ones, but the first block is always an old one.
     blocks = np.arange(old.depth) * new.depth // old.depth
     columns = feature_columns(target.features)
     features = np.array([columns.index(column) for column in feature_columns(source.features)])
@@ -46,7 +52,8 @@ def grow(
     for name in ("embed", "update", "cell_out", "value_out", *kept):
         grown[name][:] = 0
     grown["value"][:, state] = 0
-    # The state's new channels are zero, so normalising makes the old ones larger.
+    # The state's new channels are zero, so normalising makes the old channels larger. The weights
+    # that read the normalised state shrink to make up for that.
     shrink = (old.width / new.width) ** 0.5
     for name, axes in places.items():
         scale = shrink if name in ("message", "context", "head") else 1

@@ -1,4 +1,4 @@
-"""Gathers and segment maxima whose gradients are cheap, and are always summed in float32."""
+"""These gathers and segment maxima have cheap gradients, which are always summed in float32."""
 
 from functools import partial
 
@@ -32,7 +32,7 @@ def _max_forward(x: Array, ids: Array, count: int) -> tuple[Array, tuple[Array, 
 
 
 def _max_backward(count: int, saved: tuple[Array, Array], gradient: Array) -> tuple[Array, None]:
-    """The rows that tie for a maximum share its gradient."""
+    """Share each maximum's gradient equally among the rows that tie for it."""
     is_most, ids = saved
     ties = jax.ops.segment_sum(is_most.astype(jnp.float32), ids, count)
     shares = (gradient / jnp.maximum(ties, 1)).astype(gradient.dtype)

@@ -1,4 +1,4 @@
-"""Evaluate batches with any design, on one of JAX's devices."""
+"""This module evaluates batches with any network design, on one of JAX's devices."""
 
 import math
 import time
@@ -22,18 +22,21 @@ from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.packing import BoardTable, Packed, blank
 from ytrain.network.shapes import Load, Shape, Shapes
 
-_TABLE_BATCHES = 8  # the largest batches' worth of boards that the device keeps
-_SENT_ROWS = 1024  # of that table, at a time
+_TABLE_BATCHES = 8  # the size of the device's table of boards, in batches of the largest shape
+_SENT_ROWS = 1024  # the rows of that table that go to the device in one transfer
 
 
 class _Receiver:
-    """Every thread's batches join the device's one queue. This takes their results off it."""
+    """This object fetches results from the device, in order, on a thread of its own.
+
+    The batches of all threads join the device's one queue, so one receiver can time them all.
+    """
 
     def __init__(self) -> None:
         self.thread, self._free_at = ThreadPoolExecutor(1), 0.0
 
     def receive(self, result: jax.Array, sent_at: float) -> tuple[np.ndarray, float]:
-        """Also gives the seconds for which the device was busy with it."""
+        """Wait for a result, and return it with the seconds that the device spent on it."""
         array, began = np.asarray(result), max(self._free_at, sent_at)
         self._free_at = time.perf_counter()
         return array, self._free_at - began
@@ -43,7 +46,11 @@ _RECEIVER = _Receiver()
 
 
 class JaxEvaluator(Evaluator):
-    """With a `load`, all its shapes are compiled now. Otherwise each is when it is first met."""
+    """This evaluator computes any design in JAX, on batches that it pads to a few fixed shapes.
+
+    Given a `load`, it compiles for all the shapes when it is created. Otherwise it compiles for
+    each shape on first use.
+    """
 
     compact = True
 
@@ -94,6 +101,7 @@ class JaxEvaluator(Evaluator):
         return partial(self._gather, len(batch.stones), len(batch.wanted), calls)
 
     def _use(self, shapes: Shapes) -> None:
+        """Switch to these shapes, with an empty table of boards that suits them."""
         self._shapes = shapes
         self._table = BoardTable(
             max(_TABLE_BATCHES * shapes.sizes[-1], 2 * _SENT_ROWS), shapes.slots
@@ -103,6 +111,7 @@ class JaxEvaluator(Evaluator):
     def _send(
         self, batch: Batch, features: Features, positions: np.ndarray, shape: Shape
     ) -> tuple[Any, ...]:
+        """Start the device on some of a batch's positions, and return what `_gather` needs."""
         table = self._table
         if table.used + shape.cells + _SENT_ROWS > len(table.rows):
             table.clear()
@@ -121,7 +130,7 @@ class JaxEvaluator(Evaluator):
 
     def _send_boards(self, start: int, end: int) -> None:
         for row in range(start, end, _SENT_ROWS):
-            # A copy, since a CPU device may read the array later, and in place.
+            # The rows are copied, because a CPU device may read the array later, and in place.
             rows = self._table.rows[row : row + _SENT_ROWS].copy()
             with jax.default_device(self._device):
                 self._boards = _write_rows(self._boards, rows, row)
@@ -134,6 +143,7 @@ class JaxEvaluator(Evaluator):
             )
 
     def _gather(self, cells: int, count: int, calls: list[tuple[Any, ...]]) -> Outputs:
+        """Wait for each call's result, and copy it without its padding to the batch's rows."""
         kinds, row_shapes = self._network.kinds, self._network.row_shapes
         lengths = {"cell": cells, "position": count}
         outputs = {

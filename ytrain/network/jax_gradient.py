@@ -1,4 +1,4 @@
-"""The losses and their gradient by autodiff, with the batch sharded over the local devices."""
+"""This module computes the gradient by autodiff, with the batch sharded over the local devices."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,16 +19,21 @@ from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.objective import Chunk, Objective, make_chunk
 from ytrain.network.shapes import ANY_LOAD, Load, Shape, Shapes
 
-_CHUNKS = 3  # in a usual batch, at least: the last is half empty on average
-_MOST_CPU_CELLS = 1024  # in a chunk, whose activations should stay in cache
+# A usual batch is cut into about this many chunks or more, because on average half of the last
+# chunk is padding.
+_CHUNKS = 3
+# On a CPU, a chunk aims at no more cells than this, so that its activations stay in cache.
+_MOST_CPU_CELLS = 1024
 
-Sums = tuple[Weights, Array]  # of the gradient, and of each loss
+Sums = tuple[Weights, Array]  # the running totals of the gradient and of each loss
 
 
 class JaxGradient:
-    """A batch is cut into chunks of a few fixed shapes, so no board makes it compile again.
+    """This back end computes the gradient of any design in JAX. `scales` are the loss weights.
 
-    Each device takes a chunk of whole positions at a time, so only the gradient crosses devices.
+    A batch is cut into chunks of a few fixed shapes, so that a change of boards needs no new
+    compilation. Each device takes a chunk of whole positions at a time, so only the gradient
+    crosses between devices.
     """
 
     def __init__(
@@ -41,7 +46,7 @@ class JaxGradient:
     ) -> None:
         self.shards, network = len(devices), jax_network(architecture)
         self._objective = objective = Objective(architecture, network.outputs, scales)
-        self._cold, load = load is not None, load or ANY_LOAD
+        self._compile_all, load = load is not None, load or ANY_LOAD
         device = "cpu" if devices[0].platform == "cpu" else "gpu"
         cells = load.cells // _CHUNKS // self.shards
         cells = min(cells, _MOST_CPU_CELLS) if device == "cpu" else cells
@@ -73,7 +78,10 @@ class JaxGradient:
         return jax.device_put(arrays, self._everywhere)
 
     def prepare(self, shards: Sequence[Examples]) -> list[Chunk]:
-        """Each is stacked over the devices. One that has run out of positions gets none."""
+        """Cut a batch into chunks, and stack them in rounds that have one for each device.
+
+        If a round has too few chunks, the remaining devices get chunks without positions.
+        """
         for examples in shards:
             self._shapes = self._shapes.fitting(examples.batch)
         by_shape: dict[Shape, list[Chunk]] = {}
@@ -81,11 +89,11 @@ class JaxGradient:
             batch, targets = examples.batch, self._objective.targets(examples)
             features = compute_features(batch, self._objective.architecture.features, compact=True)
             # The first batch has an empty chunk of every shape, so that all are compiled at once.
-            empty = [(np.arange(0), shape) for shape in self._shapes if self._cold]
+            empty = [(np.arange(0), shape) for shape in self._shapes if self._compile_all]
             for positions, shape in [*self._shapes.split(batch), *empty]:
                 chunk, _ = make_chunk(batch, features, targets, positions, shape)
                 by_shape.setdefault(shape, []).append(chunk)
-        self._cold = False
+        self._compile_all = False
         rounds = []
         for chunks in by_shape.values():
             chunks += [jax.tree.map(np.zeros_like, chunks[0])] * (-len(chunks) % self.shards)

@@ -1,4 +1,4 @@
-"""Any design as a function of its weights, checked against what ytrain needs of it."""
+"""This module checks a design's Flax module, and wraps it as a function of flat weights."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -31,16 +31,26 @@ _SAMPLE = Shape(cells=121, positions=2, slots=6)
 
 
 class Arithmetic(NamedTuple):
-    """How a design is computed."""
+    """These settings say in which number formats, and by which code, a design is computed."""
 
-    dtype: str = "float32"  # of its weights and features
-    kernel: bool = False  # whether the CPU kernel computes its `GinnyBlocks`
-    levels: Levels | None = None  # the integers in which the kernel does so, if any
+    dtype: str = "float32"  # the type of the weights and the features
+    kernel: bool = False  # whether the CPU kernel computes the design's `GinnyBlocks`
+    levels: Levels | None = None  # the kernel's integer format, or None for float32
 
 
 class JaxNetwork:
+    """This class wraps a design's Flax module, which it traces on a sample graph to check it.
+
+    Attributes:
+        shapes: Each weight's shape, in the order in which the module creates its weights.
+        outputs: The names of all the design's outputs.
+        kinds: For each output with rows of a fixed shape, whether they are cells or positions.
+        row_shapes: The shape of one row of each of those outputs.
+        has_ginny_blocks: Whether the design uses `GinnyBlocks`, which the CPU kernel can compute.
+    """
+
     def __init__(self, architecture: Architecture, module: nn.Module) -> None:
-        self._blame, self._module = f"the design {architecture.design}", module
+        self._error_label, self._module = f"the design {architecture.design}", module
         self._features = architecture.features
         self._sample = sample = _sample_graph(self._features)
         self.has_ginny_blocks = False
@@ -52,12 +62,12 @@ class JaxNetwork:
 
         def initialise(graph: Graph) -> Any:
             outputs, variables = module.init_with_output(jax.random.key(0), graph)
-            # This keeps the order in which the weights were made, which JAX's results lose.
+            # The shapes are noted here, as JAX's results lose the order of the weights' creation.
             weights = flatten_dict(variables.get("params", {}), sep="/")
             self.shapes = {name: array.shape for name, array in weights.items()}
             return outputs, variables
 
-        with users_code(self._blame), _computing_blocks(note_blocks):
+        with users_code(self._error_label), _computing_blocks(note_blocks):
             outputs, variables = jax.eval_shape(initialise, sample)
             _check(outputs, variables, sample)
             rows = _fixed_rows(module.apply, variables, outputs, sample)
@@ -82,7 +92,7 @@ class JaxNetwork:
         dtype, kernel, levels = arithmetic
         nested = unflatten_dict({k: v.astype(dtype) for k, v in weights.items()}, sep="/")
         in_kernel = _computing_blocks(partial(kernel_blocks, levels=levels))
-        with users_code(self._blame), in_kernel if kernel else nullcontext():
+        with users_code(self._error_label), in_kernel if kernel else nullcontext():
             graph = graph._replace(features=graph.features.astype(dtype))
             outputs = self._module.apply({"params": nested}, graph)
         return jax.tree.map(lambda output: output.astype("float32"), outputs)
@@ -102,7 +112,7 @@ class JaxNetwork:
 
     @cached_property
     def flops_per_cell(self) -> float:
-        """The operations in its matrix products, or NaN if they cannot be known in advance."""
+        """Return the matrix products' FLOPs for one cell, or NaN if they depend on the data."""
         weights = {k: jax.ShapeDtypeStruct(shape, "float32") for k, shape in self.shapes.items()}
         return count_flops(jax.make_jaxpr(self)(weights, self._sample).jaxpr) / _SAMPLE.cells
 
@@ -110,9 +120,10 @@ class JaxNetwork:
 def _fixed_rows(
     apply: Callable[..., Any], variables: Any, outputs: dict[str, Any], sample: Graph
 ) -> dict[str, tuple[OutputKind, tuple[int, ...]]]:
-    """Describe the outputs that have a row of one shape for each cell or for each position.
+    """Describe the outputs that have a row of a fixed shape for each cell or for each position.
 
-    Only losses can use any other, such as one that has a number for each neighbour slot.
+    The design is traced again with more cells and with more slots, to find the rows whose shape
+    varies. Only losses can use such an output, for example one with a number for each slot.
     """
     kinds: dict[Any, OutputKind] = {(_SAMPLE.cells,): "cell", (_SAMPLE.positions,): "position"}
     shapes = {name: getattr(output, "shape", ()) for name, output in outputs.items()}
@@ -122,14 +133,14 @@ def _fixed_rows(
     larger = jax.tree.map(lambda x: np.concatenate([x, x]), sample)
     links: Any = {name: np.tile(getattr(sample, name), 2) for name in ("neighbours", "following")}
     for graph in (larger, sample._replace(**links)):
-        with suppress(Exception):  # a design that takes only six slots cannot vary with them
+        with suppress(Exception):  # A design that accepts only six slots cannot vary with them.
             others = jax.eval_shape(apply, variables, graph)
             rows = {name: row for name, row in rows.items() if others[name].shape[1:] == row[1]}
     return rows
 
 
 def _computing_blocks(compute: Callable[..., jax.Array]) -> AbstractContextManager[None]:
-    """Within this context, `compute(weights, state, graph)` replaces `GinnyBlocks.compute`."""
+    """Return a context in which `compute(weights, state, graph)` replaces `GinnyBlocks.compute`."""
 
     def intercept(method: Callable[..., Any], args: Any, kwargs: Any, context: Any) -> Any:
         is_ours = getattr(type(context.module), "compute", None) is GinnyBlocks.compute
@@ -141,7 +152,7 @@ def _computing_blocks(compute: Callable[..., jax.Array]) -> AbstractContextManag
 
 
 def jax_network(architecture: Architecture) -> JaxNetwork:
-    """One for each architecture, so that all its players share what is compiled."""
+    """Return an architecture's network, which is cached so that its users share compiled code."""
     return _jax_network(architecture, DESIGNS[architecture.design] or GinnyNetwork)
 
 
@@ -161,6 +172,7 @@ def _sample_graph(sets: Sequence[str]) -> Graph:
 
 
 def _check(outputs: object, variables: dict[str, object], graph: Graph) -> None:
+    """Raise an error unless a design has only parameters, and returns a policy and a value."""
     if others := sorted(set(variables) - {"params"}):
         raise YtrainError(f"it keeps {others[0]}, but a model holds only parameters")
     for name, axis, rows in (("policy", "cell", graph.groups), ("value", "position", graph.sizes)):

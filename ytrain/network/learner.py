@@ -1,4 +1,4 @@
-"""Optimise the network with Optax, and keep a running average of its weights."""
+"""The learner optimises a network with Optax, and keeps a moving average of its weights."""
 
 import math
 from collections import Counter
@@ -22,9 +22,11 @@ from ytrain.plugins import users_code
 
 
 class Prepared(NamedTuple):
+    """This is a batch that is ready for `Learner.train`, with its size."""
+
     positions: int
     cells: int
-    batch: Any  # as the back end wants it
+    batch: Any  # the examples, in the back end's own format
 
 
 class _State(NamedTuple):
@@ -34,7 +36,11 @@ class _State(NamedTuple):
 
 
 class Learner:
-    """Its schedules depend on the step alone, so a run is reproducible and can be extended."""
+    """A learner holds a network's weights and the optimiser's state, and takes training steps.
+
+    Its schedules depend on the step alone, so a run is reproducible and can be extended.
+    `earlier_steps` is the number of steps that trained the model from which the run started.
+    """
 
     def __init__(
         self,
@@ -54,26 +60,29 @@ class Learner:
         with users_code(f"learner.optimiser={config.optimiser}"):
             moments = _initial_moments(self._optimiser, weights)
             self._state: _State = self._gradient.place(_State(weights, weights, moments))
-            _update(
-                self._optimiser, self._state, self._state.weights, 1.0, 1.0, 1.0
-            )  # tries its options
+            # A trial update, whose result is discarded, reports bad options of the optimiser early.
+            _update(self._optimiser, self._state, self._state.weights, 1.0, 1.0, 1.0)
 
     @property
     def rate(self) -> float:
+        """Return the learning rate for the next step."""
         return learning_rate(self.config, self.step, self._earlier_steps)
 
     @property
     def average(self) -> Weights:
-        """The weights that play: averaging removes most of the optimiser's noise."""
+        """Return the exponential moving average of the weights, which is the model that plays.
+
+        Averaging removes most of the optimiser's noise.
+        """
         return jax.device_get(self._state.average)
 
     def prepare(self, shards: Sequence[Examples]) -> Prepared:
-        """From a batch in `self.shards` parts. It needs no weights, so it may be done ahead."""
+        """Prepare a batch, in `self.shards` parts. This reads no weights, so it can run ahead."""
         positions, cells = np.sum([(len(s.value), len(s.policy)) for s in shards], axis=0).tolist()
         return Prepared(positions, cells, self._gradient.prepare(shards))
 
     def train(self, batch: Prepared) -> dict[str, float]:
-        """One step. Returns the mean losses."""
+        """Take one optimiser step, and return the mean losses over the batch's positions."""
         positions, _, prepared = batch
         gradient, totals = self._gradient(self._state.weights, prepared)
         # Early weights are soon outdated, so the average starts with a short memory.
@@ -89,14 +98,17 @@ class Learner:
         return {"loss": loss, **{f"{name}_loss": value for name, value in losses.items()}}
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return the weights, their average and the optimiser's state, named for a checkpoint."""
         leaves = map(np.asarray, jax.tree.leaves(self._state))
         return dict(zip(_names(self._state), leaves, strict=True))
 
     def fits(self, arrays: dict[str, np.ndarray]) -> bool:
+        """Return whether a checkpoint has every array that this learner needs, in its shape."""
         own = self.to_arrays()
         return all(name in arrays and arrays[name].shape == own[name].shape for name in own)
 
     def restore(self, arrays: dict[str, np.ndarray], step: int, earlier_steps: int) -> None:
+        """Continue from the arrays that `to_arrays` returned at this step."""
         leaves = [arrays[name] for name in _names(self._state)]
         self._state = self._gradient.place(
             jax.tree.unflatten(jax.tree.structure(self._state), leaves)
@@ -105,12 +117,15 @@ class Learner:
 
 
 def _names(state: _State) -> list[str]:
-    """The leaves' names in checkpoints, without the optimiser's nesting, which Optax may change."""
+    """Return the name in a checkpoint of each array of the state.
+
+    The names leave out the nesting of the optimiser's state, which Optax may change.
+    """
     names, seen = [], Counter[str]()
     for path, _ in jax.tree.leaves_with_path(state):
         parts = [jax.tree_util.keystr((key,), simple=True) for key in path]
         name = "/".join(p for p in parts if not p.isdigit() and not p.startswith("inner_"))
-        repeated = seen[name] and parts[-1] != "count"  # the counts of steps are all equal
+        repeated = seen[name] and parts[-1] != "count"  # All the step counters are equal.
         names.append(f"{name}#{seen[name]}" if repeated else name)
         seen[name] += 1
     return names
@@ -130,6 +145,10 @@ def _update(
     rate: float,
     blend: float,
 ) -> tuple[_State, jax.Array]:
+    """Apply the gradient times `scale`, and return the new state and the norm of its weights.
+
+    The moving average moves the share `blend` of the way towards the new weights.
+    """
     gradient = optax.tree.scale(scale, gradient)
     updates, moments = optimiser.update(gradient, state.optimiser, state.weights)
     weights = optax.tree.add_scale(state.weights, rate, updates)

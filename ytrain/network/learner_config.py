@@ -1,4 +1,4 @@
-"""The learner's options. Apart from the learner, so that checking them imports no JAX."""
+"""The learner's options have a module of their own, so that checking them imports no JAX."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,6 +11,8 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 @dataclass(frozen=True)
 class LearnerConfig:
+    """These are the `learner.*` options, which conf/train.yaml describes."""
+
     batch: int
     optimiser: str
     optimiser_options: dict[str, Any]

@@ -1,4 +1,4 @@
-"""The sums of Ginny's messages in JAX, each beside its gradient.
+"""This module sums Ginny's messages in JAX, and gives each sum a custom gradient.
 
 Messages are gathered one neighbour slot at a time, which XLA fuses into a single pass. Links and
 triangles are symmetric, so their gradients are gathers too, where autodiff would scatter. Sums are
@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int
 from ytrain.network.indexing import take
 
 Rows = Float[Array, "cell width"]
-Slots = Int[Array, "slot cell"]  # -1 where spare
+Slots = Int[Array, "slot cell"]  # cells' indices, with -1 in spare slots
 
 
 def _at(rows: Rows, cells: Array) -> Rows:
@@ -26,6 +26,7 @@ def _passed(cells: Array, message: Rows, value: Rows) -> Rows:
 
 @jax.custom_vjp
 def along_links(received: Rows, sent: Rows, neighbours: Slots) -> Rows:
+    """For each cell, add up `relu(received[cell] + sent[a])` over its neighbours `a`."""
     total = jnp.zeros_like(received, jnp.float32)
     for cells in neighbours:
         message = received + _at(sent, cells)
@@ -44,7 +45,10 @@ def _links_backward(saved: tuple[Rows, Rows, Slots], gradient: Rows) -> tuple[Ro
 
 @jax.custom_vjp
 def across_triangles(received: Rows, sent: Rows, ring: Slots) -> Rows:
-    """Each two successive slots of `ring` form a triangle with the cell."""
+    """For each cell, add up `relu(received[cell] + sent[a] + sent[b])` over its triangles.
+
+    Each two successive slots of `ring` hold the `a` and `b` of one triangle.
+    """
     total, around = jnp.zeros_like(received, jnp.float32), [_at(sent, cells) for cells in ring]
     for k in range(1, len(ring)):
         message = around[k - 1] + around[k] + received

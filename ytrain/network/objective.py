@@ -1,4 +1,4 @@
-"""The weighted sum of a run's losses, and the padded chunks of a batch that JAX computes it on."""
+"""This module sums a run's weighted losses in JAX, over padded chunks of a batch."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -21,12 +21,14 @@ from ytrain.system.process import say
 
 
 class Targets(NamedTuple):
-    rows: list[np.ndarray]  # for each loss, with a row for each cell or for each position
-    counted: Bool[np.ndarray, "position loss"]  # False for padding, and where a loss skips
+    """These are the targets of each loss, and the positions that count towards it."""
+
+    rows: list[np.ndarray]  # each loss's target, with a row for each cell or each position
+    counted: Bool[np.ndarray, "position loss"]  # False for padding and skipped positions
 
 
 class Chunk(NamedTuple):
-    """Some positions of a batch, padded to one of a few fixed shapes."""
+    """A chunk holds some positions of a batch, padded to one of a few fixed shapes."""
 
     packed: Packed
     boards: np.ndarray  # the rows of a `BoardTable`
@@ -34,7 +36,7 @@ class Chunk(NamedTuple):
 
 
 class _WatchedExamples:
-    """Stands in for examples, and notes which of their fields a target function reads."""
+    """This proxy for `Examples` records which fields a target function reads."""
 
     def __init__(self, examples: Examples) -> None:
         self._examples, self.fields_read = examples, set[str]()
@@ -45,10 +47,15 @@ class _WatchedExamples:
 
 
 class Objective:
+    """The objective is the weighted sum of a run's losses, whose loss weights are `scales`."""
+
     def __init__(
         self, architecture: Architecture, outputs: Collection[str], scales: Mapping[str, float]
     ) -> None:
-        """Select the losses that train a network's `outputs`, or refuse one that cannot."""
+        """Select the losses that train one of the network's `outputs`.
+
+        A loss whose output is missing is an error, unless it is optional or its loss weight is 0.
+        """
         for name, scale in scales.items():
             if (
                 (output := LOSSES[name].output) not in outputs
@@ -66,7 +73,11 @@ class Objective:
         self._scales = np.array([scales[name] for name in self.names], np.float32)
 
     def targets(self, examples: Examples) -> Targets:
-        """A loss that reads the search's results skips the positions that were stored without."""
+        """Compute each loss's target for a batch.
+
+        A loss whose target reads the search's visits or move values skips the positions that were
+        stored without them.
+        """
         cells, positions = len(examples.policy), len(examples.value)
         targets = Targets([], np.ones((positions, len(self.names)), bool))
         for name, loss, counted in zip(self.names, self.losses, targets.counted.T, strict=True):

@@ -1,4 +1,4 @@
-"""The optimiser and its learning rate, from the learner's options."""
+"""This module builds the optimiser and its learning-rate schedule from the learner's options."""
 
 import inspect
 import json
@@ -14,11 +14,16 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.plugins import users_code
 
 _MAX_GRADIENT_NORM = 5.0
-_LEAST_MATRIX_SIDE = 5  # Muon suits hidden layers, not a layer with a few outputs
+# Muon suits hidden layers, so a matrix with a shorter side, such as an output layer, is left out.
+_LEAST_MATRIX_SIDE = 5
 
 
 def learning_rate(config: LearnerConfig, step: int, earlier_steps: int) -> float:
-    """`earlier_steps` are those of the model that the run began with."""
+    """Return the learning rate at a step of the run, including the linear warm-up.
+
+    `earlier_steps` counts the steps that trained the model from which the run started. Only the
+    `inverse_sqrt` schedule continues from them.
+    """
     left = 1 - min(step / config.decay_steps, 1)
     shape = {"constant": 1, "linear": left, "cosine": math.sin(left * math.pi / 2) ** 2}
     if config.schedule == "inverse_sqrt":
@@ -29,7 +34,11 @@ def learning_rate(config: LearnerConfig, step: int, earlier_steps: int) -> float
 
 
 def make_optimiser(config: LearnerConfig) -> optax.GradientTransformation:
-    """At a rate of 1. Equal options give the same object, and so share what is compiled."""
+    """Return the optimiser, with gradient clipping and a learning rate of 1.
+
+    The learner multiplies the updates by the real learning rate. Equal options give the same
+    object, so that learners share compiled code.
+    """
     return _optimiser(config.optimiser, json.dumps(config.optimiser_options), config.weight_decay)
 
 
@@ -51,7 +60,7 @@ def _optimiser(name: str, options: str, weight_decay: float) -> optax.GradientTr
 
 
 def _matrices(weights: Weights) -> dict[str, Any]:
-    """Those that Muon orthogonalises. It leaves the rest to Adam."""
+    """Return the axes of each weight that Muon orthogonalises, and None for those left to Adam."""
 
     def is_matrix(name: str) -> bool:
         shape = getattr(weights[name], "shape", ())

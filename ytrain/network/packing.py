@@ -1,4 +1,4 @@
-"""Write positions into the buffers that go to a device, without holding the GIL."""
+"""This module writes positions into the buffers that go to a device, without holding the GIL."""
 
 from typing import NamedTuple
 
@@ -12,30 +12,36 @@ from ytrain.compiled import compiled_in_place
 from ytrain.features.compute import Features
 from ytrain.network.shapes import Shape
 
+# These random odd numbers are the multipliers in the hash of a board's neighbours.
 _SLOT_KEYS = np.random.default_rng(0).integers(2**63, size=MAX_CELLS + 1) | 1
 
 
 class Packed(NamedTuple):
-    """`graph.expand` makes a `Graph` of this and a table of neighbours."""
+    """These arrays hold positions compactly, padded to a `Shape`, for sending to a device.
+
+    `graph.expand` makes a `Graph` from them and the rows of a `BoardTable`.
+    """
 
     columns: Shaped[np.ndarray, "cell feature"]
-    groups: Int16[np.ndarray, " cell"]  # numbered within the position
+    groups: Int16[np.ndarray, " cell"]  # each cell's group, numbered within its position
     sizes: Int32[np.ndarray, " position"]
-    boards: Int32[np.ndarray, " position"]  # the table's row for the first cell
+    boards: Int32[np.ndarray, " position"]  # the table's row for each position's first cell
 
 
 def blank(shape: Shape, width: int, kind: DTypeLike) -> Packed:
+    """Return packed arrays that hold only padding, with `width` feature columns of type `kind`."""
     columns, groups = np.zeros((shape.cells, width), kind), np.zeros(shape.cells, np.int16)
     return Packed(columns, groups, *np.zeros((2, shape.positions), np.int32))
 
 
 class BoardTable:
-    """The neighbours of boards, end to end. One that is here already need not be sent again."""
+    """This table holds boards' neighbours end to end, so that a known board is not sent again."""
 
     def __init__(self, rows: int, slots: int) -> None:
         self.rows = np.full((rows, slots), -1, np.int16)
         self.used = 0
-        self._index = np.zeros((2, 1 << rows.bit_length()), np.int64)  # by hash: the hash, the row
+        # Each entry of this hash table holds a board's hash and the board's first row.
+        self._index = np.zeros((2, 1 << rows.bit_length()), np.int64)
 
     def clear(self) -> None:
         self.used = self._index[:] = 0
@@ -43,7 +49,11 @@ class BoardTable:
     def pack(
         self, batch: Batch, features: Features, positions: np.ndarray, shape: Shape
     ) -> tuple[Packed, np.ndarray]:
-        """Also gives the batch's row for each packed cell. The table must have room for `shape`."""
+        """Pack some of a batch's positions, and add their boards to the table if they are new.
+
+        Also return the batch's row for each packed cell. The table must have room for `shape.cells`
+        more rows.
+        """
         columns = features.columns
         packed = blank(shape, columns.shape[1], columns.dtype)
         origins = np.empty(shape.cells, np.int64)
@@ -87,11 +97,15 @@ def _pack(
 def _find_board(
     rings: np.ndarray, table: np.ndarray, used: int, index: np.ndarray
 ) -> tuple[int, int]:
-    """Its first row, and the rows in use once it is there."""
+    """Return a board's first row in the table, adding it if need be, and the rows then in use.
+
+    Boards are told apart by a hash of their neighbours. If two hashes fall on the same entry of
+    `index`, the newer replaces the older, whose board is added again when it is next needed.
+    """
     key, slots = np.int64(len(rings)), min(rings.shape[1], table.shape[1])
     for cell in range(len(rings)):
         row = 0
-        for slot in range(slots):  # spare slots add nothing, however many there are
+        for slot in range(slots):  # Spare slots add nothing, however many there are.
             row += (rings[cell, slot] + 1) * _SLOT_KEYS[slot]
         key = (key ^ key >> 29) * _SLOT_KEYS[-1] + row
     key |= 1

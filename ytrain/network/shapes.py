@@ -1,4 +1,8 @@
-"""The few fixed shapes that JAX compiles for, and how positions are divided among them."""
+"""This module chooses the few fixed shapes that JAX compiles for, and divides batches among them.
+
+JAX compiles a function again for every new shape of its arrays, so each batch is cut into runs of
+positions, and each run is padded to one of these shapes.
+"""
 
 import bisect
 from collections.abc import Iterator
@@ -10,16 +14,17 @@ import numpy as np
 from ytrain.batch import Batch
 
 _LEAST_CELLS, _USUAL_SLOTS = 128, 6
-_CELLS_PER_POSITION = 20  # boards that are smaller on average leave a shape partly empty
+# A shape has one position for this many cells, so smaller boards leave it partly empty.
+_CELLS_PER_POSITION = 20
 _HALVINGS = 4
-# On a CPU a larger batch only falls out of cache.
+# These limit a shape's cells. On a CPU, a larger batch would only fall out of cache.
 _MOST_CELLS = {"cpu": 2048, "kernel": 2048, "gpu": 1 << 17}
-# A call has a fixed cost, which is that of about this many cells.
+# Each call has a fixed overhead, which equals the cost of about this many cells.
 _CELLS_PER_CALL = {"cpu": 384, "kernel": 64, "gpu": 1 << 14}
 
 
 class Shape(NamedTuple):
-    """A batch must leave one cell and one position spare, to be the padding."""
+    """A shape gives a padded batch's size. One cell and one position must stay free as padding."""
 
     cells: int
     positions: int
@@ -27,10 +32,10 @@ class Shape(NamedTuple):
 
 
 class Load(NamedTuple):
-    """What batches will be like, as known from a run's options."""
+    """A load describes the batches to expect, as far as a run's options tell."""
 
-    cells: int  # in a usual batch
-    most_cells: int  # of a board
+    cells: int  # the number of cells in a usual batch
+    most_cells: int  # the number of cells on the largest board
     most_neighbours: int
 
 
@@ -39,12 +44,15 @@ ANY_LOAD = Load(cells=2048, most_cells=255, most_neighbours=10)
 
 @dataclass(frozen=True)
 class Shapes:
-    sizes: tuple[int, ...]  # in cells, rising
+    """This is the set of shapes to which one evaluator or learner pads its batches."""
+
+    sizes: tuple[int, ...]  # the shapes' numbers of cells, in ascending order
     slots: int
     device: str  # "cpu" or "gpu", or "kernel" where JAX computes only the CPU kernel's losses
 
     @classmethod
     def for_load(cls, load: Load, device: str) -> "Shapes":
+        """Return shapes for a usual batch and for fractions of it. Every expected board fits."""
         top = max(
             min(_power_of_two(load.cells), _MOST_CELLS[device]), _power_of_two(load.most_cells + 1)
         )
@@ -54,13 +62,13 @@ class Shapes:
 
     @classmethod
     def for_play(cls, slots: int, device: str) -> "Shapes":
-        """For any board, and any number of positions."""
+        """Return shapes for any number of positions, on any board of up to `slots` neighbours."""
         sizes = (128, 512, 2048) if device == "cpu" else (2048, 8192, 32768)
         return cls(sizes, 6 if slots <= 6 else 12 if slots <= 12 else _power_of_two(slots), device)
 
     @classmethod
     def for_kernel(cls, load: Load) -> "Shapes":
-        """Return a single shape, since padding costs little in the losses alone."""
+        """Return a single shape, since padding costs little when JAX computes only the losses."""
         cells = max(_MOST_CELLS["kernel"], _power_of_two(load.most_cells + 1))
         return cls((cells,), load.most_neighbours, "kernel")
 
@@ -73,7 +81,8 @@ class Shapes:
         return replace(self, sizes=tuple(sorted({*self.sizes, cells})), slots=slots)
 
     def __iter__(self) -> Iterator[Shape]:
-        # Most boards have six neighbours at most, and on a CPU spare slots cost as much as others.
+        # On a CPU, a spare slot costs as much as a used one. Most boards have at most six
+        # neighbours, so each size also comes with six slots there.
         for slots in {self.slots, _USUAL_SLOTS if self.device == "cpu" else self.slots}:
             if slots <= self.slots:
                 yield from (
@@ -86,9 +95,11 @@ class Shapes:
         )
 
     def split(self, batch: Batch) -> Iterator[tuple[np.ndarray, Shape]]:
-        """Cut the wanted positions into runs, each with the shape that costs least for a cell.
+        """Cut the wanted positions into runs, and yield each run's positions with its shape.
 
-        Positions that need more than the usual slots come last, so that few runs need those.
+        The choice is greedy: each run takes the shape with the lowest cost for each real cell.
+        Positions that need more than the usual slots come last, so that few runs need the extra
+        slots.
         """
         positions, fewest = np.flatnonzero(batch.wanted), min(shape.slots for shape in self)
         plain = len(positions)
@@ -104,6 +115,7 @@ class Shapes:
             first = last
 
     def _option(self, ends: list[int], first: int, shape: Shape) -> tuple[float, int, Shape]:
+        """Fill a shape from position `first`, and return its efficiency, its end and the shape."""
         last = bisect.bisect_left(ends, ends[first] + shape.cells) - 1
         last = min(last, first + shape.positions - 1)
         return (

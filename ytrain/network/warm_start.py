@@ -1,4 +1,4 @@
-"""Start a network from the weights of another, whose design or outputs may differ."""
+"""This module warm-starts a network from another's weights, even if their designs differ."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,15 +12,18 @@ from ytrain.network.backends import initial_weights, weight_names
 from ytrain.network.ginny_shape import BLOCKS, GinnyShape, Weights, output_weight
 from ytrain.network.growth import can_grow, grow
 
-_GINNY_SHAPES = GinnyShape(16, 1, 0).shapes  # only their names and numbers of axes matter
+_GINNY_SHAPES = GinnyShape(16, 1, 0).shapes  # Only the names and the numbers of axes matter.
 
 
 class WarmStart(NamedTuple):
+    """A warm start holds the new network's weights, and says which came from the old model."""
+
     weights: Weights
     copied: list[str]  # the new weights that came from the model, wholly or in part
     unused: list[str]  # the model's weights that were left out, wholly or in part
 
     def describe(self, model: str) -> str:
+        """Return a report for the user of what was copied, what starts fresh and what is unused."""
         fresh = [name for name in self.weights if name not in self.copied]
         lines = [f"Copied from {model}: {_listed(self.copied)}."]
         lines.append(f"Starting fresh: {_listed(fresh) or 'nothing'}.")
@@ -34,8 +37,9 @@ def warm_start(
 ) -> WarmStart:
     """Copy every weight that fits the target, and initialise the rest from the seed.
 
-    A weight fits where its name and shape are the same. The weights of Ginny's public parts fit in
-    whichever module they lie, and its blocks are matched in the order of their use.
+    A weight fits if its name and shape are the same. The weights of Ginny's public parts fit in
+    whichever module they lie, and its blocks are matched in the order of their use. If the target
+    is a Ginny at least as large as the source, the weights are grown to fit; see growth.py.
 
     Raises:
         YtrainError: If no weight fits.
@@ -63,6 +67,7 @@ def warm_start(
 
 
 def _leaf(name: str) -> str:
+    """Return a weight's name without the path of its module."""
     return name.rpartition("/")[2]
 
 
@@ -89,7 +94,10 @@ def _copy_by_name(old: Weights, new: Weights, leaf: str) -> set[str]:
 
 
 def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set[str]]:
-    """Copy one kind of Ginny's weights. Returns those written to, and those used in full."""
+    """Copy Ginny's weights of one leaf name, pairing old with new in the order of their use.
+
+    Return the names of the new weights that were written, and of the old ones used in full.
+    """
     sources, targets = _units(old, leaf), _units(new, leaf)
     written, used = set(), set()
     for (origin, source), (name, target) in zip(sources, targets, strict=False):
@@ -97,14 +105,15 @@ def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set
             target[...] = source
             written.add(name)
             used.add(origin)
-    if leaf == "update" and written:  # so that further blocks change nothing until they have learnt
+    # Any further blocks get an update of zero, so that they change nothing until they have learnt.
+    if leaf == "update" and written:
         for _, target in targets[len(sources) :]:
             target[...] = 0
     return written, used - {origin for origin, _ in sources[len(targets) :]}
 
 
 def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
-    """Return views of the weights of this kind in order, with stacks taken apart."""
+    """Return views of the weights with this leaf name in order, with one for each stacked block."""
     units = []
     for name in (name for name in weights if _leaf(name) == leaf):
         array = weights[name]
@@ -117,7 +126,7 @@ def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
 
 
 def _listed(names: Iterable[str]) -> str:
-    """List weights with those of one module together, as in `Dense_0 (bias, kernel)`."""
+    """Format weights' names, grouped by module as in `Dense_0 (bias, kernel)`."""
     modules: dict[str, list[str]] = {}
     for name in names:
         modules.setdefault(name.rpartition("/")[0], []).append(_leaf(name))

@@ -1,1 +1,1 @@
-"""The Numba kernel: an accelerator for the built-in design on a CPU."""
+"""This package is the CPU kernel, which computes Ginny and its gradient in Numba."""

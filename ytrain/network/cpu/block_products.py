@@ -1,7 +1,7 @@
-"""The blocks' matrix products, in float32 or with their operands rounded to int16.
+"""This module computes the blocks' matrix products for training, in float32 or in int16.
 
-x86 multiplies int16 twice as fast. Each operand is scaled to its own largest entry, so a gradient
-of any size keeps about 13 bits, where bfloat16 would keep 8.
+x86 multiplies int16 twice as fast as float32. Each operand is scaled by its own largest entry
+before it is rounded, so a gradient of any size keeps about 13 bits, where bfloat16 would keep 8.
 """
 
 from typing import Any, NamedTuple
@@ -25,14 +25,18 @@ from ytrain.simd import (
     store_rounded,
 )
 
-_STRETCH = 96  # rows that are rounded and multiplied while they stay in the first-level cache
+# This many rows are rounded and multiplied at a time, so that they stay in the first-level cache.
+_CACHED_ROWS = 96
 
 
 class Rounded(NamedTuple):
-    """A matrix for each block, with room to round other operands. It serves one thread."""
+    """This holds one int16 matrix for each block, and scratch space to round the other operands.
 
-    pairs: np.ndarray
-    steps: np.ndarray  # what 1 stands for, in each matrix
+    Because of the scratch space, only one thread may use it.
+    """
+
+    pairs: np.ndarray  # the matrices, with every two rows interleaved
+    steps: np.ndarray  # the real value of the integer 1, in each matrix
     levels: float  # an operand's largest entry, chosen so that no sum can overflow an int32
     left: np.ndarray
     right: np.ndarray
@@ -43,25 +47,26 @@ Matrices = np.ndarray | Rounded
 
 
 def rounded(matrices: np.ndarray) -> Rounded:
+    """Quantise a stack of matrices to int16, with one scale for each matrix."""
     longest = max(matrices.shape[1:])
-    levels = (2**31 / max(longest, _STRETCH)) ** 0.5 - 1
+    levels = (2**31 / max(longest, _CACHED_ROWS)) ** 0.5 - 1
     steps = np.maximum(np.abs(matrices).max(axis=(1, 2)), 1e-20) / levels
     pairs = interleaved(np.rint(matrices / steps[:, None, None]).astype(np.int16))
-    left, right = (lines(_STRETCH * longest // 2).view(np.int16) for _ in range(2))
+    left, right = (lines(_CACHED_ROWS * longest // 2).view(np.int16) for _ in range(2))
     return Rounded(pairs, steps, levels, left, right, aligned(np.zeros(longest, np.float32)))
 
 
 def block_product(
     a: np.ndarray, b: Matrices, block: int, start: np.ndarray, out: np.ndarray, rows: int
 ) -> None:
-    """out[:rows] = start + a[:rows] @ b[block], where `start` is a row or a matrix."""
+    """Set `out[:rows] = start + a[:rows] @ b[block]`, where `start` is a row or a matrix."""
     raise NotImplementedError("only compiled code can call this")
 
 
 def add_block_gradient(
     a: np.ndarray, d: np.ndarray, b: Matrices, d_b: np.ndarray, rows: int
 ) -> None:
-    """d_b += a[:rows].T @ d[:rows], in the precision of `b`."""
+    """Add `a[:rows].T @ d[:rows]` to `d_b`. The operands are rounded if `b` is `Rounded`."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -94,8 +99,8 @@ def _rounded_product(
 ) -> None:
     words, columns = b.pairs.shape[1], b.pairs.shape[2]
     start_step = columns * (start.ndim - 1)
-    for first in range(0, rows, _STRETCH):
-        count, part = min(_STRETCH, rows - first), a[first:]
+    for first in range(0, rows, _CACHED_ROWS):
+        count, part = min(_CACHED_ROWS, rows - first), a[first:]
         step = _largest(part, count) / b.levels
         scale = splat(1 / step)
         for at in range(0, count * 2 * words, LANES):
@@ -122,8 +127,8 @@ def _add_rounded_gradient(
     a: np.ndarray, d: np.ndarray, b: Rounded, d_b: np.ndarray, rows: int
 ) -> None:
     height, width = d_b.shape
-    for first in range(0, rows, _STRETCH):
-        count = min(_STRETCH, rows - first)
+    for first in range(0, rows, _CACHED_ROWS):
+        count = min(_CACHED_ROWS, rows - first)
         a_step = _round_pairs(a[first:], count, b.levels, b.left)
         _fill(b.scales, a_step * _round_pairs(d[first:], count, b.levels, b.right))
         product(
@@ -133,7 +138,10 @@ def _add_rounded_gradient(
 
 @compiled_in_place
 def _round_pairs(values: np.ndarray, rows: int, levels: float, pairs: np.ndarray) -> float:
-    """Interleave every two rows, and an odd one out with zeros. Returns what 1 stands for."""
+    """Round `values` into `pairs`, and return the real value of the integer 1.
+
+    Every two rows are interleaved, as `product` needs. An odd last row is paired with zeros.
+    """
     width, step = values.shape[1], _largest(values, rows) / levels
     scale = splat(1 / step)
     for row in range(0, rows, 2):
@@ -147,6 +155,7 @@ def _round_pairs(values: np.ndarray, rows: int, levels: float, pairs: np.ndarray
 
 @compiled_in_place
 def _largest(values: np.ndarray, rows: int) -> float:
+    """Return the largest absolute value in the first `rows` rows, or a tiny number if all are 0."""
     even = odd = splat(1e-20)
     count = rows * values.shape[1]
     for at in range(LANES, count, 2 * LANES):

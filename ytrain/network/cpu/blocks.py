@@ -1,6 +1,8 @@
-"""Ginny's blocks for one position on a CPU, forward and backward.
+"""This module runs Ginny's residual blocks for one position on a CPU, forward and backward.
 
-`d_x` is the loss's gradient with respect to `x`.
+`block` in network/ginny.py defines what they compute. Here `w` holds the weights, `a` the
+activations and `d` their gradients, and `d_x` is the loss's gradient with respect to `x`.
+`link_width` is the number of a message's channels that pass along links.
 """
 
 from typing import Any, NamedTuple
@@ -17,9 +19,9 @@ from ytrain.simd import LANES
 
 
 class BlockWeights(NamedTuple):
-    """The stacked weights of the blocks, in which `update` is multiplied by `MESSAGE_SCALE`.
+    """These are the blocks' stacked weights, with `update` already multiplied by `MESSAGE_SCALE`.
 
-    `message` and `update` are arrays, or for a learner their `Rounded` form.
+    `message` and `update` are arrays, or are `Rounded` for a learner that computes in int16.
     """
 
     message: Any
@@ -29,27 +31,31 @@ class BlockWeights(NamedTuple):
 
 
 class Activations(NamedTuple):
-    """One position's working memory. A gradient needs every layer's; play reuses a single one."""
+    """These arrays are the working memory for one position.
+
+    The backward pass needs `normal`, `scales`, `pooled`, `halves` and `messages` for every layer. A
+    forward pass alone reuses a single layer of them.
+    """
 
     state: np.ndarray
-    normal: np.ndarray
-    scales: np.ndarray
-    pooled: np.ndarray
-    halves: np.ndarray
-    messages: np.ndarray
-    bias: np.ndarray
-    head: np.ndarray
-    hidden: np.ndarray
-    cell_outputs: np.ndarray  # each output has a lane of a vector
+    normal: np.ndarray  # the normalised state
+    scales: np.ndarray  # the factor that normalised each cell
+    pooled: np.ndarray  # the mean over the cells, and then the maximum
+    halves: np.ndarray  # each cell's `received` term, and then its `sent` term
+    messages: np.ndarray  # the sum of the messages to each cell
+    bias: np.ndarray  # the board's context, which is added to the `received` terms
+    head: np.ndarray  # the last hidden layer of each cell
+    hidden: np.ndarray  # the last hidden layer of the position
+    cell_outputs: np.ndarray  # a vector for each cell, with one output in each lane
     position_outputs: np.ndarray
     zeros: np.ndarray
-    senders: np.ndarray
+    senders: np.ndarray  # the offsets in `halves` that `list_senders` writes
 
 
 def for_learning(w: BlockWeights, int16: bool) -> tuple[BlockWeights, BlockWeights]:
     """Return the weights for the forward pass, and with transposed matrices for the backward pass.
 
-    With `int16` their products round their operands, and the result serves only one thread.
+    With `int16`, the matrix products round their operands, and only one thread may use the result.
     """
     back = w._replace(message=aligned(w.message.mT), update=aligned(w.update.mT))
     return (_rounded(w), _rounded(back)) if int16 else (w, back)
@@ -83,8 +89,8 @@ def allocate(starts: np.ndarray, slots: int, width: int, layers: int) -> Activat
 
 
 @compiled_in_place
-def run_blocks(w: BlockWeights, shared: int, groups: np.ndarray, a: Activations) -> None:
-    """Take `a.state` through every block. `a.senders` must have been listed."""
+def run_blocks(w: BlockWeights, link_width: int, groups: np.ndarray, a: Activations) -> None:
+    """Take `a.state` through every block. `list_senders` must have filled `a.senders`."""
     cells = len(groups)
     for block in range(len(w.context)):
         kept = min(block, len(a.normal) - 1)
@@ -92,27 +98,27 @@ def run_blocks(w: BlockWeights, shared: int, groups: np.ndarray, a: Activations)
         pool(a.normal[kept], a.pooled[kept], cells)
         dense_vector(a.pooled[kept], w.context[block], w.message_bias[block], a.bias)
         block_product(a.normal[kept], w.message, block, a.bias, a.halves[kept], cells)
-        pass_messages(a.halves[kept], a.senders, groups, shared, a.messages[kept])
+        pass_messages(a.halves[kept], a.senders, groups, link_width, a.messages[kept])
         block_product(a.messages[kept], w.update, block, a.state, a.state, cells)
 
 
 @compiled_in_place
 def run_blocks_backward(
     back: BlockWeights,
-    shared: int,
+    link_width: int,
     groups: np.ndarray,
     a: Activations,
     d: Activations,
     gradient: BlockWeights,
 ) -> None:
-    """Carry `d.state` from the last block's output to the first one's input. Adds to `gradient`."""
+    """Backpropagate `d.state` through every block, and add the weights' gradient to `gradient`."""
     cells, width, g = len(groups), a.state.shape[1], gradient
     d_normal, d_pooled, d_halves, d_messages = d.normal[0], d.pooled[0], d.halves[0], d.messages[0]
     d_bias = d.bias[:width]
     for block in range(len(back.context) - 1, -1, -1):
         add_block_gradient(a.messages[block], d.state, back.update, g.update[block], cells)
         block_product(d.state, back.update, block, a.zeros, d_messages, cells)
-        pass_messages_backward(a.halves[block], a.senders, groups, shared, d_messages, d_halves)
+        pass_messages_backward(a.halves[block], a.senders, groups, link_width, d_messages, d_halves)
         for channel in range(width):
             d_bias[channel] = 0
         add_rows(d_halves, d_bias, cells)

@@ -1,7 +1,7 @@
-"""Compiled copies of the four default losses in network/losses.py, for one position.
+"""These are compiled copies of the four default losses in network/losses.py, for one position.
 
-With these the kernel needs one forward pass for a step, where losses in JAX need two.
-docs/measurements.md says what that is worth. The tests hold each copy to its JAX definition.
+With them, the kernel needs one forward pass for a training step, where losses in JAX need two.
+docs/measurements.md gives the gain in speed. The tests check each copy against its JAX definition.
 """
 
 import numpy as np
@@ -10,9 +10,11 @@ from ytrain.compiled import compiled_in_place
 from ytrain.network.examples import Examples
 from ytrain.rules import EMPTY
 
-DEFAULT_LOSSES = ("policy", "reply", "owner", "value")  # the first three are the cells' lanes
+# The first three are in the order of their outputs' lanes in `Activations.cell_outputs`.
+DEFAULT_LOSSES = ("policy", "reply", "owner", "value")
 _POLICY, _REPLY, _OWNER, _VALUE = range(4)
-_LEAST_LOGIT = -30  # keeps denormal numbers, which are slow, out of the backward pass
+# This floor keeps denormal numbers, which are slow, out of the backward pass.
+_LEAST_LOGIT = -30
 
 
 @compiled_in_place
@@ -24,14 +26,18 @@ def differentiate_default_losses(
     whole: np.ndarray,
     losses: np.ndarray,
 ) -> None:
-    """Add to `losses`, and replace the outputs in `cells` and `whole` by their scaled gradients."""
+    """Add one position's losses to `losses`, and replace its outputs with their gradients.
+
+    `cells` holds the outputs for each cell, and `whole` those for the whole position. Each gradient
+    is multiplied by its loss weight in `scales`.
+    """
     rows = slice(examples.batch.starts[position], examples.batch.starts[position + 1])
-    stones, odds, chance = examples.batch.stones[rows], whole[0], examples.value[position]
+    stones, log_odds, chance = examples.batch.stones[rows], whole[0], examples.value[position]
     losses[_POLICY] += _cross_entropy(cells, _POLICY, examples.policy[rows], stones, scales)
     losses[_REPLY] += _cross_entropy(cells, _REPLY, examples.reply[rows], stones, scales)
     losses[_OWNER] += _squared_error(cells, _OWNER, examples.owner[rows], stones, scales)
-    losses[_VALUE] += np.logaddexp(0, odds) - chance * odds
-    whole[0] = scales[_VALUE] * (0.5 + 0.5 * np.tanh(odds / 2) - chance)
+    losses[_VALUE] += np.logaddexp(0, log_odds) - chance * log_odds
+    whole[0] = scales[_VALUE] * (0.5 + 0.5 * np.tanh(log_odds / 2) - chance)
 
 
 @compiled_in_place

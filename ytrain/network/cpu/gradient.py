@@ -1,9 +1,10 @@
-"""The gradient of any losses on a CPU.
+"""This module computes Ginny's gradient on a CPU, for any losses.
 
-A first forward pass gives a batch's outputs, which JAX turns into losses and their gradients. Each
-position then goes forward again and back, while its activations are in cache. That is faster than
-keeping the first pass's activations, which fall out of the cache. `d_x` is the loss's gradient with
-respect to `x`.
+A first forward pass gives a batch's outputs, which JAX turns into losses and the outputs'
+gradients. Each position then goes forward again and straight back, while its activations are in
+cache. That is faster than keeping the first pass's activations, which fall out of the cache. A run
+with only the default losses skips the first pass; see default_losses.py. Variables are named as in
+blocks.py.
 """
 
 import operator
@@ -53,7 +54,10 @@ _Shard = tuple[Examples, Targets | None]
 
 
 class KernelGradient:
-    """Each shard gets a thread. With `int16`, the blocks' products round their operands."""
+    """This back end computes the gradient with the CPU kernel, on one thread for each shard.
+
+    `scales` are the loss weights. With `int16`, the blocks' matrix products round their operands.
+    """
 
     def __init__(
         self,
@@ -78,23 +82,24 @@ class KernelGradient:
         return arrays
 
     def prepare(self, shards: Sequence[Examples]) -> list[_Shard]:
-        """Only the targets are made here. The features are best made in each shard's thread."""
+        """Compute the targets. The features are best left to each shard's own thread."""
         if self._has_compiled_losses:
             return [(examples, None) for examples in shards]
         return [(examples, self._objective.targets(examples)) for examples in shards]
 
     def __call__(self, weights: Weights, prepared: Any) -> tuple[Weights, dict[str, float]]:
         w, blocks = to_kernel(self._shape, {k: np.asarray(array) for k, array in weights.items()})
-        of_shard = partial(self._of_shard, w, blocks)
+        of_shard = partial(self._shard_gradient, w, blocks)
         parts = (self._threads.map if len(prepared) > 1 else map)(of_shard, prepared)
         outer, inner, losses = reduce(partial(jax.tree.map, operator.add), parts)
         totals = dict(zip(self._names, losses.tolist(), strict=True))
         return from_kernel(self._shape, outer, inner), totals
 
-    def _of_shard(
+    def _shard_gradient(
         self, w: OuterWeights, blocks: BlockWeights, shard: _Shard
     ) -> tuple[OuterWeights, BlockWeights, np.ndarray]:
-        (examples, targets), shared = shard, self._shape.group_channels
+        """Return one shard's gradients of the outer weights and of the blocks, and its losses."""
+        (examples, targets), link_width = shard, self._shape.group_channels
         gradient = jax.tree.map(lambda array: aligned(np.zeros_like(array)), (w, blocks))
         blocks, blocks_back = for_learning(blocks, self._int16)
         back = w._replace(head=aligned(w.head.T), cell_out=aligned(w.cell_out.T))
@@ -102,10 +107,10 @@ class KernelGradient:
         rows, losses = OutputRows.zeros(self._shape, 0, 0), np.zeros(len(self._names))
         if targets:
             rows = OutputRows.zeros(self._shape, len(examples.policy), len(examples.value))
-            forward(w, blocks, shared, examples.batch, features, rows)
+            forward(w, blocks, link_width, examples.batch, features, rows)
             losses += self._differentiate_in_jax(examples.batch, features, targets, rows)
         weights = (w, blocks), (back, blocks_back)
-        _accumulate(*weights, shared, examples, features, rows, self._scales, gradient, losses)
+        _accumulate(*weights, link_width, examples, features, rows, self._scales, gradient, losses)
         return gradient[0], gradient[1], losses
 
     def _differentiate_in_jax(
@@ -141,7 +146,7 @@ def _differentiate(objective: Objective, outputs: OutputRows, chunk: Chunk) -> A
 def _accumulate(
     forward_weights: tuple[OuterWeights, BlockWeights],
     backward_weights: tuple[OuterWeights, BlockWeights],
-    shared: int,
+    link_width: int,
     examples: Examples,
     features: Features,
     d_outputs: OutputRows,
@@ -149,7 +154,11 @@ def _accumulate(
     gradient: tuple[OuterWeights, BlockWeights],
     losses: np.ndarray,
 ) -> None:
-    """Add to `gradient`. If `d_outputs` is empty, the compiled default losses stand in for it."""
+    """Run each position forward and backward, and add its gradient to `gradient`.
+
+    `d_outputs` holds the outputs' gradients. If it is empty, the compiled default losses supply
+    them, and are added to `losses`.
+    """
     (w, blocks), (back, blocks_back), (g, blocks_g) = forward_weights, backward_weights, gradient
     batch, width = examples.batch, len(w.head)
     a = allocate(batch.starts, batch.neighbours.shape[1], width, len(blocks.context) + 1)
@@ -158,16 +167,16 @@ def _accumulate(
         rows = slice(batch.starts[position], batch.starts[position + 1])
         columns, groups = features.columns[rows], features.groups[rows]
         embed(w, columns, batch.neighbours[rows], groups, a)
-        run_blocks(blocks, shared, groups, a)
+        run_blocks(blocks, link_width, groups, a)
         read_out(w, len(groups), a)
-        # The outputs give way to their gradients. The unused lanes hold zeros.
+        # The outputs are overwritten with their gradients. The unused lanes hold zeros.
         if d_outputs.positions.size:
             _load_gradients(d_outputs, rows.start, len(groups), position, a)
         else:
             cells, whole = a.cell_outputs, a.position_outputs
             differentiate_default_losses(examples, position, scales, cells, whole, losses)
         _read_out_backward(back, len(groups), a, d, g)
-        run_blocks_backward(blocks_back, shared, groups, a, d, blocks_g)
+        run_blocks_backward(blocks_back, link_width, groups, a, d, blocks_g)
         add_rows(d.state, g.embed_bias, len(groups))
         add_transposed_product(columns, d.state, g.embed, len(groups))
 

@@ -1,4 +1,4 @@
-"""The CPU kernel's blocks as a JAX operation, for designs that are built from `GinnyBlocks`.
+"""This module makes the CPU kernel's blocks a JAX operation, for designs that use `GinnyBlocks`.
 
 XLA calls back into Python with its own buffers, which the kernel reads and writes in place.
 """
@@ -33,13 +33,14 @@ from ytrain.network.cpu.quantised import (
 from ytrain.network.ginny_shape import MESSAGE_SCALE, link_channels
 from ytrain.network.graph import Graph
 
-_MOST_REMEMBERED = 256  # blocks, whose weights are kept with their integer forms
+_MOST_CACHED_BLOCKS = 256  # the number of blocks at which the cache of quantised weights is cleared
 
-# Columns that `is_on_rim` can read; the neighbours and the groups, with each position's cells
-# numbered from 0; and the first cell of each position. The padding begins at the last of those.
+# This is a graph as the kernel reads it. It holds feature columns for `is_on_rim`, then the
+# neighbours and the groups with each position's cells numbered from 0, and then each position's
+# first cell. The last position is the padding.
 LocalGraph = tuple[Any, Any, Any, Any]
 
-_remembered: dict[tuple[int, bytes], tuple[BlockWeights, IntegerWeights]] = {}
+_quantised_cache: dict[tuple[int, bytes], tuple[BlockWeights, IntegerWeights]] = {}
 
 
 def kernel_blocks(
@@ -48,7 +49,7 @@ def kernel_blocks(
     """Compute what `GinnyBlocks.compute` does. With `levels` the forward pass is in integers."""
     stacked = BlockWeights._make(weights)
     starts = jnp.searchsorted(graph.position, jnp.arange(len(graph.sizes)), method="compare_all")
-    # Compiled code checks no index, and a design may have changed the graph, so none may stray.
+    # Compiled code checks no index, and a design may have changed the graph, so all are clipped.
     first, last = graph.spread(starts), graph.spread(jnp.diff(starts, append=len(state))) - 1
     neighbours = jnp.clip(graph.neighbours - first[:, None], 0, last[:, None])
     neighbours = jnp.where(graph.linked, neighbours, -1).astype(jnp.int16)
@@ -72,24 +73,24 @@ def _call(function: Callable[..., None], like: Any, *arguments: Any) -> Any:
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _blocks(levels: Levels | None, w: BlockWeights, state: Any, graph: LocalGraph) -> jax.Array:
     def forward(result: np.ndarray, w: BlockWeights, state: np.ndarray, graph: LocalGraph) -> None:
-        shared = link_channels(state.shape[1])
+        link_width = link_channels(state.shape[1])
         if levels:
-            _forward_in_integers(_integers(w, levels), levels, shared, graph, state, result)
+            _forward_in_integers(_integers(w, levels), levels, link_width, graph, state, result)
         else:
-            _forward(w, shared, graph, state, result)
+            _forward(w, link_width, graph, state, result)
 
     return _call(forward, state, w, state, graph)
 
 
 def _blocks_backward(_: Levels | None, saved: Any, d_result: jax.Array) -> Any:
-    """The forward pass is run again, so that each position's activations stay in cache."""
+    """Backpropagate through the blocks, repeating the forward pass so that it stays in cache."""
 
     def backward(results: Any, w: BlockWeights, state: Any, graph: Any, d_result: Any) -> None:
         gradient, d_state = results
         for array in gradient:
             array.fill(0)
-        shared = link_channels(state.shape[1])
-        _backward(*for_learning(w, False), shared, graph, state, d_result, d_state, gradient)
+        link_width = link_channels(state.shape[1])
+        _backward(*for_learning(w, False), link_width, graph, state, d_result, d_state, gradient)
 
     return *_call(backward, saved[:2], *saved, d_result), None
 
@@ -98,13 +99,16 @@ _blocks.defvjp(lambda levels, *inputs: (_blocks(levels, *inputs), inputs), _bloc
 
 
 def _integers(w: BlockWeights, levels: Levels) -> IntegerWeights:
-    """Rounding takes longer than a batch does, so it is done again only when the weights change."""
+    """Return the quantised weights, which are cached because quantising is slower than a batch."""
     key = levels.message, w.message[0, 0].tobytes()
-    known = _remembered.get(key)
+    known = _quantised_cache.get(key)
     if known is None or not all(map(np.array_equal, known[0], w)):
-        if sum(len(kept.context) for kept, _ in [*_remembered.values()]) >= _MOST_REMEMBERED:
-            _remembered.clear()
-        known = _remembered[key] = BlockWeights(*map(np.copy, w)), integer_weights(w, levels)
+        if (
+            sum(len(kept.context) for kept, _ in [*_quantised_cache.values()])
+            >= _MOST_CACHED_BLOCKS
+        ):
+            _quantised_cache.clear()
+        known = _quantised_cache[key] = BlockWeights(*map(np.copy, w)), integer_weights(w, levels)
     return known[1]
 
 
@@ -117,6 +121,7 @@ def _copy(source: np.ndarray, target: np.ndarray, rows: int) -> None:
 
 @compiled_in_place
 def _begin(graph: LocalGraph, start: int, end: int, state: np.ndarray, a: Activations) -> None:
+    """Load the graph and the state of the position in rows `start:end` into `a`."""
     columns, neighbours, groups, _ = graph
     width = state.shape[1]
     list_senders(neighbours[start:end], columns[start:end], groups[start:end], width, a.senders)
@@ -125,14 +130,14 @@ def _begin(graph: LocalGraph, start: int, end: int, state: np.ndarray, a: Activa
 
 @compiled
 def _forward(
-    w: BlockWeights, shared: int, graph: LocalGraph, state: np.ndarray, result: np.ndarray
+    w: BlockWeights, link_width: int, graph: LocalGraph, state: np.ndarray, result: np.ndarray
 ) -> None:
     _, neighbours, groups, starts = graph
     a = allocate(starts, neighbours.shape[1], state.shape[1], 1)
     for start, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
         if end > start:
             _begin(graph, start, end, state, a)
-            run_blocks(w, shared, groups[start:end], a)
+            run_blocks(w, link_width, groups[start:end], a)
             _copy(a.state, result[start:], end - start)
     _copy(state[starts[-1] :], result[starts[-1] :], len(state) - starts[-1])
 
@@ -141,7 +146,7 @@ def _forward(
 def _forward_in_integers(
     w: IntegerWeights,
     levels: Levels,
-    shared: int,
+    link_width: int,
     graph: LocalGraph,
     state: np.ndarray,
     result: np.ndarray,
@@ -151,7 +156,9 @@ def _forward_in_integers(
     for start, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
         if end > start:
             _begin(graph, start, end, state, a)
-            run_integer_blocks(w, levels, shared, groups[start:end], a, integer_memory(a, levels))
+            run_integer_blocks(
+                w, levels, link_width, groups[start:end], a, integer_memory(a, levels)
+            )
             _copy(a.state, result[start:], end - start)
     _copy(state[starts[-1] :], result[starts[-1] :], len(state) - starts[-1])
 
@@ -160,7 +167,7 @@ def _forward_in_integers(
 def _backward(
     w: BlockWeights,
     back: BlockWeights,
-    shared: int,
+    link_width: int,
     graph: LocalGraph,
     state: np.ndarray,
     d_result: np.ndarray,
@@ -173,8 +180,8 @@ def _backward(
     for start, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
         if end > start:
             _begin(graph, start, end, state, a)
-            run_blocks(w, shared, groups[start:end], a)
+            run_blocks(w, link_width, groups[start:end], a)
             _copy(d_result[start:], d.state, end - start)
-            run_blocks_backward(back, shared, groups[start:end], a, d, gradient)
+            run_blocks_backward(back, link_width, groups[start:end], a, d, gradient)
             _copy(d.state, d_state[start:], end - start)
     _copy(d_result[starts[-1] :], d_state[starts[-1] :], len(state) - starts[-1])

@@ -1,6 +1,7 @@
-"""The network's forward pass on a CPU, one position at a time so that it stays in cache.
+"""This module runs Ginny's forward pass on a CPU, one position at a time to stay in cache.
 
-It needs no padding and no compilation for each shape, and does not import JAX.
+It needs no padding and no compilation for each shape, and does not import JAX. Variables are named
+as in blocks.py.
 """
 
 from typing import NamedTuple
@@ -31,7 +32,7 @@ from ytrain.simd import LANES
 
 
 class OuterWeights(NamedTuple):
-    """The weights of the embedding and the heads. Each output is a column of an `_out` matrix."""
+    """These are the embedding's and heads' weights. Each output is a column of an `_out` matrix."""
 
     embed: np.ndarray
     embed_bias: np.ndarray
@@ -44,7 +45,7 @@ class OuterWeights(NamedTuple):
 
 
 class OutputRows(NamedTuple):
-    """A batch's outputs, or their gradients, in the order that `GinnyShape` lists them."""
+    """These arrays hold a batch's outputs or their gradients, in the order of `GinnyShape`."""
 
     cells: Float32[np.ndarray, "output cell"]
     positions: Float32[np.ndarray, "output position"]
@@ -113,6 +114,7 @@ def read_out(w: OuterWeights, cells: int, a: Activations) -> None:
 
 @compiled_in_place
 def store_outputs(a: Activations, starts: np.ndarray, position: int, outputs: OutputRows) -> None:
+    """Copy one position's outputs from `a` to their places in the batch's `outputs`."""
     for lane in range(len(outputs.cells)):
         row = outputs.cells[lane, starts[position] : starts[position + 1]]
         for cell in range(len(row)):
@@ -125,7 +127,7 @@ def store_outputs(a: Activations, starts: np.ndarray, position: int, outputs: Ou
 def forward(
     w: OuterWeights,
     blocks: BlockWeights,
-    shared: int,
+    link_width: int,
     batch: Batch,
     features: Features,
     outputs: OutputRows,
@@ -136,12 +138,14 @@ def forward(
         if batch.wanted[position]:
             rows = slice(batch.starts[position], batch.starts[position + 1])
             embed(w, features.columns[rows], batch.neighbours[rows], features.groups[rows], a)
-            run_blocks(blocks, shared, features.groups[rows], a)
+            run_blocks(blocks, link_width, features.groups[rows], a)
             read_out(w, rows.stop - rows.start, a)
             store_outputs(a, batch.starts, position, outputs)
 
 
 class KernelEvaluator(Evaluator):
+    """This evaluator computes Ginny with the CPU kernel, in float32."""
+
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         super().__init__(architecture)
         self._shape = architecture.ginny_shape()

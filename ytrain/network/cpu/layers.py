@@ -1,8 +1,9 @@
-"""The CPU kernel's layers for one position, each beside its gradient.
+"""These are the CPU kernel's layers for one position, each beside its backward pass.
 
 `d_x` is the loss's gradient with respect to `x`. Only the first `cells` rows of an array count.
-Where cells tie for a maximum, the first takes the whole gradient: cells tie when they are the
-same function of the weights, so the weights' gradient is as if they had shared it.
+
+Where cells tie for a maximum, the first takes the whole gradient. Cells tie when they are the same
+function of the weights, so the weights' gradient is the same as if they had shared it.
 """
 
 import numpy as np
@@ -25,7 +26,7 @@ from ytrain.simd import (
 
 @compiled_in_place
 def measure_scales(state: np.ndarray, scales: np.ndarray, cells: int) -> None:
-    """What each cell's state is multiplied by to normalise it."""
+    """Set `scales` to the factor that gives each cell's state a root mean square of 1."""
     width = state.shape[1]
     for cell in range(cells):
         squares = splat(0)
@@ -39,6 +40,7 @@ def measure_scales(state: np.ndarray, scales: np.ndarray, cells: int) -> None:
 
 @compiled_in_place
 def normalise(state: np.ndarray, normal: np.ndarray, scales: np.ndarray, cells: int) -> None:
+    """Write the RMS-normalised state to `normal`, and each cell's factor to `scales`."""
     width = state.shape[1]
     measure_scales(state, scales, cells)
     for cell in range(cells):
@@ -51,7 +53,7 @@ def normalise(state: np.ndarray, normal: np.ndarray, scales: np.ndarray, cells: 
 def normalise_backward(
     normal: np.ndarray, scales: np.ndarray, d_normal: np.ndarray, d_state: np.ndarray, cells: int
 ) -> None:
-    """Adds to `d_state`."""
+    """Backpropagate `d_normal` through `normalise`, and add the result to `d_state`."""
     width = normal.shape[1]
     share = np.float32(-1 / width)
     for cell in range(cells):
@@ -66,6 +68,7 @@ def normalise_backward(
 
 @compiled_in_place
 def pool(state: np.ndarray, pooled: np.ndarray, cells: int) -> None:
+    """Write each channel's mean over the cells to `pooled`, followed by each channel's maximum."""
     width = state.shape[1]
     for column in range(0, width, LANES):
         total, most = splat(0), load(state, column)
@@ -80,7 +83,7 @@ def pool(state: np.ndarray, pooled: np.ndarray, cells: int) -> None:
 def pool_backward(
     state: np.ndarray, pooled: np.ndarray, d_pooled: np.ndarray, d_state: np.ndarray, cells: int
 ) -> None:
-    """Adds to `d_state`."""
+    """Backpropagate `d_pooled` through `pool`, and add the result to `d_state`."""
     width = state.shape[1]
     for column in range(0, width, LANES):
         d_each = load(d_pooled, column) * splat(1 / cells)
@@ -94,6 +97,7 @@ def pool_backward(
 
 @compiled_in_place
 def rectify(state: np.ndarray, count: int) -> None:
+    """Apply a ReLU in place to the first `count` items."""
     for at in range(0, count, LANES):
         store(state, at, maximum(load(state, at), splat(0)))
 
@@ -106,7 +110,7 @@ def rectify_backward(state: np.ndarray, d_state: np.ndarray, count: int) -> None
 
 @compiled_in_place
 def add_rows(rows: np.ndarray, total: np.ndarray, cells: int) -> None:
-    """A bias's gradient: total += rows[:cells, :len(total)].sum(axis=0)"""
+    """Add `rows[:cells, :len(total)].sum(axis=0)` to `total`, as for the gradient of a bias."""
     for column in range(0, len(total), LANES):
         part = load(total, column)
         for cell in range(cells):

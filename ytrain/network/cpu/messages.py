@@ -1,9 +1,12 @@
-"""The CPU kernel's message passing for one position, and its gradient. Names are as in layers.py.
+"""This module is the CPU kernel's message passing for one position, and its backward pass.
 
-`halves` holds, for each cell, what it receives with and then what it sends. The first `shared`
-channels pass along links, and the rest across triangles. Loops over six slots are unrolled, as
-nearly every cell has six neighbours or fewer. The forward pass takes float32 or int16, whose
-wider vectors may read past the last channel.
+For each cell, `halves` holds its term in the messages that it receives, and then its term in those
+that it sends. The first `link_width` channels pass along links, and the rest across triangles.
+`d_x` is the loss's gradient with respect to `x`.
+
+Loops over six slots are unrolled, as nearly every cell has six neighbours or fewer. The forward
+pass takes float32 or int16. An int16 vector has twice the lanes, so it may read past the last
+channel.
 """
 
 import numpy as np
@@ -28,10 +31,12 @@ from ytrain.simd import (
 def list_senders(
     neighbours: np.ndarray, columns: np.ndarray, groups: np.ndarray, width: int, senders: np.ndarray
 ) -> None:
-    """Where each neighbour's message lies in `halves`: its group's (row 0) and its own (row 1).
+    """Fill `senders` with the offsets in `halves` of the terms that each cell's neighbours send.
 
-    In row 1 a closed ring ends with its first cell again. A spare slot, of which every row has
-    one at least, points past the last cell, at a message that the ReLU silences.
+    `senders[0]` is for links, and points at the first stone of each neighbour's group. `senders[1]`
+    is for triangles, and points at the neighbour itself; a closed ring ends with its first
+    neighbour again. Every cell has at least one spare slot. Those point past the last cell, at a
+    term so negative that the ReLU turns its message into zero.
     """
     cells = len(neighbours)
     for cell in range(cells):
@@ -47,9 +52,17 @@ def list_senders(
 
 @compiled_in_place
 def pass_messages(
-    halves: np.ndarray, senders: np.ndarray, groups: np.ndarray, shared: int, messages: np.ndarray
+    halves: np.ndarray,
+    senders: np.ndarray,
+    groups: np.ndarray,
+    link_width: int,
+    messages: np.ndarray,
 ) -> None:
-    """Each group's first stone is left holding the group's maximum in its `shared` channels."""
+    """Write the sum of the messages to each cell into `messages`.
+
+    This changes `halves`: the first stone of each group is left holding the maximum of the terms
+    that the group sends along links.
+    """
     cells, width = len(groups), messages.shape[1]
     silent, zero, links, ring = cells * 2 * width + width, zero_like(halves), senders[0], senders[1]
     lanes = lanes_of(halves)
@@ -58,10 +71,10 @@ def pass_messages(
     for cell in range(cells):
         if groups[cell] != cell:
             own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
-            for column in range(0, shared, lanes):
+            for column in range(0, link_width, lanes):
                 most = maximum(load(halves, first + column), load(halves, own + column))
-                store_some(halves, first + column, most, shared - column)
-    for column in range(0, shared, lanes):
+                store_some(halves, first + column, most, link_width - column)
+    for column in range(0, link_width, lanes):
         for cell in range(cells):
             received, total = load(halves, 2 * cell * width + column), zero
             for slot in range(6):
@@ -70,8 +83,8 @@ def pass_messages(
             while links[cell, slot] != silent:
                 total = total + maximum(received + load(halves, links[cell, slot] + column), zero)
                 slot += 1
-            store_some(messages, cell * width + column, total, shared - column)
-    for column in range(shared, width, lanes):
+            store_some(messages, cell * width + column, total, link_width - column)
+    for column in range(link_width, width, lanes):
         for cell in range(cells):
             received, total = load(halves, 2 * cell * width + column), zero
             before = load(halves, ring[cell, 0] + column)
@@ -91,16 +104,17 @@ def pass_messages_backward(
     halves: np.ndarray,
     senders: np.ndarray,
     groups: np.ndarray,
-    shared: int,
+    link_width: int,
     d_messages: np.ndarray,
     d_halves: np.ndarray,
 ) -> None:
+    """Set `d_halves` from `d_messages`. `halves` must be as `pass_messages` left it."""
     cells, width = len(groups), d_messages.shape[1]
     silent, zero, links, ring = cells * 2 * width + width, zero_like(halves), senders[0], senders[1]
     for cell in range(cells + 1):
         for column in range(0, width, LANES):
             store(d_halves, (2 * cell + 1) * width + column, zero)
-    for column in range(0, shared, LANES):
+    for column in range(0, link_width, LANES):
         for cell in range(cells):
             threshold, total = zero - load(halves, 2 * cell * width + column), zero
             d_sum, slot = load(d_messages, cell * width + column), 0
@@ -111,12 +125,13 @@ def pass_messages_backward(
                 total = total + passed
                 slot += 1
             store(d_halves, 2 * cell * width + column, total)
-    for column in range(shared, width, LANES):
+    for column in range(link_width, width, LANES):
         for cell in range(cells):
             threshold, total = zero - load(halves, 2 * cell * width + column), zero
             d_sum, slot = load(d_messages, cell * width + column), 1
             at = ring[cell, 0] + column
-            before, carried = load(halves, at), zero  # a neighbour is in two triangles running
+            # A neighbour lies in two successive triangles, so `carried` keeps the first's gradient.
+            before, carried = load(halves, at), zero
             while slot < 7 or ring[cell, slot] != silent:
                 after = load(halves, ring[cell, slot] + column)
                 passed = where_greater(before + after, threshold, d_sum)
@@ -129,7 +144,7 @@ def pass_messages_backward(
     for cell in range(cells):
         if groups[cell] != cell:
             own, first = (2 * cell + 1) * width, (2 * groups[cell] + 1) * width
-            for column in range(0, shared, LANES):
+            for column in range(0, link_width, LANES):
                 unclaimed, most = load(d_halves, first + column), load(halves, first + column)
                 claimed = where_equal(load(halves, own + column), most, unclaimed)
                 store(d_halves, own + column, claimed)

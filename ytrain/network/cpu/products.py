@@ -1,4 +1,4 @@
-"""Matrix products for one position, which are too small for BLAS to repay its packing."""
+"""These matrix products serve one position, which is too small for BLAS to repay its packing."""
 
 import numpy as np
 
@@ -22,9 +22,9 @@ def product(
     rows: int,
     inner: int,
 ) -> None:
-    """out = start + a @ b, in the widest tiles that fit both the registers and the columns.
+    """Set `out = start + a @ b`, in the widest tiles that fit both the registers and the columns.
 
-    The operands are as `multiply_tile` takes them, so floats leave `scales` unread.
+    `multiply_tile` describes the operands. A product of floats does not read `scales`.
     """
     arrays, steps = (a, b, scales, start, out), (row_step, inner_step, columns, start_step)
     for row in range(0, rows, TILE_ROWS):
@@ -44,21 +44,24 @@ def product(
 
 @compiled_in_place
 def dense(a: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray, rows: int) -> None:
-    """out[:rows] = a[:rows] @ b + bias"""
+    """Set `out[:rows] = a[:rows] @ b + bias`."""
     product(a, len(b), 1, b, b.shape[1], b, bias, 0, out, rows, len(b))
 
 
 @compiled_in_place
 def add_transposed_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, rows: int) -> None:
-    """out += a[:rows].T @ b[:rows]"""
+    """Add `a[:rows].T @ b[:rows]` to `out`."""
     height, width = out.shape
-    for first in range(0, rows, 64):  # a stretch of rows that stays in the first-level cache
+    for first in range(0, rows, 64):  # This many rows stay in the first-level cache.
         count = min(64, rows - first)
         product(a[first:], 1, height, b[first:], width, b, out, width, out, height, count)
 
 
 def interleaved(matrices: np.ndarray) -> np.ndarray:
-    """Integer matrices as `product` reads them: `[word, column, term]` in place of each."""
+    """Rearrange integer matrices for `product`, so that each has the axes `[word, column, term]`.
+
+    A 32-bit word holds one column's entries from two successive rows of int16, or four of int8.
+    """
     *stack, rows, columns = matrices.shape
     terms = 4 // matrices.itemsize
     return aligned(matrices.reshape(*stack, rows // terms, terms, columns).swapaxes(-1, -2))
@@ -66,7 +69,7 @@ def interleaved(matrices: np.ndarray) -> np.ndarray:
 
 @compiled_in_place
 def dense_vector(vector: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
-    """out = vector @ b + bias, for a vector whose length is a multiple of four."""
+    """Set `out = vector @ b + bias`, for a vector whose length is a multiple of four."""
     columns = b.shape[1]
     for column in range(0, columns, LANES):
         # Four sums at once hide the latency of each addition.
@@ -84,6 +87,7 @@ def dense_vector(vector: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.nd
 def dense_vector_backward(
     vector: np.ndarray, b: np.ndarray, d_out: np.ndarray, d_vector: np.ndarray, d_b: np.ndarray
 ) -> None:
+    """Backpropagate `d_out` through `dense_vector`, setting `d_vector` and adding to `d_b`."""
     columns = b.shape[1]
     for k in range(len(b)):
         total, entry = splat(0), load_splat(vector, k)

@@ -1,9 +1,24 @@
-"""The forward pass with its blocks in integers, which x86 multiplies faster than floats: int16
-twice as fast, and int8 up to four times. The state, the context and the outputs stay in float32.
+"""This module runs Ginny's forward pass with the blocks quantised to int8 or int16.
 
-Nothing is calibrated. The first product's inputs are normalised, so their range is known. Messages
-have long tails, and clipping those is what spoils a value, so each position's are scaled to their
-own largest. Without VNNI, int8 adds up in int16, and the scales then rule out an overflow.
+x86 multiplies int16 twice as fast as floats, and int8 up to four times as fast. To quantise is to
+divide real numbers by a scale and round them. A product of two quantised matrices is computed in
+integers, and multiplied by both scales afterwards. Each column of weights has its own scale. The
+state, the context and the outputs stay in float32.
+
+The scales need no calibration on sample data. Each block has three steps:
+
+1. The first product reads the normalised state, whose range is known, so its scale is fixed. The
+   int8 instructions take unsigned inputs, so a zero point of 128 is added to them. Each sum starts
+   from an offset that cancels what the zero point contributes.
+2. The results are the terms of the messages. They are rounded to int16, in units that keep each
+   term, before its bias, within `_MOST_TERM`. The messages are passed and summed in int16.
+3. The second product reads the summed messages. These have long tails, and clipping them spoils
+   the network's value, so each position has a scale that fits its largest. The result is added to
+   the state in float32.
+
+A CPU without the VNNI instructions adds up products of int8 in int16, which could overflow. By the
+Cauchy-Schwarz inequality, a sum is at most the norm of its inputs times the norm of its weights.
+The scales there limit both norms, so that every sum fits.
 """
 
 from typing import NamedTuple
@@ -42,20 +57,22 @@ from ytrain.simd import (
     store_rounded,
 )
 
-_MOST_TERM = 4000  # of a message, which leaves room in an int16 for their sum
+# One term of a message is scaled to at most this, which leaves room in an int16 for sums of terms.
+_MOST_TERM = 4000
 
-# The inputs of a product, the halves of the messages, their sums, and those sums again as one row.
+# These buffers hold a product's inputs, the terms of the messages, the summed messages, and a flat
+# view of the summed messages.
 IntegerMemory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Levels(NamedTuple):
-    """How real numbers become the integers that are multiplied."""
+    """These settings say how real numbers are quantised to the integers that are multiplied."""
 
-    zero: np.integer  # of the inputs, in their type
-    unit: float  # what a normalised input of 1 adds to that. Beyond the type's range they saturate
-    message: int  # the largest
-    weight: np.integer  # the largest in each column, in their type
-    short: bool = False  # each result is the total of two int16 sums, which must not overflow
+    zero: np.integer  # the zero point of the normalised inputs, in their integer type
+    unit: float  # the integer steps in a normalised input of 1; inputs out of range saturate
+    message: int  # the largest integer for a summed message
+    weight: np.integer  # the largest integer for a weight, in the weights' integer type
+    short: bool = False  # whether each result comes from two int16 sums, which must not overflow
 
 
 INT8 = Levels(np.uint8(128), 26.0, 255, np.int8(127), SHORT_SUMS)
@@ -63,10 +80,13 @@ INT16 = Levels(np.int16(0), 1000.0, 2047, np.int16(2047))
 
 
 class IntegerWeights(NamedTuple):
-    """Each is indexed by block. The first product's results are in the units of its messages."""
+    """These are the blocks' quantised weights and their scales, each indexed by block.
+
+    The first product's results, `message_bias` and `context` are in the messages' integer units.
+    """
 
     message: np.ndarray
-    message_scales: np.ndarray  # with a row that takes the inputs' zero out of the sums
+    message_scales: np.ndarray  # a row of scales, and a row of offsets that cancel the zero point
     message_bias: np.ndarray
     context: np.ndarray
     update: np.ndarray
@@ -74,11 +94,15 @@ class IntegerWeights(NamedTuple):
 
 
 def _rounded(matrices: np.ndarray, levels: Levels, length: float) -> tuple[np.ndarray, np.ndarray]:
-    """Integers and each column's scale, for rows of inputs that are no longer than `length`."""
+    """Quantise matrices, and return the integers and each column's scale.
+
+    `length` bounds the Euclidean norm of a row of inputs, which matters only for int16 sums.
+    """
     scales = np.maximum(np.abs(matrices).max(axis=1), 1e-20) / float(levels.weight)
-    if levels.short:  # each pair of products must fit, and each sum, which Cauchy-Schwarz bounds
+    # Each pair of products must fit in an int16, and so must each sum, which Cauchy-Schwarz bounds.
+    if levels.short:
         pairs = np.abs(matrices[:, ::2] + matrices[:, 1::2]).max(axis=1) / 127
-        rounding = (matrices.shape[1] / 2) ** 0.5  # the most that it adds to the inputs' length
+        rounding = (matrices.shape[1] / 2) ** 0.5  # the most that rounding adds to the inputs' norm
         room = (2**15 - 1) / (length + rounding) - rounding / 2
         sums = _by_sum(matrices**2, 2).max(axis=-1) ** 0.5 / room
         scales = np.max([scales, pairs, sums], axis=0)
@@ -86,23 +110,32 @@ def _rounded(matrices: np.ndarray, levels: Levels, length: float) -> tuple[np.nd
 
 
 def _by_sum(matrices: np.ndarray, sums: int) -> np.ndarray:
-    """`[block, column, sum]`: the totals of a column's terms, which go in pairs to each sum."""
+    """Total the entries of each column that go to each of `sums` sums, as `[block, column, sum]`.
+
+    The instructions deal a column's entries to the sums in turn, two at a time.
+    """
     blocks, _, columns = matrices.shape
     return matrices.reshape(blocks, -1, sums, 2, columns).sum(axis=(1, 3)).swapaxes(1, 2)
 
 
 def _offsets(message: np.ndarray, levels: Levels) -> np.ndarray:
-    """The bits that each column's sums start from."""
+    """Return the starting value of each column's sums, which cancels the inputs' zero point.
+
+    Each is 32 bits, which hold either one int32 or two int16.
+    """
     sums, kind = (2, np.int16) if levels.short else (1, np.int32)
     totals = -int(levels.zero) * _by_sum(message.astype(np.int64), sums)
     return totals.astype(kind, order="C").view(np.int32)[..., 0]
 
 
 def integer_weights(weights: BlockWeights, levels: Levels) -> IntegerWeights:
+    """Quantise the blocks' weights."""
     width = weights.message.shape[1]
     longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
-    steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]  # by Cauchy-Schwarz
-    length = levels.unit * width**0.5  # of a normalised row
+    # `steps` is the real value of a message's integer 1. By Cauchy-Schwarz, no term exceeds the
+    # largest norm of a column times the norm of a normalised row, which is the root of the width.
+    steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]
+    length = levels.unit * width**0.5  # the norm of a normalised row, once quantised
     message, scales = _rounded(weights.message / steps / levels.unit, levels, length)
     update, update_scales = _rounded(weights.update * steps, levels, levels.message)
     rows = scales.astype(np.float32), _offsets(message, levels).view(np.float32)
@@ -117,7 +150,7 @@ def integer_weights(weights: BlockWeights, levels: Levels) -> IntegerWeights:
 
 @compiled_in_place
 def _round_state(a: Activations, levels: Levels, inputs: np.ndarray, cells: int) -> None:
-    """Normalise, pool and round it, in one pass."""
+    """Normalise the state, pool it, and quantise it into `inputs`, all in one pass."""
     width, state, pooled, norms = a.state.shape[1], a.state, a.pooled[0], a.scales[0]
     unit, zero = splat(levels.unit), splat(levels.zero)
     measure_scales(state, norms, cells)
@@ -133,7 +166,7 @@ def _round_state(a: Activations, levels: Levels, inputs: np.ndarray, cells: int)
 
 @compiled_in_place
 def _largest_message(messages: np.ndarray, width: int, short: bool) -> int:
-    """For short sums, the length of the longest row."""
+    """Return the largest summed message, or with `short` a bound on the norm of any cell's row."""
     if short:
         longest = np.float32(0)
         for row in range(0, len(messages), width):
@@ -150,7 +183,10 @@ def _largest_message(messages: np.ndarray, width: int, short: bool) -> int:
 
 @compiled_in_place
 def _round_messages(messages: np.ndarray, width: int, levels: Levels, inputs: np.ndarray) -> float:
-    """Returns what 1 now stands for. The casts let the compiler keep to 16-bit lanes."""
+    """Rescale the summed messages into `inputs`, and return the old units in one new unit.
+
+    The division is a fixed-point multiplication, and the casts let the compiler use 16-bit lanes.
+    """
     most = max(_largest_message(messages, width, levels.short), levels.message + 1)
     factor = np.uint16((levels.message << 16) // most)
     half = np.uint16((1 << 15) // factor)
@@ -172,7 +208,7 @@ def integer_memory(a: Activations, levels: Levels) -> IntegerMemory:
 def run_integer_blocks(
     q: IntegerWeights,
     levels: Levels,
-    shared: int,
+    link_width: int,
     groups: np.ndarray,
     a: Activations,
     integers: IntegerMemory,
@@ -185,7 +221,7 @@ def run_integer_blocks(
         dense_vector(a.pooled[0], q.context[block], q.message_bias[block], a.bias)
         matrix, scales = q.message[block], q.message_scales[block]
         product(inputs, words, 1, matrix, 2 * width, scales, a.bias, 0, halves, cells, words)
-        pass_messages(halves, a.senders, groups, shared, messages)
+        pass_messages(halves, a.senders, groups, link_width, messages)
         step = splat(_round_messages(flat[: cells * width], width, levels, inputs))
         matrix, scales = q.update[block], a.hidden
         for column in range(0, width, LANES):
@@ -198,7 +234,7 @@ def _evaluate(
     w: OuterWeights,
     q: IntegerWeights,
     levels: Levels,
-    shared: int,
+    link_width: int,
     batch: Batch,
     features: Features,
     outputs: OutputRows,
@@ -209,12 +245,14 @@ def _evaluate(
         if batch.wanted[position]:
             rows = slice(batch.starts[position], batch.starts[position + 1])
             embed(w, features.columns[rows], batch.neighbours[rows], features.groups[rows], a)
-            run_integer_blocks(q, levels, shared, features.groups[rows], a, integers)
+            run_integer_blocks(q, levels, link_width, features.groups[rows], a, integers)
             read_out(w, rows.stop - rows.start, a)
             store_outputs(a, batch.starts, position, outputs)
 
 
 class QuantisedEvaluator(KernelEvaluator):
+    """This evaluator computes Ginny with the CPU kernel, with the blocks in integers."""
+
     def __init__(self, architecture: Architecture, weights: Weights, levels: Levels) -> None:
         self.levels = levels
         super().__init__(architecture, weights)
@@ -224,5 +262,5 @@ class QuantisedEvaluator(KernelEvaluator):
         self._integers = integer_weights(self._blocks, self.levels)
 
     def _fill(self, batch: Batch, features: Features, rows: OutputRows) -> None:
-        shared = self._shape.group_channels
-        _evaluate(self._outer, self._integers, self.levels, shared, batch, features, rows)
+        link_width = self._shape.group_channels
+        _evaluate(self._outer, self._integers, self.levels, link_width, batch, features, rows)

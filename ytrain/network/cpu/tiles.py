@@ -1,4 +1,4 @@
-"""The innermost loop of a matrix product: a tile of the result that stays in SIMD registers."""
+"""This is a matrix product's innermost loop, which keeps a tile of the result in SIMD registers."""
 
 from typing import Any
 
@@ -36,13 +36,21 @@ _MULTIPLY_ADD = {
 
 @intrinsic(prefer_literal=True)
 def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, ends: Any) -> Any:
-    """out = start + a @ b, in `TILE_ROWS` rows and `vectors` vectors from a (row, column) corner.
+    """Compute one tile of `out = start + a @ b`.
 
-    `arrays` are (a, b, scales, start, out). `steps` count words: between a's rows, between a's
-    columns, between b's or out's rows, and between start's rows. `ends` are a's rows and columns.
-    A word of `a` or `b` is a float, or the two or four integers of successive terms of a sum.
-    Sums of integers are multiplied by their column's scale, and `out` may round them to int16.
-    `scales` may have a second row, of the sums' first values.
+    The tile's sums stay in registers for the whole inner loop, so each vector that is loaded from
+    `b` serves `TILE_ROWS` rows. `a` and `b` are read in 32-bit words. A word holds one float, or
+    the two int16 or four bytes of successive terms of a sum.
+
+    Args:
+        vectors: The tile's width in vectors, which must be a literal.
+        arrays: `(a, b, scales, start, out)`. A sum of integers is multiplied by its column's entry
+            in `scales`, which may have a second row with the sums' starting values. If `out` is
+            int16, the results are rounded.
+        steps: The strides between the rows of `a`, the columns of `a`, the rows of `b` and of
+            `out`, and the rows of `start`. Those of `a` and `b` count words.
+        corner: The tile's first row and first column.
+        ends: The number of rows of `a`, and the number of words in each.
     """
     if not isinstance(vectors, types.IntegerLiteral):
         return None
@@ -62,7 +70,8 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
         def at(data: Any, row: Any, step: Any, column: Any) -> Any:
             return builder.gep(data, [builder.add(builder.mul(row, step), column)])
 
-        # The last tile repeats the last row. That is harmless, as it loads all before it stores.
+        # A tile that overhangs the matrix repeats the last row. That is harmless, because a tile
+        # does all its loads before any store.
         last = builder.sub(rows, rows.type(1))
         below = (builder.add(top, top.type(row)) for row in range(TILE_ROWS))
         down = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in below]

@@ -1,1 +1,1 @@
-"""The built-in design on an NVIDIA GPU: its features, its answers and its gradient, in CUDA."""
+"""This package computes Ginny's features, outputs and gradient on an NVIDIA GPU, in CUDA."""

@@ -1,9 +1,11 @@
-// A position's way back through network.cu. Gradients are float16, but for the state's.
+// This file is one position's backward pass through network.cu. The state's gradient is in float32,
+// and the other gradients are in float16.
 
 struct GradientMemory {
   NetworkMemory network;
   Messages received, gradients;
-  float pool_gradients[2][64];  // of the mean and the maximum, for each cell that they come from
+  // These are the gradients that the mean and the maximum pass to each cell that contributed.
+  float pool_gradients[2][64];
 };
 
 INLINE Pair divide(Pair a, Pair b) {
@@ -14,7 +16,7 @@ ON_EIGHT(divide)
 ON_EIGHT(times)
 ON_EIGHT(is_equal)
 
-// Adds `gradient` to `sum` in the channels where the ReLU let `message` through.
+// Add `gradient` to `sum` in the channels where the ReLU let `message` through.
 INLINE void pass(uint4 message, uint4 gradient, uint4 &sum) {
   sum = {multiply_add(is_greater(message.x, 0), gradient.x, sum.x),
          multiply_add(is_greater(message.y, 0), gradient.y, sum.y),
@@ -22,7 +24,8 @@ INLINE void pass(uint4 message, uint4 gradient, uint4 &sum) {
          multiply_add(is_greater(message.w, 0), gradient.w, sum.w)};
 }
 
-// Links and triangles are symmetric, so each cell gathers the gradients of what it sent.
+// Backpropagate through `hear`. Links and triangles are symmetric, so each cell can gather the
+// gradients of what it sent from its neighbours, and nothing needs to be scattered.
 INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, Channels &d_sent) {
   GradientMemory &memory = shared<GradientMemory>();
   auto sent = [&](int kind, int cell) { return memory.network.sent[kind][cell][QUARTER]; };
@@ -50,7 +53,8 @@ INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, C
   }
 }
 
-// 1.0 where a cell has the board's maximum. The block's count of them goes to `pooled[1]`.
+// Set `is_most` to 1.0 where a cell holds a channel's maximum over the board, and to 0 elsewhere.
+// Each warp's count of such cells goes to `pooled[1]`.
 INLINE void find_maxima(const Channels &x, const Tape &tape, int layer, int cells,
                         Channels &is_most) {
   tape.read(layer, MOST, is_most);
@@ -61,8 +65,8 @@ INLINE void find_maxima(const Channels &x, const Tape &tape, int layer, int cell
   pool_warp<add>(is_most, shared<NetworkMemory>().pooled[1]);
 }
 
-// From the context's gradient to `pool_gradients`. Cells that tie for the maximum share its
-// gradient.
+// Backpropagate the context's gradient through `read_pool`, into `pool_gradients`. Cells that tie
+// for the maximum share its gradient.
 INLINE void read_pool_backward(Pair gradient, const void *matrix, const Tape &tape, int layer,
                                int cells) {
   GradientMemory &memory = shared<GradientMemory>();
@@ -82,6 +86,7 @@ INLINE void read_pool_backward(Pair gradient, const void *matrix, const Tape &ta
   }
 }
 
+// Set `sum` to one part of the gradient that each cell gets from the mean and the maximum.
 INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&sum)[ROWS][2]) {
   auto &gradients = shared<GradientMemory>().pool_gradients;
   EACH(row, ROWS)
@@ -93,7 +98,8 @@ INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&
     }
 }
 
-// `find_gradient(part, sum)` gives the gradient of `normal`.
+// Backpropagate through `normalise`, and add the result to the state's `gradient`.
+// `find_gradient(part, sum)` must put one part of the gradient of `normal` in `sum`.
 template <class FindGradient>
 INLINE void normalise_backward(const Channels &normal, const float (&scales)[ROWS], State &gradient,
                                FindGradient find_gradient) {
@@ -120,6 +126,7 @@ INLINE void keep_gradient(const State &gradient, const Tape &tape, int layer, Ch
   tape.keep(layer, GRADIENT, x);
 }
 
+// Carry the state's `gradient` from one residual block's output back to its input.
 INLINE void block_backward(const LearningWeights &weights, const Rings &rings, const Tape &tape,
                            int layer, int cells, State &gradient) {
   GradientMemory &memory = shared<GradientMemory>();
@@ -168,8 +175,8 @@ INLINE void block_backward(const LearningWeights &weights, const Rings &rings, c
   });
 }
 
-// The cells' `outputs` must have been replaced by their gradients, though no barrier need have
-// passed.
+// Backpropagate through the whole network, and write the gradients to the tape. The caller must
+// have replaced the cells' `outputs` with their gradients, but needs no barrier after doing so.
 INLINE void backward(const LearningWeights &weights, const Rings &rings, const Tape &tape,
                      int cells, float value_gradient) {
   GradientMemory &memory = shared<GradientMemory>();

@@ -1,6 +1,7 @@
-// A position's 64 channels for each cell, held in registers in the layout of the tensor cores.
-// Four lanes share a cell: of every eight channels, or `part`, the lane `QUARTER` holds two.
-// A lane has `ROWS` cells, which lie eight apart.
+// These functions work on the 64 channels of a position's cells, which are held in registers in the
+// layout that the tensor cores use. The channels form eight `part`s of eight. Four lanes share a
+// cell, and each holds the two channels of every part that its `QUARTER` selects. A lane works on
+// `ROWS` cells, which lie eight apart.
 
 constexpr int NETWORK_THREADS = 4 * CELLS / ROWS, WARPS = NETWORK_THREADS / 32;
 
@@ -9,8 +10,10 @@ constexpr int NETWORK_THREADS = 4 * CELLS / ROWS, WARPS = NETWORK_THREADS / 32;
 
 typedef float State[8][ROWS][2];
 typedef Pair Channels[ROWS][8];
-typedef Pair Partials[WARPS][32];  // of a sum or maximum over cells: each warp's, two to a lane
+// This holds each warp's share of a sum or a maximum over cells, with two channels for each lane.
+typedef Pair Partials[WARPS][32];
 
+// This extends an operation on pairs to eight channels, which a uint4 holds.
 #define ON_EIGHT(name)                                                       \
   INLINE uint4 name(uint4 a, uint4 b) {                                      \
     return {name(a.x, b.x), name(a.y, b.y), name(a.z, b.z), name(a.w, b.w)}; \
@@ -25,12 +28,13 @@ INLINE void store(Pair *pairs, uint4 x) {
   pairs[0] = x.x, pairs[1] = x.y, pairs[2] = x.z, pairs[3] = x.w;
 }
 
+// Return the sum of `x` over the four lanes that share a cell.
 INLINE float cell_sum(float x) {
   x += __shfl_xor_sync(ALL, x, 1);
   return x + __shfl_xor_sync(ALL, x, 2);
 }
 
-// Adds to `sum` one part of `x` times a matrix that weights.py has arranged.
+// Add one part of the product of `x` and a matrix to `sum`. weights.py has arranged the matrix.
 template <int COUNT, int PAIRS>
 INLINE void multiply(const Pair (&x)[COUNT][PAIRS], const void *matrix, int part,
                      float (&sum)[COUNT][2]) {
@@ -44,6 +48,7 @@ INLINE void multiply(const Pair (&x)[COUNT][PAIRS], const void *matrix, int part
   }
 }
 
+// Start `sum` from one part of `bias`, or from zero if `bias` is null.
 template <int COUNT>
 INLINE void fill(float (&sum)[COUNT][2], const float *bias, int part) {
   EACH(row, COUNT)
@@ -59,6 +64,7 @@ INLINE void dense(const Channels &x, const void *matrix, const float *bias, Chan
   }
 }
 
+// Combine each channel over the warp's cells, and write the result to the warp's row of `partials`.
 template <Pair COMBINE(Pair, Pair)>
 INLINE void pool_warp(const Channels &x, Partials &partials) {
   Pair own[8];
@@ -75,6 +81,7 @@ INLINE void pool_warp(const Channels &x, Partials &partials) {
   partials[WARP][LANE] = own[0];
 }
 
+// Combine the partial results of all warps, and return the lane's two channels.
 template <Pair COMBINE(Pair, Pair)>
 INLINE Pair pool_block(const Partials &partials) {
   Pair all = partials[0][LANE];
@@ -82,7 +89,7 @@ INLINE Pair pool_block(const Partials &partials) {
   return all;
 }
 
-// Makes every row of a tile a copy of a vector, of which each lane has two channels.
+// Copy a vector, of which each lane holds two channels, into every row of the tile `x`.
 template <int PAIRS>
 INLINE void broadcast(Pair vector, Pair (&x)[2][PAIRS], int first) {
   EACH(part, 8)

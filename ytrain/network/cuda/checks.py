@@ -1,4 +1,4 @@
-"""The start-up comparison with JAX, which the CUDA kernels must pass before a run uses them."""
+"""This module helps to compare the CUDA kernels with JAX at start-up, before a run uses them."""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,9 +19,10 @@ from ytrain.system.process import say
 
 
 def passes_check(engine: Engine, job: str, check: Callable[[], None]) -> bool:
-    """Run `check`, which raises an error if the kernels fail or disagree with JAX.
+    """Return whether this machine can run the kernels, and they pass `check`.
 
-    If it does, the cause is printed, or raised for `engine=kernel`. `job` says what they are for.
+    `check` raises an error if the kernels fail or disagree with JAX. The cause of a failure is
+    printed once, or is raised for `engine=kernel`. `job` names what the kernels would compute.
     """
     problem = gpu.machine_obstacle()
     if not problem:
@@ -30,7 +31,7 @@ def passes_check(engine: Engine, job: str, check: Callable[[], None]) -> bool:
             return True
         except YtrainError as error:
             problem = str(error)
-        except Exception as error:  # CuPy, NVRTC and the driver each have errors of their own
+        except Exception as error:  # CuPy, NVRTC and the driver each have errors of their own.
             problem = f"they failed with {type(error).__name__}: {first_line(error)}"
     if engine == "kernel":
         raise YtrainError(f"the CUDA kernels cannot compute {job}, as {problem}; use engine=flax")
@@ -42,7 +43,7 @@ _say_once = cache(say)
 
 
 def require_close(what: str, found: Any, wanted: Any, tolerance: float) -> None:
-    """Raise an error unless the difference's norm is within this share of the reference's."""
+    """Raise an error if the norm of `found - wanted` exceeds `tolerance` times that of `wanted`."""
     error = np.linalg.norm(found - wanted) / (np.linalg.norm(wanted) + 1e-9)
     if not error <= tolerance:
         raise YtrainError(f"their {what} differed from JAX's by {error:.0%} at start-up")

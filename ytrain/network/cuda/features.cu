@@ -1,16 +1,17 @@
-// All five feature sets and the tactics of a position, as in ytrain/features and `evaluate`.
-// Each of four warps takes one player, on the plain graph or on the one with bridges.
+// This file computes a position's five built-in feature sets, as ytrain/features does, and its
+// tactics, as `evaluate` in evaluator.py does. docs/export.md defines the features. Each of four
+// warps takes one player, on either the plain graph or the graph with bridges.
 
 constexpr int FEATURE_THREADS = 128;
 constexpr int GROUPS_AT = 9, DISTANCE_AT = 18, TWO_DISTANCE_AT = 29;
 constexpr int BRIDGES_AT = 40, TEMPLATES_AT = 59;
 
-typedef unsigned Set[WORDS];
-typedef Set Links[WORDS];  // of the lane's cells
+typedef unsigned Set[WORDS];  // a bit for each cell
+typedef Set Links[WORDS];     // the cells that are linked to each of the lane's cells
 
 struct FeatureMemory {
-  Set links[2][CELLS];  // by player. The first holds the board's own links to begin with
-  int needs[2][2][2];   // [bridged][two-distance][player]
+  Set links[2][CELLS];  // each player's links; at first, links[0] holds the board's own
+  int needs[2][2][2];   // the stones that a win needs, by [bridged][two-distance][player]
   unsigned char reach[2][CELLS];
   bool useless[2][CELLS];
 };
@@ -19,11 +20,12 @@ INLINE int stone_at(const Leaf &leaf, int cell) {
   return cell < leaf.cells ? leaf.stones[cell] : NONE;
 }
 
+// Return the first column of the distance features of this kind.
 INLINE int measures_at(bool bridged, bool two) {
   return bridged ? (two ? TEMPLATES_AT : BRIDGES_AT + 8) : (two ? TWO_DISTANCE_AT : DISTANCE_AT);
 }
 
-// Adds what a cell reaches through two empty neighbours.
+// Add to `links` and `sides` all that a cell reaches through two different empty neighbours.
 INLINE void bridge(const Leaf &leaf, int colour, int cell, Set &links, int &sides) {
   Set one_way = {};
   int one_side = 0;
@@ -41,7 +43,11 @@ INLINE void bridge(const Leaf &leaf, int colour, int cell, Set &links, int &side
   }
 }
 
-// Dissolves the colour's groups. `reach` comes in as each cell's own sides.
+// Contract the colour's groups, so that the empty cells around each group become linked.
+//
+// `reach` comes in as each cell's own sides, and gains the sides of the groups that the cell
+// belongs to or touches. `touching` counts the groups around each empty cell. With `label`, each
+// stone's entry in `leaf.groups` is set to the lowest cell of its group.
 INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&reach)[WORDS],
                      int (&touching)[WORDS]) {
   Set empty, unseen;
@@ -88,7 +94,9 @@ INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&rea
   }
 }
 
-// Breadth-first search. `distance` comes in as the level at which each cell is seeded, or FAR.
+// Run a breadth-first search. `distance` comes in as the level at which each cell is seeded, or
+// FAR. With TWO, a cell is one further than its second nearest linked cell, since the opponent
+// would block the nearest.
 template <bool TWO>
 INLINE void spread(const Links &links, int (&distance)[WORDS]) {
   int level = FAR, last = 0;
@@ -115,10 +123,12 @@ INLINE void spread(const Links &links, int (&distance)[WORDS]) {
 
 INLINE float closeness(int distance) { return distance < FAR ? 2.f / (distance + 1) : 0; }
 
-// Writes five columns from `at`, and returns the stones that a win needs.
+// Write one player's five distance columns, from column `at`, and return the number of stones that
+// a win needs.
 template <bool TWO>
 INLINE int measure(Leaf &leaf, const Links &links, const int (&reach)[WORDS], int at) {
-  int to_sides[WORDS] = {}, through[WORDS], distance[WORDS], need = FAR;  // a byte for each side
+  // Each entry of `to_sides` packs a cell's distances to the three sides, in a byte each.
+  int to_sides[WORDS] = {}, through[WORDS], distance[WORDS], need = FAR;
   auto to_side = [&](int k, int side) { return to_sides[k] >> 8 * (side % 3) & 255; };
   for (int side = 0; side < 3; side++) {
     EACH_CELL
@@ -146,6 +156,8 @@ INLINE int measure(Leaf &leaf, const Links &links, const int (&reach)[WORDS], in
   return need;
 }
 
+// Return whether an empty cell adds nothing for a player: it does not win, and the cells linked to
+// it are linked to each other and reach every side that it does.
 INLINE bool is_useless(const Set *links, const unsigned char *reach, int cell) {
   for (int outer = 0; outer < WORDS; outer++)
     for (unsigned bits = links[cell][outer]; bits; bits &= bits - 1) {
@@ -157,7 +169,8 @@ INLINE bool is_useless(const Set *links, const unsigned char *reach, int cell) {
   return reach[cell] != 7;
 }
 
-// Starts each logit at 0, or at -INF where the move cannot be best.
+// Start each logit at 0, or at -INF where the move cannot be best. Also write the column of dead
+// cells, the position's proof, and whether the game is over.
 INLINE void apply_tactics(Leaf &leaf) {
   FeatureMemory &memory = shared<FeatureMemory>();
   int wins = 0, threats = 0, over = 0;

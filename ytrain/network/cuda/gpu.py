@@ -1,4 +1,7 @@
-"""The GPU through CuPy: memory, compiling, and launching. The tests put a CPU in its place."""
+"""This module allocates GPU memory, and compiles and launches kernels, through CuPy.
+
+The tests can replace these classes with ones that run the kernels on a CPU.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,11 +17,12 @@ from ytrain.network.learner_config import Precision
 from ytrain.network.shapes import Load
 
 _MOST_NEIGHBOURS = 24
-_SHARED_BYTES = 200_000  # for the gradient on the largest board, with that many neighbours
+# The gradient needs this much shared memory on the largest board, with the most neighbours.
+_SHARED_BYTES = 200_000
 
 
 def find_obstacle(architecture: Architecture, precision: Precision, load: Load) -> str | None:
-    """Say what in a run's options keeps the kernels from computing it, if anything does."""
+    """Return what in a run's options keeps the CUDA kernels from computing it, or None."""
     if not (architecture.is_ginny and is_compact(architecture.features)):
         return "a plug-in's design or features on a GPU"
     if architecture.options["width"] != WIDTH:
@@ -29,12 +33,12 @@ def find_obstacle(architecture: Architecture, precision: Precision, load: Load) 
 
 
 def machine_obstacle() -> str | None:
-    """Say why this machine cannot run the kernels, if it cannot."""
+    """Return the reason why this machine cannot run the CUDA kernels, or None if it can."""
     try:
         import cupy
 
         room = cupy.cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]
-    except Exception as error:  # CuPy's errors share no other base
+    except Exception as error:  # CuPy's errors share no other base class.
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
             return "CuPy is not installed (it is in ytrain's cuda extra)"
         return f"CuPy failed with {type(error).__name__}: {first_line(error)}"
@@ -42,7 +46,7 @@ def machine_obstacle() -> str | None:
 
 
 def address(array: Any) -> int:
-    """Of NumPy's, JAX's or CuPy's array."""
+    """Return the memory address of a NumPy, JAX or CuPy array."""
     if isinstance(array, np.ndarray):
         return array.ctypes.data
     if hasattr(array, "unsafe_buffer_pointer"):
@@ -51,7 +55,10 @@ def address(array: Any) -> int:
 
 
 class Program:
-    """Compiled kernels. Each program has its own stream, so all sizes share the device."""
+    """A program is a set of compiled kernels.
+
+    Each program has its own stream, so the programs for all sizes of board can run at once.
+    """
 
     def __init__(self, source: str) -> None:
         import cupy
@@ -63,6 +70,7 @@ class Program:
         self._kernels: dict[str, tuple[Any, int, int]] = {}
 
     def launch(self, name: str, blocks: int, arguments: Iterable[int]) -> None:
+        """Queue a kernel on `blocks` thread blocks, with each argument as a 64-bit integer."""
         kernel, threads, shared_bytes = self._kernel(name)
         numbers = tuple(map(np.uint64, arguments))
         with self._stream:
@@ -71,7 +79,7 @@ class Program:
     def sequence(
         self, names: Sequence[str], blocks: int, arguments: Sequence[int]
     ) -> Callable[[], None]:
-        """What launches these kernels, one after another. As a CUDA graph they cost one call."""
+        """Return a function that launches these kernels in order, in one call to a CUDA graph."""
         for name in names:
             self._kernel(name)
         self._stream.begin_capture()
@@ -84,6 +92,7 @@ class Program:
         self._stream.synchronize()
 
     def _kernel(self, name: str) -> tuple[Any, int, int]:
+        """Return a kernel, with the threads and shared bytes that its `LAUNCH_WITH` declares."""
         if name not in self._kernels:
             import cupy
 
@@ -95,6 +104,8 @@ class Program:
 
 
 class Gpu:
+    """This class compiles programs for the GPU, and allocates and copies their arrays."""
+
     def compile(self, sources: Iterable[str]) -> list[Program]:
         with ThreadPoolExecutor() as pool:
             return list(pool.map(Program, sources))
@@ -107,7 +118,7 @@ class Gpu:
         return array
 
     def host_array(self, count: int, kind: np.dtype) -> np.ndarray:
-        """In pinned memory, which kernels reach at the same address."""
+        """Return zeros in pinned host memory, which kernels can reach at the same address."""
         import cupy
 
         size = count * kind.itemsize

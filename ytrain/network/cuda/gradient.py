@@ -1,4 +1,10 @@
-"""The losses and their gradient by the CUDA kernels, in JAX's arrays."""
+"""This module computes the default losses and their gradient with the CUDA kernels.
+
+A step has two stages. First, one thread block takes each position forward and backward, and writes
+every layer's inputs and gradients to a buffer called the tape; see tape.cu. Then `multiply_planes`
+multiplies those inputs by those gradients over the whole batch, which gives the weights' gradient.
+All the buffers are JAX's arrays.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -36,14 +42,15 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.shapes import Load
 from ytrain.rules import EMPTY
 
-_GRADIENT_SCALE = 16  # keeps small gradients within float16's range
-_SPLITS = 16  # blocks that share one product of two planes
+_GRADIENT_SCALE = 16  # This loss scaling keeps small gradients within float16's range.
+_SPLITS = 16  # the number of thread blocks that share one product of two planes
 _ARRAYS = "order first_rows starts neighbours sides stones to_move targets value"
 _EXAMPLES = structure((f"positions cells rows slots {_ARRAYS}", "i4"), ("scales", "f4", 4))
 
 _NORMAL, _HEARD, _GRADIENT, _RECEIVED, _SENT, _MEAN, _MOST, _CONTEXT = range(len(PLANES))
 _ONES = -1
-# The planes whose products make up each weight's gradient, in 64×64 squares; see tape.cu.
+# Each weight's gradient is made of 64×64 squares. Each square is the product of two planes of the
+# tape, which are listed here as (inputs, gradients).
 _POOLED = [(_MEAN, _CONTEXT), (_MOST, _CONTEXT)]
 _OF_BLOCKS = {
     "message": [(_NORMAL, _RECEIVED), (_NORMAL, _SENT)],
@@ -66,15 +73,15 @@ _OF_THE_REST = {
 
 
 class _Prepared(NamedTuple):
-    examples: jax.Array  # as bytes
-    counts: list[int]  # of positions, by size
-    rows: int
+    examples: jax.Array  # the bytes of the `Examples` structure, followed by its arrays
+    counts: list[int]  # the number of positions for each size of the kernels
+    rows: int  # the batch's cells, with each position padded to the size of its kernels
 
 
 def gradient_obstacle(
     architecture: Architecture, config: LearnerConfig, devices: Sequence[jax.Device], load: Load
 ) -> str | None:
-    """Say what in a run's options keeps the kernels from computing its gradient, if anything."""
+    """Return what in a run's options keeps the kernels from computing its gradient, or None."""
     if others := [name for name in config.losses if name not in DEFAULT_LOSSES]:
         return f"the loss {others[0]} on a GPU"
     if architecture.is_ginny and architecture.options["outputs"]:
@@ -85,7 +92,7 @@ def gradient_obstacle(
 def checked_gradient(
     architecture: Architecture, config: LearnerConfig, device: jax.Device, load: Load
 ) -> "CudaGradient | None":
-    """Return the kernels' gradient, or None if it does not agree with JAX's on the CPU."""
+    """Return the CUDA back end, or None if it cannot run or disagrees with JAX on the CPU."""
     made = []
 
     def check() -> None:
@@ -98,7 +105,9 @@ def checked_gradient(
         )
         for name in DEFAULT_LOSSES:
             require_close(f"{name} loss", losses[name], wanted_losses[name], 0.02)
-        for name in weights:  # float16 tips some ReLUs and maxima, which moves a gradient much more
+        # Rounding to float16 flips some ReLUs and maxima, which moves a gradient far more than a
+        # loss.
+        for name in weights:
             require_close(f"gradient of {name}", found[name], wanted[name], 0.25)
 
     return made[0] if passes_check(config.engine, "the gradient", check) else None
@@ -112,11 +121,16 @@ def _trial_examples(load: Load) -> Examples:
     policy, reply = shares / np.repeat(totals, np.diff(batch.starts), axis=1)
     owner, value = rng.integers(-1, 2, cells).astype(np.float32), rng.random(positions, np.float32)
     targets = {"batch": batch, "policy": policy, "value": value, "reply": reply, "owner": owner}
-    return Examples._make(map(targets.get, Examples._fields))  # no default loss reads the others
+    # The fields that no default loss reads are None.
+    return Examples._make(map(targets.get, Examples._fields))
 
 
 class CudaGradient:
-    """JAX takes over a batch with larger boards than `load` foresaw, as stored games may have."""
+    """This back end computes Ginny's gradient with the CUDA kernels, on one GPU.
+
+    It falls back on JAX for a batch with larger boards than `load` foresaw, as stored games may
+    have.
+    """
 
     shards = 1
 
@@ -142,7 +156,8 @@ class CudaGradient:
         }
         self._table = self.place(np.concatenate([*self._products.values()], dtype=np.int32))
         self._spaces: dict[str, jax.Array] = {}
-        self._reserve(2 * load.cells, load.cells // 32)  # since growing later would compile
+        # Memory is reserved generously here, because growing it later would make JAX compile.
+        self._reserve(2 * load.cells, load.cells // 32)
         self._stage, self._assemble = jax.jit(self._staged), jax.jit(self._assembled)
 
     def place(self, arrays: Any) -> Any:
@@ -210,20 +225,23 @@ class CudaGradient:
         return program_source(size, constants, structures, own)
 
     def _reserve(self, rows: int, positions: int) -> tuple[jax.Array, jax.Array]:
-        """The tape, and a `Leaf` for each position."""
+        """Return device memory for the tape, and for a `Leaf` structure for each position."""
         tape_rows = (self._depth + 2) * (_MEAN * rows + (len(PLANES) - _MEAN) * positions)
         tape = self._space("tape", 2 * WIDTH * tape_rows)
         return tape, self._space("leaves", positions * self._leaf.itemsize)
 
     def _space(self, name: str, size: int) -> jax.Array:
-        """At least this many bytes. They come from JAX, which has reserved most of the memory."""
+        """Return the named buffer, enlarged if need be to at least `size` bytes.
+
+        It is allocated through JAX, which has reserved most of the GPU's memory.
+        """
         if name not in self._spaces or self._spaces[name].nbytes < size:
             shape = (size * 5 // 4 >> 12) + 1, 1 << 10
             self._spaces[name] = jnp.zeros(shape, np.uint32, device=self._device)
         return self._spaces[name].block_until_ready()
 
     def _staged(self, weights: Weights) -> tuple[jax.Array, jax.Array, jax.Array]:
-        """The kernels' weights, and zeros for them to add the products and the losses to."""
+        """Return the weights in the kernels' layout, and zeroed sums for products and losses."""
         arranged = arrange(self._architecture, weights, back=True)
         fields = [
             arranged[k].astype(self._fields[k].base).ravel() for k in self._fields.names or ()
@@ -232,6 +250,7 @@ class CudaGradient:
         return packed, jnp.zeros((len(self._table), WIDTH, WIDTH)), jnp.zeros(len(DEFAULT_LOSSES))
 
     def _assembled(self, sums: jax.Array) -> dict[str, jax.Array]:
+        """Turn the products of the planes into a gradient with the shapes of the weights."""
         ends = np.cumsum([len(products) for products in self._products.values()])
         found = dict(zip(self._products, jnp.split(sums / _GRADIENT_SCALE, ends[:-1]), strict=True))
         found["message"] = found["message"].reshape(-1, 2, WIDTH, WIDTH).swapaxes(1, 2)

@@ -1,6 +1,7 @@
-// The instructions that need PTX. The tests replace this one file to run the rest on a CPU.
+// This file wraps the instructions that need PTX assembly. The tests replace this one file to run
+// the rest on a CPU.
 
-typedef unsigned Pair;  // two float16
+typedef unsigned Pair;  // two float16 numbers in one register
 
 #define INLINE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
@@ -22,7 +23,7 @@ INLINE Pair pair(float low, float high) {
   }
 OF_TWO_PAIRS(add, "add.f16x2")
 OF_TWO_PAIRS(larger, "max.f16x2")
-// These two answer with 1.0 or 0.0.
+// These two comparisons give 1.0 for true and 0.0 for false.
 OF_TWO_PAIRS(is_greater, "set.gt.f16x2.f16x2")
 OF_TWO_PAIRS(is_equal, "set.eq.f16x2.f16x2")
 
@@ -38,7 +39,8 @@ INLINE Pair add_relu(Pair a, Pair b) {
   return sum;
 }
 
-// A warp adds a 16×16 by 16×8 product to `upper` and `lower`, the two halves of its rows.
+// Multiply a 16×16 matrix by a 16×8 matrix on the tensor cores, as a whole warp. The product's
+// first eight rows are added to `upper`, and its last eight to `lower`.
 INLINE void mma(float (&upper)[2], float (&lower)[2], uint4 a, Pair b0, Pair b1) {
   asm volatile(
       "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
@@ -47,13 +49,14 @@ INLINE void mma(float (&upper)[2], float (&lower)[2], uint4 a, Pair b0, Pair b1)
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
-// Transposes the 8×8 matrix of which each lane holds two.
+// Transpose an 8×8 matrix, of which each lane of the warp holds two entries.
 INLINE Pair transpose(Pair x) {
   Pair flipped;
   asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(flipped) : "r"(x));
   return flipped;
 }
 
+// Return the low (0) or the high (1) number of a pair.
 INLINE float half(Pair x, int which) {
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)(x >> 16 * which)));

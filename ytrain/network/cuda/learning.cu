@@ -1,10 +1,12 @@
-// The learner's kernels for one position: its features, and then its losses and their gradients.
+// The learner runs these two kernels for each position. `features` computes its features, and
+// `gradients` runs the forward pass, the default losses and the backward pass.
 
-// `first` is the place in the examples' `order` at which positions of this size begin.
+// Both kernels take these parameters. The examples' `order` lists the positions by the size of
+// their kernels, and `first` is the index in it at which the positions of this size begin.
 #define LEARNING                                                                              \
   const Examples *examples, Leaf *leaves, const LearningWeights *weights, uint4 *tape_memory, \
       float *losses, long long first
-// The arrays follow the structure, which has their offsets in bytes.
+// The examples' arrays follow the `Examples` structure, whose fields hold their offsets in bytes.
 #define ARRAY(type, name) ((const type *)((const char *)examples + examples->name))
 
 KERNEL(FEATURE_THREADS, 1) features(LEARNING) {
@@ -23,8 +25,8 @@ KERNEL(FEATURE_THREADS, 1) features(LEARNING) {
   compute_features(leaf);
 }
 
-// These two are for one warp. They return the loss, and replace `outputs` with its scaled
-// gradients.
+// One warp computes each of the next two losses. Each function returns its loss, and replaces
+// `outputs` with their gradients times `scale`.
 
 INLINE float cross_entropy(const Leaf &leaf, float *outputs, const float *target, float scale) {
   float logits[WORDS], top = -INF, total = 0, mass = 0, loss = 0;
@@ -53,7 +55,8 @@ INLINE float squared_error(const Leaf &leaf, float *outputs, const float *target
   return warp_sum(loss) / leaf.cells;
 }
 
-// `scales` and `losses` have the cells' outputs first, and then the value.
+// The loss weights in `scales`, and the totals in `losses`, list the cells' outputs first and then
+// the value.
 KERNEL(NETWORK_THREADS, RESIDENT) gradients(LEARNING) {
   const int position = ARRAY(int, order)[first + blockIdx.x], start = ARRAY(int, starts)[position];
   const Leaf &leaf = leaves[position];

@@ -1,33 +1,41 @@
-// Ginny at a width of 64, as in ginny.py. One block takes a position through every layer, with its
-// state in registers and its messages in shared memory, in float16.
+// This file is the forward pass of Ginny at a width of 64, as ginny.py defines it. One thread block
+// takes a position through every layer. The state stays in registers, and the messages pass through
+// shared memory in float16.
 
-constexpr int NOWHERE = CELLS;  // a row of -INF, for spare slots: no ReLU lets it through
+// Spare slots point at this extra row, which holds -INF, so the ReLU turns their messages into
+// zero.
+constexpr int NOWHERE = CELLS;
 
-typedef uint4 Messages[2][CELLS + 1][4];  // along links, and across triangles
+typedef uint4 Messages[2][CELLS + 1][4];  // the terms for links, and then those for triangles
 
 struct NetworkMemory {
   Messages sent;
   float context[64], outputs[CELL_OUTPUTS][CELLS];
   Partials pooled[2];
-  unsigned ring[SLOTS][CELLS];  // the neighbour's group, and above it the next neighbour around
-  short groups[CELLS], members[CELLS];  // the second has the cells in order of their groups
-  short runs[CELLS / 2][2];             // of `members`, for each group of several stones
+  // The low 16 bits hold the neighbour's group, and the high 16 the next neighbour around the cell.
+  unsigned ring[SLOTS][CELLS];
+  // `members` lists the cells in the order of their groups.
+  short groups[CELLS], members[CELLS];
+  // Each group of several stones has a run, which is its start and its end in `members`.
+  short runs[CELLS / 2][2];
   int run_count;
 };
 
-// What a lane needs to walk around its cells. `slots` is the most that any in its warp uses.
+// A lane needs this to walk around its cells. `first` is each cell's first neighbour, and `slots`
+// is the most neighbours that any cell in the warp has.
 struct Rings {
   int first[ROWS], slots;
 };
 
-// A forward pass tells its tape what the gradient will need. This one keeps nothing.
+// The forward pass gives its tape all that the backward pass will need; see tape.cu. This tape
+// keeps nothing, for use where no gradient is wanted.
 struct NoTape {
   template <class Plane>
   __device__ void keep(int, int, const Plane &) const {}
   __device__ void keep(int, const float (&)[ROWS]) const {}
 };
 
-// Cells beyond the board's copy its first, so that they leave every maximum as it is.
+// Map padding cells to the board's first cell. As copies of it, they leave every maximum unchanged.
 INLINE int on_board(const Leaf &leaf, int cell) { return cell < leaf.cells ? cell : 0; }
 
 INLINE void set_nowhere(Messages &messages, float value) {
@@ -35,11 +43,13 @@ INLINE void set_nowhere(Messages &messages, float value) {
   if (threadIdx.x < 8) messages[threadIdx.x >> 2][NOWHERE][QUARTER] = {both, both, both, both};
 }
 
+// Write the lane's channels to shared memory, where other cells can read them.
 INLINE void send(const Channels &x, Messages &messages) {
   EACH(row, ROWS)
     EACH(kind, 2) messages[kind][ROW_CELL(row)][QUARTER] = eight(x[row] + 4 * kind);
 }
 
+// Build the position's tables of neighbours and groups in shared memory.
 INLINE Rings read_graph(const Leaf &leaf) {
   NetworkMemory &memory = shared<NetworkMemory>();
   for (int cell = threadIdx.x; cell < CELLS; cell += NETWORK_THREADS)
@@ -78,7 +88,7 @@ INLINE Rings read_graph(const Leaf &leaf) {
   return rings;
 }
 
-// Four lanes take each group of several stones.
+// Call `visit(stones, count)` for each group of several stones. Four lanes share each group.
 template <class Visit>
 INLINE void each_group(Visit visit) {
   NetworkMemory &memory = shared<NetworkMemory>();
@@ -86,7 +96,7 @@ INLINE void each_group(Visit visit) {
     visit(memory.members + memory.runs[run][0], memory.runs[run][1] - memory.runs[run][0]);
 }
 
-// Leaves each group's maximum in the row of its first stone.
+// Write the maximum of what each group sends along links to the row of the group's first stone.
 INLINE void join_groups() {
   auto &sent = shared<NetworkMemory>().sent[0];
   each_group([&](const short *stones, int count) {
@@ -96,7 +106,7 @@ INLINE void join_groups() {
   });
 }
 
-// Replaces what each cell adds to its messages with their sum.
+// Sum the messages to each cell. `x` comes in as the cell's own term, and leaves as the sum.
 INLINE void hear(Channels &x, const Rings &rings) {
   NetworkMemory &memory = shared<NetworkMemory>();
   EACH(row, ROWS) {
@@ -128,6 +138,7 @@ INLINE void normalise(const State &state, Channels &normal, const Tape &tape, in
   tape.keep(layer, NORMAL, normal), tape.keep(layer, scales);
 }
 
+// Write each warp's share of the mean and of the maximum over the cells to `pooled`.
 INLINE void pool(const Channels &x, int cells) {
   Channels shares;
   EACH(row, ROWS) {
@@ -138,7 +149,7 @@ INLINE void pool(const Channels &x, int cells) {
   pool_warp<larger>(x, shared<NetworkMemory>().pooled[1]);
 }
 
-// A linear map of the mean and the maximum, into `context`.
+// Finish pooling the mean and the maximum, and write a linear map of them to `context`.
 template <class Tape>
 INLINE void read_pool(const void *matrix, const float *bias, const Tape &tape, int layer) {
   NetworkMemory &memory = shared<NetworkMemory>();
@@ -155,7 +166,7 @@ INLINE void read_pool(const void *matrix, const float *bias, const Tape &tape, i
   }
 }
 
-// The 64 columns from `first`, with zeros after the last.
+// Read 64 feature columns into `x`, from column `first`, with zeros beyond the last column.
 INLINE void read_features(const Leaf &leaf, int first, Channels &x) {
   EACH(row, ROWS)
     EACH(part, 8) {
@@ -165,8 +176,8 @@ INLINE void read_features(const Leaf &leaf, int first, Channels &x) {
     }
 }
 
-// Leaves the cells' `outputs` in shared memory, and as `context` the value's hidden layer before
-// its ReLU. Returns the log odds of a win.
+// Run the network, and return the mover's log-odds of winning. In shared memory, `outputs` is left
+// holding the cells' outputs, and `context` the value's hidden layer before its ReLU.
 template <class Tape>
 INLINE float forward(const Leaf &leaf, const Weights &weights, const Rings &rings,
                      const Tape &tape) {

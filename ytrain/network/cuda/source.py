@@ -1,4 +1,8 @@
-"""The kernels' source, with the structures and constants that NumPy and CUDA both get from here."""
+"""This module assembles the CUDA source, and defines the structures and constants in it.
+
+Each structure is a NumPy dtype, from which its C++ declaration is generated, so the host and the
+kernels agree on its layout.
+"""
 
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
@@ -12,8 +16,10 @@ from ytrain.network.ginny_shape import CELL_OUTPUTS, NORM_EPSILON
 from ytrain.rules import EMPTY
 
 WIDTH = 64
-SIZES = (64, 96, 128, 160, 192, 256, 384)  # in cells. A board's kernels are those of the next size
+# The kernels are compiled for these numbers of cells. A board uses the smallest size that holds it.
+SIZES = (64, 96, 128, 160, 192, 256, 384)
 COLUMNS = num_features(tuple(BUILT_IN_SETS))
+# These are the planes of the tape, which tape.cu describes.
 PLANES = (
     "NORMAL",
     "HEARD",
@@ -23,10 +29,11 @@ PLANES = (
     "MEAN",
     "MOST",
     "CONTEXT",
-)  # see tape.cu
-ALIGNMENT = 16  # of every field, so that any can be read in whole vectors
+)
+ALIGNMENT = 16  # the alignment of every field in bytes, so that it can be read in whole vectors
 
-Fields = tuple[Any, ...]  # names with spaces between them, a type, and the lengths of any axes
+# A group of fields is their names, separated by spaces, then their type and any axes' lengths.
+Fields = tuple[Any, ...]
 
 _CONSTANTS = {
     "COLUMNS": COLUMNS,
@@ -50,6 +57,7 @@ _C_TYPES = {
 
 
 def sizes_up_to(cells: int) -> tuple[int, ...]:
+    """Return the sizes of kernel that boards of up to this many cells need."""
     return SIZES[: np.searchsorted(SIZES, cells) + 1]
 
 
@@ -58,7 +66,7 @@ def board_fields(cells: int, slots: int) -> list[Fields]:
 
 
 def leaf_fields(cells: int, slots: int) -> list[Fields]:
-    """A position, and what the kernels find out about it."""
+    """Return the fields of `Leaf`, which holds a position and what the kernels compute for it."""
     return [
         *board_fields(cells, slots),
         ("stones", "u1", cells),
@@ -72,6 +80,7 @@ def leaf_fields(cells: int, slots: int) -> list[Fields]:
 
 
 def structure(*groups: Fields) -> np.dtype:
+    """Return the dtype of a structure with these fields, each of which is aligned."""
     fields = {
         name: np.dtype((kind, tuple(shape)))
         for names, kind, *shape in groups
@@ -93,9 +102,10 @@ def read_source(package: str, *names: str) -> str:
 def program_source(
     size: int, constants: Mapping[str, float], structures: Mapping[str, np.dtype], own: str
 ) -> str:
-    """The network for boards of up to `size` cells, and then a program's `own` kernels.
+    """Return the network's source for boards of up to `size` cells, followed by the source `own`.
 
-    A structure that is named `Child : Parent` must begin with its parent's fields.
+    The constants and structures are declared first. A structure that is named `Child : Parent` must
+    begin with its parent's fields.
     """
     constants = {"WORDS": size // 32, **_CONSTANTS, **constants}
     lines = [f"constexpr {type(x).__name__} {name} = {x};" for name, x in constants.items()]

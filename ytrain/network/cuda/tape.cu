@@ -1,8 +1,19 @@
-// What the forward and backward passes write down, and the weights' gradient that follows from it.
+// The tape records each layer's activations and gradients for a whole batch. A weight's gradient is
+// then the product of two of its planes, which `multiply_planes` computes.
 //
-// The tape is made of planes of 64 channels. Each layer has those before MEAN, with a row for each
-// cell of the batch, and the rest with a row for each position. The heads count as the layer DEPTH
-// and the embedding as the next. Going back, RECEIVED and SENT are replaced by their gradients.
+// A plane is a matrix of 64 channels in float16. Each layer has these, with a row for each cell:
+//   NORMAL     the normalised state
+//   HEARD      the sum of the messages
+//   GRADIENT   the gradient of the layer's output
+//   RECEIVED   each cell's term in the messages to it
+//   SENT       each cell's term in the messages from it
+// The backward pass replaces the last two with their gradients. These have a row for each position:
+//   MEAN       the pooled mean
+//   MOST       the pooled maximum
+//   CONTEXT    the gradient of the linear map of those two
+//
+// The heads count as layer DEPTH and the embedding as layer DEPTH + 1. They reuse the planes for
+// their own inputs and gradients, as the tables in gradient.py show.
 
 constexpr int PRODUCT_THREADS = 128;
 
@@ -24,7 +35,7 @@ struct Tape {
   __device__ void keep(int layer, int kind, Pair vector) const {
     if (WARP == 0) ((Pair *)(at(layer, kind, 0) + 4 * (LANE >> 4)))[LANE >> 2 & 3] = vector;
   }
-  // A normalisation's scales lie where the state's gradient will go.
+  // A normalisation's scales are kept in the GRADIENT plane, until the gradient overwrites them.
   __device__ void keep(int layer, const float (&scales)[ROWS]) const {
     EACH(row, ROWS) at(layer, GRADIENT, row)->x = __float_as_int(scales[row]);
   }
@@ -37,7 +48,7 @@ struct Tape {
   }
 };
 
-// Sixteen rows from `first`, with the cells along the axis that `mma` sums over.
+// Read sixteen rows of a plane from row `first`, transposed so that `mma` sums over the rows.
 INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[2][8]) {
   EACH(row, 2)
     EACH(k, 2) {
@@ -48,8 +59,9 @@ INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[
     EACH(part, 8) x[row][part] = transpose(x[row][part]);
 }
 
-// Each of `products` is a layer, a plane of inputs and a plane of gradients; the first of the two,
-// transposed, times the second goes into `sums`. Inputs of NONE are all ones, as for a bias.
+// Compute the weights' gradient. Each entry of `products` names a layer, a plane of inputs and a
+// plane of gradients. The transposed inputs times the gradients are added to its entry of `sums`.
+// Inputs of NONE stand for all ones, which gives the gradient of a bias.
 KERNEL(PRODUCT_THREADS, 2)
 multiply_planes(const Examples *examples, uint4 *memory, const int (*products)[3],
                 float (*sums)[64][64]) {

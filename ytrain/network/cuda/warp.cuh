@@ -1,15 +1,18 @@
-// What all the kernels share. They are compiled once for each size of board, up to 32 × WORDS
-// cells, and each block serves one position. source.py declares the structures and constants.
-// RESIDENT is the blocks of the network that a multiprocessor must hold, which caps their
-// registers.
+// All the kernels share these definitions. The kernels are compiled once for each size of board,
+// which holds up to 32 × WORDS cells, and each thread block serves one position. A warp is 32
+// threads that run together, and a lane is one of those threads.
+//
+// source.py declares the structures and the constants. RESIDENT is the number of the network's
+// thread blocks that a multiprocessor must hold at once, which limits their registers.
 
 #define LANE ((int)threadIdx.x & 31)
 #define WARP ((int)threadIdx.x >> 5)
 #define INF __int_as_float(0x7F800000)
-// A warp's lane holds every 32nd cell, so a ballot makes one word of a set of cells.
+// This loops over a lane's cells. A lane holds every 32nd cell, so a ballot across the warp gives
+// one word of a bit set of cells.
 #define EACH_CELL UNROLL for (int k = 0, cell = LANE; k < WORDS; k++, cell += 32)
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
-// Tells the host a kernel's threads, and its bytes of shared memory.
+// This tells the host a kernel's number of threads, and its bytes of shared memory.
 #define LAUNCH_WITH(kernel, threads, bytes)           \
   extern "C" {                                        \
   __device__ int kernel##_shape[] = {threads, bytes}; \
@@ -18,6 +21,7 @@
 constexpr unsigned ALL = 0xFFFFFFFF;
 constexpr int CELLS = 32 * WORDS, NONE = -1;
 
+// Return the thread block's shared memory, viewed as the given structure.
 template <class Shared>
 INLINE Shared &shared() {
   return *(Shared *)shared_memory;

@@ -1,4 +1,4 @@
-"""Ginny's weights, arranged as the kernels read them. The arrays may be NumPy's or JAX's."""
+"""This module arranges Ginny's weights, as NumPy or JAX arrays, for the CUDA kernels to read."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ _SQUARE = WIDTH * WIDTH
 
 
 def weight_fields(depth: int) -> list[Fields]:
+    """Return the fields of the `Weights` structure, which the forward pass reads."""
     return [
         ("embed_bias head_bias value_bias value_out", "f4", WIDTH),
         ("message_bias", "f4", depth, WIDTH),
@@ -22,13 +23,13 @@ def weight_fields(depth: int) -> list[Fields]:
 
 
 def learning_weight_fields(depth: int) -> list[Fields]:
-    """With the transposed matrices, for the way back."""
+    """Return the fields of `Weights`, followed by transposed matrices for the backward pass."""
     return [*weight_fields(depth), *_matrix_fields(depth, "_back")]
 
 
 def _matrix_fields(depth: int, suffix: str) -> list[Fields]:
     return [
-        (f"message{suffix}", "f2", depth, 2, _SQUARE),  # what is received, and what is sent
+        (f"message{suffix}", "f2", depth, 2, _SQUARE),  # for the received and the sent terms
         (f"context{suffix}", "f2", depth, 2 * _SQUARE),
         (f"update{suffix}", "f2", depth, _SQUARE),
         (f"head{suffix} cell_out{suffix}", "f2", _SQUARE),
@@ -37,13 +38,19 @@ def _matrix_fields(depth: int, suffix: str) -> list[Fields]:
 
 
 def feature_places(architecture: Architecture) -> np.ndarray:
-    """Where the model's columns lie among those of all the sets, which the kernels compute."""
+    """Return the index of each of the model's feature columns among those the kernels compute.
+
+    The kernels always compute all the built-in feature sets.
+    """
     columns = feature_columns(tuple(BUILT_IN_SETS))
     return np.array([columns.index(column) for column in feature_columns(architecture.features)])
 
 
 def arrange(architecture: Architecture, weights: Weights, back: bool = False) -> Weights:
-    """Return the weights by the names of their fields. The kernels compute no added output."""
+    """Return the weights in the kernels' layout, by the names of their fields.
+
+    With `back`, the transposed matrices are included. The kernels compute no added output.
+    """
     embed = _placed(weights["embed"], feature_places(architecture), 2 * WIDTH)
     matrices = {
         "message": weights["message"].reshape(-1, WIDTH, 2, WIDTH).swapaxes(1, 2),
@@ -60,15 +67,18 @@ def arrange(architecture: Architecture, weights: Weights, back: bool = False) ->
 
 
 def _placed(rows: Any, places: np.ndarray, count: int) -> Any:
-    """With rows of zeros in the other places."""
+    """Return a matrix of `count` rows, with `rows` at the indices `places` and zeros elsewhere."""
     origins = np.full(count, -1)
     origins[places] = np.arange(len(places))
     return rows[origins] * (origins >= 0)[:, None]
 
 
 def _fragments(matrix: Any) -> Any:
-    """Each lane's operands of two `mma` instructions lie side by side, so one load gets them."""
+    """Reorder a matrix into the fragments that the lanes of a warp give to the tensor cores.
+
+    Each lane's operands for two `mma` instructions lie side by side, so one load fetches them.
+    """
     *layers, inputs, outputs = matrix.shape
-    # Inputs as [chunk, register, lane % 4, half], and outputs as [part, lane // 4].
+    # The inputs split into [chunk, register, lane % 4, half], the outputs into [part, lane // 4].
     split = matrix.reshape(-1, inputs // 32, 4, 4, 2, outputs // 8, 8)
     return split.transpose(0, 5, 1, 6, 3, 2, 4).reshape(*layers, -1)

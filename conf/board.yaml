@@ -1,4 +1,4 @@
-# triangle:9, bent:9, hex:11, hex:7x9, mudcrack:120, mudcrack:120:7, or a JSON file.
+# The board: triangle:9, bent:9, hex:11, hex:7x9, mudcrack:120, mudcrack:120:7, or a JSON file.
 board: bent:9
 # The file to write. It ends in .json, or in .svg or .pdf for a sheet to print.
 out: board.svg
@@ -8,7 +8,7 @@ paper: a4
 labels: false
 # Print one JSON result.
 json: false
-# Picks the Mudcrack board when its name has no seed.
+# The seed that picks a Mudcrack board whose name has none.
 seed: null
 # Files or modules that register networks, features or boards.
 plugins: []

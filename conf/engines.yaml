@@ -1,4 +1,4 @@
-# Outside GTP engines for `match` and `ladder`. docs/gtp.md describes each field.
+# These are the outside GTP engines for `match` and `ladder`. docs/gtp.md describes each field.
 engines:
   morat:
     command: morat-y
@@ -22,11 +22,11 @@ engines:
     setup:
       - param_game allow_swap {swap}
       - param_mohex num_threads 1
-      - param_mohex extend_unstable_search 0  # or it runs over its time
+      - param_mohex extend_unstable_search 0  # Otherwise MoHex runs over its time.
     simulations:
       - param_mohex max_games {simulations}
       - param_mohex max_time 100
-      - param_mohex perform_pre_search 0  # or it first spends up to a fifth of max_time
+      - param_mohex perform_pre_search 0  # A pre-search takes up to a fifth of max_time.
     seconds: ["param_mohex max_time {seconds}"]
     least_seconds: 1
     least_simulations: 11

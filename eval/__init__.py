@@ -1,1 +1,1 @@
-"""Matches, Elo ladders, the GTP engine and game analysis."""
+"""This package holds matches, Elo ladders, the GTP engine, game analysis and the solve commands."""

@@ -1,4 +1,7 @@
-"""The commands that measure players. Each loads only its own libraries."""
+"""These are the entry points of the commands that measure players and study positions.
+
+Each imports its command only when it is called, so that it loads no other command's libraries.
+"""
 
 
 def match(arguments: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Progress of a long command, on standard error."""
+"""This module shows the progress of a long command on standard error."""
 
 import sys
 import time
@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 class Display:
-    """A bar on a terminal; elsewhere, a plain line now and then."""
+    """A display shows progress as a bar on a terminal, and as occasional plain lines elsewhere."""
 
     def __init__(self, bar: Progress, unit: str) -> None:
         self._unit = unit
@@ -31,7 +31,11 @@ class Display:
 
 @contextmanager
 def display(unit: str = "pairs") -> Iterator[Display]:
-    """Also makes SIGTERM act as Ctrl-C, so that engines are stopped and results are reported."""
+    """Show progress, counted in `unit`, for the length of a `with` block.
+
+    Inside the block SIGTERM acts as Ctrl-C, so that outside GTP engines are stopped and partial
+    results are reported.
+    """
     bar = Progress(
         BarColumn(20),
         MofNCompleteColumn(),

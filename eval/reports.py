@@ -1,4 +1,4 @@
-"""Reports from the files in templates/, and plots to put in them."""
+"""This module renders reports from the files in templates/, and sets up their plots."""
 
 import io
 import warnings
@@ -19,9 +19,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _STYLE = {
-    "svg.fonttype": "none",  # text stays text
-    "svg.hashsalt": "ytrain",  # so that the same plot gives the same file
-    "text.parse_math": False,  # a player's name may hold a $
+    "svg.fonttype": "none",  # Text is written as text, and not as outlines.
+    "svg.hashsalt": "ytrain",  # A fixed salt makes the same plot give the same file.
+    "text.parse_math": False,  # A player's name may hold a $.
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -35,17 +35,20 @@ def render(template: str, **values: object) -> str:
 
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator["Figure"]:
-    """In inches. It has our style whatever the user's is, and `figure_svg` belongs in the block."""
-    import matplotlib.style  # it takes a second to load
+    """Yield a figure of the given size in inches, in ytrain's style whatever the user's is.
+
+    The style applies only inside the `with` block, so call `figure_svg` there.
+    """
+    import matplotlib.style  # Matplotlib takes a second to load, so it is imported late.
     from matplotlib.figure import Figure
 
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts will draw the text
+        warnings.filterwarnings("ignore", "Glyph")  # The reader's fonts will draw the text.
         yield Figure((width, height), layout="constrained")
 
 
 def figure_svg(figure: "Figure", title: str) -> str:
-    """An element that can stand in a page or alone."""
+    """Return the figure as an `<svg>` element, which can go in an HTML page or in its own file."""
     text = io.StringIO()
     nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(text, format="svg", metadata={**nothing, "Title": title})

@@ -1,4 +1,7 @@
-"""Mirror a run or a ladder to wandb. Its own files are the record, so a failure stops nothing."""
+"""This module mirrors a training run or a ladder to Weights & Biases (wandb).
+
+The local files are the real record, so a failure in wandb never stops the work.
+"""
 
 import logging
 import secrets
@@ -24,10 +27,13 @@ class WandbConfig:
     name: str | None
     group: str | None
     tags: tuple[str, ...]
-    entity: str | None  # last, which is how a run's config.yaml is known to be whole
+    # Keep this field last: its presence shows that a run's config.yaml was not cut short.
+    entity: str | None
 
 
 class Tracker:
+    """A tracker logs to a wandb run. It does nothing without a run, or after its first error."""
+
     def __init__(self, run: Any = None) -> None:
         self._run = run
 
@@ -43,6 +49,7 @@ class Tracker:
         self._try(send)
 
     def log_pictures(self, key: str, svgs: Sequence[str], **beside: object) -> None:
+        """Log the pictures as one HTML panel under `key`, with the values `beside` in its row."""
         self._try(lambda wandb: self._run.log({key: wandb.Html("".join(svgs)), **beside}))
 
     def log_table(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
@@ -64,6 +71,11 @@ class Tracker:
 def tracking(
     config: WandbConfig, folder: Path, options: dict[str, Any], kind: str = "train"
 ) -> Iterator[Tracker]:
+    """Yield a tracker for the work in `folder`, and finish its wandb run when the block ends.
+
+    `options` becomes the wandb run's config, and `kind` its job type. If wandb is disabled or
+    cannot start, the tracker does nothing.
+    """
     tracker, stack = Tracker(), ExitStack()
     try:
         if config.mode != "disabled":
@@ -80,21 +92,23 @@ def tracking(
 def _start(
     config: WandbConfig, folder: Path, options: dict[str, Any], kind: str, stack: ExitStack
 ) -> Any:
+    """Start or resume the folder's wandb run, and register its clean-up on `stack`."""
     online = config.mode == "online"
-    # Offline, its settings and logs stay out of the user's home.
+    # In offline mode, wandb's settings and logs are kept out of the user's home folder.
     homes = {f"WANDB_{name}_DIR": str(folder / "wandb") for name in ("CONFIG", "CACHE", "DATA")}
     quiet = {"WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true", "WANDB_MODE": config.mode}
     stack.enter_context(environment(**quiet, **({} if online else homes)))
-    # Or its log files print a traceback for every line that a full disk refuses.
+    # Without this, wandb's loggers print a traceback for every line that a full disk refuses.
     stack.callback(setattr, logging, "raiseExceptions", logging.raiseExceptions)
     logging.raiseExceptions = False
     import wandb
 
-    if wandb.run is None:  # else the service is the caller's
+    if wandb.run is None:  # If the caller has a wandb run, its service must be left running.
         stack.callback(wandb.teardown)
     if online and not wandb.login(prompt=False):
         raise RuntimeError("it has no API key; run `wandb login`")
-    identity = folder / "wandb" / "run-id"  # one for a run, however often it is resumed
+    # The id is stored, so that a run keeps one wandb id however often it is resumed.
+    identity = folder / "wandb" / "run-id"
     if not (resumed := identity.is_file()):
         write_atomic(identity, secrets.token_hex(6))
     commits = {
@@ -110,7 +124,7 @@ def _start(
         tags=config.tags,
         job_type=kind,
         id=identity.read_text().strip(),
-        resume="allow" if resumed else None,  # offline, this is stored for `wandb sync` to act on
+        resume="allow" if resumed else None,  # Offline, this is stored for `wandb sync`.
         reinit="create_new",
         dir=folder,
         config={**options, "ytrain_version": __version__, **commits},
@@ -118,7 +132,7 @@ def _start(
             console="off",
             init_timeout=_ONLINE_SECONDS,
             finish_timeout=_ONLINE_SECONDS,
-            # Its system monitor would ask cloud metadata addresses about the machine.
+            # wandb's system monitor would ask cloud metadata addresses about the machine.
             x_disable_stats=True,
             x_disable_meta=True,
         ),
@@ -131,7 +145,11 @@ def _start(
 
 
 def _commit(folder: Path) -> str | None:
-    """Of the repository that tracks this folder, which is not one that only holds its venv."""
+    """Return the current commit of the Git repository that tracks files in `folder`, or None.
+
+    A repository does not count if the folder only lies inside it, as in an untracked virtual
+    environment.
+    """
     command = ["git", "-C", str(folder), "ls-files", "--error-unmatch", "."]
     try:
         subprocess.run(command, capture_output=True, check=True)

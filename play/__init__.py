@@ -1,1 +1,1 @@
-"""The server of the play page."""
+"""This package is the web server for the play page and for online games."""

@@ -1,4 +1,4 @@
-"""Where the server listens, where a friend finds it, and which pages may connect to it."""
+"""This module opens the server's socket, finds its URLs, and decides which pages may connect."""
 
 import errno
 import ipaddress
@@ -18,13 +18,21 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 @dataclass(frozen=True)
 class Addresses:
-    own: str  # for a browser on this computer
-    shared: tuple[str, ...]  # for other computers, best first; none if only loopback is bound
-    proxy: str | None  # the `url=` option
+    """These are the URLs at which the server can be reached."""
+
+    own: str  # the URL for a browser on this computer
+    # These URLs are for other computers, best first. A server that listens only on loopback has
+    # none, unless it is behind a proxy.
+    shared: tuple[str, ...]
+    proxy: str | None  # the public URL of a reverse proxy, from the `url=` option
     loopback: bool
 
     def allows(self, headers: Mapping[str, str]) -> bool:
-        """Whether a WebSocket request comes from this server's own page, or from no browser."""
+        """Return whether a request comes from this server's own page, or from outside a browser.
+
+        Browsers let any site open a WebSocket to any server, so the server itself must check the
+        Origin header.
+        """
         if "origin" not in headers:
             return True
         origin = _host_and_port(headers["origin"])
@@ -36,9 +44,10 @@ class Addresses:
         host = headers.get("x-forwarded-host", headers.get("host", "")).split(",")[0].strip()
         # A page cannot add headers to a WebSocket request, so these come from a proxy.
         if any(name in headers for name in _PROXY_HEADERS):
-            spellings = (host, f"{host}:{origin[1]}")  # nginx's $host drops the port
+            spellings = (host, f"{host}:{origin[1]}")  # nginx's $host drops the port.
             return any(origin == _host_and_port(f"{scheme}://{name}") for name in spellings)
-        # Any site can point a name of its own at loopback, and would then match the Host header.
+        # Any site can point a name of its own at loopback (DNS rebinding), and its origin would
+        # then match the Host header.
         rebound = self.loopback and not is_loopback(origin[0])
         return origin == _host_and_port(f"{scheme}://{host}") and not rebound
 
@@ -51,6 +60,7 @@ def is_loopback(host: str) -> bool:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, or raise `YtrainError` with advice if it cannot be opened."""
     if not 0 <= port <= 65535:
         raise YtrainError(f"port must be from 0 to 65535, not {port}")
     if not host:
@@ -69,12 +79,14 @@ def listen(host: str, port: int) -> socket.socket:
         }
         cause = f"cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}"
         raise YtrainError(advice.get(error.errno or 0, cause)) from None
-    # Connections inherit this. Without it, a small message can wait 40 ms for the one before.
+    # Connections inherit this option, which turns off Nagle's algorithm. Without it, a small
+    # message can wait 40 ms for the one before to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 
 
 def addresses_of(listener: socket.socket, proxy: str | None) -> Addresses:
+    """Return the URLs of a server that listens on this socket, behind the URL `proxy` if given."""
     host, port = listener.getsockname()[:2]
     if proxy is not None:
         if _host_and_port(proxy) is None or set(proxy) & set("?#{} "):
@@ -87,7 +99,7 @@ def addresses_of(listener: socket.socket, proxy: str | None) -> Addresses:
 
 
 def _network_hosts() -> list[str]:
-    """This computer's IPv4 addresses, read from its interfaces so that nothing is sent."""
+    """Return this computer's IPv4 addresses, read from its interfaces so that nothing is sent."""
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     return [
         entry.address

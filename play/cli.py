@@ -1,4 +1,4 @@
-"""`ytrain play`: serve the play page and online games."""
+"""This module implements `ytrain play`, which serves the play page and online games."""
 
 import contextlib
 import gc
@@ -39,7 +39,7 @@ def play(arguments: list[str]) -> None:
 
 
 def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) -> None:
-    # These take seconds to import, which a bad address need not wait for.
+    # These modules take seconds to import, so a bad address is reported before they load.
     from ytrain.export.site import MODEL, browser_model, page_files
     from ytrain.model import load_model
     from ytrain.network.backends import make_evaluator
@@ -49,7 +49,7 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
     files, model, evaluator = page_files(), load_model(options.model), None
     store = Store(user_path(options.database or default_path(listener.getsockname()[1])))
     if options.database:
-        store.open()  # a bad path is better reported now than at the first game
+        store.open()  # A bad path is better reported at the start than at the first game.
     # Unless told otherwise, JAX would take most of a GPU's memory just to check the export.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     try:
@@ -58,7 +58,9 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
         evaluator = make_evaluator(model.architecture, model.weights)
         logging.warning("the server will evaluate the model for the page, as %s", error)
     server = make_server(make_app(files, addresses, store, options.seed, evaluator))
-    gc.freeze()  # or each full collection would hold every game up to walk the libraries
+    # Without this, each full garbage collection would pause every game to walk the libraries'
+    # objects.
+    gc.freeze()
     with contextlib.suppress(KeyboardInterrupt):
         result = {"url": addresses.own, "shared": addresses.shared}
         print(json.dumps(result) if options.json else _welcome(addresses), flush=True)
@@ -75,6 +77,9 @@ def _welcome(addresses: Addresses) -> str:
 
 
 def _has_screen() -> bool:
-    """Without one, `webbrowser` would take the terminal over with a text browser."""
+    """Return whether a graphical browser is likely to be available.
+
+    Without a screen, `webbrowser` would take over the terminal with a text browser.
+    """
     signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
     return sys.platform != "linux" or any(os.environ.get(name) for name in signs)

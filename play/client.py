@@ -1,4 +1,4 @@
-"""One WebSocket connection: its pace, and the messages on their way to it."""
+"""This module keeps the rate limit and the unsent messages of one WebSocket connection."""
 
 import asyncio
 import contextlib
@@ -11,6 +11,11 @@ from ytrain.play.messages import Refusal
 
 
 class Client:
+    """A client is one WebSocket connection, as the game server sees it.
+
+    The future `dropped` is completed, with the reason, when the server should close the connection.
+    """
+
     def __init__(self, address: str) -> None:
         self.address = address
         self._outbox: asyncio.Queue[str] = asyncio.Queue(limits.UNSENT_MESSAGES)
@@ -19,19 +24,25 @@ class Client:
         self.dropped: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
     def send(self, text: str) -> None:
-        """Never waits, so a slow reader holds nobody else up."""
+        """Queue a message without waiting, so that a slow reader holds nobody else up."""
         try:
             self._outbox.put_nowait(text)
         except asyncio.QueueFull:
             self._drop("the connection is too slow")
 
     async def deliver(self, socket: WebSocket) -> None:
-        with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # both mean that it closed
+        """Send the queued messages to the socket until it closes."""
+        with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # Both mean that it closed.
             while True:
                 await socket.send_text(await self._outbox.get())
 
     def spend(self, messages: int) -> None:
-        """Count against the rate limit. Refused messages count too, so a flood is cut off."""
+        """Charge this many messages to the rate limit, and raise `Refusal` if that exceeds it.
+
+        The limit is a token bucket: the allowance refills at a steady rate, up to the size of a
+        burst. Refused messages are charged too, and a client that falls a whole burst into debt is
+        dropped, which cuts off a flood.
+        """
         now = time.monotonic()
         earned = (now - self._counted) * limits.MESSAGES_A_SECOND
         self._allowance = min(self._allowance + earned, limits.MESSAGE_BURST) - messages

@@ -1,4 +1,4 @@
-"""Evaluate positions for the page, where the model cannot run in a browser."""
+"""This module evaluates positions for the page when the model cannot run in a browser."""
 
 import asyncio
 import json
@@ -34,7 +34,10 @@ class _Question(BaseModel):
 
 
 class EvaluationEndpoint:
-    """One request is worked on at a time, in a thread, so that online games never wait."""
+    """This endpoint answers `POST /evaluate` with the network's logits and values.
+
+    It works on one request at a time, in a thread, so that online games never wait for it.
+    """
 
     def __init__(self, evaluator: Evaluator, addresses: Addresses) -> None:
         self._evaluator, self._addresses = evaluator, addresses

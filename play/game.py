@@ -1,6 +1,6 @@
-"""One online game, as a value: seats, turns, the clock and the outcome.
+"""This module defines one online game as an immutable value: its seats, moves, clock and outcome.
 
-Times are seconds of server time, which stands still while the server is down.
+Times are in seconds of server time, which stands still while the server is down.
 """
 
 import hashlib
@@ -17,34 +17,43 @@ from ytrain.rules import BLACK, WHITE, Position
 
 class Seat(NamedTuple):
     name: str
-    key: str  # a hash, so that a copy of the database opens no seat
+    key: str  # a hash of the player's token, so that a copy of the database opens no seat
 
 
 class Result(NamedTuple):
-    winner: int | None  # None for an aborted game
+    winner: int | None  # the winner's colour, or None for an aborted game
     by: Literal["connection", "time", "resignation", "abort"]
 
 
 def key_of(token: str) -> str:
+    """Return the hash under which a player's secret token is stored."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class OnlineGame:
+    """This is the state of an online game at one moment.
+
+    Each `after_` method returns the state that follows an action, or raises `Refusal` if the action
+    is not allowed.
+    """
+
     board: Described
     position: Position
     control: Control | None
-    seats: tuple[Seat | None, ...]  # Black's and White's
-    listed: bool  # offered in the lobby, rather than by its link alone
-    address: str  # where it was started from, for the limit on open games
-    # Not base64, as chat programs leave a last - or _ out of a link.
+    seats: tuple[Seat | None, ...]  # Black's seat and then White's, with None for a free one
+    listed: bool  # whether the game is offered in the lobby, rather than by its link alone
+    address: str  # the IP address of the game's creator, for the limit on open games
+    # The id is hexadecimal and not base64, because chat programs leave a final - or _ out of a
+    # link.
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    spent: tuple[float, ...] = (0.0, 0.0)  # by each colour up to `since`, less its increments
+    # These are the seconds that each colour had used at the time `since`, less its increments.
+    spent: tuple[float, ...] = (0.0, 0.0)
     since: float = 0.0
     outcome: Result | None = None
-    rematch: int | None = None  # the colour that has asked for one
+    rematch: int | None = None  # the colour that has asked for a rematch
     sequel: str | None = None  # the rematch's id, once it is agreed
-    abort: int | None = None  # the colour that has offered to, since the last move
+    abort: int | None = None  # the colour that has offered to abort, since the last move
 
     @property
     def waiting(self) -> bool:
@@ -52,13 +61,16 @@ class OnlineGame:
 
     @property
     def running(self) -> int | None:
-        """Whose clock runs. Black's first stone and White's pie-rule decision are free."""
+        """Return the colour whose clock is running, or None.
+
+        Black's first stone and White's decision under the pie rule are not timed.
+        """
         free = not self.position.moves or self.position.can_swap
         return None if free or self.outcome or not self.control else self.position.to_move
 
     @property
     def deadline(self) -> float:
-        """When the running clock reaches zero."""
+        """Return the time at which the running clock reaches zero, or infinity if none runs."""
         running = self.running
         return math.inf if running is None else self.since + self._left(running, self.since)
 
@@ -69,6 +81,7 @@ class OnlineGame:
         return replace(self, seats=_with(self.seats, colour, seat))
 
     def after_move(self, colour: int, ply: int, move: int, now: float) -> "OnlineGame":
+        """Return the game after a move. `ply` must be the number of moves already played."""
         self._require_play()
         played = len(self.position.moves)
         if 0 <= ply < played:
@@ -92,22 +105,23 @@ class OnlineGame:
         return replace(self._charged(now), outcome=Result(1 - colour, "resignation"))
 
     def after_abort_request(self, colour: int, now: float) -> "OnlineGame":
+        """Record an offer to abort, or abort the game if the opponent has already offered."""
         self._require_play()
         if self.abort != 1 - colour:
             return replace(self, abort=colour)
         return replace(self._charged(now), outcome=Result(None, "abort"), abort=None)
 
     def at(self, now: float) -> "OnlineGame":
-        """This game, or its loss on time if the flag has fallen by now."""
+        """Return the game as it stands at `now`, which is over if the running clock has run out."""
         if now < self.deadline:
             return self
-        # Somebody who never moved may never have known of the game.
+        # A player who never moved may never have known of the game, so it is aborted and not lost.
         has_moved = len(self.position.moves) > 1
         outcome = Result(1 - self.position.to_move, "time") if has_moved else Result(None, "abort")
         return replace(self._charged(self.deadline), outcome=outcome)
 
     def view(self, now: float) -> dict[str, Any]:
-        """What changes during a game, as anybody may see it."""
+        """Return the public state that changes during a game, for the `state` message."""
         left = [round(self._left(colour, now), 3) for colour in (BLACK, WHITE)]
         return {
             "game": self.id,
@@ -121,6 +135,7 @@ class OnlineGame:
         }
 
     def terms(self) -> dict[str, Any]:
+        """Return the game's id, time control and pie rule, which never change."""
         control = self.control and self.control.model_dump()
         return {"game": self.id, "control": control, "pie": self.position.pie}
 
@@ -132,6 +147,7 @@ class OnlineGame:
         return self.spent[colour] + (now - self.since if colour == self.running else 0.0)
 
     def _charged(self, now: float, increment: float = 0.0) -> "OnlineGame":
+        """Return the game with the mover's time up to `now` added to `spent`, less `increment`."""
         mover = self.position.to_move
         spent = _with(self.spent, mover, self._spent(mover, now) - increment)
         return replace(self, spent=spent, since=now)

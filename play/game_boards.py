@@ -1,4 +1,7 @@
-"""Boards as online games carry them: a built-in board's name, or a board file's contents."""
+"""This module converts between boards and the descriptions of them that online games carry.
+
+A description is a built-in board's name, or the contents of a board file.
+"""
 
 from typing import Any
 
@@ -13,14 +16,17 @@ Described = str | dict[str, Any]
 
 
 def board_of(described: Described, rng: np.random.Generator | None = None) -> Board:
-    """Unlike `make_board`, this never lets a client name a file on the server."""
+    """Build the board that is described. Unlike `make_board`, this never reads a server's file."""
     if isinstance(described, str):
         return builtin_board(described, rng)
     return board_from_json(described)
 
 
 def settle(asked: Described, rng: np.random.Generator) -> tuple[Described, Board]:
-    """The board asked for, and a description that gives everybody exactly that one."""
+    """Return an exact description of the board that a client asked for, and the board itself.
+
+    A Mudcrack name without a seed gets one from `rng`, so that everybody builds the same board.
+    """
     try:
         board = board_of(asked, rng)
     except YtrainError as error:
@@ -29,5 +35,5 @@ def settle(asked: Described, rng: np.random.Generator) -> tuple[Described, Board
 
 
 def unseeded(described: Described) -> Described:
-    """The same kind of board: for Mudcrack, a fresh one."""
+    """Return a description without its seed, so that a Mudcrack name gives a fresh board."""
     return ":".join(described.split(":")[:2]) if isinstance(described, str) else described

@@ -1,4 +1,4 @@
-"""Every online game: who may start one, sit at it, and do what there.
+"""This module runs all the online games, and decides who may start one, join it and act in it.
 
 All of it runs on one event loop, and nothing awaits between checking a game and changing it. That
 is why two people cannot take one seat.
@@ -21,20 +21,24 @@ from ytrain.play.room import Room
 from ytrain.play.store import Store, restore
 from ytrain.rules import COLOUR_NAMES, Position
 
-_BOARD_COST = 10  # making a board counts as this many messages
+_BOARD_COST = 10  # Making a board counts as this many messages towards the rate limit.
 
 
 class GameServer:
+    """The game server routes each client's messages to the lobby or to the room of its game."""
+
     def __init__(self, store: Store, seed: int | None = None) -> None:
         self._store = store
         self._rng = np.random.default_rng(seed)
         self._lobby = Lobby()
-        self._rooms: dict[str, Room] = {}  # games that nobody is looking at are only in the store
+        # A game has a room only while a client is at it. Other games exist only in the store.
+        self._rooms: dict[str, Room] = {}
         self._places: dict[Client, Room] = {}
         self._loading = asyncio.Lock()
         self._building = asyncio.Lock()
 
     async def handle(self, client: Client, message: Message) -> None:
+        """Act on a client's message, or raise `Refusal` with the reason why not."""
         if isinstance(message, Create):
             await self._create(client, message)
         elif isinstance(message, Join):
@@ -53,6 +57,7 @@ class GameServer:
         self._leave_room(client)
 
     def expire(self) -> None:
+        """Delete the games that have expired, and tell any clients that are at them."""
         for game_id in self._store.expire():
             if room := self._rooms.get(game_id):
                 self._close(room, "the game has expired")
@@ -76,6 +81,7 @@ class GameServer:
         self._enter(client, room, colour)
 
     async def _join(self, client: Client, message: Join) -> None:
+        """Return a client to its own seat, or else give it the free seat, or else let it watch."""
         seat = Seat(clean_name(message.name), key_of(message.token))
         room = self._rooms.get(message.game) or await self._load(client, message.game)
         room.check_flag(self._store.now())
@@ -88,7 +94,8 @@ class GameServer:
             colour = game.seats.index(None)
         if colour is None and room.watchers >= limits.WATCHERS:
             raise Refusal("full", f"this game is at its limit of {limits.WATCHERS} watchers")
-        # An owner's return also renews an offer that was about to expire.
+        # A waiting game is always saved, so that its owner's return renews an offer that was about
+        # to expire.
         if colour is not None and not game.outcome and (game.waiting or game.seats[colour] != seat):
             room.commit(game.seated(colour, seat))
         self._enter(client, room, colour)
@@ -97,7 +104,7 @@ class GameServer:
 
     async def _load(self, client: Client, game_id: str) -> Room:
         client.spend(_BOARD_COST)
-        async with self._loading:  # or two clients could each get a room of their own
+        async with self._loading:  # Without the lock, two clients could each get a separate room.
             if room := self._rooms.get(game_id):
                 return room
             if (row := self._store.load(game_id)) is None:
@@ -131,7 +138,7 @@ class GameServer:
         room.publish()
 
     async def _rematch(self, client: Client, room: Room, asker: int | None) -> None:
-        """Ask for a rematch or agree to one; with no asker, decline it or take the request back."""
+        """Ask for a rematch or agree to one. If `asker` is None, clear the request instead."""
         if not room.game.outcome:
             raise Refusal("not_over", "a rematch can wait until the game is over")
         game = room.game
@@ -141,7 +148,9 @@ class GameServer:
             return room.commit(replace(game, rematch=asker))
         async with self._building:
             described, board = await asyncio.to_thread(settle, unseeded(game.board), self._rng)
-        if room.game is game:  # or it was declined, or agreed in another tab, in the meantime
+        # While the board was being built, the rematch may have been declined, or agreed in another
+        # tab.
+        if room.game is game:
             self._require_space(client)
             start = Position.start(board, pie=game.position.pie)
             sequel = OnlineGame(
@@ -150,6 +159,7 @@ class GameServer:
             room.commit(replace(game, rematch=None, sequel=sequel.id), sequel)
 
     def _require_space(self, client: Client) -> None:
+        """Check the limits on open games, and evict an abandoned game if that makes room."""
         everyone, own = self._store.open_games(client.address)
         if own >= limits.OPEN_GAMES_PER_ADDRESS and not is_loopback(client.address):
             if self._store.evict(self._rooms, client.address):
@@ -168,11 +178,14 @@ class GameServer:
         self._lobby.review(room)
 
     def _drop_rematch(self, client: Client) -> None:
-        """A player who walks away, unlike one whose connection drops, wants no rematch."""
+        """Cancel any request for a rematch when a player leaves the game on purpose.
+
+        This is not called when a connection drops, since that player may still want the rematch.
+        """
         room = self._places.get(client)
         if room is None or room.game.rematch is None or (colour := room.colours[client]) is None:
             return
-        if list(room.colours.values()).count(colour) == 1:  # or another tab of theirs stays
+        if list(room.colours.values()).count(colour) == 1:  # No other tab of this player stays.
             with contextlib.suppress(Refusal):
                 room.commit(replace(room.game, rematch=None))
 
@@ -180,14 +193,14 @@ class GameServer:
         if (room := self._places.pop(client, None)) is None:
             return
         if room.colours[client] is not None and not room.game.outcome:
-            with contextlib.suppress(Refusal):  # a player's visit shows that it is not abandoned
+            with contextlib.suppress(Refusal):  # Saving records that the game is not abandoned.
                 self._store.save(room.game)
         room.release(client)
         self._lobby.review(room)
         if not room.colours:
             del self._rooms[room.game.id]
             if room.game.listed and room.game.waiting:
-                with contextlib.suppress(Refusal):  # then it stays longer, but unlisted
+                with contextlib.suppress(Refusal):  # On failure the offer stays longer, unlisted.
                     self._store.save(room.game, keep=limits.KEEP_ABANDONED_OFFER)
 
     def _close(self, room: Room, reason: str) -> None:

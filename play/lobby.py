@@ -1,4 +1,4 @@
-"""The live list of offered games."""
+"""This module keeps the live list of offered games, and sends it to the clients in the lobby."""
 
 import asyncio
 from typing import Any
@@ -7,7 +7,7 @@ from ytrain.play.client import Client
 from ytrain.play.messages import encode
 from ytrain.play.room import Room
 
-_GATHER = 0.1  # seconds; a rush of changes goes out as one list
+_PUBLISH_DELAY = 0.1  # the seconds to wait, so that a rush of changes goes out as one list
 
 
 class Lobby:
@@ -24,7 +24,10 @@ class Lobby:
         self._readers.discard(client)
 
     def review(self, room: Room) -> None:
-        """List or unlist a room after a change. Those whose game has begun stop reading."""
+        """List or unlist a room's game after a change, and schedule an update for the readers.
+
+        Clients whose game has begun stop receiving the list.
+        """
         game, before = room.game, self.offers.get(room.game.id)
         if not game.waiting:
             self._readers -= room.colours.keys()
@@ -39,7 +42,7 @@ class Lobby:
             self.offers.pop(game.id, None)
         if self.offers.get(game.id) != before and not self._due:
             self._due = True
-            asyncio.get_running_loop().call_later(_GATHER, self._publish)
+            asyncio.get_running_loop().call_later(_PUBLISH_DELAY, self._publish)
 
     def _publish(self) -> None:
         self._due = False

@@ -1,4 +1,4 @@
-"""What a client may say to the server, and how the server says no."""
+"""This module defines and checks clients' messages, and encodes the server's replies."""
 
 import json
 import re
@@ -12,12 +12,15 @@ from ytrain.play import limits
 PROTOCOL = 1
 
 _TAG = re.compile(r"<[a-z/!?]", re.IGNORECASE)
-# Control characters, and those that would reverse the text around a name.
+# This matches control characters, and those that would reverse the text around a name.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Refusal(Exception):
-    """A request that changed nothing. `code` is for programs, and the message for people."""
+    """This exception refuses a client's request, which has then changed no game.
+
+    `code` is for programs, and the message is for people.
+    """
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -32,8 +35,10 @@ class _Strict(BaseModel):
 
 
 class Control(_Strict):
+    """A time control gives each player `minutes` at the start, and `increment` for each move."""
+
     minutes: float = Field(gt=0, le=limits.CLOCK_MINUTES)
-    increment: float = Field(ge=0, le=limits.CLOCK_INCREMENT)  # seconds
+    increment: float = Field(ge=0, le=limits.CLOCK_INCREMENT)  # in seconds
 
 
 class _Seated(_Strict):
@@ -58,11 +63,13 @@ class Join(_Seated):
 
 class Move(_Strict):
     type: Literal["move"]
-    ply: int  # how many moves came before, so that a repeat cannot be played on a later turn
+    ply: int  # the number of earlier moves, so that a resent move is not played on a later turn
     move: int = Field(ge=-1, lt=2**15)
 
 
 class Signal(_Strict):
+    """A signal is a message that has no field but its type."""
+
     type: Literal["lobby", "withdraw", "resign", "abort", "rematch", "decline", "ping"]
 
 
@@ -71,6 +78,7 @@ _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discrimina
 
 
 def decode(text: str | None) -> Message:
+    """Parse a client's message, or raise `Refusal`. `text` is None for a binary frame."""
     if text is None:
         raise Refusal("malformed", "a message must be JSON text, not binary")
     if len(text.encode()) > limits.MESSAGE_BYTES:
@@ -88,6 +96,7 @@ def encode(kind: str, **fields: Any) -> str:
 
 
 def clean_name(name: str) -> str:
+    """Normalise a player's name, or raise `Refusal` if it is too long or is not plain text."""
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     if len(name) > limits.NAME_CHARACTERS:
         raise Refusal("bad_name", f"a name may have at most {limits.NAME_CHARACTERS} characters")

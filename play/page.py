@@ -1,4 +1,4 @@
-"""Serve the site's files from memory: compressed, cached, and under a content security policy."""
+"""This module serves the site's files from memory, with gzip, caching and a security policy."""
 
 import asyncio
 import gzip
@@ -25,7 +25,7 @@ _POLICY = (
 )
 _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
-    "Referrer-Policy": "no-referrer",  # the address may hold an invitation
+    "Referrer-Policy": "no-referrer",  # The page's URL may hold an invitation.
     "X-Content-Type-Options": "nosniff",
 }
 # The system's own table is not used, as on Windows it can call a script text/plain.
@@ -40,7 +40,8 @@ _TYPES = {
     ".txt": "text/plain",
     ".wasm": "application/wasm",
 }
-# Tells the page, without a request, that it did not come from a static host.
+# These tags tell the page, without a request, that it did not come from a static host, and that the
+# server evaluates positions for it.
 _SERVER_MARK = b'<meta name="ytrain-server">'
 _EVALUATES_MARK = b'<meta name="ytrain-evaluates">'
 _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
@@ -59,7 +60,9 @@ class _File:
 
     async def compressed(self) -> bytes:
         async with self._compressing:
-            if self._compressed is None:  # in a thread, or games would wait for the WASM runtime
+            # A thread does the work, or games would wait while the large WASM runtime is
+            # compressed.
+            if self._compressed is None:
                 self._compressed = await asyncio.to_thread(gzip.compress, self.content, 5)
         return self._compressed
 
@@ -68,7 +71,11 @@ class Page:
     def __init__(
         self, files: Mapping[str, bytes], shared: str | None = None, evaluates: bool = False
     ) -> None:
-        """`shared` is the address for other computers, which only this one's own page is told."""
+        """Prepare the files, and add to the index page the tags that describe this server.
+
+        `shared` is the server's URL for other computers. Only a browser on this computer is told
+        it. `evaluates` says whether the server evaluates positions for the page.
+        """
 
         def index(mark: bytes) -> _File:
             marks = _SERVER_MARK + _EVALUATES_MARK * evaluates + mark
@@ -86,7 +93,7 @@ class Page:
             return PlainTextResponse("Not found", 404, _HEADERS)
         headers = _HEADERS | {
             "Cache-Control": file.caching,
-            "ETag": f"W/{file.tag}",  # weak, as it stands for both encodings
+            "ETag": f"W/{file.tag}",  # The tag is weak, as it stands for both encodings.
             "Vary": "Accept-Encoding",
         }
         if file.tag in request.headers.get("if-none-match", ""):

@@ -1,4 +1,4 @@
-"""A game that somebody is looking at, and who they are."""
+"""This module keeps a live game together with the clients that are playing or watching it."""
 
 import asyncio
 import contextlib
@@ -11,11 +11,13 @@ from ytrain.rules import BLACK, WHITE
 
 
 class Room:
+    """A room stores each change to its game, tells its clients, and watches the running clock."""
+
     def __init__(self, game: OnlineGame, store: Store) -> None:
         self.game = game
-        self.colours: dict[Client, int | None] = {}  # None for a watcher
+        self.colours: dict[Client, int | None] = {}  # each client's colour, or None for a watcher
         self._store = store
-        self._flag: asyncio.TimerHandle | None = None
+        self._alarm: asyncio.TimerHandle | None = None
 
     @property
     def watchers(self) -> int:
@@ -37,7 +39,10 @@ class Room:
         self.publish()
 
     def commit(self, game: OnlineGame, *others: OnlineGame) -> None:
-        """Nobody hears of a change, and memory does not hold it, until it is stored."""
+        """Store a new state of the game, along with any `others`, and only then adopt it.
+
+        If storing fails, the room keeps the old state, so nobody hears of a change that was lost.
+        """
         self._store.save(game, *others)
         self.game = game
 
@@ -52,19 +57,20 @@ class Room:
         self._set_alarm()
 
     def check_flag(self, now: float) -> None:
+        """End the game, and tell everyone, if the running clock has run out by `now`."""
         if (game := self.game.at(now)) is not self.game:
             self.game = game
-            with contextlib.suppress(Refusal):  # the stored clock implies this outcome anyway
+            with contextlib.suppress(Refusal):  # The stored clock implies this outcome anyway.
                 self._store.save(game)
             self.publish()
 
     def _set_alarm(self) -> None:
-        if self._flag:
-            self._flag.cancel()
+        if self._alarm:
+            self._alarm.cancel()
         if self.colours and self.game.running is not None:
             wait = self.game.deadline - self._store.now() + self._store.held()
-            self._flag = asyncio.get_running_loop().call_later(wait, self._ring)
+            self._alarm = asyncio.get_running_loop().call_later(wait, self._on_alarm)
 
-    def _ring(self) -> None:
+    def _on_alarm(self) -> None:
         self.check_flag(self._store.now())
-        self._set_alarm()  # a timer may fire a moment early
+        self._set_alarm()  # A timer may fire a moment early, so it is set again.

@@ -1,4 +1,4 @@
-"""The web application, and running it."""
+"""This module builds the web application, and the Uvicorn server that runs it."""
 
 import asyncio
 import contextlib
@@ -23,7 +23,8 @@ from ytrain.play.sockets import SocketEndpoint
 from ytrain.play.store import Store
 
 _EXPIRY_INTERVAL = 300  # seconds
-_PING_INTERVAL = 15  # seconds; a silent connection, and so its offer, goes within twice this
+# A silent connection is closed, and so its offer is unlisted, within twice this many seconds.
+_PING_INTERVAL = 15
 
 
 def make_app(
@@ -33,7 +34,10 @@ def make_app(
     seed: int | None,
     evaluator: Evaluator | None = None,
 ) -> Starlette:
-    """With an `evaluator`, the page asks the server about positions, and loads no model."""
+    """Return the application that serves the page's files and the WebSocket for online games.
+
+    If an `evaluator` is given, the page loads no model, and asks the server to evaluate positions.
+    """
     games = GameServer(store, seed)
     page = Page(files, next(iter(addresses.shared), None), evaluates=evaluator is not None)
     routes: list[BaseRoute] = [
@@ -68,7 +72,7 @@ def make_server(app: Starlette) -> uvicorn.Server:
         timeout_graceful_shutdown=2,
         ws="websockets-sansio",
         ws_max_size=limits.FRAME_BYTES,
-        ws_per_message_deflate=False,  # messages are tiny, and a compressor's memory is not
+        ws_per_message_deflate=False,  # Messages are tiny, and each compressor takes much memory.
         ws_ping_interval=_PING_INTERVAL,
         ws_ping_timeout=_PING_INTERVAL,
     )
@@ -76,8 +80,9 @@ def make_server(app: Starlette) -> uvicorn.Server:
 
 
 async def _maintain(games: GameServer, store: Store) -> None:
+    """Record the server time every second, and delete expired games now and then."""
     for second in itertools.count():
-        with contextlib.suppress(Refusal):  # the store has logged why
+        with contextlib.suppress(Refusal):  # The store has already logged the cause.
             if second % _EXPIRY_INTERVAL == 0:
                 games.expire()
             store.beat()
@@ -85,7 +90,10 @@ async def _maintain(games: GameServer, store: Store) -> None:
 
 
 def allow_open_files(count: int) -> None:
-    """The usual allowance, 1,024 on Linux and 256 on macOS, is below our limit on connections."""
+    """Raise the process's limit on open files to `count`, as far as the system allows.
+
+    The usual limit, 1,024 on Linux and 256 on macOS, is below the server's limit on connections.
+    """
     if sys.platform != "win32":
         import resource
 

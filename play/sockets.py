@@ -1,4 +1,4 @@
-"""The WebSocket endpoint: who may connect, and a connection's life from hello to close."""
+"""This module admits WebSocket connections, and serves each one until it closes."""
 
 import asyncio
 import contextlib
@@ -28,7 +28,7 @@ class SocketEndpoint:
         if not self._addresses.allows(socket.headers):
             origin = socket.headers["origin"][:200]
             log.warning("refused a page from %r; if that is your proxy, give it as url=", origin)
-            return await socket.close()  # before the handshake, this answers 403
+            return await socket.close()  # Before the handshake, closing answers with HTTP 403.
         address = socket.client.host if socket.client else ""
         with contextlib.suppress(WebSocketDisconnect):
             await socket.accept()
@@ -41,6 +41,7 @@ class SocketEndpoint:
                 self._connected -= Counter([address])
 
     def _crowded(self, address: str) -> str | None:
+        """Return the reason why there is no room for a connection from `address`, or None."""
         if self._connected.total() >= limits.CONNECTIONS:
             return f"the server is at its limit of {limits.CONNECTIONS:,} connections"
         if self._connected[address] >= limits.CONNECTIONS_PER_ADDRESS and not is_loopback(address):
@@ -48,6 +49,7 @@ class SocketEndpoint:
         return None
 
     async def _attend(self, socket: WebSocket, client: Client) -> None:
+        """Greet a client, and exchange messages with it until it disconnects or is dropped."""
         # A page opened on loopback cannot know by itself what address to put in an invitation.
         shared = self._addresses.shared[0] if self._addresses.shared else None
         own = is_loopback(client.address)
@@ -62,7 +64,7 @@ class SocketEndpoint:
             delivering.cancel()
             self._games.leave(client)
         if reading.done():
-            reading.result()  # a fault of ours must reach the log
+            reading.result()  # This raises any error of the server's, so that it reaches the log.
         else:
             with contextlib.suppress(TimeoutError, RuntimeError):
                 closing = socket.close(status.WS_1008_POLICY_VIOLATION, client.dropped.result())
@@ -75,4 +77,4 @@ class SocketEndpoint:
                 await self._games.handle(client, decode(event.get("text")))
             except Refusal as refusal:
                 client.send(refusal.reply())
-            await asyncio.sleep(0)  # a backlog of messages must not keep others waiting
+            await asyncio.sleep(0)  # One client's backlog of messages must not keep others waiting.

@@ -1,4 +1,8 @@
-"""Online games in SQLite, and the server time that their clocks follow."""
+"""This module stores online games in SQLite, and keeps the server time that their clocks follow.
+
+Server time passes only while a server runs on the database, so a player loses no time while the
+server is down.
+"""
 
 import json
 import logging
@@ -20,8 +24,8 @@ from ytrain.play.messages import Control, Refusal
 from ytrain.rules import Position
 from ytrain.system.files import make_folder
 
-VERSION = 2  # a game may be aborted, or have an offer to
-RESTART_GRACE = 5.0  # seconds for which clocks stand still after a start, as players reconnect
+VERSION = 2  # In version 2, a game may be aborted or have an offer to abort.
+RESTART_GRACE = 5.0  # the seconds that clocks stand still after a start, as players reconnect
 
 _APPLICATION = int.from_bytes(b"ytrn")
 _SCHEMA = f"""
@@ -51,13 +55,19 @@ log = logging.getLogger(__name__)
 
 
 def default_path(port: int) -> Path:
-    """Invitations name a port, so each port has its own games and servers need not share."""
+    """Return the default database for a server on this port.
+
+    Invitations name a port, so each port has its own games, and two servers need not share a file.
+    """
     state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state")
     return state / "ytrain" / f"games-{port}.sqlite"
 
 
 class Store:
-    """The file is made by the first `open` or `save`, so local play leaves nothing behind."""
+    """A store is the database of online games.
+
+    Its file is created by the first `open` or `save`, so local play leaves nothing behind.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -83,21 +93,24 @@ class Store:
             self._database.close()
 
     def now(self) -> float:
-        """Server time: the seconds for which a server has run on this file."""
+        """Return the server time, which is the seconds for which a server has run on this file."""
         return self._start_time + max(0.0, time.monotonic() - self._start)
 
     def held(self) -> float:
-        """The seconds until server time starts to pass."""
+        """Return the seconds until server time starts to pass again after a restart."""
         return max(0.0, self._start - time.monotonic())
 
     def beat(self) -> None:
-        """Note the time while any clock runs, so that a crash refunds only the last moment."""
+        """Record the server time while any clock runs, so a crash refunds only the last moment."""
         if (now := self.now()) <= self._last_deadline + 2:
             with self._transaction() as database:
                 database.execute("UPDATE server SET time = ?", [now])
 
     def save(self, *games: OnlineGame, keep: float | None = None) -> None:
-        """All or none. `keep` replaces the usual seconds until expiry."""
+        """Save all the games, or none of them if there is an error.
+
+        `keep` replaces the usual number of seconds until they expire.
+        """
         with self._transaction() as database:
             for game in games:
                 address = None if game.outcome else game.address
@@ -108,7 +121,10 @@ class Store:
                 self._last_deadline = max(self._last_deadline, deadline or -math.inf)
 
     def load(self, game_id: str) -> tuple[str, str | None] | None:
-        """The arguments of `restore`, which is slow enough to deserve a thread."""
+        """Return a stored game as the arguments of `restore`, or None if there is no such game.
+
+        The caller runs `restore` itself, because that is slow enough to need a thread.
+        """
         rows = self._rows("SELECT game, address FROM games WHERE id = ?", game_id)
         return rows[0] if rows else None
 
@@ -124,7 +140,11 @@ class Store:
         return [game_id for (game_id,) in expired]
 
     def evict(self, live: Container[str], address: str | None) -> bool:
-        """Delete the open game, from this address or any, that has been abandoned the longest."""
+        """Delete the open game that has been abandoned the longest, and return whether one was.
+
+        Only games that were started from `address` count, unless it is None. A game is never
+        deleted if its id is in `live`, or if its clock is running.
+        """
         query = """SELECT id, expires, game FROM games WHERE address = coalesce(?, address)
             AND deadline IS NULL AND expires < ?"""
         cutoff, abandoned = time.time() - limits.ABANDONED, []
@@ -137,7 +157,7 @@ class Store:
         return bool(abandoned)
 
     def open_games(self, address: str) -> tuple[int, int]:
-        """How many games are unfinished: in all, and of those started from this address."""
+        """Return the numbers of unfinished games in all, and of those started from `address`."""
         query = """SELECT count(*), total(address = ?) FROM games
             WHERE address IS NOT NULL AND (deadline IS NULL OR deadline > ?)"""
         ((everyone, own),) = self._rows(query, address, self.now()) or [(0, 0)]
@@ -167,7 +187,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     make_folder(path.parent)
     try:
         database = sqlite3.connect(path, timeout=1)
-        database.execute("PRAGMA locking_mode = EXCLUSIVE")  # one server to a file
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")  # Only one server may use a file.
         ((tables,),) = database.execute("SELECT count(*) FROM sqlite_master")
         ((application,),) = database.execute("PRAGMA application_id")
         ((version,),) = database.execute("PRAGMA user_version")
@@ -175,7 +195,8 @@ def _connect(path: Path) -> sqlite3.Connection:
             raise YtrainError(f"{path} is another program's database: choose another database=")
         if version > VERSION:
             raise YtrainError(f"a newer ytrain wrote {path}: upgrade, or choose another database=")
-        # A commit then reaches the operating system, which outlives us, but awaits no disk.
+        # With these settings a commit reaches the operating system, and so survives a crash of the
+        # server, but does not wait for the disk.
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")
         if not tables:
@@ -195,6 +216,7 @@ def _dump(game: OnlineGame) -> str:
 
 
 def restore(text: str, address: str | None) -> OnlineGame:
+    """Rebuild a game from its stored JSON, by making its board and replaying its moves."""
     fields = json.loads(text)
     start = Position.start(board_of(fields["board"]), pie=fields["pie"])
     return OnlineGame(

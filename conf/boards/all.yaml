@@ -1,2 +1,2 @@
-# All four families, in the preset's own shares.
+# Train on all four families of boards, in the preset's own shares.
 {}

@@ -1,2 +1,2 @@
-# The regular families alone: the control in the transfer experiment.
+# Train only on the regular families. This is the control in the transfer experiment.
 mudcrack: 0

@@ -1,2 +1,2 @@
-# Only the regular board, as most Y programs play it.
+# Train only on triangular boards, which most Y programs use.
 {triangle: 1, bent: 0, mudcrack: 0, hex: 0}

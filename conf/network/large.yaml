@@ -1,4 +1,4 @@
-# For days on a laptop, or for a cluster.
+# This size suits days of training on a laptop, or a cluster.
 width: 96
 depth: 16
 features: [groups, distance, two_distance, bridges, templates]

@@ -1,2 +1,2 @@
-# Quick enough for tests and first trials.
+# This size is quick enough for tests and first trials.
 {width: 32, depth: 4}

@@ -1,5 +1,6 @@
 # @package _global_
-# An hour on one GPU and all the cores. With cluster=local or auto, each GPU gets an actor.
+# Train for an hour on one GPU and all the cores.
+# With cluster=local or auto, each GPU gets an actor.
 preset: gpu
 cluster: inline
 minutes: 60

@@ -1,5 +1,6 @@
 # @package _global_
-# Twenty minutes on one H100, with the CUDA kernels, at a rate that suits init=ginny.
+# Train for twenty minutes on one H100, with the CUDA kernels. The learning rate suits a warm start
+# from init=ginny.
 preset: h100
 cluster: inline
 minutes: 20

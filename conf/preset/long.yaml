@@ -1,5 +1,5 @@
 # @package _global_
-# Four hours, on every family and on boards of up to 361 cells.
+# Train for four hours, on every family of boards and on up to 361 cells.
 preset: long
 minutes: 240
 log_steps: 100

@@ -1,5 +1,5 @@
 # @package _global_
-# About a minute with start-up, to see that everything works.
+# Train for about a minute, start-up included, to check that everything works.
 preset: smoke
 minutes: 0.7
 log_steps: 10

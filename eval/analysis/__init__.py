@@ -1,1 +1,1 @@
-"""Reviewing a game."""
+"""This package reviews recorded games, and reports what each move cost."""

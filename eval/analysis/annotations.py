@@ -1,4 +1,4 @@
-"""A review written back into its game's SGF."""
+"""This module writes a review back into its game's SGF, as comments and variations."""
 
 import re
 import zlib
@@ -10,13 +10,17 @@ from ytrain.records.sgf_syntax import game_text
 from ytrain.records.sgf_tree import SIGNATURE, Variation
 from ytrain.records.sgf_writer import record_tree
 
-# YC is a checksum of the rest of its game, which shows whether a user has worked on the file since.
-_SEAL = re.compile(rb"\(*;FF\[4\]YC\[([0-9a-f]{8})\]")
+# The property YC holds a checksum of the rest of its game, which shows whether a user has edited
+# the file since it was written.
+_CHECKSUM = re.compile(rb"\(*;FF\[4\]YC\[([0-9a-f]{8})\]")
 
 
 def annotated_sgf(review: Review) -> str:
+    """Return the game as SGF, with Ginny's comments and variations and a checksum."""
     remarks = {0: _summary(review), **{move.number: text.outcome(move) for move in review.moves}}
-    if review.end.line:  # as a variation, this would become the main line
+    # Advice on the last position goes in a comment, as a variation there would extend the main
+    # line.
+    if review.end.line:
         remarks[len(review.moves)] += f" {text.advice(review.end)}"
     signature = SIGNATURE.format(review.simulations)
     variations = {
@@ -38,14 +42,14 @@ def annotated_sgf(review: Review) -> str:
 
 
 def is_untouched(path: Path) -> bool:
-    """Whether the file holds only games from `annotated_sgf`, exactly as they were written."""
+    """Return whether the file holds only games from `annotated_sgf`, exactly as it wrote them."""
     wanted = found = 0
     with path.open("rb") as file:
         while line := file.readline(1 << 20):
-            if seal := _SEAL.match(line):
+            if checksum := _CHECKSUM.match(line):
                 if found != wanted:
                     return False
-                wanted, found, line = int(seal[1], 16), 0, line[seal.end() :]
+                wanted, found, line = int(checksum[1], 16), 0, line[checksum.end() :]
             found = zlib.crc32(line, found)
     return found == wanted
 

@@ -1,4 +1,7 @@
-"""What a collection of games shows. Of each game, only a row of the table is kept."""
+"""This module gathers statistics on games, players and openings over a collection of reviews.
+
+Only one row of the table is kept for each game, so a large collection takes little memory.
+"""
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
@@ -10,7 +13,7 @@ from ytrain.eval.analysis.sources import Origin
 from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, WHITE
 
 PHASES: tuple[Phase, ...] = get_args(Phase)
-OPENINGS, REPLIES = 10, 3  # the commonest that are listed
+OPENINGS, REPLIES = 10, 3  # how many of the commonest first moves, and replies to each, are listed
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Results:
 
 @dataclass
 class Tally:
-    """Of some moves."""
+    """A tally counts the grades of a set of moves, and sums their scores to give an accuracy."""
 
     grades: Counter[Grade] = field(default_factory=Counter)
     scored: int = 0
@@ -76,7 +79,10 @@ class Player:
 
 @dataclass
 class Opening:
-    """A first move. The results are those of its player, whatever colour a swap left them."""
+    """An opening is a first move, with the results of the games that began with it.
+
+    The results are those of the player who made the move, whatever colour a swap left them with.
+    """
 
     board: str
     move: str
@@ -94,6 +100,8 @@ class Opening:
 
 @dataclass(frozen=True)
 class GameRow:
+    """This is the summary of one reviewed game, as the collection's table shows it."""
+
     origin: Origin
     board: str
     players: tuple[str, str]
@@ -101,10 +109,12 @@ class GameRow:
     moves: int
     accuracies: tuple[float | None, float | None]
     lost_by: tuple[int, str] | None  # the last losing move's number and name
-    report: str | None  # its page's address, from the collection's
+    report: str | None  # the URL of the game's own report, relative to the collection's page
 
 
 class Collection:
+    """A collection accumulates reviews. `skipped` lists each unreadable game with its error."""
+
     def __init__(self, simulations: int, skipped: list[tuple[Origin, str]]) -> None:
         self.simulations, self.skipped = simulations, skipped
         self.games: list[GameRow] = []
@@ -154,7 +164,7 @@ class Collection:
         return sorted(self._openings.values(), key=lambda each: -each.results.games)[:OPENINGS]
 
     def as_dict(self) -> dict[str, Any]:
-        """All but `games`."""
+        """Return the collection's JSON without the key `games`, which is streamed separately."""
         return {
             "version": VERSION,
             "simulations": self.simulations,

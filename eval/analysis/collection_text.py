@@ -1,4 +1,4 @@
-"""A collection in words and tables, for the terminal and for the report."""
+"""This module formats a collection as sentences and tables, for the terminal and the report."""
 
 from ytrain.eval.analysis.collection import PHASES, Collection, GameRow, Player, Results, Tally
 from ytrain.eval.analysis.text import aligned, colour_name, percent
@@ -61,6 +61,10 @@ def player_cells(player: Player) -> list[str]:
 
 
 def opening_rows(collection: Collection) -> list[list[str]]:
+    """Return a row for each common first move, followed by rows for its commonest replies.
+
+    A first move that always had the same reply shares one row with it.
+    """
     rows = []
     for opening in collection.openings:
         replies = opening.common_replies

@@ -1,4 +1,4 @@
-"""`ytrain analyse`."""
+"""This module implements `ytrain analyse`. Its options are described in conf/analyse.yaml."""
 
 import os
 from collections import deque
@@ -70,13 +70,15 @@ def _review_one(record: Record, options: AnalyseOptions, output: Output) -> None
 
 
 def _review_all(source: Source, options: AnalyseOptions, output: Output) -> None:
+    """Review a collection in two passes: one to count and check its games, and one to search."""
     path = user_path(source.path)
     is_pipe = os.path.exists(path) and not (path.is_file() or path.is_dir())
-    kept = list(source.every()) if is_pipe else []  # anything else can be read twice
+    # A pipe can be read only once, so its games are kept in memory for the second pass.
+    kept = list(source.every()) if is_pipe else []
     games, moves, skipped = _survey(source, kept or source.every())
     collection = Collection(options.sims, skipped)
     readable = ((o, game) for o, game in kept or source.every() if isinstance(game, Record))
-    # Not itertools.tee, which would hold dozens of games.
+    # This queue pairs reviews with their origins. itertools.tee would hold dozens of games.
     origins: deque[Origin] = deque()
 
     def records() -> Iterator[Record]:
@@ -93,7 +95,7 @@ def _review_all(source: Source, options: AnalyseOptions, output: Output) -> None
                 for review in _reviewer(options, output, progress, moves, status).review(records()):
                     written.add(origins.popleft(), review)
             collection.complete = True
-        finally:  # a review that was cut short still reports the games that it has
+        finally:  # A review that was cut short still reports the games that it has.
             if collection.games:
                 written.finish()
 
@@ -101,7 +103,10 @@ def _review_all(source: Source, options: AnalyseOptions, output: Output) -> None
 def _survey(
     source: Source, entries: Iterable[tuple[Origin, Record | YtrainError]]
 ) -> tuple[int, int, list[tuple[Origin, str]]]:
-    """How many games and moves there are, and the bad games, which are named before any search."""
+    """Return the numbers of games and moves, and the unreadable games with their errors.
+
+    The unreadable games are also named on standard error, so the user sees them before any search.
+    """
     games = moves = 0
     skipped: list[tuple[Origin, str]] = []
     for origin, game in entries:

@@ -1,4 +1,4 @@
-"""The review of a game, and which of its moves were to blame."""
+"""This module holds the result of reviewing a game, and decides which moves lost it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,18 +12,18 @@ from ytrain.eval.analysis.grades import DOUBT, MISTAKE, Grade, Phase
 from ytrain.records import Record
 from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, Position
 
-VERSION = 1  # of `as_dict`
+VERSION = 1  # the version of the JSON that `as_dict` returns
 
-LOST = 0.2  # below this win rate, a player counts as the loser of a game that has no result
+LOST = 0.2  # In a game that has no result, a player below this win rate counts as the loser.
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """What Ginny thinks of one position."""
+    """An opinion is what Ginny's search found in one position."""
 
     position: Position
     black_win_rate: float
-    line: tuple[int, ...]  # her choice, then the play that she expects; empty once the game is won
+    line: tuple[int, ...]  # the chosen move and the play expected after it; empty after a win
     proven: bool
 
     def win_rate(self, colour: int) -> float:
@@ -36,21 +36,24 @@ class Opinion:
 
 @dataclass(frozen=True)
 class ReviewedMove:
+    """This is one move of a game, with Ginny's opinions of the positions before and after it."""
+
     number: int
     colour: int
     name: str
     before: Opinion
     after: Opinion
-    cost: float  # the win rate that its player gave up
-    comment: str  # the record's own
+    cost: float  # the win rate that the player gave up, compared with the best alternative
+    comment: str  # the record's own comment on the move
 
     @property
     def win_rate(self) -> float:
-        """Of its player, who after swap-sides holds the other colour."""
+        """Return the player's win rate after the move. After swap-sides, their colour changes."""
         return self.after.win_rate(self.colour ^ (self.name == "swap-sides"))
 
     @property
     def is_best(self) -> bool:
+        """Return whether the move is the one that Ginny recommends."""
         if self.name.startswith("swap"):
             return self.before.line[:1] == (SWAP,)
         return self.before.line_names[:1] == [self.name]
@@ -75,6 +78,22 @@ class ReviewedMove:
 
 @dataclass(frozen=True)
 class Review:
+    """A review holds Ginny's judgement of every move of one game.
+
+    Attributes:
+        record: The game that was reviewed.
+        simulations: The number of simulations that each position was given.
+        moves: The reviewed moves, each with `number`, `colour`, `name`, `win_rate`, `cost` and
+            `grade`. The cost is the win rate that the move gave up, from 0 to 1.
+        end: Ginny's opinion of the last position, with `black_win_rate`, `line` and `proven`.
+
+    Example:
+        >>> record = ytrain.parse_record("b2 a1 b1", ytrain.make_board("triangle:4"))
+        >>> review = ytrain.review_game(record, simulations=8)
+        >>> len(review.moves), review.as_dict()["to_move"]
+        (3, 'white')
+    """
+
     record: Record
     simulations: int
     moves: tuple[ReviewedMove, ...]
@@ -89,25 +108,35 @@ class Review:
         return Path(self.record.board.name).name
 
     def final_colour(self, move: ReviewedMove) -> int:
-        """Of its player. Names and the result go by the colours after any swap-sides."""
+        """Return the colour that the move's player holds at the end of the game.
+
+        A record gives the players' names and the result by their colours after any swap-sides.
+        """
         swaps = [other.number for other in self.moves[:2] if other.name == "swap-sides"]
         return move.colour ^ (move.number <= max(swaps, default=0))
 
     def moves_of(self, colour: int | None) -> list[ReviewedMove]:
+        """Return the moves of the player who ends the game with this colour."""
         return [move for move in self.moves if self.final_colour(move) == colour]
 
     def accuracy(self, colour: int) -> float | None:
+        """Return the mean score of a player's moves, from 0 to 1, or None if none has a score."""
         return grades.accuracy(move.score for move in self.moves_of(colour))
 
     @property
     def loser(self) -> int | None:
+        """Return the colour that lost or, without a result, is clearly losing; otherwise None."""
         if self.record.winner is not None:
             return 1 - self.record.winner
         return next((colour for colour in (0, 1) if self.end.win_rate(colour) < LOST), None)
 
     @cached_property
     def losing_moves(self) -> tuple[ReviewedMove, ...]:
-        """The loser's mistakes since they last led; failing those, their costliest move since."""
+        """Return the loser's mistakes since a move of theirs last left them at 50% or better.
+
+        If there are none, the result is their costliest move in that time, provided that it cost at
+        least `DOUBT`.
+        """
         behind: list[ReviewedMove] = []
         for move in self.moves_of(self.loser):
             behind = [*behind, move] if move.win_rate < 0.5 else []
@@ -115,6 +144,11 @@ class Review:
         return tuple(move for move in behind if move.cost >= bar)
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the review as plain JSON values.
+
+        Returns:
+            A dict with the keys that docs/analysis.md lists for a game, except `model` and `out`.
+        """
         record, end = self.record, self.end.position
         names = np.array(record.board.cell_names)
         return {

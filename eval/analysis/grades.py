@@ -1,4 +1,4 @@
-"""Grades for moves, and accuracy for players. The formulas are in docs/analysis.md."""
+"""This module grades moves and computes players' accuracy. docs/analysis.md gives the formulas."""
 
 from collections.abc import Iterable
 from statistics import fmean
@@ -7,14 +7,14 @@ from typing import Literal
 Grade = Literal["best", "good", "inaccuracy", "mistake", "blunder"]
 Phase = Literal["opening", "middlegame", "endgame"]
 
-# In win rate:
-DOUBT = 0.05  # a smaller fall is taken for noise
+# These thresholds apply to a move's cost, which is the win rate that it gave up.
+DOUBT = 0.05  # A smaller fall in the win rate is treated as noise.
 MISTAKE = 0.15
 BLUNDER = 0.30
 
 
 def grade(cost: float, is_best: bool) -> Grade:
-    """`cost` is the win rate that the move gave up, and `is_best` whether Ginny chose it too."""
+    """Grade a move by the win rate that it gave up, and by whether Ginny chose it too."""
     if cost >= BLUNDER:
         return "blunder"
     if cost >= MISTAKE:
@@ -25,9 +25,10 @@ def grade(cost: float, is_best: bool) -> Grade:
 
 
 def score(win_rate_before: float, cost: float) -> float | None:
-    """From 1 for a move that cost nothing to 0 for a blunder.
+    """Return a move's score, which falls from 1 if it cost nothing to 0 for a blunder.
 
-    A player with nothing left to lose gets none, or playing on would raise their accuracy.
+    A player with nothing left to lose gets None, since playing on in a lost game would otherwise
+    raise their accuracy.
     """
     if win_rate_before < DOUBT:
         return None
@@ -40,7 +41,7 @@ def accuracy(scores: Iterable[float | None]) -> float | None:
 
 
 def phase(stones: int, cells: int) -> Phase:
-    """By how full the board is, so that an early resignation makes no endgame."""
+    """Return the phase by how full the board is, so that a game resigned early has no endgame."""
     if 10 * stones < cells:
         return "opening"
     return "middlegame" if 10 * stones < 3 * cells else "endgame"

@@ -1,4 +1,4 @@
-"""Black's win rate through a game."""
+"""This module plots Black's win rate through a game."""
 
 from xml.etree import ElementTree
 
@@ -8,11 +8,15 @@ from ytrain.eval.analysis.pictures import ADVICE, frames
 from ytrain.eval.analysis.text import colour_name, mark, percent
 from ytrain.eval.reports import figure_svg, new_figure
 
-_GREY = "#808080"  # legible on a light page and on a dark one
+_GREY = "#808080"  # This grey is legible on both a light page and a dark one.
 
 
 def graph_svg(review: Review, shown: int | None = None) -> str:
-    """With a frame to show, it has a cursor and takes clicks."""
+    """Return an SVG graph of Black's win rate after each move, with the mistakes marked.
+
+    If `shown` gives a frame of the report (see pictures.py), the graph also gets a cursor at that
+    frame, and areas that the reader can click.
+    """
     rates = [opinion.black_win_rate for opinion in frames(review)[::2]]
     last = max(len(review.moves), 1)
     with new_figure(6.7, 2) as figure:
@@ -48,7 +52,7 @@ def _with_controls(svg: str, review: Review, shown: int) -> str:
     root.set("class", "graph")
     tips = ["Start", *(f"{m.number}. {colour_name(m.colour)} {m.name}" for m in review.moves)]
     for shape in list(root.iter()):
-        shape.tag = shape.tag.rpartition("}")[2]  # HTML knows no namespaces
+        shape.tag = shape.tag.rpartition("}")[2]  # HTML does not use XML namespaces.
         shape.attrib = {name.rpartition("}")[2]: value for name, value in shape.items()}
         kind, _, number = shape.get("id", "").partition("-")
         if kind == "cursor":

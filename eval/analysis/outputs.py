@@ -1,4 +1,4 @@
-"""Where a review goes: standard output, and the file that `out=` names."""
+"""This module writes a review to standard output, and to the file that `out=` names."""
 
 import json
 import os
@@ -25,7 +25,10 @@ _KINDS = {".html": "html", ".htm": "html", ".json": "json", ".sgf": "sgf"}
 
 
 def out_path(out: str, source: str) -> Path:
-    """Checked at the start, so that a long search is not wasted."""
+    """Return the file that `out=` names, and refuse one that would replace the user's games.
+
+    The command calls this at the start, so that a long search is not wasted.
+    """
     path = user_path(out)
     if path.is_dir() or not path.suffix:
         path /= "report.html"
@@ -44,11 +47,14 @@ def require_writable(out: Path) -> None:
 
 
 def _is_users_sgf(path: Path) -> bool:
+    """Return whether the path is an SGF file other than an unedited earlier review."""
     return path.suffix.lower() == ".sgf" and path.is_file() and not is_untouched(path)
 
 
 @dataclass(frozen=True)
 class Output:
+    """An output says which file a review is saved in, if any, and whether to print it as JSON."""
+
     path: Path | None
     as_json: bool
     model: str
@@ -61,10 +67,10 @@ class Output:
         return json.dumps({**result, "model": self.model, "out": self.path and str(self.path)})
 
     def save(self, parts: Iterable[str]) -> str:
-        """Returns the words that say so."""
+        """Write the parts to the file atomically, and return a message that names the file."""
         assert self.path
         path = self.path
-        while _is_users_sgf(path):  # they saved it during the search
+        while _is_users_sgf(path):  # The user saved this file during the search.
             say(f"{path} has changed meanwhile, so it is kept and the review goes beside it.")
             path = path.with_stem(f"{path.stem}-new")
         with tempfile.TemporaryDirectory(prefix=".ytrain-", dir=path.parent) as folder:
@@ -81,7 +87,11 @@ class Output:
 
 
 class CollectionOutput(ExitStack):
-    """Games go to disk as they come, so that memory does not grow with their number."""
+    """This context manager writes out the reviews of a collection.
+
+    Each game goes to disk as it arrives, so that full reviews do not pile up in memory. `finish`
+    then assembles the result.
+    """
 
     def __init__(self, output: Output, collection: Collection) -> None:
         super().__init__()

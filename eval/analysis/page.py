@@ -1,4 +1,4 @@
-"""A review as one HTML file that needs no other, and a page that links a collection's reviews."""
+"""This module renders the HTML report of a game, and the page that links a collection's reports."""
 
 from ytrain.drawing.picture import MARK
 from ytrain.eval.analysis import collection_text, text
@@ -10,8 +10,11 @@ from ytrain.eval.reports import render
 
 
 def review_html(review: Review, index: str | None = None) -> str:
-    """`index` is the address of its collection's page."""
-    shown = 2 * len(review.moves) or 1  # a puzzle opens on its answer
+    """Return a review as one self-contained HTML page.
+
+    If the game belongs to a collection, `index` is the URL of the collection's page.
+    """
+    shown = 2 * len(review.moves) or 1  # A puzzle has no moves, and opens on Ginny's answer.
     pictures = {"board": board_svg(review, shown), "graph": graph_svg(review, shown)}
     return render(
         "review.html",

@@ -1,7 +1,8 @@
-"""A review's board at every moment.
+"""This module draws a reviewed game as one SVG picture that holds every moment of it.
 
-The report steps through frames. Frame 2n is the position after move n, and frame 2n + 1 is Ginny's
-line in place of move n + 1. A shape that belongs to some frames names the first and the last.
+The report steps through frames. Frame 2n is the position after move n, and frame 2n + 1 shows
+Ginny's line in place of move n + 1. Each shape is tagged with the first and the last frame in which
+it appears, and the report's script hides it in the others.
 """
 
 from collections.abc import Iterator
@@ -18,12 +19,16 @@ ADVICE = "#1769c4"
 
 
 def frames(review: Review) -> list[Opinion]:
+    """Return the opinion that each frame shows."""
     moments = [opinion for move in review.moves for opinion in (move.before, move.after)]
     return [review.start, *moments, review.end]
 
 
 def during(first: int, last: int, shown: int, content: str) -> str:
-    """Content for a run of frames. Without scripts, frame `shown` is what a reader sees."""
+    """Wrap SVG content so that it appears only in the frames from `first` to `last`.
+
+    `shown` is the frame that is visible at the start, and so the one seen without scripts.
+    """
     hidden = "" if first <= shown <= last else " hidden"
     return f'<g data-first="{first}" data-last="{last}"{hidden}>{content}</g>'
 
@@ -41,7 +46,7 @@ def board_svg(review: Review, shown: int) -> str:
 
 
 def _stones(drawing: Drawing, opinions: list[Opinion], shown: int) -> Iterator[str]:
-    """Each stone is drawn once, for all the frames that it stands through."""
+    """Yield each stone once, tagged with all the frames in which it stays on the board."""
     history = np.array([opinion.position.stones for opinion in opinions])
     for cell, colours in enumerate(history.T):
         firsts = [0, *np.flatnonzero(np.diff(colours)) + 1]
@@ -51,6 +56,7 @@ def _stones(drawing: Drawing, opinions: list[Opinion], shown: int) -> Iterator[s
 
 
 def _line(drawing: Drawing, opinion: Opinion) -> Iterator[str]:
+    """Yield numbered stones for the first moves of Ginny's line."""
     for step, move in enumerate(opinion.line[:LINE_MOVES]):
         cell, colour = _cell(opinion, move), (opinion.position.to_move + step) % 2
         paint = f'fill="{STONES[colour]}" stroke="{ADVICE}" stroke-width="0.07"'
@@ -61,5 +67,5 @@ def _line(drawing: Drawing, opinion: Opinion) -> Iterator[str]:
 
 
 def _cell(opinion: Opinion, move: int) -> int:
-    """A swap is shown on the stone that it takes."""
+    """Return the cell on which to draw a move. A swap is drawn on the stone that it takes."""
     return (*opinion.position.moves, *opinion.line)[0] if move == SWAP else move

@@ -1,4 +1,4 @@
-"""Review games: what Ginny thinks of every position, and what each move cost."""
+"""This module reviews games: it searches every position, and works out what each move cost."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,11 +19,12 @@ from ytrain.rules import BLACK, EMPTY, Position
 
 _GAMES_TOGETHER = 8
 _POSITIONS_TOGETHER = 128
-_TREE_CELLS = 2**25  # simulations times cells, in all the trees that grow at once: 128 MB of priors
+# This limits simulations times cells over all the trees that grow at once, to 128 MB of priors.
+_TREE_CELLS = 2**25
 
 
 class ShownReview(Review):
-    """Printed, it is a table of the moves. A notebook shows its graph."""
+    """This review prints as a table of its moves, and a notebook shows it as a graph."""
 
     __repr__ = review_text
 
@@ -40,17 +41,37 @@ def review_game(
     seed: int | None = 0,
     on_move: Callable[[int], None] | None = None,
 ) -> Review:
-    """Search every position of a record, or of a file or link that holds one.
+    """Search every position of a game and grade its moves, as `ytrain analyse` does.
 
-    `swap` says whether the pie rule held, for a record that does not show it.
-    `on_move` is told how many moves are done.
+    Args:
+        record: The game, as a `Record`, the path of a record's file, or a hexworld or trmph link.
+        model: A `Model`, or a name or path that `load_model` takes.
+        simulations: The number of simulations for each position. 0 uses the network alone.
+        swap: Whether the pie rule held, for a record that does not show it. None follows the
+            record.
+        seed: The seed of Ginny's choice among fair first moves under the pie rule.
+        on_move: A function that is called as the search goes on, with the number of moves done.
+
+    Returns:
+        A `Review`, which has `moves`, `losing_moves`, `accuracy(colour)` and `as_dict()`. It prints
+            as a table, and a notebook shows it as a graph of the win rate.
+
+    Raises:
+        YtrainError: If the record or the model cannot be read, or if `simulations` or `seed` is out
+            of range.
+
+    Example:
+        >>> record = ytrain.parse_record("b2 a1 b1", ytrain.make_board("triangle:4"))
+        >>> review = ytrain.review_game(record, simulations=8)
+        >>> [move.name for move in review.moves]
+        ['b2', 'a1', 'b1']
     """
     record = record if isinstance(record, Record) else read_record(record)
     return next(Reviewer(model, simulations, swap, seed, on_move).review([record]))
 
 
 class Reviewer:
-    """Searches a few games side by side, and forgets them before it takes more."""
+    """A reviewer searches a few games side by side, and forgets them before it takes more."""
 
     def __init__(
         self,
@@ -66,14 +87,19 @@ class Reviewer:
         self._moves_done = 0
 
     def review(self, records: Iterable[Record]) -> Iterator[Review]:
+        """Yield a review of each record, in order.
+
+        Every position of a game is searched first. Then, wherever a move's win rate fell, the
+        position after its best alternative (its rival) is searched too, to find the move's cost.
+        """
         records = iter(records)
         while games := list(itertools.islice(records, _GAMES_TOGETHER)):
             self._search_games(games)
-            moves = [list(itertools.starmap(self._plain, enumerate(g.moves, 1))) for g in games]
+            moves = [list(itertools.starmap(self._unjudged, enumerate(g.moves, 1))) for g in games]
             rivals = {m.before.position: self._rival(m) for m in itertools.chain(*moves)}
             self._search_afresh([position for position in rivals.values() if position])
-            for record, plain in zip(games, moves, strict=True):
-                judged = tuple(self._judged(move, rivals[move.before.position]) for move in plain)
+            for record, game in zip(games, moves, strict=True):
+                judged = tuple(self._judged(move, rivals[move.before.position]) for move in game)
                 end = self._opinion(record.position)
                 yield ShownReview(record, self._ginny.simulations, judged, end)
             self._found.clear()
@@ -82,30 +108,32 @@ class Reviewer:
         lines = list(map(self._positions, games))
         if players_device() == "gpu":
             self._search_afresh(list(itertools.chain(*lines)))
-            self._count(sum(len(game.moves) for game in games))
+            self._report_progress(sum(len(game.moves) for game in games))
             return
-        # A CPU gains more by keeping each game's tree for its next move.
-        width = self._width(*(game.position for game in games))
+        # A CPU gains more from reusing each game's tree for its next move than from large batches.
+        width = self._trees_at_once(*(game.position for game in games))
         for first in range(0, len(games), width):
             left = sum(len(game.moves) for game in games[first : first + width])
             self._ginny.analyse_many([])
             for step in itertools.zip_longest(*lines[first : first + width]):
                 self._search(positions := [position for position in step if position])
-                left -= self._count(min(len(positions), left))
-            self._count(left)
+                left -= self._report_progress(min(len(positions), left))
+            self._report_progress(left)
 
     def _positions(self, record: Record) -> list[Position]:
+        """Return the distinct undecided positions of a game, in order."""
         moments = (position for move in record.moves for position in (move.before, move.after))
         return [p for p in dict.fromkeys([*moments, record.position]) if p.winner is None]
 
     def _search_afresh(self, positions: list[Position]) -> None:
-        width = self._width(*positions)
+        """Search the undecided positions in batches, without reusing any earlier tree."""
+        width = self._trees_at_once(*positions)
         for first in range(0, len(positions), width):
-            self._ginny.analyse_many([])  # drops the trees
+            self._ginny.analyse_many([])  # Searching no positions drops the old trees.
             self._search([p for p in positions[first : first + width] if p.winner is None])
 
     def _search(self, positions: Sequence[Position]) -> None:
-        ruled = {position: self._ruled(position) for position in positions}
+        ruled = {position: self._with_pie(position) for position in positions}
         for position in positions:
             if ruled[position].opens_under_pie_rule:
                 # The choice is random, and must not depend on the games that came before.
@@ -113,13 +141,15 @@ class Reviewer:
                 self._found[position] = opener.analyse(ruled.pop(position))
         self._found.update(zip(ruled, self._ginny.analyse_many([*ruled.values()]), strict=True))
 
-    def _width(self, *positions: Position) -> int:
+    def _trees_at_once(self, *positions: Position) -> int:
+        """Return how many positions of this size may be searched together."""
         cells = max((position.board.num_cells for position in positions), default=1)
         return max(
             1, min(_POSITIONS_TOGETHER, _TREE_CELLS // cells // (self._ginny.simulations + 1))
         )
 
-    def _count(self, moves: int) -> int:
+    def _report_progress(self, moves: int) -> int:
+        """Count `moves` more moves as done, tell `on_move` the total, and return `moves`."""
         self._moves_done += moves
         if moves and self._on_move:
             self._on_move(self._moves_done)
@@ -132,15 +162,19 @@ class Reviewer:
         rate = found.win_rate if position.to_move == BLACK else 1 - found.win_rate
         return Opinion(position, rate, found.line, found.proven)
 
-    def _plain(self, number: int, move: Move) -> ReviewedMove:
+    def _unjudged(self, number: int, move: Move) -> ReviewedMove:
         before, after = self._opinion(move.before), self._opinion(move.after)
         return ReviewedMove(number, move.colour, move.name, before, after, 0.0, move.comment)
 
     def _rival(self, move: ReviewedMove) -> Position | None:
-        """For a move in doubt, where Ginny's choice leads or, if that was played, her second."""
+        """Return the position after the best alternative to a move whose win rate fell.
+
+        The alternative is Ginny's choice or, if that was played, her second choice. The result is
+        None if the fall was less than `DOUBT`, or if there was no other move.
+        """
         if move.before.win_rate(move.colour) - move.win_rate < DOUBT:
             return None
-        position, found = self._ruled(move.before.position), self._found[move.before.position]
+        position, found = (self._with_pie(move.before.position), self._found[move.before.position])
         if not move.is_best:
             return position.play(found.move)
         others = position.legal[position.legal != found.move]
@@ -149,9 +183,10 @@ class Reviewer:
         return position.play(others[np.lexsort((found.policy[others], found.visits[others]))[-1]])
 
     def _judged(self, move: ReviewedMove, rival: Position | None) -> ReviewedMove:
-        """A fall in the win rate may only mean that the search has seen one move further.
+        """Return the move with its cost, and with the rival's line if the rival does better.
 
-        So a move is blamed only as far as its best rival does better under the same search.
+        A fall in the win rate may only mean that the search has seen one move further. So a move is
+        blamed only as far as its best rival does better under the same search.
         """
         if rival is None:
             return move
@@ -161,8 +196,8 @@ class Reviewer:
         line = (rival.moves[-1], *instead.line)
         return replace(move, before=replace(move.before, line=line), cost=cost)
 
-    def _ruled(self, position: Position) -> Position:
-        """With the user's word on the pie rule, which concerns only a game's first two turns."""
+    def _with_pie(self, position: Position) -> Position:
+        """Apply the user's `swap` setting, which affects only a game's first two turns."""
         stones = int((position.stones != EMPTY).sum())
         opening = stones == len(position.moves) == position.to_move
         return replace(position, pie=self._swap) if opening and self._swap is not None else position

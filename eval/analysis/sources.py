@@ -1,4 +1,4 @@
-"""The games that `ytrain analyse` is asked for: one, or those of a file or a folder."""
+"""This module reads the games for `ytrain analyse`: one game, or all in a file or a folder."""
 
 import itertools
 import os
@@ -17,12 +17,14 @@ from ytrain.rules import COLOUR_NAMES, EMPTY
 from ytrain.system.files import user_path
 from ytrain.system.process import say
 
-_STONES_TO_SUSPECT_Y = 8  # fewer fall inside the triangle by chance too often
-_MOST_COUNTED = 1000  # games, only to say that there are more
+_STONES_TO_SUSPECT_Y = 8  # Fewer stones fall inside the triangle by chance too often.
+_MOST_COUNTED = 1000  # the most games that are counted for the note that a file holds several
 
 
 @dataclass(frozen=True)
 class Origin:
+    """An origin names the file that a game came from, and its number there, counted from 1."""
+
     file: str
     game: int
 
@@ -32,16 +34,19 @@ class Origin:
 
 @dataclass(frozen=True)
 class Source:
-    path: str  # or a link, or moves
+    """A source is the input that `file=` names, with the options that affect how it is read."""
+
+    path: str  # a file, a folder, a link or a list of moves
     board: Board | None
     to_move: str | None
-    out: Path | None  # which is no game to review, even if it lies in the folder
+    out: Path | None  # the output file, which is not reviewed even if it lies in the folder
 
     @property
     def is_folder(self) -> bool:
         return bool(self.path) and os.path.isdir(user_path(self.path))
 
     def one(self, number: int | None) -> Record:
+        """Return the game with this number, counted from 1, or the first game if it is None."""
         games = stored_games(self.path, self.board)
         record = pick_game(
             games, 1 if number is None else number, error_prefix(self.path, self.board)
@@ -51,16 +56,19 @@ class Source:
             say(f"This is the first of {count} games. game=all reviews them all, and game=N one.")
         if hint := self.hint(record):
             say(hint)
-        return self._turned(record)
+        return self._with_mover(record)
 
     def every(self) -> Iterator[tuple[Origin, Record | YtrainError]]:
-        """Read as a stream. A game or a file that cannot be read gives the cause."""
+        """Yield every game with its origin, reading the files as a stream.
+
+        A game that cannot be read yields its error instead, as does an unreadable file in a folder.
+        """
         for name, path in self._files() if self.is_folder else [(self.path, self.path)]:
             number = 0
             try:
                 for number, game in enumerate(stored_games(path, self.board), 1):
                     try:
-                        yield Origin(name, number), self._turned(game())
+                        yield Origin(name, number), self._with_mover(game())
                     except YtrainError as error:
                         yield Origin(name, number), error
             except YtrainError as error:
@@ -69,7 +77,10 @@ class Source:
                 yield Origin(name, number + 1), error
 
     def hint(self, record: Record) -> str:
-        """HexGui marks its games of Y as Hex, but they keep to one half of the rhombus."""
+        """Return a hint if a game that was read as Hex looks like Y, or else an empty string.
+
+        HexGui marks its games of Y as Hex, but their stones keep to one half of the rhombus.
+        """
         board, (columns, rows) = record.board, record.board.shape or (0, 0)
         if self.board or board.family != "hex" or columns != rows:
             return ""
@@ -79,7 +90,10 @@ class Source:
         return f"Read as Hex. If this is HexGui's Y, add board=triangle:{columns}."
 
     def _files(self) -> list[tuple[str, str]]:
-        """Each one's name inside the folder, and its path. game-2 comes before game-10."""
+        """Return the relative name and the path of each record's file in the folder.
+
+        Numbers in the names sort by value, so that game-2 comes before game-10.
+        """
         folder, out = user_path(self.path), self.out and self.out.resolve()
         paths = {
             str(path.relative_to(folder)): path
@@ -92,7 +106,8 @@ class Source:
         order = sorted(paths, key=lambda name: re.sub(r"[0-9]+", lambda n: n[0].zfill(20), name))
         return [(printable(name), str(paths[name])) for name in order]
 
-    def _turned(self, record: Record) -> Record:
+    def _with_mover(self, record: Record) -> Record:
+        """Return the record with the `to_move` option applied to its last position."""
         end = record.position
         if self.to_move in (None, COLOUR_NAMES[end.to_move]):
             return record
@@ -100,5 +115,5 @@ class Source:
 
 
 def printable(name: str) -> str:
-    """A file's name may hold control codes, or bytes that are no text."""
+    """Replace unprintable characters with "?", as a file's name may hold any bytes."""
     return "".join(letter if letter.isprintable() else "?" for letter in name)

@@ -1,4 +1,4 @@
-"""A review in words, for the terminal and for the report."""
+"""This module puts a review into words, for the terminal, the HTML report and SGF comments."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from ytrain.eval.analysis.findings import Opinion, Review, ReviewedMove
 from ytrain.eval.analysis.grades import DOUBT
 from ytrain.rules import COLOUR_NAMES
 
-LINE_MOVES = 8  # of Ginny's line that are shown; the JSON has all of it
+LINE_MOVES = 8  # the number of moves of Ginny's line that are shown; the JSON has them all
 
 _BAR = 20
 _ENDINGS = {"resign": " by resignation", "time": " on time", "forfeit": " by forfeit", None: ""}
@@ -39,7 +39,7 @@ def accuracies(review: Review) -> str:
 
 
 def verdict(review: Review) -> list[str]:
-    """What stands at the end, then the sentence that leads up to the losing moves."""
+    """Return any advice on the last position, and the sentence that introduces the losing moves."""
     lines = [advice(review.end)] if review.end.line else []
     if review.loser is None or not review.moves:
         return lines
@@ -53,6 +53,7 @@ def verdict(review: Review) -> list[str]:
 
 
 def advice(opinion: Opinion) -> str:
+    """Describe the chances of the player to move, and give Ginny's line."""
     mover = opinion.position.to_move
     rate = opinion.win_rate(mover)
     outlook = f"wins {percent(rate)}"
@@ -62,6 +63,7 @@ def advice(opinion: Opinion) -> str:
 
 
 def blame(move: ReviewedMove) -> str:
+    """Describe the win rate that a costly move left, and what Ginny's choice would have kept."""
     better = f"{move.before.line_names[0]} keeps {percent(move.win_rate + move.cost)}"
     return f"Move {move.number} ({move.name}) leaves {percent(move.win_rate)}, where {better}."
 
@@ -79,6 +81,7 @@ def line(opinion: Opinion) -> str:
 
 
 def mark(review: Review, move: ReviewedMove) -> str:
+    """Return "??" for a move that lost the game, "?" for another mistake, and otherwise ""."""
     return "??" if move in review.losing_moves else "?" if move.is_mistake else ""
 
 
@@ -99,7 +102,7 @@ def _table(review: Review) -> list[str]:
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """`sides` has a < or a > for each column."""
+    """Format rows as padded columns. `sides` has "<" (left) or ">" (right) for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map("{:{}{}}".format, row, sides, widths)).rstrip() for row in rows]
 
@@ -110,7 +113,7 @@ def _bar(opinion: Opinion) -> str:
 
 
 def captions(review: Review) -> Iterator[str]:
-    """One for each of the report's frames."""
+    """Yield a caption for each frame of the HTML report (see pictures.py)."""
     yield f"At the start, Black wins {percent(review.start.black_win_rate)}."
     for move in review.moves:
         yield f"Before move {move.number}: {_outlook(move.before)}"
@@ -124,6 +127,7 @@ def _outlook(opinion: Opinion) -> str:
 
 
 def outcome(move: ReviewedMove) -> str:
+    """Describe Black's win rate after a move, with any cost and any move that Ginny prefers."""
     text = f"Black wins {percent(move.after.black_win_rate)}."
     if move.cost >= DOUBT:
         text += f" This {move.grade} costs {percent(move.cost)}."

@@ -1,1 +1,1 @@
-"""Ginny as a GTP engine."""
+"""This package makes Ginny a Go Text Protocol (GTP) engine for programs such as HexGui."""

@@ -1,30 +1,40 @@
-"""One colour's time under GTP's rules: main time, then Canadian overtime or byo-yomi."""
+"""This module keeps a player's clock under GTP's time controls, and budgets the time for a move.
+
+Main time comes first. It may be followed by Canadian overtime, in which each period must cover a
+fixed number of stones, or by byo-yomi, in which each period is for one stone.
+"""
 
 from dataclasses import dataclass, replace
 
 from ytrain.errors import YtrainError
 from ytrain.eval.gtp.protocol import parse_number
 
-_RESERVE = 0.15  # seconds kept back for the controller's delays
+_RESERVE = 0.15  # the seconds that are kept back for the controller's delays
 _SAFETY = 0.9
 _FEWEST_MOVES_LEFT = 8
-_EMPTY_CELLS_PER_MOVE = 4  # games end with about half the board empty
+_EMPTY_CELLS_PER_MOVE = 4  # Games end with about half the board empty, and turns alternate.
 
 
 @dataclass
 class Clock:
-    left: float  # of main time, or of the current overtime period
+    """A clock holds one colour's remaining time, and the settings of its overtime."""
+
+    left: float  # the seconds left of main time, or of the current overtime period
     period: float = 0.0
     period_stones: int = 0
-    stones_left: int = 0  # to play in the current period; 0 in main time
-    byoyomi: bool = False  # a period is for one stone, and the spare ones are never spent
+    stones_left: int = 0  # the stones still to play in the current period, or 0 in main time
+    byoyomi: bool = False  # whether overtime is byo-yomi, whose spare periods are never spent
 
     def told(self, left: float, stones: int) -> "Clock":
-        """After `time_left`, whose count under byo-yomi is of periods."""
+        """Return the clock as the `time_left` command reports it.
+
+        Under byo-yomi that command counts periods in place of stones, and a period is for one
+        stone.
+        """
         return replace(self, left=left, stones_left=min(stones, 1) if self.byoyomi else stones)
 
     def budget(self, empty_cells: int) -> float:
-        """The seconds to spend on this move."""
+        """Return the number of seconds to spend on this move."""
         usable = _SAFETY * max(0.0, self.left - _RESERVE)
         if self.stones_left:
             return usable / self.stones_left
@@ -34,7 +44,7 @@ class Clock:
         return share
 
     def charge(self, seconds: float) -> None:
-        """Keep count, since a controller need not send `time_left`."""
+        """Take a move's time off the clock, since a controller need not send `time_left`."""
         self.left -= seconds
         if not self.stones_left and self.left <= 0 and self.period_stones:
             self.left, self.stones_left = self.left + self.period, self.period_stones
@@ -45,14 +55,14 @@ class Clock:
 
 
 def canadian(main: str, period: str, stones: str) -> Clock | None:
-    """From the arguments of `time_settings`. None is no limit."""
+    """Return the clock that the arguments of `time_settings` describe, or None for no limit."""
     clock = Clock(parse_number(main), parse_number(period), int(parse_number(stones, int)))
     unlimited = (clock.period > 0 and clock.period_stones == 0) or clock.left == clock.period == 0
     return None if unlimited else clock
 
 
 def kgs_clock(words: tuple[str, ...]) -> Clock | None:
-    """From the arguments of `kgs-time_settings`."""
+    """Return the clock that the arguments of `kgs-time_settings` describe, or None for no limit."""
     match words:
         case ("none",):
             return None

@@ -1,4 +1,4 @@
-"""`ytrain gtp`."""
+"""This module implements `ytrain gtp`. Its options are described in conf/gtp.yaml."""
 
 import json
 import os
@@ -30,6 +30,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _answers(engine: GtpEngine, requests: Requests) -> Iterator[tuple[Request, bool, str]]:
+    """Yield each request, whether it succeeded and the text of its reply, up to `quit`."""
     for request in requests:
         try:
             if request.too_long:

@@ -1,4 +1,4 @@
-"""The commands of ytrain's GTP engine."""
+"""This module implements the commands of ytrain's GTP engine. docs/gtp.md describes them."""
 
 import inspect
 import math
@@ -39,15 +39,21 @@ param/Search/param_ytrain"""
 
 
 class GtpEngine:
+    """This GTP engine holds a game, its clocks and Ginny, and answers one command at a time.
+
+    A search calls `interrupted` now and then, and stops early if that returns True.
+    """
+
     def __init__(self, options: GtpOptions, interrupted: Callable[[], bool]) -> None:
-        # GoGui cannot read a swap.
+        # GoGui cannot read a swap, so the pie rule is turned off for it.
         self._options = replace(options, swap=options.swap and options.cells != "gogui")
         self._files = SavedFiles()
         self._rng = np.random.default_rng(options.seed)
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         self._set_board(options.board)
-        # A player made with seconds computes in integers, which pays once a clock is set.
+        # Giving Ginny any time limit, even an infinite one, lets the network compute in integers.
+        # That is faster, which pays once a clock is set.
         clock = math.inf if options.sims is None else None
         self._ginny = Ginny(options.model, seconds=clock, seed=options.seed)
         self._interrupted = interrupted
@@ -91,7 +97,12 @@ class GtpEngine:
         }
 
     def answer(self, command: str, text: str) -> str:
-        """A YtrainError is the text of a failure, and leaves the game as it was."""
+        """Run a command with the arguments in `text`, and return the text of its reply.
+
+        Raises:
+            YtrainError: If the command fails. Its message is the text of the failure reply, and the
+                game is left as it was.
+        """
         if command not in self._commands:
             raise YtrainError("unknown command")
         takes_path = command in ("set_board", "loadsgf", "printsgf") and text
@@ -116,7 +127,7 @@ class GtpEngine:
 
     def _start(self, board: Board) -> None:
         self._game = GtpGame(board, self._options.cells, self._options.swap_moves_stone)
-        self._wind_clocks()
+        self._reset_clocks()
 
     def _boardsize(self, columns: str, rows: str | None = None) -> None:
         family = self._game.board.family
@@ -156,7 +167,7 @@ class GtpEngine:
     def _genmove(self, colour: str) -> str:
         start = time.monotonic()
         move = self._choose(colour)
-        if move != "resign":  # controllers send no `undo` for a resignation
+        if move != "resign":  # Controllers send no `undo` for a resignation, so it is not stored.
             self._play(colour, move)
         if clock := self._clocks.get(parse_colour(colour)):
             clock.charge(time.monotonic() - start)
@@ -174,9 +185,9 @@ class GtpEngine:
 
     def _set_time(self, clock: Clock | None) -> None:
         self._time_settings = clock
-        self._wind_clocks()
+        self._reset_clocks()
 
-    def _wind_clocks(self) -> None:
+    def _reset_clocks(self) -> None:
         settings = self._time_settings
         self._clocks = {colour: replace(settings) for colour in (BLACK, WHITE)} if settings else {}
 
@@ -218,12 +229,12 @@ class GtpEngine:
         return self._cell_values(visits.nonzero()[0], visits, visits, "d")
 
     def _line(self, colour: str | None = None) -> str:
-        """Of stones alone, since a controller cannot draw a swap."""
+        """Return the expected line without the pie rule, since a controller cannot draw a swap."""
         line = self._search(replace(self._position(colour), pie=False)).line
         return " ".join(map(self._game.name, line))
 
     def _solve(self, seconds: str = _SOLVE_SECONDS) -> str:
-        from ytrain.solver import Solver  # most games never need its compiled code
+        from ytrain.solver import Solver  # Most games never need the solver's compiled code.
 
         limit, solver = parse_number(seconds), Solver(self._game.board, self._ginny.model)
         solver.watch = lambda decided: not self._interrupted()
@@ -235,6 +246,7 @@ class GtpEngine:
     def _cell_values(
         self, cells: np.ndarray, rank: np.ndarray, values: np.ndarray, form: str
     ) -> str:
+        """Format the cells as "name value" pairs, starting with the highest `rank`."""
         best_first = sorted(cells, key=lambda cell: -rank[cell])
         return " ".join(f"{self._game.name(cell)} {values[cell]:{form}}" for cell in best_first)
 

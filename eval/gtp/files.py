@@ -1,4 +1,4 @@
-"""The files that a controller has the engine write."""
+"""This module saves the files that a GTP controller asks for with `printsgf`."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from ytrain.system.files import user_path, write_atomic
 
 
 class SavedFiles:
-    """Replaces only a file that is empty, or just as this engine left it."""
+    """This writer replaces a file only if it is empty, or is just as this writer last left it."""
 
     def __init__(self) -> None:
         self._stamps: dict[Path, tuple[int, int]] = {}

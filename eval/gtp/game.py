@@ -1,4 +1,7 @@
-"""The game as a GTP controller sees it: any colour may move at any time, and all can be undone."""
+"""This module holds a game as a GTP controller sees it, which is looser than the rules.
+
+Either colour may move at any time, and every move can be undone.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,18 +17,20 @@ from ytrain.rules import SWAP, WHITE, Position
 MAX_HISTORY = 10_000
 
 
-class _Moment(NamedTuple):
+class _HistoryEntry(NamedTuple):
     position: Position
-    move: Move | None = None  # that led here
+    move: Move | None = None  # the move that led to this position
     conceded_to: int | None = None
 
 
 class GtpGame:
+    """This is a game with its history for `undo`. It uses the controller's names for the cells."""
+
     def __init__(self, board: Board, cells: Cells, swap_moves_stone: bool) -> None:
         self.board, self.cells, self.names = board, cells, cell_names(board, cells)
         self._players = ("", "")
         self._swap_moves_stone = swap_moves_stone or board.family != "hex"
-        self._history = [_Moment(Position.start(board, pie=True))]
+        self._history = [_HistoryEntry(Position.start(board, pie=True))]
 
     @property
     def position(self) -> Position:
@@ -37,6 +42,7 @@ class GtpGame:
         return conceded_to if position.winner is None else position.winner
 
     def turn_of(self, colour: int, may_swap: bool) -> Position:
+        """Return the current position with `colour` to move, even if that is out of turn."""
         builder = self._replay()
         builder.set_up([], colour)
         return replace(builder.position, pie=builder.position.pie and may_swap)
@@ -45,6 +51,7 @@ class GtpGame:
         return "swap-pieces" if move == SWAP else self.names[move]
 
     def play(self, colour: int, name: str, may_swap: bool) -> None:
+        """Play a move by its GTP name, which is a cell, a swap, "pass", "resign" or "forfeit"."""
         if len(self._history) > MAX_HISTORY:
             raise YtrainError(f"the game is over the limit of {MAX_HISTORY:,} moves")
         builder, conceded_to = self._replay(), self._history[-1].conceded_to
@@ -64,10 +71,10 @@ class GtpGame:
         else:
             try:
                 builder.place(colour, self.names.index(name))
-            except YtrainError:  # its message would not use the controller's name for the cell
+            except YtrainError:  # That error would not use the controller's name for the cell.
                 raise YtrainError(f"cell {name} is taken") from None
         self._history.append(
-            _Moment(builder.position, next(iter(builder.moves), None), conceded_to)
+            _HistoryEntry(builder.position, next(iter(builder.moves), None), conceded_to)
         )
 
     def undo(self) -> None:
@@ -76,18 +83,18 @@ class GtpGame:
         self._history.pop()
 
     def load(self, record: Record, moves: int) -> None:
-        """Go to the record's position after this many moves."""
+        """Replace the game with the first `moves` moves of a record."""
         last = record.moves[moves].before if moves < len(record.moves) else record.position
         played = record.moves[:moves]
         positions = [*(move.before for move in played), last]
-        self._history = list(map(_Moment, positions, [None, *played]))
+        self._history = list(map(_HistoryEntry, positions, [None, *played]))
         self._players = record.black, record.white
 
     def sgf(self, pie: bool) -> str:
-        """With ytrain's own cell names, whatever the controller's are."""
+        """Return the game as SGF, with ytrain's own cell names whatever the controller's are."""
         moves = [moment.move for moment in self._history if moment.move]
         end = replace(self.position, pie=pie and self.position.pie)
-        if moves:  # the first one says whether the pie rule holds
+        if moves:  # The position before the first move says whether the pie rule holds.
             moves[0] = replace(
                 moves[0], before=replace(moves[0].before, pie=pie and moves[0].before.pie)
             )
@@ -98,12 +105,16 @@ class GtpGame:
         return game_text(record_tree(record).items)
 
     def _replay(self) -> RecordBuilder:
+        """Return a record builder that carries on from the current position."""
         builder = RecordBuilder(self.board, pie=True)
         builder.position = self.position
         return builder
 
     def diagram(self) -> str:
-        """X is Black and O is White. A board without rows is given as lists of cells."""
+        """Draw the board as text, with X for Black and O for White.
+
+        A board without rows is given as a list of each colour's cells.
+        """
         stones = self.position.stones.tolist()
         if self.board.shape is None:
             cells = list(zip(self.names, stones, strict=True))
@@ -118,7 +129,7 @@ class GtpGame:
             letters[column] = None
             rows.setdefault(int(name[len(column) :]), []).append("XO."[stone])
         lengths = list(map(len, rows.values()))
-        upright = lengths[0] < lengths[-1]  # HexGui's triangle
+        upright = lengths[0] < lengths[-1]  # HexGui's triangle stands on its base.
         lines = [
             f"{' ' * (len(rows) - 1 - down if upright else down)}{row:2}  {' '.join(marks)}"
             for down, (row, marks) in enumerate(rows.items())

@@ -1,4 +1,4 @@
-"""The `gogui-rules_*` commands, by which GoGui shows and referees a game other than Go."""
+"""These `gogui-rules_*` commands let GoGui show and referee a game other than Go."""
 
 from collections.abc import Callable
 
@@ -13,14 +13,17 @@ def game_id(game: GtpGame) -> str:
 
 
 def board_size(game: GtpGame) -> str:
-    """GoGui's grid of hexagons fits only its own names for the cells."""
+    """Return the board's size, followed by "hex" if GoGui should draw it as hexagons.
+
+    GoGui's grid of hexagons fits only GoGui's own names for the cells.
+    """
     columns, rows = _shape(game)
     size = str(columns) if columns == rows else f"{columns} {rows}"
     return f"{size} hex" if game.cells == "gogui" else size
 
 
 def board(game: GtpGame) -> str:
-    """From the top row down. A ? takes a cell out of GoGui's rhombus."""
+    """Return the rows from the top down. A "?" marks a place in the rhombus that has no cell."""
     columns, rows = _shape(game)
     marks = dict(zip(map(grid_place, game.board.cell_names), game.position.stones, strict=True))
     return "\n".join(
@@ -29,7 +32,10 @@ def board(game: GtpGame) -> str:
 
 
 def legal_moves(game: GtpGame) -> str:
-    """None tells GoGui that the game is over. It looks for its moves in capitals."""
+    """Return the legal moves. An empty reply tells GoGui that the game is over.
+
+    GoGui looks for its own names for the cells in capitals.
+    """
     names = " ".join(map(game.name, game.position.legal)) if game.winner is None else ""
     return names.upper() if game.cells == "gogui" else names
 

@@ -1,4 +1,4 @@
-"""Other programs' names for the cells."""
+"""This module gives the names that HexGui and GoGui use for a board's cells."""
 
 from typing import Literal
 
@@ -11,7 +11,11 @@ _GO_LETTERS = "abcdefghjklmnopqrstuvwxyz"
 
 
 def cell_names(board: Board, style: Cells) -> tuple[str, ...]:
-    """HexGui's triangle stands on its base. GoGui has no column i, and counts rows upwards."""
+    """Return each cell's name in the given program's style.
+
+    HexGui's triangle stands on its base. GoGui has no column i, and counts rows upwards. A board
+    without rows and columns always keeps its own names.
+    """
     if style == "ytrain" or board.shape is None:
         return board.cell_names
     places = [place for name in board.cell_names if (place := grid_place(name))]

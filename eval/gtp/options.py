@@ -1,4 +1,4 @@
-"""The options of `ytrain gtp`, some of which a controller can change."""
+"""This module defines the options of `ytrain gtp`, some of which a controller can change."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The framing of GTP 2: lines in, replies out."""
+"""This module parses the request lines of GTP version 2, and formats the replies."""
 
 import queue
 import re
@@ -12,7 +12,7 @@ from ytrain.rules import COLOUR_NAMES
 
 MAX_LINE_BYTES = 4096
 MAX_NUMBER = 10**9
-_READ_AHEAD = 1000  # lines
+_READ_AHEAD = 1000  # the most requests that may wait in the queue
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ufeff]")
 
 
@@ -24,13 +24,17 @@ class Request:
     too_long: bool = False
 
     def reply(self, success: bool, text: str) -> str:
-        """A blank line would end the reply early. HexGui needs the space even with no text."""
+        """Format a success or failure reply to this request.
+
+        Blank lines are removed from the text, since one would end the reply early. HexGui needs the
+        space after the status even when there is no text.
+        """
         body = re.sub(r"\n\s*\n", "\n", text.rstrip())
         return f"{'=' if success else '?'}{self.id} {body}\n\n"
 
 
 class Requests:
-    """Reads ahead in a thread, so that `# interrupt` is seen during a search."""
+    """This iterable reads requests ahead in a thread, so `# interrupt` is seen during a search."""
 
     def __init__(self, source: IO[bytes]) -> None:
         self._queue: queue.Queue[Request | None] = queue.Queue(_READ_AHEAD)
@@ -43,7 +47,7 @@ class Requests:
             yield request
 
     def interrupted(self) -> bool:
-        """Whether an interrupt has come since the request now being answered."""
+        """Return whether an interrupt has arrived since the request that is being answered."""
         return self._interrupted_through >= self._taken
 
     def _read(self, source: IO[bytes]) -> None:

@@ -1,4 +1,4 @@
-"""A search that a GTP controller can interrupt."""
+"""This module runs a search that a GTP controller can interrupt."""
 
 import math
 import time
@@ -9,8 +9,9 @@ from ytrain.players import MAX_SIMULATIONS, Analysis, Ginny
 from ytrain.rules import Position
 
 DEFAULT_SIMULATIONS = 1024
-_SHORTEST_SLICE = 0.25  # seconds of search between looks for an interrupt
-_OPENING_SIMULATIONS = 10_000  # keeps the one search that cannot be interrupted to seconds
+_SHORTEST_SLICE = 0.25  # the fewest seconds of search between checks for an interrupt
+# The search for a fair first move cannot be interrupted, so this limit keeps it to a few seconds.
+_OPENING_SIMULATIONS = 10_000
 
 
 def search(
@@ -20,7 +21,11 @@ def search(
     seconds: float,
     interrupted: Callable[[], bool],
 ) -> Analysis:
-    """Search in slices, each of which goes on with the tree of the one before."""
+    """Search until the simulations or the time run out, or until `interrupted` returns True.
+
+    The search runs in slices of time, with a check for an interrupt after each. Every slice carries
+    on with the tree of the one before.
+    """
     start = time.monotonic()
     seconds = seconds if options.seconds is None else min(seconds, options.seconds)
     unset = DEFAULT_SIMULATIONS if seconds == math.inf else MAX_SIMULATIONS

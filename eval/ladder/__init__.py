@@ -1,1 +1,1 @@
-"""Many players, rated together."""
+"""This package implements ladders, which rate many players together."""

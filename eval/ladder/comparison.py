@@ -1,4 +1,4 @@
-"""Groups of runs, compared at equal compute."""
+"""This module compares groups of training runs at equal compute."""
 
 import json
 import math
@@ -23,14 +23,14 @@ _UNITS = {"minutes": "minutes", "cpu": "CPU seconds", "flops": "FLOPs", "positio
 
 @dataclass(frozen=True)
 class Group:
-    """Runs that differ only in their seed. Its Elo is the gap to the baseline."""
+    """A group holds runs that differ only in their seed. Its Elo is its gap to the baseline."""
 
     options: dict[str, Any]
     runs: list[str]
     elo: float
     elo_low: float
     elo_high: float
-    curves: list[tuple[list[float], list[float]]]  # each run's compute, and Elo against the anchor
+    curves: list[tuple[list[float], list[float]]]  # each run's compute and Elo against the anchor
 
     @property
     def name(self) -> str:
@@ -39,6 +39,7 @@ class Group:
         )
 
     def cells(self) -> list[str]:
+        """Return the group's row in `Comparison.table`."""
         gap = f"{round(self.elo):+}" if math.isfinite(self.elo) else "?"
         known = math.isfinite(self.elo_low)
         interval = f"{round(self.elo_low):+} to {round(self.elo_high):+}" if known else "?"
@@ -52,9 +53,11 @@ class Group:
 
 @dataclass(frozen=True)
 class Comparison:
-    groups: tuple[Group, ...]  # the baseline first
+    """A comparison gives each group's Elo gap to the baseline group at one amount of compute."""
+
+    groups: tuple[Group, ...]  # the groups, with the baseline first
     axis: Axis
-    at: float  # the most compute that every run has had
+    at: float  # the compute at which they are compared, which is the most that every run has had
 
     def table(self) -> list[list[str]]:
         baseline, *others = self.groups
@@ -76,7 +79,10 @@ class Comparison:
 
 
 def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
-    """The baseline, which a run's name or an `option=value` picks, comes first."""
+    """Group the runs by their options, and put the baseline group first.
+
+    `baseline` is a run's name or an `option=value`. If it is None, the first group is the baseline.
+    """
     groups = group_runs(runs)
     for number, (options, members) in enumerate(groups):
         named = baseline in (None, *(run.name for run in members))
@@ -86,6 +92,10 @@ def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
 
 
 def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: Axis) -> Comparison:
+    """Compare each group with the first, at the most compute that every run has had.
+
+    A run's rating at that point is interpolated between its snapshots on either side.
+    """
     elo, covariance = common_scale(tallies, participants.anchor)
     players = {
         entrant.identity: row
@@ -96,7 +106,7 @@ def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: 
         return [snapshot.spent(AXES[axis][0]) or 0 for snapshot in run.snapshots]
 
     def mix(run: Run) -> np.ndarray:
-        """Of the snapshots on either side of `at`."""
+        """Return each player's share in the run's interpolated rating at compute `at`."""
         shares = [np.interp(at, compute(run), row) for row in np.eye(len(run.snapshots))]
         return np.array(shares) @ [players[snapshot.identity] for snapshot in run.snapshots]
 
@@ -114,7 +124,10 @@ def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: 
 
 
 def _has_option(options: dict[str, Any], word: str) -> bool:
-    """Numbers are compared by value, so that 0.00001 finds 1e-05."""
+    """Return whether the options hold the setting `word`, which is written `option=value`.
+
+    Numbers are compared by value, so that 0.00001 finds 1e-05.
+    """
     key, _, text = word.partition("=")
     with suppress(KeyError, ValueError):
         return text == _shown(options[key]) or float(text) == options[key]

@@ -1,4 +1,4 @@
-"""Which players should meet next."""
+"""This module chooses which of a ladder's players should meet next."""
 
 import math
 
@@ -15,23 +15,35 @@ from ytrain.eval.ratings.bradley_terry import (
 )
 
 PAIRS_AT_A_TIME = 4
-_PRECISION = 1 / 5.0**2  # a prior of 5 logits, some 870 Elo, gives sweeps and newcomers a place
-_SETTLED_WEIGHT = 1e-3  # for a player that has had its share of games and lost, or won, them all
+# A prior with a standard deviation of 5 logits, about 870 Elo, gives a finite strength to newcomers
+# and to players with clean sweeps.
+_PRECISION = 1 / 5.0**2
+# A pairing's gain is scaled by this if a player has had its share of games and lost, or won, them
+# all.
+_SETTLED_WEIGHT = 1e-3
 
 
 def budget(players: int, pairs: int) -> int:
-    """Each player after the first adds `pairs`, so two players play a match of that length."""
+    """Return the number of pairs that a ladder of this many players plays on one board.
+
+    Each player after the first adds `pairs`, so two players play a match of that length.
+    """
     return pairs * (players - 1)
 
 
 def next_pairings(
     tallies: Tallies, anchor: int, pairs: int, most: int = 1, at_a_time: int = PAIRS_AT_A_TIME
 ) -> list[tuple[int, int, int]]:
-    """Up to `most` of (player, opponent, pairs to play); none once the budget is spent.
+    """Return up to `most` tuples (player, opponent, pairs to play), or none if play is complete.
 
-    Each is the pairing that is expected to cut the ratings' variances by the greatest share, both
-    against the anchor and against the field. That favours close opponents and the weak links of a
-    chain. Counting shares keeps a hopeless player, whose variance stays huge, from taking them all.
+    The choice is greedy. The ratings' covariance is approximated by the inverse of the information
+    in the games so far. More games between two players are a rank-one update of that information,
+    so the Sherman-Morrison formula gives the fall in every variance. Each pairing chosen is the one
+    that cuts the ratings' variances by the greatest total share, measured both against the anchor
+    and against the mean of all players.
+
+    That favours close opponents, and the weak links in a chain of players. Counting shares keeps a
+    hopeless player, whose variance stays huge, from taking all the games.
     """
     players, played = len(tallies), tallies.sum(2)
     free = np.arange(players) != anchor
@@ -44,7 +56,8 @@ def next_pairings(
     while len(chosen) < most:
         left = budget(players, pairs) - played.sum() // 2
         allowed = ~np.eye(players, dtype=bool)
-        # The others' stored games may exceed the budget, and a newcomer must play all the same.
+        # Every player is owed half of `pairs`, so a newcomer plays even if the others' stored games
+        # already exceed the budget.
         owed = np.maximum(math.ceil(pairs / 2) - played.sum(1), 0)
         if owed.sum() >= left:
             allowed &= owed[:, None] > 0
@@ -54,8 +67,10 @@ def next_pairings(
         covariance = np.zeros_like(information)
         covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
         added = at_a_time * pair_information
-        reach = _reach(covariance, np.eye(players)[free]) + _reach(covariance, against_field)
-        gain = added * reach / (1 + added * gap_variance(covariance))
+        shares = _explained(covariance, np.eye(players)[free]) + _explained(
+            covariance, against_field
+        )
+        gain = added * shares / (1 + added * gap_variance(covariance))
         gain[settled[:, None] | settled] *= _SETTLED_WEIGHT
         a, b = divmod(int(np.argmax(np.where(allowed, gain.round(9), -1))), players)
         count = int(min(at_a_time, owed[a] if owed.sum() >= left else left - owed.sum()))
@@ -64,7 +79,12 @@ def next_pairings(
     return chosen
 
 
-def _reach(covariance: Square, contrasts: np.ndarray) -> Square:
-    """The shares of these contrasts' variances that each gap explains, times its own variance."""
+def _explained(covariance: Square, contrasts: np.ndarray) -> Square:
+    """Return a measure of how much the gap between each two players says about the contrasts.
+
+    A contrast is a row of coefficients for the players' strengths. The measure is the share of each
+    contrast's variance that the gap explains, summed over the contrasts, and multiplied by the
+    gap's own variance.
+    """
     shared = contrasts @ covariance
     return gap_variance(shared.T @ (shared / (shared * contrasts).sum(1, keepdims=True)))

@@ -1,4 +1,4 @@
-"""Who takes part in a ladder."""
+"""This module decides who takes part in a ladder, and which player is its anchor."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,9 +14,12 @@ RUN_ANCHOR = "rollout:1000"
 
 
 class Participants(NamedTuple):
+    """These are a ladder's players. `anchor` is the index of the one whose Elo is fixed at 0."""
+
     entrants: list[Entrant]
     anchor: int
-    aliases: dict[str, str]  # names that stand for a player that is entered under another
+    # If a player was listed under several names, this maps each dropped name to the one kept.
+    aliases: dict[str, str]
 
 
 def assemble(
@@ -25,7 +28,11 @@ def assemble(
     anchor: str | Player | None,
     engines: Mapping[str, Dialect] | None,
 ) -> Participants:
-    """Everyone once, under a name of its own."""
+    """Combine the runs' snapshots, the other players and the anchor into one list.
+
+    A player that is listed twice is entered once, and different players that share a name are given
+    distinct names.
+    """
     if len(from_run) + len(players) > MAX_PLAYERS:
         raise YtrainError(f"a ladder takes at most {MAX_PLAYERS} players")
     listed = [*from_run, *(enter(player, engines) for player in players)]

@@ -1,4 +1,4 @@
-"""A ladder's ratings as a picture."""
+"""This module plots a ladder's ratings."""
 
 import itertools
 import math
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 _MODEL, _OTHER = "#1f6fb5", "#b3591a"
 _WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.4, 0.3  # inches
 _GROUP_COLOURS = (_MODEL, "#c2185b", "#2f8f4e", "#8e44ad", "#00838f", "#5d4037", "#555555")
-_LABEL_GAP = 0.045  # of the axis
+_LABEL_GAP = 0.045  # the least gap between two labels, as a share of the panel's height
 
 
 def elo_svg(boards: Sequence[Standings]) -> str:
-    """One panel for each board, from the top down."""
+    """Return an SVG plot of the ratings, with one panel for each board from the top down."""
     shown = [[r for r in standings.ratings if r.status != "disconnected"] for standings in boards]
     curves = [bool(s.comparison) or sum(r.run is not None for r in s.ratings) > 1 for s in boards]
     heights = [
@@ -39,12 +39,13 @@ def elo_svg(boards: Sequence[Standings]) -> str:
             if standings.comparison:
                 _by_group(axes, standings.comparison)
             else:
-                _of_run(axes, ratings, standings.axis)
+                _by_compute(axes, ratings, standings.axis)
             _levels(axes, [rating for rating in ratings if rating.run is None], label)
         return figure_svg(figure, "Elo ratings, with 95% intervals")
 
 
-def _of_run(axes: "Axes", ratings: Sequence[Rating], axis: Axis) -> None:
+def _by_compute(axes: "Axes", ratings: Sequence[Rating], axis: Axis) -> None:
+    """Plot the Elo of one run's snapshots against their training compute."""
     timed = sorted(((r.compute or 0, r) for r in ratings if r.run), key=lambda t: t[0])
     in_hours = axis == "minutes" and any(minutes > 180 for minutes, _ in timed)
     label, per_unit = ("Training time (hours)", 60) if in_hours else (AXES[axis][1], 1)
@@ -60,6 +61,7 @@ def _of_run(axes: "Axes", ratings: Sequence[Rating], axis: Axis) -> None:
 
 
 def _by_group(axes: "Axes", comparison: Comparison) -> None:
+    """Plot each group's mean Elo against compute, with a band that spans its runs."""
     for group, colour in zip(comparison.groups, itertools.cycle(_GROUP_COLOURS)):
         first, last = max(x[0] for x, _ in group.curves), min(x[-1] for x, _ in group.curves)
         places = np.unique(
@@ -76,7 +78,7 @@ def _by_group(axes: "Axes", comparison: Comparison) -> None:
 
 
 def _levels(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
-    """Players from outside the runs, which a curve passes."""
+    """Draw a labelled horizontal line for each player that is not a snapshot of a run."""
     others = sorted(ratings, key=_level, reverse=True)
     right = axes.get_xlim()[1]
     for rating in others:
@@ -93,6 +95,7 @@ def _levels(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
 
 
 def _by_player(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
+    """Plot each player's Elo and interval on a row of its own."""
     for place, rating in enumerate(ratings):
         _mark(axes, rating, place, _MODEL, upright=False)
     axes.set_yticks(range(len(ratings)), [short(rating.player) for rating in ratings])
@@ -101,7 +104,10 @@ def _by_player(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
 
 
 def _mark(axes: "Axes", rating: Rating, place: float, colour: str, upright: bool) -> None:
-    """A dot on its interval, or for a bound, a triangle that points to the open end."""
+    """Draw a rating as a dot on its interval, or a bound as a triangle pointing to its open end.
+
+    Elo runs up the vertical axis if `upright` is set, and `place` is the other coordinate.
+    """
 
     def draw(elos: list[float], marker: str, face: str) -> None:
         line = ([place] * len(elos), elos) if upright else (elos, [place] * len(elos))
@@ -115,9 +121,10 @@ def _mark(axes: "Axes", rating: Rating, place: float, colour: str, upright: bool
 
 
 def _level(rating: Rating) -> float:
+    """Return the Elo at which to draw a rating, which is its estimate or else its finite bound."""
     return next(v for v in (rating.elo, rating.elo_low, rating.elo_high) if math.isfinite(v))
 
 
 def short(name: str, most: int = 24) -> str:
-    """Paths differ at their ends."""
+    """Shorten a name to `most` characters. The end is kept, because that is where paths differ."""
     return name if len(name) <= most else f"…{name[1 - most :]}"

@@ -1,4 +1,4 @@
-"""The runs on a ladder: their snapshots, their compute, and the options that tell them apart."""
+"""This module reads a ladder's training runs: their snapshots, compute and options."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from ytrain.system.process import say
 
 Axis = Literal["minutes", "cpu", "flops", "positions"]
 
-# Each one's key in a model's record of its training, and its label.
+# Each axis maps to its key in `Model.training`, and to its label on a plot.
 AXES: dict[str, tuple[str, str]] = {
     "minutes": ("minutes", "Training time (minutes)"),
     "cpu": ("cpu_seconds", "CPU time (seconds)"),
@@ -30,12 +30,15 @@ _NOT_THE_RECIPE = ("seed", "run_format", "wandb.", "plugins")
 @dataclass(frozen=True)
 class Run:
     name: str
-    options: dict[str, Any]  # by dotted key
-    snapshots: list[Entrant]  # oldest first
+    options: dict[str, Any]  # the run's options, by dotted key such as "learner.rate"
+    snapshots: list[Entrant]  # the models to rate, oldest first
 
 
 def find_runs(paths: Sequence[str | Path]) -> list[Path]:
-    """A folder that is no run itself stands for the runs in it, as a sweep's does."""
+    """Return the distinct run directories that the paths name.
+
+    A folder that is not a run itself, such as a sweep's, stands for the runs directly inside it.
+    """
     found: dict[Path, Path] = {}
     for folder in map(user_path, paths):
         inside = sorted(folder.iterdir()) if folder.is_dir() else []
@@ -47,7 +50,7 @@ def find_runs(paths: Sequence[str | Path]) -> list[Path]:
 
 
 def _model_files(folder: Path) -> list[Path]:
-    """A run that is under way may have saved since its last snapshot."""
+    """Return a run's snapshots and its newest model, which may be later than the last snapshot."""
     return (
         list(filter(Path.is_file, [*run_snapshots(folder), folder / NEWEST]))
         if folder.is_dir()
@@ -56,7 +59,7 @@ def _model_files(folder: Path) -> list[Path]:
 
 
 def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]:
-    """With up to `most` of each one's models."""
+    """Read each run with up to `most` of its models, which will play at `simulations`."""
     runs, whole = [], [folder.resolve() for folder in folders]
     for folder in whole:
         name = os.path.relpath(folder, os.path.commonpath([other.parent for other in whole]))
@@ -85,7 +88,10 @@ def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]
 
 
 def _training(model: Model, folder: Path) -> dict[str, float]:
-    """Older models do not say how many positions they had seen, but their run's metrics do."""
+    """Return the model's record of its training, including the number of positions.
+
+    Older models do not store that number, so it is then taken from their run's metrics.
+    """
     if "positions" in model.training:
         return model.training
     counts = {0: 0} | {row["step"]: row.get("positions") for row in read_metrics(folder)}
@@ -94,6 +100,7 @@ def _training(model: Model, folder: Path) -> dict[str, float]:
 
 
 def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield nested options by dotted key, leaving out those that are not part of the recipe."""
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
@@ -102,9 +109,13 @@ def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
 
 
 def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
-    """Runs that differ only in their seed, with the options in which such groups differ."""
+    """Group the runs that differ only in their seed.
+
+    Each group comes with its values of the options that tell the groups apart.
+    """
     keys = dict.fromkeys(key for run in runs for key in run.options)
-    # An option that an older run lacks is no difference, but one that only some can have is.
+    # An option that an older run lacks does not count as a difference. A missing free-form key,
+    # such as an extra loss, does count.
     differing = [
         key
         for key in keys
@@ -112,7 +123,7 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
             {
                 json.dumps(run.options.get(key))
                 for run in runs
-                if key in run.options or _is_open(key)
+                if key in run.options or _is_free_form(key)
             }
         )
         > 1
@@ -125,12 +136,14 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
     return [(json.loads(options), members) for options, members in groups.items()]
 
 
-def _is_open(key: str) -> bool:
+def _is_free_form(key: str) -> bool:
+    """Return whether a run may lack this key because of its recipe, and not because of its age."""
     sections = ("options.", "outputs.", "losses.", "shares.")
     return key == "run" or any(section in key for section in sections)
 
 
 def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:
+    """Return `axis`, or fall back to minutes if some run did not record that measure of compute."""
     if axis not in AXES:
         raise YtrainError(f"axis must be one of {', '.join(AXES)}, not {axis!r}")
     for run in runs:
@@ -141,10 +154,11 @@ def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:
 
 
 def spread(count: int, most: int) -> list[int]:
-    """Places in a series: the last, the first, and then multiples of ever smaller powers of two.
+    """Return up to `most` indices, in order, that are spread over a series of length `count`.
 
-    Most stay chosen as the series grows, so a later ladder on the same run can use stored games.
-    Early places win ties, since strength changes fastest there.
+    The last index is chosen first, then 0, and then multiples of ever smaller powers of two. Most
+    of them stay chosen as the series grows, so a later ladder on the same run can use stored games.
+    Early indices win ties, since strength changes fastest early in a run.
     """
     between = sorted(range(1, count - 1), key=lambda i: -min(i & -i, count - 1 - i))
     return sorted({*[count - 1, 0, *between][:most]})

@@ -1,4 +1,4 @@
-"""A ladder's ratings on one board, and the words that every report uses for them."""
+"""This module holds a ladder's ratings on one board, and the wording that all its reports share."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,25 @@ _COLUMNS = ("Player", "Minutes", "Elo", "95% interval", "Beats next", "Won")
 
 @dataclass(frozen=True)
 class Rating:
-    """Where there is no finite estimate, `elo` is nan and one or both ends are infinite."""
+    """A rating is one player's result on one board, in Elo against the anchor.
+
+    Attributes:
+        player: The player's name.
+        identity: The key under which the player's games are stored.
+        minutes: A model's training time, or None for other players.
+        step: A model's training step, or None for other players.
+        status: "anchor", "rated", "lower bound", "upper bound" or "disconnected".
+        elo: The estimate, which is nan if there is no finite one.
+        elo_low: The lower end of the 95% interval, which may be -inf when `elo` is nan.
+        elo_high: The upper end of the 95% interval, which may be inf when `elo` is nan.
+        beats_next: The confidence that the player is stronger than the next in the table, or None
+            if there is no next player or the two cannot be compared.
+        wins: The number of games won, without repeated pairs.
+        games: The number of games played, without repeated pairs.
+        forfeits: The number of games that the player forfeited.
+        run: The name of the run of which the player is a snapshot, or None.
+        compute: A model's training compute, in the unit of the ladder's axis, or None.
+    """
 
     player: str
     identity: str
@@ -56,7 +74,7 @@ class Rating:
         return self.status
 
     def cells(self) -> tuple[str, ...]:
-        """The row under `_COLUMNS`."""
+        """Return the player's row in the table, with a text for each of `_COLUMNS`."""
         minutes = "" if self.minutes is None else f"{self.minutes:.1f}"
         beats_next = "" if self.beats_next is None else f"{self.beats_next:.0%}"
         beats_next = ">99%" if beats_next == "100%" else beats_next
@@ -66,12 +84,14 @@ class Rating:
 
 @dataclass(frozen=True)
 class Standings:
+    """These are the ratings of all a ladder's players on one board."""
+
     board: str
-    ratings: tuple[Rating, ...]  # strongest first
-    wins: list[list[int]]  # of each player against each other, in that order
-    repeats: int = 0  # pairs that repeated another move for move, and are left out
+    ratings: tuple[Rating, ...]  # the players' ratings, strongest first
+    wins: list[list[int]]  # the games that each player won against each other, in the same order
+    repeats: int = 0  # the number of pairs left out because they repeated another move for move
     axis: Axis = "minutes"
-    comparison: Comparison | None = None  # where there are several runs
+    comparison: Comparison | None = None  # the comparison of the runs, if there are several
 
     @classmethod
     def of(
@@ -83,6 +103,7 @@ class Standings:
         axis: Axis,
         comparison: Comparison | None,
     ) -> "Standings":
+        """Fit ratings to the distinct pairs in `results`, and rank the players."""
         tallies, forfeits = results.distinct, results.forfeits
         fitted, wins = fit(tallies, anchor), wins_of(tallies).astype(int)
         ends = zip(fitted.low, fitted.high, strict=True)
@@ -91,7 +112,7 @@ class Standings:
         ]
 
         def rank(i: int) -> tuple[float, ...]:
-            """Groups go by their bounds, and a group's members by the games among them."""
+            """Return a sort key that orders groups by their bounds, and their members by Elo."""
             mates = fitted.group == fitted.group[i]
             tier = {
                 "lower bound": (0, -fitted.low[mates].max()),
@@ -132,13 +153,13 @@ class Standings:
         return sum(rating.wins for rating in self.ratings)
 
     def table(self) -> list[list[str]]:
-        """The headings and then each player's row, without columns that are empty."""
+        """Return the headings and then each player's row, without the columns that are empty."""
         rows = [rating.cells() for rating in self.ratings]
         shown = [i for i in range(len(_COLUMNS)) if any(row[i] for row in rows)]
         return [[row[i] for i in shown] for row in (_COLUMNS, *rows)]
 
     def notes(self) -> list[str]:
-        """What a reader must know before trusting the table."""
+        """Return the warnings that a reader needs before trusting the table."""
         notes = [
             f"{r.player} forfeited {r.forfeits} of its games." for r in self.ratings if r.forfeits
         ]

@@ -1,1 +1,1 @@
-"""Two players, in pairs of games."""
+"""This package plays matches between two players, in pairs of games."""

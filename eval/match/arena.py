@@ -1,4 +1,4 @@
-"""Where batches of games are played: in this process, or on a Ray cluster."""
+"""This module plays batches of games, either in this process or on a Ray cluster."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -14,18 +14,24 @@ _PAIRS_IN_BATCH = {"cpu": 8, "gpu": 128}
 
 
 class Arena:
+    """An arena plays batches of games on a pool of Ray tasks or, without one, in this process."""
+
     def __init__(self, pool: TaskPool | None = None) -> None:
         self._pool = pool
 
     @property
     def width(self) -> int:
-        """How many batches are played at once."""
+        """Return the number of batches that can be played at once."""
         return self._pool.cores if self._pool else 1
 
     def play(
         self, batches: Iterable[Pairing], on_game: OnGame | None = None
     ) -> Generator[tuple[Pairing, list[Pair]], None, None]:
-        """Results keep their order, as short games that came first would bias an early stop."""
+        """Play the batches, and yield each one with its finished pairs.
+
+        Results come in the order of the batches. If they came as they finished, short games would
+        come first and bias a match that stops early.
+        """
         if self._pool is None:
             yield from ((batch, play_batch(batch, on_game)) for batch in batches)
             return
@@ -40,12 +46,14 @@ class Arena:
 def _play_noting_games(
     batch: Pairing,
 ) -> tuple[list[Pair], list[tuple[GameResult, tuple[str, str]]]]:
+    """Play a batch on a Ray worker, and also return the arguments for each call of `on_game`."""
     games = []
     return play_batch(batch, lambda game, names: games.append((game, names))), games
 
 
 @contextmanager
 def open_arena(cluster: str) -> Iterator[Arena]:
+    """Yield the arena that `cluster` names, which is "inline", "local" or a Ray address."""
     if cluster.lower() == "inline":
         yield Arena()
         return
@@ -59,13 +67,17 @@ def open_arena(cluster: str) -> Iterator[Arena]:
 
 
 def batches_of(a: Entrant, b: Entrant, openings: Openings, numbers: range) -> Iterator[Pairing]:
-    """The split does not depend on the arena, so neither do the games."""
+    """Split the pairs with these numbers into batches.
+
+    The split does not depend on the arena, so the same games are played in one process as on Ray.
+    """
     size = _PAIRS_IN_BATCH[players_device()] if a.batched and b.batched else 1
     for first in range(0, len(numbers), size):
         yield Pairing(a, b, openings, numbers[first : first + size])
 
 
 def check_engines(entrants: Iterable[Entrant], openings: Openings) -> None:
+    """Raise `YtrainError` if an outside GTP engine cannot start, or cannot play on the board."""
     for entrant in entrants:
         if entrant.engine is not None:
             entrant.engine.check(openings.start(0).board)

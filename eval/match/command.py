@@ -1,4 +1,4 @@
-"""`ytrain match`."""
+"""This module implements `ytrain match`. Its options are described in conf/match.yaml."""
 
 import itertools
 import json
@@ -72,7 +72,7 @@ def run(arguments: list[str]) -> None:
                 on_pair=on_pair,
                 on_game=on_game,
             )
-    finally:  # a match that was cut short still reports the games that it played
+    finally:  # A match that was cut short still reports the games that it played.
         if so_far:
             print(json.dumps(so_far.as_dict()) if options.json else summary(so_far), flush=True)
             for warning in so_far.warnings if options.json else ():

@@ -1,4 +1,4 @@
-"""A match's games as SGF."""
+"""This module saves a match's games as SGF."""
 
 import codecs
 import itertools
@@ -14,7 +14,11 @@ from ytrain.system.process import say
 
 
 class GameFiles:
-    """One collection if the path ends in .sgf, and otherwise a folder. Earlier games are kept."""
+    """This writer saves each game as it ends, and keeps any games that were saved earlier.
+
+    If the path ends in .sgf, the games are appended to that one file. Otherwise the path is a
+    folder, which gets a file for each game.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = user_path(path)
@@ -42,5 +46,6 @@ class GameFiles:
         if not self._is_collection:
             write_atomic(next(self._free_files), text)
             return
-        with self._path.open("ab") as file:  # closed each time, so a kill loses no finished game
+        # The file is closed after each game, so killing the process loses no finished game.
+        with self._path.open("ab") as file:
             file.write(b"\n" + text.encode() if file.tell() else text.encode())

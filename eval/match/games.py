@@ -1,4 +1,4 @@
-"""Play pairs of games. A batch is plain data, so it can be played here or on a Ray worker."""
+"""This module plays pairs of games. A batch is plain data, so it can be sent to a Ray worker."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class GameResult:
     end: Position
-    winner: int  # a colour
-    forfeit: str | None = None  # what the loser did wrong
-    thinking: tuple[Sequence[float], Sequence[float]] = ((), ())  # each colour's timed moves
+    winner: int  # the winner's colour
+    forfeit: str | None = None  # what the loser did wrong, if the game was forfeited
+    # These are the seconds that each colour took for each move. Batched games are not timed.
+    thinking: tuple[Sequence[float], Sequence[float]] = ((), ())
 
 
 class Forfeit(NamedTuple):
     player: str
-    pair: int  # counted from 1
+    pair: int  # the pair's number, counted from 1
     reason: str
 
     def __str__(self) -> str:
@@ -36,22 +37,23 @@ class Forfeit(NamedTuple):
 
 @dataclass(frozen=True)
 class Pair:
-    """Two games from one opening. Player `a` is Black in the first and White in the second."""
+    """A pair is two games from one opening. Player `a` is Black in the first, and then White."""
 
     number: int
     games: tuple[GameResult, GameResult]
 
     @property
     def wins(self) -> int:
+        """Return the number of games that player `a` won, from 0 to 2."""
         return (self.games[0].winner == BLACK) + (self.games[1].winner == WHITE)
 
     @property
     def fingerprint(self) -> int:
-        """The same for a pair that repeats another, move for move."""
+        """Return a hash that is the same for two pairs that have the same boards and moves."""
         return hash(tuple((game.end.board.name, game.end.moves) for game in self.games))
 
     def seated(self, a: str, b: str) -> list[tuple[GameResult, tuple[str, str]]]:
-        """Each game with the names of its Black and White."""
+        """Return each game together with the names of its Black and White players."""
         return [(self.games[0], (a, b)), (self.games[1], (b, a))]
 
     def forfeits(self, a: str, b: str) -> list[Forfeit]:
@@ -64,17 +66,20 @@ class Pair:
 
 @dataclass(frozen=True)
 class Pairing:
+    """A pairing is a batch of pairs for two entrants to play. `numbers` picks their openings."""
+
     a: Entrant
     b: Entrant
     openings: Openings
     numbers: Sequence[int]
 
 
-OnGame = Callable[[GameResult, tuple[str, str]], None]  # with the names of its Black and White
+# This callback gets each finished game, and the names of its Black and White players.
+OnGame = Callable[[GameResult, tuple[str, str]], None]
 
 
 def play_batch(batch: Pairing, on_game: OnGame | None = None) -> list[Pair]:
-    """Player `a` is Black in the even games."""
+    """Play both games of every pair in the batch. Player `a` is Black in the first of each."""
     starts = [start for number in batch.numbers for start in [batch.openings.start(number)] * 2]
     seeds = np.random.SeedSequence([batch.openings.seed, batch.numbers[0], 1]).generate_state(2)
     names, games = (batch.a.name, batch.b.name), {}
@@ -91,7 +96,11 @@ def play_batch(batch: Pairing, on_game: OnGame | None = None) -> list[Pair]:
 def _play_together(
     starts: list[Position], players: Sequence["Player"]
 ) -> Iterator[tuple[int, GameResult]]:
-    """Each player moves in all its games at once. Games are yielded as they end."""
+    """Play all the games side by side, and yield each one's index and result as it ends.
+
+    A player chooses its moves for all the games in one call, so that a network can evaluate them as
+    a batch. The first player is Black in the games that have an even index.
+    """
     positions = dict(enumerate(starts))
     while positions:
         for seat, player in enumerate(players):
@@ -106,11 +115,13 @@ def _play_together(
 def _play_in_turn(
     starts: list[Position], players: Sequence["Player"]
 ) -> Iterator[tuple[int, GameResult]]:
+    """Play the games one after another, and yield each one's index and result."""
     for index, start in enumerate(starts):
         yield index, _play_alone(start, players[::-1] if index % 2 else players)
 
 
 def _play_alone(position: Position, seats: Sequence["Player"]) -> GameResult:
+    """Play one game and time its moves. `seats` holds Black's player and then White's."""
     thinking: tuple[list[float], list[float]] = ([], [])
     while position.winner is None:
         player, began = seats[position.to_move], time.monotonic()
@@ -118,7 +129,7 @@ def _play_alone(position: Position, seats: Sequence["Player"]) -> GameResult:
             move = player.choose(position)
         except Concession as concession:
             return GameResult(position, 1 - position.to_move, concession.fault, thinking)
-        # Starting an engine and telling it the moves are no thought of its own.
+        # A GTP engine's thinking time leaves out starting it and sending it the moves.
         took = player.took if isinstance(player, EnginePlayer) else time.monotonic() - began
         thinking[position.to_move].append(took)
         position = position.play(move)

@@ -1,4 +1,4 @@
-"""A match between two players, in pairs of games with the colours exchanged."""
+"""This module plays a match between two players, in pairs of games with the colours exchanged."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -25,15 +25,42 @@ MAX_PAIRS = 1_000_000
 
 @dataclass
 class Match:
-    """A result from the side of `a`. After a clean sweep one end of the interval is infinite."""
+    """A match holds the results of the pairs played so far, from the point of view of player `a`.
+
+    The Elo gap, its interval and the sequential test count a pair only once if it was repeated move
+    for move, since a repeat is no new evidence.
+
+    Attributes:
+        a: The name of the player from whose side the results are given.
+        b: The name of the opponent.
+        board: The name of the board.
+        wins: The number of games that `a` won.
+        games: The number of games played.
+        elo: The estimated Elo of `a` minus that of `b`. A clean sweep counts as if half a game had
+            gone the other way.
+        elo_low: The lower end of the 95% interval, which is -inf if `a` lost every game.
+        elo_high: The upper end of the 95% interval, which is inf if `a` won every game.
+        sprt: The sequential test that may stop the match early, or None.
+        tally: The numbers of pairs that `a` lost, split and won.
+        distinct: The same counts without repeated pairs.
+        unforfeited: The counts of the distinct pairs in which no game was forfeited.
+        thinking: The seconds that `a` and `b` took for each timed move.
+        black_wins: The number of games that Black won.
+        forfeits: The forfeited games, each with `player`, `pair` and `reason`.
+
+    Example:
+        >>> match = ytrain.play_match("rollout:8", "random", "triangle:4", pairs=2)
+        >>> match.a, match.b, match.tally.pairs
+        ('rollout:8', 'random', 2)
+    """
 
     a: str
     b: str
     board: str
     sprt: Sprt | None = None
     tally: PairCounts = field(default_factory=PairCounts)
-    distinct: PairCounts = field(default_factory=PairCounts)  # a repeated pair is no evidence
-    unforfeited: PairCounts = field(default_factory=PairCounts)  # of those, the ones played out
+    distinct: PairCounts = field(default_factory=PairCounts)
+    unforfeited: PairCounts = field(default_factory=PairCounts)
     thinking: tuple[list[float], list[float]] = field(default_factory=lambda: ([], []))
     black_wins: int = 0
     forfeits: list[Forfeit] = field(default_factory=list)
@@ -62,17 +89,22 @@ class Match:
 
     @property
     def distinct_games(self) -> int:
+        """Return the number of different games, told apart by their boards and moves."""
         return len(self._games_seen)
 
     @property
     def seconds_per_move(self) -> dict[str, float] | None:
-        """What each side really took. Games in a batch are not timed."""
+        """Return the mean time that "a" and "b" took for a move, or None if either is unknown.
+
+        Games that are played side by side in a batch are not timed.
+        """
         if not all(self.thinking):
             return None
         return {side: round(fmean(s), 4) for side, s in zip("ab", self.thinking, strict=True)}
 
     @property
     def warnings(self) -> list[str]:
+        """Return a warning if pairs were repeated, and one if forfeits decide the result."""
         notes = []
         if self.distinct.pairs < self.tally.pairs:
             notes.append(
@@ -88,13 +120,14 @@ class Match:
         return notes
 
     def _verdict(self, counts: PairCounts) -> object:
-        """Who leads, whether that is sure, and what the test accepts."""
+        """Summarise who leads, whether the lead is significant, and what the SPRT accepts."""
         if not counts.pairs:
             return None
         signs = np.sign([counts.elo, *counts.interval()]).tolist()
         return signs, self.sprt and self.sprt.accepted(counts)
 
     def add(self, pair: Pair) -> None:
+        """Add a finished pair to the results."""
         forfeits = pair.forfeits(self.a, self.b)
         self.tally, self.forfeits = self.tally.plus(pair.wins), self.forfeits + forfeits
         if pair.fingerprint not in self._pairs_seen:
@@ -108,7 +141,12 @@ class Match:
             self._games_seen.add(hash((game.end.board.name, game.end.moves)))
 
     def as_dict(self) -> dict[str, Any]:
-        """Plain JSON, where an infinite end is null."""
+        """Return the result as `ytrain match json=true` prints it.
+
+        Returns:
+            A dict of plain JSON values, in which an infinite end of the interval is None.
+                docs/ladders.md lists its keys.
+        """
         result = {
             "a": self.a,
             "b": self.b,
@@ -153,7 +191,45 @@ def play_match(
     on_pair: Callable[[Match, Pair], None] | None = None,
     on_game: OnGame | None = None,
 ) -> Match:
-    """Play `a` against `b`. Each is a player, or its name as in "ginny:64" or "rollout:1000"."""
+    """Play a match between `a` and `b`, as `ytrain match` does.
+
+    The match is played in pairs. The two games of a pair share a board and an opening, with the
+    colours exchanged.
+
+    Args:
+        a: The player from whose side the result is given. It is a name such as "ginny:64" or
+            "rollout:1000", a `Ginny`, or any object with a `choose(position)` method.
+        b: The opponent, in any of the same forms.
+        board: A `Board`, or a board's name or file. A Mudcrack name without a seed, such as
+            "mudcrack:120", gives each pair a fresh board.
+        pairs: The number of pairs to play, from 1 to 1,000,000.
+        openings: Where each pair starts: "balanced" (random stones that rollouts find even),
+            "balanced:MODEL" (the same, judged by a model), "random" (one random stone), "none" (the
+            empty board), or the path of a file of openings.
+        swap: Whether to play under the pie rule.
+        seed: The seed of the openings, fresh boards and named players' random choices.
+        cluster: Where to play: "inline" (this process), "local" (every core, through Ray) or a Ray
+            address.
+        sprt: A sequential test that stops the match early once it accepts a hypothesis.
+        engines: The outside GTP engines that `a` and `b` may name, keyed by those names.
+        on_pair: A function that is called after each pair, with the match so far and that pair.
+        on_game: A function that is called after each game, with its result and a tuple of the names
+            of Black and White.
+
+    Returns:
+        A `Match`, which has `wins`, `games`, `elo`, `elo_low`, `elo_high` and `as_dict()`.
+
+    Raises:
+        YtrainError: If a player, the board or the openings cannot be read, a number is out of
+            range, or an outside GTP engine cannot start or cannot play on the board.
+
+    Example:
+        >>> match = ytrain.play_match("rollout:8", "random", "triangle:4", pairs=2)
+        >>> match.games
+        4
+        >>> match.elo_low < match.elo_high
+        True
+    """
     require_range("pairs", pairs, 1, MAX_PAIRS)
     starts = Openings.on(board, openings, swap, seed)
     first, second = enter(a, engines), enter(b, engines)

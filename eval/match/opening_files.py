@@ -1,4 +1,4 @@
-"""Openings that a user lists: as lines of moves, as a table, or as records."""
+"""This module reads a user's file of openings, which holds lines of moves, a table or records."""
 
 import csv
 import io
@@ -13,13 +13,13 @@ from ytrain.records.reader import MAX_BYTES, stored_games
 from ytrain.rules import Position
 from ytrain.system.files import read_text
 
-Rows = list[tuple[int, dict[str, str]]]  # by line number
+Rows = list[tuple[int, dict[str, str]]]  # each row's line number, and its cells by column name
 
 _HEADER = re.compile(r'^(?:[^#\n]*[\t,;])?[ "]*+moves[ "]*(?:[\t,;].*)?$', re.I | re.M)
 
 
 def read_openings(path: str, board: Board) -> list[tuple[int, ...]]:
-    """Each once. Rows that name another board are passed over."""
+    """Return the moves of each distinct opening in a file, skipping rows for other boards."""
     found = {}
     for where, stored in _entries(path, board):
         try:
@@ -39,6 +39,7 @@ def read_openings(path: str, board: Board) -> list[tuple[int, ...]]:
 
 
 def _is_from_empty(position: Position) -> bool:
+    """Return whether replaying the position's moves on an empty board gives its stones."""
     replayed = reduce(
         Position.play, position.moves, Position.start(position.board, pie=position.pie)
     )
@@ -46,6 +47,7 @@ def _is_from_empty(position: Position) -> bool:
 
 
 def _entries(path: str, board: Board) -> Iterator[tuple[str, Callable[[], Record | None]]]:
+    """Yield each opening's place in the file, for errors, and a function that parses it."""
     text = read_text(path, "file of openings", MAX_BYTES)
     if sgf_syntax.find_game(text) is not None or any(move_lists.links(text)):
         yield from ((f"game {n}", game) for n, game in enumerate(stored_games(path, board), 1))
@@ -60,7 +62,11 @@ def _lines(text: str) -> Rows:
 
 
 def _table(text: str) -> Rows:
-    """The rows below the first that has a `moves` column, which a title may precede."""
+    """Return the rows of a table that is separated by tabs, commas or semicolons.
+
+    The header is the first line that has a `moves` column, so a title may come before it. Text
+    without such a line gives no rows.
+    """
     if not (header := _HEADER.search(text)):
         return []
     above = text.count("\n", 0, header.start())
@@ -82,7 +88,11 @@ def _is_remark(line: str) -> bool:
 
 
 def _read_row(row: dict[str, str], board: Board) -> Record | None:
-    """None if it is for another board. A mistyped board is refused, or its row would be lost."""
+    """Parse a row's moves, or return None if the row is for another board.
+
+    A board name that cannot be read raises an error, so that a typing mistake does not silently
+    drop the row.
+    """
     name = row.get("board", "").strip()
     if name and name.lower() != board.name.lower() and make_board(name).name != board.name:
         return None

@@ -1,7 +1,7 @@
-"""Where each pair of games starts.
+"""This module chooses the position from which each pair of games starts.
 
 An opening depends on the board, the seed and the pair's number, and never on the players. Stored
-ladders rely on that: a change to the openings must raise `VERSION`.
+ladders rely on that, so any change to the openings must raise `VERSION`.
 """
 
 import hashlib
@@ -29,25 +29,31 @@ VERSION = 1
 _CANDIDATES = 8
 _SIMULATIONS = 1000
 _EVEN_ENOUGH = 0.02
-_STONES = 3  # one stone gives too few fair openings: triangle:9 has a handful
-_GLANCES, _FINALISTS, _JUDGE_SIMULATIONS = 24, 3, 32
-_FEWEST_CELLS = 15  # on smaller boards three stones settle the game, so one is played
+_STONES = 3  # One stone gives too few fair openings: triangle:9 has only a handful.
+_JUDGE_CANDIDATES, _FINALISTS, _JUDGE_SIMULATIONS = 24, 3, 32
+_FEWEST_CELLS = 15  # On smaller boards three stones settle the game, so only one is played.
 
 
 @dataclass(frozen=True)
 class Openings:
-    board: Board | str  # a name stands for a fresh Mudcrack board for each pair
+    """These are the openings of a match or a ladder, with one for each pair's number."""
+
+    # A string is a board's name without its seed, and gives each pair a fresh Mudcrack board.
+    board: Board | str
     kind: str = "balanced"
     swap: bool = False
     seed: int = 0
-    judge: "Model | None" = None  # that balances them, in the place of rollouts
-    listed: tuple[tuple[int, ...], ...] = ()  # a file's, in the order that the seed gives
+    judge: "Model | None" = None  # the model that picks even openings, in place of rollouts
+    listed: tuple[tuple[int, ...], ...] = ()  # the openings from a file, shuffled by the seed
 
     @classmethod
     def on(
         cls, board: Board | str, kind: str = "balanced", swap: bool = False, seed: int = 0
     ) -> "Openings":
-        """A board file is read here and now, so workers need not have it."""
+        """Check the options, and return the openings that they describe.
+
+        Any file of a board, a model or openings is read at once, so Ray workers need not have it.
+        """
         if not 0 <= seed < 2**63:
             raise YtrainError(f"seed must be from 0 to 2**63 - 1, not {seed}")
         if isinstance(board, str):
@@ -73,7 +79,7 @@ class Openings:
 
     @property
     def identity(self) -> str:
-        """The same for the same openings, whatever the path of their file or model."""
+        """Return a key for the kind of openings, which ignores the path of any file or model."""
         if self.listed:
             return f"file-{hashlib.sha256(repr(sorted(self.listed)).encode()).hexdigest()[:16]}"
         return f"model-{self.judge.digest[:16]}" if self.judge else self.kind
@@ -83,6 +89,7 @@ class Openings:
         return self.board if isinstance(self.board, str) else self.board.name
 
     def start(self, pair: int) -> Position:
+        """Return the starting position of the pair with this number."""
         # NumPy promises a stable stream from a bit generator, but not from Generator's methods.
         bits = np.random.PCG64([self.seed, pair])
         board = self.board
@@ -113,34 +120,40 @@ def _scatter(position: Position, stones: int, bits: np.random.PCG64) -> Position
 
 
 def _candidate(empty: Position, bits: np.random.PCG64) -> Position:
+    """Return a random opening, which has one stone under the pie rule or on a small board."""
     return _scatter(
         empty, 1 if empty.pie or empty.board.num_cells < _FEWEST_CELLS else _STONES, bits
     )
 
 
 def _judged(empty: Position, model: "Model", bits: np.random.PCG64) -> Position:
-    """The network glances at many random openings, and searches the most even."""
+    """Return the random opening that `model` finds most even.
+
+    The network evaluates many candidates without a search, and then the few most even are searched
+    to pick one.
+    """
     from ytrain.players import Ginny
 
-    with playing_on("cpu"):  # in float32, so that the device does not change them
+    # Judging in float32 on the CPU keeps the openings the same on any device.
+    with playing_on("cpu"):
         judge = Ginny(model, _JUDGE_SIMULATIONS)
-    tried = [_candidate(empty, bits) for _ in range(_GLANCES)]
-    leans = [abs(rate - 0.5) for _, rate in judge.evaluate(tried)]
-    finalists = [tried[k] for k in np.argsort(leans, kind="stable")[:_FINALISTS]]
+    tried = [_candidate(empty, bits) for _ in range(_JUDGE_CANDIDATES)]
+    imbalances = [abs(rate - 0.5) for _, rate in judge.evaluate(tried)]
+    finalists = [tried[k] for k in np.argsort(imbalances, kind="stable")[:_FINALISTS]]
     return finalists[
         np.argmin([abs(found.win_rate - 0.5) for found in judge.analyse_many(finalists)])
     ]
 
 
 def _balanced(empty: Position, bits: np.random.PCG64) -> Position:
-    """The first random opening that the rollout search finds even, or else the most even."""
+    """Return the first random opening that a rollout search finds even, or else the most even."""
     tried = []
     for _ in range(_CANDIDATES):
         position = _candidate(empty, bits)
         search = RaveSearch(position, bits.random_raw(), _SIMULATIONS)
         search.run(_SIMULATIONS)
-        lean = abs(search.win_rate - 0.5)
-        if lean <= _EVEN_ENOUGH:
+        imbalance = abs(search.win_rate - 0.5)
+        if imbalance <= _EVEN_ENOUGH:
             return position
-        tried.append((lean, position))
+        tried.append((imbalance, position))
     return min(tried, key=lambda entry: entry[0])[1]

@@ -1,1 +1,1 @@
-"""Who can play: baselines, outside engines, and the PLAYER notation."""
+"""This package holds the baseline players, outside GTP engines and the PLAYER notation."""

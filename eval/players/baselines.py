@@ -1,4 +1,4 @@
-"""Players that need no network, and so stay the same from one release to the next."""
+"""These baseline players need no network, and so stay the same from one release to the next."""
 
 import time
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ from ytrain.eval.players.rave import MAX_SIMULATIONS, RaveSearch
 from ytrain.rules import SWAP, Position
 
 _PIE_CANDIDATES = 8
-_CELLS_BETWEEN_CLOCK_CHECKS = 10_000  # about a quarter of a millisecond
+_CELLS_BETWEEN_CLOCK_CHECKS = 10_000  # about a quarter of a millisecond of rollouts
 
 
 class OneAtATime:
-    """A player that gains nothing from seeing many games at once."""
+    """This is the base class of players that gain nothing from seeing many games at once."""
 
     def choose(self, position: Position, seconds: float | None = None) -> int:
         raise NotImplementedError
@@ -24,7 +24,7 @@ class OneAtATime:
 
 
 class RandomPlayer(OneAtATime):
-    """Any legal move, the swap included, with equal chance."""
+    """This player picks uniformly among the legal moves, the swap included."""
 
     def __init__(self, seed: int | None = None) -> None:
         self._rng = np.random.default_rng(seed)
@@ -35,7 +35,11 @@ class RandomPlayer(OneAtATime):
 
 
 class RolloutPlayer(OneAtATime):
-    """RAVE search, which stops at `simulations` or after `seconds`, whichever comes first."""
+    """This player uses Monte Carlo tree search with RAVE and random rollouts.
+
+    It stops at `simulations` or after `seconds`, whichever comes first. It takes or blocks an
+    immediate win without searching.
+    """
 
     def __init__(
         self,
@@ -65,13 +69,14 @@ class RolloutPlayer(OneAtATime):
         return RaveSearch(position, int(self._rng.integers(2**63)), self._simulations)
 
     def _fair_opening(self, position: Position, legal: np.ndarray, seconds: float | None) -> int:
+        """Return the most even of a few random first moves, which share the search's budget."""
         cells = self._rng.permutation(legal)[:_PIE_CANDIDATES].tolist()
         share = None if seconds is None else seconds / len(cells)
 
         def unfairness(cell: int) -> float:
             after = position.play(cell)
             if after.winner is not None:
-                return -1  # a win cannot be swapped
+                return -1  # A winning move cannot be swapped, so it is always the best.
             search = self._start(after)
             _think(search, after, max(1, self._simulations // len(cells)), share)
             return abs(search.win_rate - 0.5)

@@ -1,4 +1,4 @@
-"""An outside GTP engine as a player."""
+"""This module lets an outside GTP engine take part in matches as a player."""
 
 import dataclasses
 import hashlib
@@ -22,7 +22,7 @@ from ytrain.system.process import say
 
 @dataclass(frozen=True)
 class Dialect:
-    """How to start an engine and talk to it. docs/gtp.md describes each field."""
+    """A dialect says how to start a GTP engine and talk to it. docs/gtp.md describes each field."""
 
     command: str
     families: tuple[str, ...] = ()
@@ -39,14 +39,20 @@ class Dialect:
 
 
 class Concession(Exception):
-    """The player to move has lost without moving: by resigning, or by a `fault`."""
+    """This exception means that the player to move has lost without making a move.
+
+    `fault` says what the GTP engine did wrong, or is None if it resigned.
+    """
 
     def __init__(self, fault: str | None = None) -> None:
         self.fault = fault
 
 
 class EnginePlayer(OneAtATime):
-    """Starts its engine when first asked to move, and again after every fault."""
+    """This player gets its moves from an outside GTP engine.
+
+    The GTP engine starts when it is first asked to move, and starts again after every fault.
+    """
 
     def __init__(
         self,
@@ -59,38 +65,38 @@ class EnginePlayer(OneAtATime):
         self._name, self._dialect = name, dialect
         self._timeout = dialect.timeout + (seconds or 0)
         self._values = {"simulations": simulations, "seconds": seconds, "seed": seed % 2**31}
-        self._greeting = dialect.setup
+        self._setup_commands = dialect.setup
         for unit in ("simulations", "seconds"):
             if self._values[unit] is not None:
                 if not getattr(dialect, unit) and f"{{{unit}}}" not in dialect.command:
                     raise YtrainError(f"engines.{name}.{unit} must say how to set that budget")
-                self._greeting += getattr(dialect, unit)
+                self._setup_commands += getattr(dialect, unit)
         if simulations is not None and simulations < dialect.least_simulations:
             raise YtrainError(
                 f"{name} plays at random with fewer than {dialect.least_simulations} simulations"
             )
-        self.took = 0.0  # seconds, over its last move
+        self.took = 0.0  # the seconds that the GTP engine took for its last move
         if not 0 < dialect.timeout <= 86_400:
             raise YtrainError(f"engines.{name}.timeout must be above 0 and at most a day")
         self._process: GtpProcess | None = None
         self._rules: tuple[Board, bool] | None = None  # the engine's board, and its pie rule
-        self._told: list[tuple[str, str]] = []  # the moves on the engine's board
+        self._sent: list[tuple[str, str]] = []  # the moves on the engine's board
 
     def identity(self) -> str:
-        """The settings, and the contents of each file that the command names."""
+        """Return a hash of the settings, and of the contents of each file in the command line."""
         words = [_digest(word) for word in self._command()]
         settings = dataclasses.asdict(dataclasses.replace(self._dialect, command="", timeout=0))
-        del settings["least_seconds"], settings["least_simulations"]  # they change no game
+        del settings["least_seconds"], settings["least_simulations"]  # These limits change no game.
         described = json.dumps([words, settings, self._values]).encode()
         return f"engine/{hashlib.sha256(described).hexdigest()[:32]}"
 
     def is_given_longer(self, forfeit: str) -> bool:
-        """Whether this reason for a forfeit is a time-out shorter than the present one."""
+        """Return whether `forfeit` describes a time-out that was shorter than the present one."""
         waited = re.fullmatch(r"did not answer .* in (\S+) s", forfeit)
         return waited is not None and float(waited[1]) < float(f"{self._timeout:g}")
 
     def check(self, board: Board) -> None:
-        """Refuse at once an engine that would forfeit every game on this board."""
+        """Raise `YtrainError` if the GTP engine would forfeit every game on this board."""
         families, sizing = self._dialect.families, " ".join(self._dialect.board)
         if families and board.family not in families:
             raise YtrainError(f"{self._name} plays on {', '.join(families)}, not {board.name}")
@@ -111,6 +117,10 @@ class EnginePlayer(OneAtATime):
             self.close()
 
     def choose(self, position: Position, seconds: float | None = None) -> int:
+        """Return the GTP engine's move, or raise `Concession` if it resigns or makes a fault.
+
+        `seconds` is ignored, because the budget is set when the GTP engine starts.
+        """
         try:
             return self._choose(position)
         except EngineFault as fault:
@@ -127,29 +137,30 @@ class EnginePlayer(OneAtATime):
         # Where the swap is hidden from the engine, it must not be offered a second one.
         pie = position.pie and (SWAP not in position.moves or self._dialect.swap_move is not None)
         pie &= position.board.swapped(0) is not None
-        if self._rules != (position.board, pie) or moves[: len(self._told)] != self._told:
+        if self._rules != (position.board, pie) or moves[: len(self._sent)] != self._sent:
             self._set_up(position.board, pie)
-        for mover, name in moves[len(self._told) :]:
+        for mover, name in moves[len(self._sent) :]:
             self._ask(f"play {mover} {name}")
         began = time.monotonic()
         reply = self._ask(f"genmove {colour}").lower()
         self.took = time.monotonic() - began
         if reply == "resign":
-            self._rules = None  # some engines take the game to be over
+            self._rules = None  # Some engines treat the game as over, so it must be set up again.
             raise Concession
         if reply in ("swap", "swap-pieces", "swap-sides") and position.can_swap:
             self._rules = None
             return SWAP
         if reply not in names or names.index(reply) not in position.legal:
             raise EngineFault(f"played the illegal move {reply[:40]!r}")
-        self._told = [*moves, (colour, reply)]
+        self._sent = [*moves, (colour, reply)]
         return names.index(reply)
 
     def _view(self, position: Position) -> tuple[list[str], list[tuple[str, str]], str]:
-        """The game in the engine's terms: each cell's name, the moves, and the colour to move.
+        """Return the game in the GTP engine's terms: cell names, moves and the colour to move.
 
-        An engine without a swap move sees the stone stay as it was, and the players change colours.
-        That is the same game, on Hex once the board is transposed.
+        If the dialect has no swap move, the swap is hidden: the GTP engine sees the first stone
+        stay as it was, while the players exchange colours. That is the same game, provided that a
+        Hex board is transposed.
         """
         board, moves = position.board, list(position.moves)
         names = list(cell_names(board, self._dialect.cells))
@@ -162,7 +173,8 @@ class EnginePlayer(OneAtATime):
         return names, list(zip(colours, texts, strict=False)), colours[-1]
 
     def _set_up(self, board: Board, pie: bool) -> None:
-        templates = [*self._dialect.board, "clear_board", *self._greeting]
+        """Start the GTP engine if needed, and give it an empty board and its settings."""
+        templates = [*self._dialect.board, "clear_board", *self._setup_commands]
         shape = dict(zip(("columns", "rows"), board.shape or (), strict=False))
         if self._process is None:
             try:
@@ -171,7 +183,7 @@ class EnginePlayer(OneAtATime):
                 raise YtrainError(f"cannot start {self._name}: {error.strerror}") from None
         for template in templates:
             self._ask(self._fill(template, board=board.name, swap=int(pie), **shape))
-        self._rules, self._told = (board, pie), []
+        self._rules, self._sent = (board, pie), []
 
     def _ask(self, command: str) -> str:
         assert self._process is not None
@@ -192,6 +204,7 @@ class EnginePlayer(OneAtATime):
         return [program, *map(self._fill, words[1:])]
 
     def _fill(self, template: str, **values: object) -> str:
+        """Replace the placeholders in a command, such as `{board}`, with their values."""
         known = {**self._values, **values}
 
         def value(match: re.Match[str]) -> str:
@@ -203,7 +216,10 @@ class EnginePlayer(OneAtATime):
 
 
 def _digest(word: str) -> str:
-    """A word of a command, with a file's contents in place of its path, also after `key=`."""
+    """Return a word of a command line, with any file's path replaced by a hash of its contents.
+
+    The path may be the whole word, or may follow `key=`.
+    """
     key, _, path = ("", "", word) if os.path.isfile(word) else word.partition("=")
     if not os.path.isfile(path):
         return word

@@ -1,4 +1,4 @@
-"""A GTP engine in a child process that may crash, hang or babble."""
+"""This module runs a GTP engine in a child process, which may crash, hang or flood its output."""
 
 import contextlib
 import os
@@ -16,18 +16,23 @@ _SECONDS_TO_QUIT = 1.0
 
 
 class EngineFault(Exception):
-    """The message completes a sentence that begins with the engine's name."""
+    """This exception means that a GTP engine misbehaved.
+
+    Its message completes a sentence that begins with the GTP engine's name.
+    """
 
 
 class GtpProcess:
+    """This is a running GTP engine. Threads read its output, so that a wait can time out."""
+
     def __init__(self, command: Sequence[str]) -> None:
-        # In a session of its own, a wrapper script can be ended together with what it started.
+        # A new process group lets a wrapper script be killed together with its children.
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
         )
         self._lines: queue.Queue[str | None] = queue.Queue()
-        self._last_words = ""
+        self._last_log_line = ""
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
         self._log_reader = threading.Thread(
             target=self._read_log, args=(self._process.stderr,), daemon=True
@@ -35,7 +40,12 @@ class GtpProcess:
         self._log_reader.start()
 
     def ask(self, command: str, seconds: float) -> str:
-        """The text of the engine's reply, which must be a success and come in time."""
+        """Send a command, and return the text of the reply.
+
+        Raises:
+            EngineFault: If the GTP engine refuses the command, crashes, floods its output or does
+                not answer within `seconds`.
+        """
         self._send(command)
         deadline = time.monotonic() + seconds
         reply: list[str] = []
@@ -51,11 +61,12 @@ class GtpProcess:
                 if reply[0][0] == "?":
                     raise EngineFault(f"refused `{command}`: {text[:200]}")
                 return text
-            if reply or line.startswith(("=", "?")):  # anything before the reply is chatter
+            if reply or line.startswith(("=", "?")):  # Any output before the reply is ignored.
                 reply.append(line)
         raise EngineFault(f"flooded its output after `{command}`")
 
     def close(self, politely: bool = True) -> None:
+        """End the process. If `politely` is set, it gets a moment to quit before it is killed."""
         if politely:
             self._send("quit")
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -72,7 +83,7 @@ class GtpProcess:
 
     def _send(self, command: str) -> None:
         assert self._process.stdin is not None
-        with contextlib.suppress(OSError):  # a dead engine shows as the end of its output
+        with contextlib.suppress(OSError):  # A dead process is noticed when its output ends.
             self._process.stdin.write(f"{command}\n".encode())
             self._process.stdin.flush()
 
@@ -87,11 +98,11 @@ class GtpProcess:
     def _read_log(self, log: IO[bytes]) -> None:
         with log:
             while line := log.readline(_MAX_LINE_BYTES):
-                self._last_words = _printable(line)[:200] or self._last_words
+                self._last_log_line = _printable(line)[:200] or self._last_log_line
 
     def _how_it_ended(self) -> str:
         self._log_reader.join(_SECONDS_TO_QUIT)
-        return f"crashed ({self._last_words})" if self._last_words else "crashed"
+        return f"crashed ({self._last_log_line})" if self._last_log_line else "crashed"
 
 
 def _printable(line: bytes) -> str:

@@ -1,7 +1,17 @@
-"""Monte Carlo tree search with RAVE, on any board.
+"""This module implements Monte Carlo tree search with RAVE, on any board.
 
-This is the fixed yardstick, and it also picks match openings. Stored ladders depend on both, so
-a change to how it plays must raise `VERSION`. It has its own random numbers for the same reason.
+Each simulation walks down the tree, and then fills the rest of the board with random moves (a
+rollout). RAVE, or rapid action value estimation, also credits the result to every move that the
+same player made later in the simulation, as if it had been played first. Those statistics are
+biased but plentiful, so they guide a node until it has enough games of its own.
+
+The only knowledge of the game is about bridges. A bridge is two stones that share two empty
+neighbours: if the opponent takes one, the other keeps the stones joined. Rollouts always make that
+reply.
+
+This search is the fixed yardstick for ratings, and it also picks the openings of matches. Stored
+ladders depend on both, so any change to how it plays must raise `VERSION`. It has its own random
+number generator for the same reason.
 """
 
 import itertools
@@ -16,15 +26,21 @@ from ytrain.compiled import compiled_in_place
 from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, Position
 
 VERSION = 1
-MAX_SIMULATIONS = 10_000_000  # counts are float32, which is exact up to 2**24
-_MAX_NODES = 8_000_000  # 176 MB; a full tree stops growing but keeps counting
+MAX_SIMULATIONS = 10_000_000  # Counts are float32, which is exact up to 2**24.
+_MAX_NODES = 8_000_000  # This takes 176 MB. A full tree stops growing but keeps counting.
 _EXPAND_AFTER = 3
 _RAVE_BIAS = np.float32(0.002)
-_PRIOR = 8  # imaginary RAVE games at even odds in a new node
-_BRIDGE_PRIOR = 16  # imaginary RAVE wins for a move that saves a bridge
+_PRIOR = 8  # the imaginary RAVE games, at even odds, that a new node starts with
+_BRIDGE_PRIOR = 16  # the extra imaginary RAVE wins for a move that saves a bridge
 
 
 class _Geometry(NamedTuple):
+    """These arrays describe a board to the compiled search.
+
+    An enemy stone on `cell` threatens the rows of `bridges` from `bridge_start[colour, cell]` up to
+    the next cell's start.
+    """
+
     neighbours: Int16[np.ndarray, "cell slot"]
     sides: UInt8[np.ndarray, "colour cell"]
     bridge_start: Int32[np.ndarray, "colour cell+1"]
@@ -32,10 +48,14 @@ class _Geometry(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """Node 0 is the root. Wins belong to the player who made the node's move."""
+    """The tree has an array for each field of a node, and node 0 is the root.
+
+    A node's wins belong to the player who made its move. Its children are consecutive nodes, with
+    one for each empty cell.
+    """
 
     cell: Int16[np.ndarray, " node"]
-    children: Int32[np.ndarray, " node"]  # the first of one child for each empty cell, or 0
+    children: Int32[np.ndarray, " node"]  # the index of the first child, or 0 for a leaf
     visits: Float32[np.ndarray, " node"]
     wins: Float32[np.ndarray, " node"]
     rave_visits: Float32[np.ndarray, " node"]
@@ -43,8 +63,10 @@ class _Tree(NamedTuple):
 
 
 class _Scratch(NamedTuple):
+    """These working arrays are reused by every simulation, so that none allocates memory."""
+
     stones: Int8[np.ndarray, " cell"]
-    empty: Int16[np.ndarray, " cell"]  # the empty cells come first
+    empty: Int16[np.ndarray, " cell"]  # a list of cells that starts with the empty ones
     place: Int16[np.ndarray, " cell"]  # where each cell is in `empty`
     path: Int32[np.ndarray, " cell+1"]
     stack: Int16[np.ndarray, " cell"]
@@ -54,10 +76,10 @@ class _Scratch(NamedTuple):
 
 
 class RaveSearch:
-    """One search of one undecided position."""
+    """This is a search of one undecided position. Each call of `run` adds to the same tree."""
 
     def __init__(self, position: Position, seed: int, simulations: int) -> None:
-        """`simulations` is the most that will be run."""
+        """Allocate a tree that has room for at most `simulations` simulations."""
         self._position, self._geometry = position, _geometry(position.board)
         cells, self._moves = position.board.num_cells, len(position.legal)
         nodes = min(1 + self._moves * (1 + simulations // _EXPAND_AFTER), _MAX_NODES)
@@ -84,26 +106,26 @@ class RaveSearch:
 
     @property
     def win_rate(self) -> float:
-        """The share of simulations that the player to move won."""
+        """Return the share of the simulations that the player to move won."""
         return 1 - float(self._tree.wins[0]) / self.simulations
 
     @property
     def move(self) -> int:
-        """The most visited cell. Counting wins too breaks the ties of a short search."""
+        """Return the cell with the most visits plus wins. Wins break a short search's ties."""
         moves = slice(1, 1 + self._moves)
         return int(
             self._tree.cell[1 + np.argmax(self._tree.visits[moves] + self._tree.wins[moves])]
         )
 
     def winning_cell(self, colour: int) -> int | None:
-        """An empty cell on which `colour` would win at once."""
+        """Return an empty cell on which `colour` would win at once, or None."""
         cell = _winning_cell(self._geometry, self._scratch, self._position.stones, colour)
         return None if cell < 0 else cell
 
 
 @lru_cache(maxsize=64)
 def _geometry(board: Board) -> _Geometry:
-    """For each colour and cell, the bridges that an enemy stone on that cell threatens to cut."""
+    """Build a board's arrays, with the bridges that an enemy stone on each cell would threaten."""
     around = [set(row) - {-1} for row in board.neighbours.tolist()]
     starts = np.zeros((2, board.num_cells + 1), np.int32)
     bridges: list[tuple[int, int, int]] = []
@@ -112,9 +134,10 @@ def _geometry(board: Board) -> _Geometry:
         for cell, neighbours in enumerate(around):
             for other in sorted(neighbours):
                 ends = sorted(neighbours & around[other])
-                pairs = itertools.combinations(ends[:4], 2)  # more than two only on odd file boards
+                # Two neighbours share more than two cells only on unusual boards from files.
+                pairs = itertools.combinations(ends[:4], 2)
                 bridges += [(other, a, b) for a, b in pairs if b not in around[a]]
-                # A stone's bridge to a side has the stone at both ends.
+                # A bridge from a stone to a side is stored with that stone as both its ends.
                 bridges += [(other, a, a) for a in ends if sides[cell] & sides[other] & ~sides[a]]
             starts[colour, cell + 1] = len(bridges)
     return _Geometry(
@@ -127,7 +150,7 @@ def _geometry(board: Board) -> _Geometry:
 
 @compiled_in_place
 def _below(state: np.ndarray, limit: int) -> int:
-    """A random whole number below `limit`, by SplitMix64."""
+    """Return a random whole number below `limit`, from the SplitMix64 generator."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -136,7 +159,7 @@ def _below(state: np.ndarray, limit: int) -> int:
 
 @compiled_in_place
 def _saving_cell(geometry: _Geometry, scratch: _Scratch, mover: int, last: int) -> int:
-    """A random cell that saves one of the mover's bridges from the last stone, or -1."""
+    """Return a random cell that saves one of the mover's bridges from the last stone, or -1."""
     chosen, found = -1, 0
     if last >= 0:
         stones, bridges = scratch.stones, geometry.bridges
@@ -151,6 +174,7 @@ def _saving_cell(geometry: _Geometry, scratch: _Scratch, mover: int, last: int) 
 
 @compiled_in_place
 def _put(scratch: _Scratch, cell: int, colour: int, left: int) -> None:
+    """Place a stone, and remove its cell from the list of the `left` empty cells."""
     scratch.stones[cell] = colour
     moved = scratch.empty[left - 1]
     scratch.empty[scratch.place[cell]] = moved
@@ -184,6 +208,7 @@ def _sides_touched(geometry: _Geometry, scratch: _Scratch, size: int, colour: in
 
 @compiled_in_place
 def _winner_of_full_board(geometry: _Geometry, scratch: _Scratch) -> int:
+    """Return the winner of a full board, which is White unless Black has a winning group."""
     scratch.seen[:] = 0
     for cell in range(len(geometry.neighbours)):
         if geometry.sides[BLACK, cell] & 1 and scratch.stones[cell] == BLACK:
@@ -195,6 +220,7 @@ def _winner_of_full_board(geometry: _Geometry, scratch: _Scratch) -> int:
 
 @compiled_in_place
 def _winning_cell(geometry: _Geometry, scratch: _Scratch, stones: np.ndarray, colour: int) -> int:
+    """Return an empty cell on which `colour` would win at once, or -1."""
     reach = scratch.place  # the sides that each stone's group touches
     for cell in range(len(stones)):
         scratch.stones[cell], scratch.seen[cell], reach[cell] = stones[cell], 0, 0
@@ -215,7 +241,10 @@ def _winning_cell(geometry: _Geometry, scratch: _Scratch, stones: np.ndarray, co
 
 @compiled_in_place
 def _expand(tree: _Tree, scratch: _Scratch, first: int, left: int, saving: int) -> None:
-    """Children start at a random cell, so that ties favour no part of the board."""
+    """Create a child for each of the `left` empty cells, starting at node `first`.
+
+    The children start at a random cell, so that ties favour no part of the board.
+    """
     offset = _below(scratch.random, left)
     for i in range(left):
         cell, child = scratch.empty[(i + offset) % left], first + i
@@ -227,7 +256,11 @@ def _expand(tree: _Tree, scratch: _Scratch, first: int, left: int, saving: int) 
 
 @compiled_in_place
 def _select(tree: _Tree, scores: np.ndarray, first: int, left: int) -> int:
-    """The child with the best blend of its own games and its RAVE games, which fade as it grows."""
+    """Return the child with the best blend of its own win rate and its RAVE win rate.
+
+    The RAVE games count for less as the child's own visits grow, and a larger `_RAVE_BIAS` makes
+    them fade sooner. There is no exploration bonus.
+    """
     visits, wins = tree.visits[first : first + left], tree.wins[first : first + left]
     rave_visits, rave_wins = tree.rave_visits[first:], tree.rave_wins[first:]
     for i in range(left):
@@ -244,6 +277,11 @@ def _select(tree: _Tree, scores: np.ndarray, first: int, left: int) -> int:
 def _back_up(
     tree: _Tree, scratch: _Scratch, depth: int, left: int, mover: int, winner: int
 ) -> None:
+    """Add a simulation's result to the nodes on its path, and to their children's RAVE counts.
+
+    `mover` is the player to move at the root, and `left` is the number of empty cells there. A
+    child's RAVE counts change if the player who would make its move owns its cell at the end.
+    """
     for node in scratch.path[: depth + 1]:
         tree.visits[node] += 1
         tree.wins[node] += winner != mover
@@ -269,7 +307,11 @@ def _simulate(
     used: int,
     simulations: int,
 ) -> int:
-    """Every game runs until the board is full, which never changes who has won."""
+    """Run more simulations on a tree of `used` nodes, and return the new number of nodes.
+
+    Every game runs until the board is full. That never changes who has won, so the winner needs to
+    be found only once, at the end.
+    """
     for _ in range(simulations):
         moves = 0
         for cell in range(len(stones)):

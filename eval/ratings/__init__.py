@@ -1,1 +1,1 @@
-"""From results to Elo."""
+"""This package turns the results of games into Elo ratings and confidence intervals."""

@@ -1,4 +1,9 @@
-"""One Bradley-Terry fit of many players, with intervals that treat a pair of games as the unit."""
+"""This module rates many players at once with the Bradley-Terry model.
+
+The model gives each player a strength, and the chance that one player beats another is the logistic
+function of the difference. The strengths are fitted by maximum likelihood. The two games of a pair
+share an opening, so the confidence intervals treat a pair as one observation.
+"""
 
 import math
 from dataclasses import dataclass
@@ -14,31 +19,40 @@ from ytrain.eval.ratings.elo import ELO_PER_LOGIT, Z_95
 
 # How many pairs the first player lost, split and won against the second.
 Tallies = Int[np.ndarray, "player opponent 3"]
-Strengths = Float[np.ndarray, " player"]  # in logits
+Strengths = Float[np.ndarray, " player"]  # each player's strength, in logits
 Square = Float[np.ndarray, "player player"]
 
-_NO_PRIOR = 1e-8  # enough to keep a sweep finite, and too little to move an estimate
+# A prior with this precision keeps a clean sweep finite, but is too weak to move an estimate.
+_NO_PRIOR = 1e-8
 _SWEEP_CHANCE = 0.025  # the tail that one end of a 95% interval leaves out
-_PRIOR_VARIANCE = 2.0  # a pairing's own spread outweighs the pooled one after about four even pairs
+# This sets how far a pairing's measured spread is shrunk towards the pooled spread. Its own spread
+# outweighs the pooled one after about four pairs between even players.
+_PRIOR_VARIANCE = 2.0
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Elo against the anchor.
+    """A fit holds each player's Elo against the anchor, with the ends of its 95% interval.
 
-    A player that only clean sweeps join to the anchor has no finite estimate: its `elo` is nan and
-    one end of its interval is infinite. For a disconnected player both ends are.
+    The anchor is the player whose rating is fixed at 0. A player that is joined to the anchor only
+    by clean sweeps has no finite estimate: its `elo` is nan, and one end of its interval is
+    infinite. For a player that no chain of wins joins to the anchor, both ends are infinite.
     """
 
     elo: Float[np.ndarray, " player"]
     low: Float[np.ndarray, " player"]
     high: Float[np.ndarray, " player"]
-    group: Int[np.ndarray, " player"]  # shared by those with a chain of wins each way between them
+    # Two players have the same group label if a chain of wins leads from each to the other.
+    group: Int[np.ndarray, " player"]
     within_group: Float[np.ndarray, " player"]  # Elo against one member of the player's group
-    covariance: Square  # of `within_group`
+    covariance: Square  # the covariance of the ratings in `within_group`
 
     def confidence(self, better: int, worse: int) -> float | None:
-        """How sure it is that one is the stronger. The error that they share cancels out."""
+        """Return the confidence, from 0 to 1, that player `better` is stronger than `worse`.
+
+        The error that the two ratings share cancels out. Players in different groups cannot be
+        compared in this way, and give None.
+        """
         if self.group[better] != self.group[worse]:
             return None
         gap = self.within_group[better] - self.within_group[worse]
@@ -46,10 +60,17 @@ class Fit:
 
 
 def wins_of(tallies: Tallies) -> Square:
+    """Return the number of games that each player won against each opponent."""
     return tallies @ np.arange(3.0)
 
 
 def fit(tallies: Tallies, anchor: int) -> Fit:
+    """Fit every player's Elo and 95% interval, relative to the player at index `anchor`.
+
+    The likelihood has a finite maximum only within a strongly connected component of the graph of
+    wins, so each such group is fitted separately. A player outside the anchor's group gets a
+    one-sided bound if a chain of wins leads from it to the anchor, or from the anchor to it.
+    """
     wins, players = wins_of(tallies), len(tallies)
     _, group = connected_components(wins > 0, connection="strong")
     within_group, covariance = np.zeros(players), np.zeros((players, players))
@@ -60,7 +81,8 @@ def fit(tallies: Tallies, anchor: int) -> Fit:
         within_group[members] = ELO_PER_LOGIT * strengths
         covariance[among] = ELO_PER_LOGIT**2 * _covariance(tallies[among], strengths, free)
 
-    beats = np.isfinite(shortest_path(wins > 0, unweighted=True))  # directly or through others
+    # One player counts as beating another if it does so directly or through a chain of wins.
+    beats = np.isfinite(shortest_path(wins > 0, unweighted=True))
     above, below = beats[:, anchor], beats[anchor]
     elo = np.where(above & below, within_group, np.nan)
     margin = Z_95 * np.sqrt(covariance.diagonal())
@@ -76,7 +98,11 @@ def fit(tallies: Tallies, anchor: int) -> Fit:
 def most_likely(
     wins: Square, start: Strengths, free: np.ndarray, precision: float = _NO_PRIOR
 ) -> Strengths:
-    """Newton's method on the `free` strengths, under a normal prior around 0."""
+    """Return the most probable strengths, under a normal prior with mean 0 and this precision.
+
+    Only the strengths that the mask `free` selects are fitted, and the others stay as in `start`.
+    The fit uses Newton's method, and halves any step that would make the result worse.
+    """
     strengths, games = start.copy(), wins + wins.T
 
     def cost(trial: Strengths) -> float:
@@ -97,17 +123,25 @@ def most_likely(
 
 
 def game_variance(strengths: Strengths) -> Square:
-    """Of one game's result, which is also the information that it gives about the gap."""
+    """Return the variance of one game's result between each two players.
+
+    This is also the Fisher information that the game gives about the gap in their strengths.
+    """
     chances = _chances(strengths)
     return chances * chances.T
 
 
 def laplacian(weights: Square) -> Square:
+    """Return the Laplacian of the graph with these edge weights.
+
+    Given the information about the gap between each two players, the result is the Fisher
+    information matrix of their strengths.
+    """
     return np.diag(weights.sum(1)) - weights
 
 
 def gap_variance(covariance: Square) -> Square:
-    """The variance of each player's strength minus each other's."""
+    """Return the variance of each player's strength minus each other player's."""
     own = covariance.diagonal()
     return own[:, None] + own[None, :] - 2 * covariance
 
@@ -121,11 +155,13 @@ def _log_likelihood(wins: Square, strengths: Strengths) -> float:
 
 
 def _covariance(tallies: Tallies, strengths: Strengths, free: np.ndarray) -> Square:
-    """The sandwich estimate over pairs.
+    """Return the sandwich (robust) estimate of the strengths' covariance, with pairs as the unit.
 
-    An opening that favours one colour makes a pair's result steadier than two independent games.
-    Each pairing's spread is measured against that of independent games, and shrunk towards the
-    ladder's, so that a few pairs that all split do not claim certainty.
+    The usual estimate, the inverse of the information matrix, assumes independent games. But an
+    opening that favours one colour makes a pair's result steadier than that of two independent
+    games. So each pairing's information is scaled by its spread: its squared residuals divided by
+    those expected of independent games. That spread is shrunk towards the whole ladder's, so that a
+    few pairs that all split do not claim certainty.
     """
     pairs, pair_variance = tallies.sum(2), 2 * game_variance(strengths)
     information = pairs * pair_variance
@@ -133,16 +169,19 @@ def _covariance(tallies: Tallies, strengths: Strengths, free: np.ndarray) -> Squ
     inverse[np.ix_(free, free)] = np.linalg.inv(laplacian(information)[np.ix_(free, free)])
 
     squares = (tallies * (np.arange(3) - 2 * _chances(strengths)[..., None]) ** 2).sum(2)
-    expected = information * (1 - pair_variance * gap_variance(inverse))  # less what the fit took
+    # Fitting the strengths absorbs a share of the residuals (the leverage), which is taken off.
+    expected = information * (1 - pair_variance * gap_variance(inverse))
     pooled = (squares.sum() / 2 + _PRIOR_VARIANCE) / (expected.sum() / 2 + _PRIOR_VARIANCE)
     spread = (squares + pooled * _PRIOR_VARIANCE) / (expected + _PRIOR_VARIANCE)
     return inverse @ laplacian(information * spread) @ inverse
 
 
 def _lower_bound(wins: Square, anchor: int, player: int) -> float:
-    """The Elo at which the results are 40 times less likely than at their best.
+    """Return a lower bound on the Elo of a player that has no finite estimate.
 
-    For one sweep, that is the gap at which it would come about with a chance of 2.5%.
+    The bound is the Elo at which the results are 40 times less likely than at their best, with the
+    other players refitted (a profile likelihood). For a single clean sweep, that is the gap at
+    which the sweep has a chance of 2.5%.
     """
     free = np.arange(len(wins)) != anchor
     strengths = most_likely(wins, np.zeros(len(wins)), free)

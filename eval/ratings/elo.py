@@ -1,9 +1,10 @@
-"""Elo and its uncertainty from pairs of games.
+"""This module estimates the Elo gap between two players, and its uncertainty, from pairs of games.
 
-The two games of a pair share an opening, so they are not independent: the pair is the unit. A
-player wins it, splits it or loses it, which makes the mean score a paired difference of
-proportions. The interval is Tango's score interval for that, and the SPRT is the likelihood ratio
-of the same model. Both stay sound for few pairs and for clean sweeps.
+The two games of a pair share an opening, so they are not independent, and the pair counts as one
+observation. A player wins it, splits it or loses it, which makes the mean score a paired difference
+of proportions. The confidence interval is Tango's score interval for such a difference, and the
+sequential probability ratio test (SPRT) uses the likelihood ratio of the same model. Both stay
+sound for few pairs and for clean sweeps.
 """
 
 import math
@@ -18,17 +19,19 @@ Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def elo_of(score: float) -> float:
+    """Return the Elo gap at which a player wins this share of games. It is infinite at 0 and 1."""
     if not 0 < score < 1:
         return math.copysign(math.inf, score - 0.5)
     return ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
 def score_of(elo: float) -> float:
+    """Return the share of games that a player is expected to win with this Elo gap."""
     return 0.5 + 0.5 * math.tanh(elo / ELO_PER_LOGIT / 2)
 
 
 def rounded(elo: float) -> float | None:
-    """For JSON, which has no infinity."""
+    """Round an Elo to one decimal place for JSON, which needs None for infinity or nan."""
     return round(elo, 1) + 0.0 if math.isfinite(elo) else None
 
 
@@ -41,7 +44,10 @@ def describe_elo(elo: float, low: float, high: float) -> str:
 
 
 class PairCounts(NamedTuple):
-    """How many pairs a player lost, split and won. The index is the player's wins in a pair."""
+    """These are the numbers of pairs that a player lost, split and won.
+
+    A field's index in the tuple is the number of games that the player won in such a pair.
+    """
 
     lost: int = 0
     split: int = 0
@@ -57,23 +63,33 @@ class PairCounts(NamedTuple):
 
     @property
     def elo(self) -> float:
-        """A clean sweep has no finite estimate, so it counts as if half a game had been lost."""
+        """Return the estimated Elo gap to the opponent.
+
+        A clean sweep has no finite estimate, so it counts as if half a game had gone the other way.
+        """
         games = 2 * self.pairs
         return elo_of(min(max(self.wins, 0.5), games - 0.5) / games)
 
     def plus(self, wins: int) -> "PairCounts":
+        """Return these counts with one more pair, in which the player won `wins` games."""
         return PairCounts(*(count + (place == wins) for place, count in enumerate(self)))
 
     def interval(self) -> tuple[float, float]:
-        """The 95% interval of Elo. After a clean sweep one end is infinite."""
+        """Return the 95% interval of the Elo gap. After a clean sweep, one end is infinite."""
         return -PairCounts(*reversed(self))._upper_end(), self._upper_end()
 
     def log_likelihood(self, elo: float) -> float:
-        """At this Elo, with whichever rate of split pairs fits best."""
+        """Return the counts' log-likelihood at this Elo gap, with the best-fitting split rate."""
         chances = self._chances(2 * score_of(elo) - 1)
         return sum(n * math.log(p) for n, p in zip(self, chances, strict=True) if n)
 
     def _upper_end(self) -> float:
+        """Return the upper end of Tango's score interval, in Elo.
+
+        A margin is the chance of winning a pair minus the chance of losing it. Bisection finds the
+        largest margin from which the observed one is at most `Z_95` standard errors away, where the
+        standard error is the one that the tried margin implies.
+        """
         seen = (self.won - self.lost) / self.pairs
         low, high = seen, 1.0
         for _ in range(50):
@@ -84,7 +100,11 @@ class PairCounts(NamedTuple):
         return elo_of((1 + low) / 2)
 
     def _chances(self, margin: float) -> tuple[float, float, float]:
-        """The likeliest chances of each outcome, given that won minus lost is `margin`."""
+        """Return the maximum-likelihood chances of losing, splitting and winning a pair.
+
+        The chance of winning minus that of losing is held at `margin`, which leaves a quadratic
+        equation for the chance of losing.
+        """
         a = 2 * self.pairs
         b = (a - self.won + self.lost) * margin - self.won - self.lost
         c = -self.lost * margin * (1 - margin)
@@ -94,7 +114,11 @@ class PairCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Sprt:
-    """Wald's sequential test of "the gap is elo0" against "the gap is elo1"."""
+    """This is Wald's sequential probability ratio test of an Elo gap of `elo0` against `elo1`.
+
+    Play goes on until the log-likelihood ratio of the two hypotheses leaves `bounds`, which follow
+    from the error rates `alpha` and `beta`.
+    """
 
     elo0: float = 0.0
     elo1: float = 50.0
@@ -109,11 +133,13 @@ class Sprt:
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """Return the log-likelihood ratios at which the test accepts `elo0` and `elo1`."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def log_ratio(self, tally: PairCounts) -> float:
         return tally.log_likelihood(self.elo1) - tally.log_likelihood(self.elo0)
 
     def accepted(self, tally: PairCounts) -> Literal["elo0", "elo1"] | None:
+        """Return the hypothesis that these results accept, or None while the test is undecided."""
         ratio, (low, high) = self.log_ratio(tally), self.bounds
         return "elo0" if ratio <= low else "elo1" if ratio >= high else None

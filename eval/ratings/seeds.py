@@ -1,4 +1,4 @@
-"""The gap between two recipes, each trained with several seeds."""
+"""This module estimates the Elo gap between two training recipes, each run with several seeds."""
 
 import math
 from typing import NamedTuple
@@ -11,12 +11,12 @@ from scipy.stats import t as student
 from ytrain.eval.ratings.bradley_terry import Square, Tallies, fit, wins_of
 from ytrain.eval.ratings.elo import Z_95
 
-# How each run's rating is made of the players': a row for each seed.
+# Each row belongs to one run, and gives that run's rating as a weighted mean of players' ratings.
 Mixes = Float[np.ndarray, "run player"]
 
 
 class Gap(NamedTuple):
-    """The ends are infinite where a recipe has a single seed."""
+    """This is an Elo gap with its 95% interval, which is infinite if a recipe has only one seed."""
 
     elo: float
     low: float
@@ -24,9 +24,11 @@ class Gap(NamedTuple):
 
 
 def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " player"], Square]:
-    """Elo and its covariance, finite for all whom games join to the anchor, and nan for others.
+    """Return every player's Elo against the anchor, and the covariance of those ratings.
 
-    Where only clean sweeps join two players, one split pair is added, which understates their gap.
+    A rating is finite if any chain of games joins the player to the anchor, and nan otherwise. To
+    keep it finite where only clean sweeps join two players, one split pair is added between them,
+    which understates their gap.
     """
     _, group = connected_components(wins_of(tallies) > 0, connection="strong")
     padded = tallies.copy()
@@ -36,9 +38,12 @@ def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " pla
 
 
 def recipe_gap(elo: np.ndarray, covariance: Square, ours: Mixes, theirs: Mixes) -> Gap:
-    """Welch's interval over the seeds, widened by the games' luck that the seeds share.
+    """Return the mean rating of the runs `ours` minus that of `theirs`, with its 95% interval.
 
-    The spread of a recipe's runs already holds the luck of each one's own games.
+    The interval is Welch's, with each seed as one observation. The spread of a recipe's runs
+    already includes the sampling error of each run's own games. It misses the error that the runs
+    share, such as that of a common opponent's rating, so the interval is widened by that part of
+    `covariance`.
     """
     contrast = ours.mean(axis=0) - theirs.mean(axis=0)
     if np.isnan(elo[ours.any(axis=0) | theirs.any(axis=0)]).any():
@@ -47,12 +52,12 @@ def recipe_gap(elo: np.ndarray, covariance: Square, ours: Mixes, theirs: Mixes) 
     gap = float(contrast @ elo)
     if min(len(ours), len(theirs)) < 2:
         return Gap(gap, -math.inf, math.inf)
-    shared, spreads, doubt = float(contrast @ covariance @ contrast), 0.0, 0.0
+    shared, spreads, welch_denominator = float(contrast @ covariance @ contrast), 0.0, 0.0
     for mixes in (ours, theirs):
         seeds, apart = len(mixes), mixes - mixes.mean(axis=0)
         spread = np.var(mixes @ elo, ddof=1) / seeds
         shared -= np.trace(apart @ covariance @ apart.T) / (seeds - 1) / seeds
-        spreads, doubt = spreads + spread, doubt + spread**2 / (seeds - 1)
-    freedom = spreads**2 / doubt if doubt else math.inf
-    margin = math.sqrt(student.ppf(0.975, freedom) ** 2 * spreads + Z_95**2 * max(shared, 0))
+        spreads, welch_denominator = spreads + spread, welch_denominator + spread**2 / (seeds - 1)
+    degrees = spreads**2 / welch_denominator if welch_denominator else math.inf
+    margin = math.sqrt(student.ppf(0.975, degrees) ** 2 * spreads + Z_95**2 * max(shared, 0))
     return Gap(gap, gap - margin, gap + margin)

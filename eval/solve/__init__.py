@@ -1,1 +1,1 @@
-"""Proofs for people: the solve and openings commands, and puzzles."""
+"""This package uses the solver for `ytrain solve`, `ytrain openings` and the page's puzzles."""

@@ -1,4 +1,4 @@
-"""`ytrain solve`."""
+"""This module implements `ytrain solve`. Its options are described in conf/solve.yaml."""
 
 import hashlib
 import json
@@ -77,12 +77,17 @@ def _position(options: SolveOptions) -> Position:
 
 
 def _own_checkpoint(position: Position) -> Path:
-    """Named after the position, so that the same command finds it again."""
+    """Return the default checkpoint, named after the position so that a rerun finds it again."""
     stones = hashlib.sha256(position.stones.tobytes() + bytes([position.to_move])).hexdigest()
     return cache_folder() / "proofs" / f"{position.board.digest}-{stones[:16]}.npz"
 
 
 def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: Stop) -> "Solution":
+    """Solve the position, resuming from the checkpoint if it exists and saving to it regularly.
+
+    The default checkpoint is deleted once the proof is finished, but one that the user named is
+    kept.
+    """
     # Bad input is refused before the search's libraries take their time to load.
     from ytrain.eval.progress import display
     from ytrain.search.solver.saving import load_table, save_table
@@ -101,7 +106,7 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
         saved_at = time.monotonic()
         try:
             save_table(checkpoint, position.board, solver.prover.table)
-        except YtrainError as error:  # which is no reason to lose what has been proven
+        except YtrainError as error:  # A failed save is no reason to lose what has been proven.
             say(f"Not saved: {error}")
             return False
         return True

@@ -1,4 +1,4 @@
-"""`ytrain openings`."""
+"""This module implements `ytrain openings`. Its options are described in conf/openings.yaml."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Puzzles: positions from Ginny's games in which exactly one move wins.
+"""This module finds puzzles, which are positions from Ginny's games where exactly one move wins.
 
 `python -m ytrain.eval.solve.puzzles FILE.json` writes the set that the play page offers.
 """
@@ -24,11 +24,12 @@ BOARDS = (
     *("triangle:6", "triangle:7", "triangle:9", "bent:5", "bent:6", "bent:7"),
     *("hex:5", "hex:6", "hex:7", "mudcrack:30:1", "mudcrack:40:2", "mudcrack:50:3"),
 )
-_LEVEL_NODES = (2, 8, 30, 150)  # a proof of the solution that needs more is a level harder
+# A puzzle is one level harder for each of these node counts that its solution's proof reaches.
+_LEVEL_NODES = (2, 8, 30, 150)
 _PROOF_SECONDS, _RANDOM_MOVES, _TEMPERATURE = 2.0, 3, 1.5
-_PER_LEVEL, _GAMES = 2, 200  # on each board
+_PER_LEVEL, _GAMES = 2, 200  # the puzzles wanted at each level, and the most games, on a board
 _LOST = -0.8  # a value below which no move is likely to win
-_TRIES = 6  # positions of a game
+_TRIES = 6  # the most positions of one game that are considered
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,18 @@ class Puzzle:
     white: list[str]
     to_move: str
     solution: str
-    level: int  # from 1 to 5
+    level: int  # the difficulty, from 1 to 5
 
 
 def find_puzzles(name: str, model: Model, games: int, seed: int = 0) -> Iterator[Puzzle]:
-    """At most one from each game."""
+    """Play games on the board `name`, and yield at most one proven puzzle from each."""
     board, rng = make_board(name), np.random.default_rng(seed)
     evaluator = make_evaluator(model.architecture, model.weights)
     solver = Solver(board, model, threads=1)
     for _ in range(games):
         game = list(_game(Position.start(board), evaluator, rng))
         tried = (game[index] for index in rng.permutation(len(game))[:_TRIES])
-        if not (position := next((p for p in tried if _sharp(p, evaluator)), None)):
+        if not (position := next((p for p in tried if _looks_like_puzzle(p, evaluator)), None)):
             continue
         found = solver.solve(position, "all", _PROOF_SECONDS)
         if len(found.winning_moves) == 1 and not found.unproven_moves:
@@ -57,7 +58,11 @@ def find_puzzles(name: str, model: Model, games: int, seed: int = 0) -> Iterator
 
 
 def _game(position: Position, evaluator: Evaluator, rng: np.random.Generator) -> Iterator[Position]:
-    """Loose play, whose mistakes leave positions on a knife's edge."""
+    """Yield the positions of a game whose moves are sampled from the policy at a high temperature.
+
+    The mistakes of such loose play leave positions in which only one move wins. The first few moves
+    are uniformly random, and the positions before them are not yielded.
+    """
     while position.winner is None:
         legal, logits = position.legal, evaluate(evaluator, pack([position]))[0]
         if len(position.moves) < _RANDOM_MOVES:
@@ -68,8 +73,8 @@ def _game(position: Position, evaluator: Evaluator, rng: np.random.Generator) ->
         position = position.play(legal[noisy.argmax()])
 
 
-def _sharp(position: Position, evaluator: Evaluator) -> bool:
-    """Whether the network sees one winning move, and no win in one for either player."""
+def _looks_like_puzzle(position: Position, evaluator: Evaluator) -> bool:
+    """Return whether the network sees exactly one winning move, and neither player wins at once."""
     passed = replace(position, to_move=1 - position.to_move)
     _, values, at_once = evaluate(evaluator, pack([position, passed]))
     if at_once.any() or values[0] < _LOST:
@@ -79,7 +84,9 @@ def _sharp(position: Position, evaluator: Evaluator) -> bool:
 
 
 def _puzzle(name: str, position: Position, solution: int, model: Model) -> Puzzle:
-    prover = Solver(position.board, model, threads=1).prover  # that has proven nothing yet
+    """Describe a position as a puzzle, with a level set by the work of proving its solution."""
+    # A fresh prover has proven nothing yet, so its node count measures this proof alone.
+    prover = Solver(position.board, model, threads=1).prover
     prover.prove(position.play(solution), _LEVEL_NODES[-1], lambda: True)
     black, white = (
         [position.move_name(cell) for cell in np.flatnonzero(position.stones == colour).tolist()]

@@ -1,4 +1,4 @@
-"""How good each first move is, and so whether White should take it."""
+"""This module works out how good each first move is, and so whether White should swap."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,22 +13,25 @@ from ytrain.players import Ginny
 from ytrain.rules import Position
 from ytrain.solver import Solver
 
-_TOGETHER = 8  # first moves that are searched in one batch
+_TOGETHER = 8  # the number of first moves that are searched in one batch
 
 
 @dataclass(frozen=True)
 class SwapMap:
+    """A swap map gives the proven or estimated value of each of Black's first moves on a board."""
+
     board: Board
-    win_rates: Float[np.ndarray, " cell"]  # Black's, if White does not swap
+    win_rates: Float[np.ndarray, " cell"]  # Black's win rate if White does not swap
     proven: Bool[np.ndarray, " cell"]
     alike: Int[np.ndarray, " cell"]  # the lowest cell that is the same by symmetry
 
     @property
     def swaps(self) -> Bool[np.ndarray, " cell"]:
+        """Return whether White should swap after each first move."""
         return (self.win_rates > 0.5) & (self.board.swapped(0) is not None)
 
     def percent(self, cell: int) -> int:
-        """An estimate never shows as 0 or 100."""
+        """Return Black's win rate as a whole percentage. Only a proven one can be 0 or 100."""
         rounded = round(100 * float(self.win_rates[cell]))
         return rounded if self.proven[cell] else min(max(rounded, 1), 99)
 
@@ -40,7 +43,11 @@ def swap_map(
     seconds: float,
     on_progress: Callable[[int, int, str], None],
 ) -> SwapMap:
-    """Proves what it can in `seconds`, and estimates the rest."""
+    """Prove as many first moves as `seconds` allows, and estimate the rest with Ginny's search.
+
+    Cells that are the same by symmetry are searched once. `on_progress` is called with the number
+    of moves done, their total, and the name of the stage.
+    """
     start, count = Position.start(board), board.num_cells
     alike = np.min([image for image, swaps in symmetries(board) if not swaps], axis=0)
     rates, proven = np.zeros(count), np.zeros(count, bool)

@@ -1,4 +1,4 @@
-"""A swap map as SVG or PDF."""
+"""This module draws a swap map as SVG or PDF."""
 
 import io
 from pathlib import Path
@@ -20,7 +20,10 @@ _INCHES_A_CELL, _NARROWEST = 0.42, 5.0
 
 
 def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
-    """`method` says where the estimates come from."""
+    """Return the swap map as SVG text or, if `as_pdf` is set, as the bytes of a PDF.
+
+    `method` goes in the legend, and says where the estimates come from.
+    """
     drawing, name = Drawing(found.board), Path(found.board.name).name
     corner, extent = drawing.bounds(margin=0.3 if drawing.outlines else 0.8)
     scale = max(_INCHES_A_CELL, _NARROWEST / extent.max())

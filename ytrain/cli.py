@@ -1,4 +1,4 @@
-"""The `ytrain` command: a table of names that imports only the one asked for."""
+"""This module is the `ytrain` command. It imports only the subcommand that is asked for."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import require_supported_platform
 
-# Each names the module that has a function of the command's name.
+# Each command has a module, which defines a function of the command's name, and a line of help.
 COMMANDS = {
     "train": ("selfplay.cli", "Train a model by self-play, or resume a run"),
     "generate": ("selfplay.generate", "Store a model's games against itself as a data set"),
@@ -33,7 +33,7 @@ def _usage() -> str:
 
 
 def _command_help(name: str) -> str:
-    """The command's config file is its reference, so the help cannot drift from the defaults."""
+    """Return a command's help, which quotes its config file and so always matches the defaults."""
     from importlib.resources import files
 
     lines = files("ytrain.conf").joinpath(f"{name}.yaml").read_text("utf-8").splitlines()
@@ -60,13 +60,15 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    """Run the command line, and turn each expected failure into an exit with no traceback."""
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
     except YtrainError as error:
         sys.exit(f"ytrain: {error}")
     except BrokenPipeError:
-        # The reader has gone; without this, Python complains again when it flushes at exit.
+        # The pipe's reader has gone. Unless stdout is redirected, Python reports the error again
+        # when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:

@@ -1,20 +1,33 @@
-"""The one error that users are meant to see."""
+"""This module defines the one kind of error that users are meant to see."""
 
 import math
 
-HUGE = 10**12  # a limit for numbers that have no other, so that their sums cannot overflow
+# This is the limit for numbers that have no natural one, so that their sums cannot overflow.
+HUGE = 10**12
 
 
 class YtrainError(Exception):
-    """Bad input or a failed resource. The message is one line that names the cause."""
+    """This error reports bad input or a failed resource, in one line that names the cause.
+
+    Example:
+        >>> try:
+        ...     ytrain.make_board("triangle:99")
+        ... except ytrain.YtrainError as error:
+        ...     print(error)
+        no board triangle:99: the side must be from 2 to 37
+    """
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error, cut down to fit inside one of our messages."""
+    """Return the first line of an error's message, or its type's name if it has no message.
+
+    This cuts a library's error down to fit inside the single line of a `YtrainError`.
+    """
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
 def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
+    """Raise a `YtrainError` about the setting `name` unless `low <= value <= high`."""
     if not low <= value <= high:
         bounds = (
             f"at least {low:,}" if high >= HUGE and value <= high else f"from {low:,} to {high:,}"

@@ -1,4 +1,4 @@
-"""A run's metrics, which ladders read as well as training."""
+"""This module reads a training run's metrics, which both training and ladders use."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,25 @@ from ytrain.system.files import user_path
 
 
 def read_metrics(run: str | Path) -> list[dict[str, Any]]:
-    """The rows of a run's metrics.jsonl, without any that a crash cut short."""
+    """Return the rows of a run's metrics.jsonl, leaving out any that a crash cut short.
+
+    Args:
+        run: The run directory.
+
+    Returns:
+        A dict for each row, in the order of the file. The list is empty if the run has not written
+        any metrics.
+
+    Raises:
+        YtrainError: If the directory does not exist.
+
+    Example:
+        >>> from pathlib import Path
+        >>> Path("demo").mkdir()
+        >>> _ = Path("demo/metrics.jsonl").write_text('{"step": 100, "loss": 2.5}')
+        >>> ytrain.read_metrics("demo")
+        [{'step': 100, 'loss': 2.5}]
+    """
     path, rows = user_path(run) / "metrics.jsonl", []
     if not path.parent.is_dir():
         raise YtrainError(f"there is no run directory {path.parent}")

@@ -1,4 +1,8 @@
-"""Model files: weights in safetensors, with the architecture and feature version beside them."""
+"""This module saves and loads models.
+
+A model file holds the weights in the safetensors format. A JSON header in its metadata gives the
+architecture, the feature version, a checksum and how far the model was trained.
+"""
 
 import hashlib
 import json
@@ -18,29 +22,56 @@ from ytrain.network.ginny_shape import Weights
 from ytrain.system.files import user_path, write_atomic
 
 MODEL_FORMAT = 3
-_MOST_WEIGHT = 1e18  # its square is about the largest float32
-SHIPPED = ("ginny", "ginny-1")  # the newest weights, and the first release's as a fixed opponent
-NEWEST, SNAPSHOTS = "model.safetensors", "models"  # within a run directory
+_MAX_WEIGHT = 1e18  # the limit on a weight's size, whose square is near the largest float32
+# The package includes two models: the newest, and the first release's as a fixed opponent.
+SHIPPED = ("ginny", "ginny-1")
+# A run directory keeps its newest model in this file, and its snapshots in this folder.
+NEWEST, SNAPSHOTS = "model.safetensors", "models"
 
 
 class DamagedModel(YtrainError):
-    """No upgrade or plug-in would make the file readable."""
+    """This error reports a model file that no upgrade or plug-in would make readable."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A network's weights. `load_model` makes one."""
+    """A model is a network's architecture with its weights. `load_model` reads one from a file.
+
+    Attributes:
+        architecture: The network's design, the design's options and the feature sets that it reads.
+        weights: The network's parameters, as arrays by name.
+        training: How far the model was trained, such as its `step`, `minutes` and `games`, where
+            those are known.
+
+    Example:
+        >>> ytrain.load_model("ginny").architecture.design
+        'ginny'
+    """
 
     architecture: Architecture
     weights: Weights
-    training: dict[str, Any] = field(default_factory=dict)  # step, minutes, games, where known
+    training: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the architecture and weights, wherever they are stored."""
+        """Return a hash that identifies the architecture and weights, wherever they are stored."""
         return _digest(asdict(self.architecture), self.weights)
 
     def save(self, path: str | Path) -> None:
+        """Write the model to a file, which `load_model` can read.
+
+        Args:
+            path: The .safetensors file to write or replace. Its folder is created if necessary.
+
+        Raises:
+            YtrainError: If the file cannot be written.
+
+        Example:
+            >>> model = ytrain.load_model("ginny")
+            >>> model.save("copy.safetensors")
+            >>> ytrain.load_model("copy.safetensors").digest == model.digest
+            True
+        """
         header = {
             "format": MODEL_FORMAT,
             "feature_version": FEATURE_VERSION,
@@ -60,7 +91,8 @@ class Model:
 
 def _digest(architecture: dict[str, Any], weights: Weights) -> str:
     design, options, features = (architecture[key] for key in ("design", "options", "features"))
-    if design == GINNY:  # as in format 1, where the options fixed the weights' names and shapes
+    # Ginny is hashed as in format 1, without the weights' names and shapes, which its options fix.
+    if design == GINNY:
         described = [options["width"], options["depth"], features]
         described += [options["outputs"]] if options.get("outputs") else []
     else:
@@ -72,11 +104,25 @@ def _digest(architecture: dict[str, Any], weights: Weights) -> str:
 
 
 def is_shipped(name: object) -> bool:
+    """Say whether `name` names one of the models that come with the package."""
     return isinstance(name, str) and name.lower() in SHIPPED
 
 
 def load_model(name: str | Path = "ginny") -> Model:
-    """A shipped model, the newest model of a run directory, or a .safetensors file."""
+    """Return a model that comes with the package, or one that is read from disk.
+
+    Args:
+        name: "ginny", "ginny-1", the path of a .safetensors file, or a run directory, which stands
+            for its newest model.
+
+    Raises:
+        YtrainError: If the model is missing or damaged, was made by a newer ytrain, or needs a
+            plug-in that is not loaded.
+
+    Example:
+        >>> isinstance(ytrain.load_model("ginny"), ytrain.Model)
+        True
+    """
     path = user_path(name)
     if is_shipped(name):
         path = Path(__file__).with_name(f"{str(name).lower()}.safetensors")
@@ -97,6 +143,7 @@ def load_model(name: str | Path = "ginny") -> Model:
 
 
 def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
+    """Return the model in an open safetensors file, after checking its versions and weights."""
     if header["format"] > MODEL_FORMAT or header["feature_version"] > FEATURE_VERSION:
         raise YtrainError(f"the model {path} was made by a newer ytrain; upgrade to use it")
     stored = dict(header["architecture"])
@@ -111,9 +158,10 @@ def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
     shapes = {name: array.shape for name, array in weights.items()}
     if architecture.is_ginny and shapes != architecture.ginny_shape().shapes:
         raise ValueError("its weights do not fit its architecture")
-    if _digest(stored, weights) != header["digest"]:  # the design may have gained options since
+    # The checksum covers the architecture as stored, since the design may have gained options.
+    if _digest(stored, weights) != header["digest"]:
         raise ValueError("its weights do not match their checksum")
-    if not all((np.abs(array) < _MOST_WEIGHT).all() for array in weights.values()):
+    if not all((np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
         raise ValueError("some of its weights are not finite, or so large that they overflow")
     return model
 
@@ -123,5 +171,5 @@ def snapshot_path(run: Path, step: int) -> Path:
 
 
 def run_snapshots(run: Path) -> list[Path]:
-    """A run's models over time, oldest first."""
+    """Return the paths of the models that a run saved as it trained, oldest first."""
     return sorted((run / SNAPSHOTS).glob("step-*.safetensors"))

@@ -1,6 +1,7 @@
-"""The registries that users extend, and the loading of the code that extends them.
+"""This module holds the registries that plug-ins extend, and loads the plug-ins' code.
 
-Only `load_plugins` imports anything. A name in a model or a record never does.
+Only `load_plugins` imports a plug-in. A name that is read from a model or a game record never
+causes an import.
 """
 
 import importlib
@@ -24,12 +25,15 @@ Entry = TypeVar("Entry")
 
 ENTRY_POINTS = "ytrain.plugins"
 
-# What plug-ins have registered, by kind and name, each with the name of its module.
+# This maps the kind and name of each plug-in's entry to the entry and the name of its module.
 _ADDED: dict[tuple[str, str], tuple[Any, str]] = {}
 
 
 def require_plain_name(what: str, name: object) -> None:
-    """Refuse a name that could not be part of an option's key. `what` is as in "a loss"."""
+    """Refuse a name that could not be part of an option's key.
+
+    `what` describes the named thing in the error, as in "a loss".
+    """
     if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]{0,39}", name)):
         raise YtrainError(
             f"{what} needs a name of lower-case letters, digits and _, not {name!r:.60}"
@@ -37,11 +41,17 @@ def require_plain_name(what: str, name: object) -> None:
 
 
 class Registry(Generic[Entry]):
+    """A registry maps names to the built-in and plug-in entries of one kind, such as losses."""
+
     def __init__(self, kind: str, built_in: dict[str, Entry]) -> None:
         self.kind, self.built_in = kind, built_in
 
     def add(self, name: str, entry: Entry, code: Any) -> None:
-        """`code` is the user's function or class. Its module may register a name again."""
+        """Register `entry` under `name`, for the user's function or class `code`.
+
+        Only the module that first registered a name may register it again, as it does when a
+        notebook's cell is run twice.
+        """
         require_plain_name(f"a {self.kind}", name)
         _, module = _ADDED.get((self.kind, name), (None, code.__module__))
         if name in self.built_in or module != code.__module__:
@@ -49,7 +59,7 @@ class Registry(Generic[Entry]):
         _ADDED[self.kind, name] = entry, module
 
     def __iter__(self) -> Iterator[str]:
-        """Built-in names in their own order, and then the others in the alphabet's."""
+        """Yield the built-in names in their own order, and then the plug-ins' alphabetically."""
         yield from self.built_in
         yield from sorted(name for kind, name in _ADDED if kind == self.kind)
 
@@ -67,28 +77,50 @@ class Registry(Generic[Entry]):
 
 @contextmanager
 def users_code(what: str) -> Iterator[None]:
-    """Report a failure in one line, with the last place in it that is not a library's."""
+    """Turn any exception from the block, which runs a user's code, into a one-line `YtrainError`.
+
+    The message says that `what` failed. Unless the exception was already a `YtrainError`, it also
+    gives the last file and line of the traceback that are not a library's.
+    """
     try:
         yield
     except YtrainError as error:
         raise YtrainError(f"{what} failed: {error}") from error
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if _is_users(frame.filename)]
+        own = [frame for frame in frames if _is_user_file(frame.filename)]
         where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
         raise YtrainError(
             f"{what} failed{where}: {type(error).__name__}: {first_line(error)}"
         ) from error
 
 
-def _is_users(file: str) -> bool:
+def _is_user_file(file: str) -> bool:
+    """Say whether a source file is the user's own, and not Python's, ytrain's or a package's."""
     libraries = (*site.getsitepackages(), site.getusersitepackages(), os.path.dirname(os.__file__))
     folders = (*libraries, os.path.dirname(__file__))
     return not (file.startswith("<") or any(Path(file).is_relative_to(f) for f in folders))
 
 
 def load_plugins(plugins: str | Path | Iterable[str | Path] = ()) -> None:
-    """Import the installed plug-ins, and these files or modules. Each is run only once."""
+    """Import the installed plug-ins, and then the given files or modules.
+
+    An installed plug-in is an entry point in the group `ytrain.plugins`. Each plug-in's code runs
+    only once, however often it is loaded.
+
+    Args:
+        plugins: The path of a Python file or the name of a module, or a list of those.
+
+    Raises:
+        YtrainError: If a plug-in cannot be found, or its code fails.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("example_plugin.py").write_text("print('loaded')")
+        >>> ytrain.load_plugins(["example_plugin.py"])
+        loaded
+        >>> ytrain.load_plugins(["example_plugin.py"])
+    """
     for point in importlib.metadata.entry_points(group=ENTRY_POINTS):
         with users_code(f"the installed plug-in {point.name}"):
             point.load()
@@ -101,12 +133,13 @@ def load_plugins(plugins: str | Path | Iterable[str | Path] = ()) -> None:
 
 
 def is_module(name: str) -> bool:
+    """Say whether `name` is written as a module's dotted name, rather than as a file's path."""
     return all(map(str.isidentifier, name.split("."))) and not name.lower().endswith(".py")
 
 
 def _import_file(name: str) -> None:
     path = user_path(name).resolve()
-    # A name of its own, so that a user's eval.py or numba.py shadows nothing.
+    # The module is named after its path, so that a user's eval.py or numba.py shadows nothing.
     module = f"ytrain_plugin_{zlib.crc32(bytes(path)):08x}"
     spec = importlib.util.spec_from_file_location(module, path)
     if not (spec and spec.loader and path.is_file()):
@@ -122,20 +155,26 @@ def _import_file(name: str) -> None:
 
 
 def pack_plugins() -> bytes:
-    """All that is registered, for another process. The user's own modules travel whole."""
+    """Serialise everything that plug-ins have registered, for `unpack_plugins` in another process.
+
+    The user's own modules are pickled by value, so the other process does not need their files.
+    """
     import cloudpickle
 
     for _, name in _ADDED.values():
         # A namespace package has no file of its own, so the module itself is tried too.
         for module in map(sys.modules.get, (name.partition(".")[0], name)):
-            if module and _is_users(getattr(module, "__file__", None) or "<none>"):
+            if module and _is_user_file(getattr(module, "__file__", None) or "<none>"):
                 cloudpickle.register_pickle_by_value(module)
     with users_code("sending the plug-ins to Ray"):
         return bytes(cloudpickle.dumps(_ADDED))
 
 
 def unpack_plugins(packed: bytes) -> None:
-    """What is already here stays, so that code compiled for it is kept."""
+    """Register the plug-ins that `pack_plugins` serialised.
+
+    An entry that is already registered is not replaced, so that the code compiled for it is kept.
+    """
     import cloudpickle
 
     with users_code("loading the plug-ins on a Ray worker"):

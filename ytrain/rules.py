@@ -1,4 +1,9 @@
-"""The rules of Y, which with side bits for each colour are also the rules of Hex."""
+"""This module implements the rules of Y and of Hex.
+
+Each cell has, for each colour, one bit for each of the three sides that it lies on. A player wins
+with a group whose cells have all three bits between them. In Hex one of a player's edges has one
+bit and the opposite edge has the other two, so the same rule serves both games.
+"""
 
 import operator
 from collections.abc import Iterable
@@ -10,14 +15,15 @@ from jaxtyping import Bool, Int, Int8
 from ytrain.boards.board import ALL_SIDES, Board, drawn_by
 from ytrain.errors import YtrainError
 
+# These are the contents of a cell. BLACK, who moves first, and WHITE also name the players.
 BLACK, WHITE, EMPTY = 0, 1, 2
 COLOUR_NAMES = ("black", "white")
-SWAP = -1  # the move by which White takes Black's first stone
+SWAP = -1  # the move by which White takes Black's first stone under the pie rule
 
 
 def group_of(board: Board, own: Bool[np.ndarray, " cell"], start: int) -> list[int]:
-    """The cells of `own` that are joined to `start`."""
-    unseen = [*own.tolist(), False]  # a spare slot's -1 reads the last entry
+    """Return the cells that are connected to `start` through the cells that `own` marks."""
+    unseen = [*own.tolist(), False]  # the -1 in a spare neighbour slot indexes this last entry
     unseen[start] = False
     group = [start]
     for cell in group:
@@ -33,7 +39,7 @@ def _touches_all_sides(board: Board, group: list[int], colour: int) -> bool:
 
 
 def winning_group(board: Board, own: Bool[np.ndarray, " cell"], colour: int) -> list[int]:
-    """The group of `own` that touches all three of `colour`'s sides; empty if there is none."""
+    """Return the group of `own` that touches all three of `colour`'s sides, or [] if none does."""
     starts = set(np.flatnonzero(own & (board.sides[colour] & 1 == 1)).tolist())
     while starts:
         group = group_of(board, own, starts.pop())
@@ -45,17 +51,44 @@ def winning_group(board: Board, own: Bool[np.ndarray, " cell"], colour: int) -> 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Position:
-    """A moment in a game. `play` returns the next one, so earlier ones serve for undo."""
+    """A position is one moment in a game, made by `Position.start` or `Position.setup`.
+
+    It never changes: `play` returns the next position, so earlier ones can be kept for undo.
+
+    Attributes:
+        board: The board that the game is played on.
+        stones: `BLACK`, `WHITE`, or 2 for an empty cell, for each cell.
+        to_move: The player about to move, `BLACK` or `WHITE`.
+        winner: `BLACK` or `WHITE`, or None until the game ends.
+        moves: The moves since the start or the set-up, each a cell's index or `SWAP`.
+        pie: Whether the game is played under the pie rule, by which White may take Black's first
+            stone in place of replying to it.
+
+    Example:
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:2"))
+        >>> position.play("a1").play("b1").play("a2")
+        <Position on triangle:2, 3 stones, black has won>
+    """
 
     board: Board
-    stones: Int8[np.ndarray, " cell"]  # BLACK, WHITE or EMPTY
+    stones: Int8[np.ndarray, " cell"]
     to_move: int
     winner: int | None
-    moves: tuple[int, ...]  # cells or SWAP, since the start or the set-up
-    pie: bool  # whether the game is played under the pie rule
+    moves: tuple[int, ...]
+    pie: bool
 
     @classmethod
     def start(cls, board: Board, *, pie: bool = False) -> "Position":
+        """Return the empty board, with Black to move.
+
+        Args:
+            board: The board to play on.
+            pie: Whether to play under the pie rule.
+
+        Example:
+            >>> ytrain.Position.start(ytrain.make_board("triangle:4"))
+            <Position on triangle:4, 0 stones, black to move>
+        """
         return cls(board, np.full(board.num_cells, EMPTY, np.int8), BLACK, None, (), pie)
 
     @classmethod
@@ -66,7 +99,22 @@ class Position:
         white: Iterable[int | str] = (),
         to_move: int = BLACK,
     ) -> "Position":
-        """A position from its stones, given by index or by name."""
+        """Return a position with the given stones, no earlier moves and no pie rule.
+
+        Args:
+            board: The board to play on.
+            black: The cells of Black's stones, by index or by name.
+            white: The cells of White's stones, by index or by name.
+            to_move: The player about to move, `BLACK` or `WHITE`.
+
+        Raises:
+            YtrainError: If a cell does not exist or is given twice, or `to_move` is not a player.
+
+        Example:
+            >>> board = ytrain.make_board("triangle:4")
+            >>> ytrain.Position.setup(board, ["b2", "c1"], ["a1"], ytrain.WHITE)
+            <Position on triangle:4, 3 stones, white to move>
+        """
         if to_move not in (BLACK, WHITE):
             raise YtrainError(f"to_move must be BLACK or WHITE, not {to_move!r}")
         stones = np.full(board.num_cells, EMPTY, np.int8)
@@ -78,21 +126,41 @@ class Position:
 
     @property
     def can_swap(self) -> bool:
+        """Say whether `SWAP` may be played.
+
+        It is legal only as White's first move under the pie rule, and not on an oblong Hex board.
+        """
         first = self.pie and len(self.moves) == 1 and self.winner is None
         return first and self.board.swapped(self.moves[0]) is not None
 
     @property
     def opens_under_pie_rule(self) -> bool:
-        """Whether the move to be made is a first stone that White may take."""
+        """Say whether the next move places a first stone that White may then take."""
         return self.pie and not self.moves and self.board.swapped(0) is not None
 
     @property
     def legal(self) -> Int[np.ndarray, " move"]:
-        """The cells that may be played. The swap is not among them: see `can_swap`."""
+        """Return the indices of the cells that may be played, which are none once the game ends.
+
+        The swap is not among them: see `can_swap`.
+        """
         return np.flatnonzero((self.stones == EMPTY) & (self.winner is None))
 
     def play(self, move: int | str) -> "Position":
-        """The position after a move: a cell's index or name, or the swap."""
+        """Return the position after a move.
+
+        Args:
+            move: A cell's index or name, or the swap, as `SWAP`, "swap" or "swap-pieces".
+
+        Raises:
+            YtrainError: If the game is over, the cell does not exist or is taken, or the swap is
+                not allowed.
+
+        Example:
+            >>> start = ytrain.Position.start(ytrain.make_board("triangle:4"), pie=True)
+            >>> start.play("b2").play(ytrain.SWAP)
+            <Position on triangle:4, 1 stones, black to move>
+        """
         if self.winner is not None:
             raise YtrainError(f"the game is over: {COLOUR_NAMES[self.winner]} has won")
         stones, mover = self.stones.copy(), self.to_move
@@ -112,6 +180,15 @@ class Position:
         return Position(self.board, stones, 1 - mover, winner, (*self.moves, cell), self.pie)
 
     def move_name(self, move: int) -> str:
+        """Return a move's name: its cell's name, or "swap-pieces".
+
+        Args:
+            move: A cell's index, or `SWAP`.
+
+        Example:
+            >>> ytrain.Position.start(ytrain.make_board("triangle:4")).move_name(5)
+            'b2'
+        """
         return "swap-pieces" if move == SWAP else self.board.cell_names[move]
 
     _repr_svg_ = drawn_by("position_svg")
@@ -124,6 +201,7 @@ class Position:
 
 
 def _empty_cell(board: Board, stones: np.ndarray, move: int | str) -> int:
+    """Return the index of the cell that `move` names, after checking that it is empty."""
     cell = board.cell(move) if isinstance(move, str) else operator.index(move)
     if not 0 <= cell < board.num_cells:
         raise YtrainError(f"{board.name} has no cell {cell}")

@@ -1,4 +1,4 @@
-"""Who wins a position with perfect play, and by which moves."""
+"""This module proves who wins a position with perfect play, and by which moves."""
 
 import math
 import time
@@ -19,17 +19,35 @@ from ytrain.search.solver.prover import Prover
 from ytrain.system.process import usable_cores
 
 Moves = Literal["one", "all"]
-MEMORY = 2048  # megabytes
+MEMORY = 2048  # the default memory limit, in megabytes
 MAX_MEMORY, MAX_THREADS = 65_536, 256
-_GRACE_SECONDS = 0.5  # past the limit, to read a line or the refuted moves from the table
+# This much time is allowed past the limit, to read a line or the refuted moves from the table.
+_GRACE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Solution:
-    """Only what is proven. Each legal move is in one of the three lists."""
+    """A solution holds what `solve` proved. Each legal move is in one of its three lists.
 
-    winner: int | None  # None if the time ran out
-    line: tuple[int, ...]  # a game from here in which each of the winner's moves keeps the win
+    Attributes:
+        winner: `BLACK` or `WHITE`, or None if the time ran out first.
+        line: A game from the position in which each of the winner's moves keeps the win. It stops
+            short if the time runs out.
+        winning_moves: The indices of the cells that are proven to win for the player about to move.
+        losing_moves: The cells that are proven to lose.
+        unproven_moves: The other legal cells.
+        nodes: The number of positions that the search examined.
+        seconds: The time that the search took.
+
+    Example:
+        >>> start = ytrain.Position.start(ytrain.make_board("triangle:3"))
+        >>> solution = ytrain.solve(start, moves="all", threads=1)
+        >>> solution.winning_moves, solution.losing_moves, solution.unproven_moves
+        ((1, 3, 4), (0, 2, 5), ())
+    """
+
+    winner: int | None
+    line: tuple[int, ...]
     winning_moves: tuple[int, ...]
     losing_moves: tuple[int, ...]
     unproven_moves: tuple[int, ...]
@@ -46,15 +64,33 @@ def solve(
     threads: int | None = None,
     memory: int = MEMORY,
 ) -> Solution:
-    """Prove who wins, leaving out the swap. `moves="all"` goes on to decide every move.
+    """Prove who wins a position with perfect play. The swap is left out of the proof.
 
-    The model only orders the search. `memory` is in megabytes.
+    Args:
+        position: The position to solve.
+        moves: "one" stops at the first winning move, and "all" goes on to decide every move.
+        seconds: The time limit, or None for no limit.
+        model: A model, or a name for `load_model`. It only orders the search, so it affects the
+            time that a proof takes and never who wins.
+        threads: The number of threads. The default is one for each usable core.
+        memory: The limit on the table of positions, in megabytes.
+
+    Returns:
+        A `Solution`, whose `winner` is None if the time ran out.
+
+    Raises:
+        YtrainError: If an option is out of range, or the model cannot be loaded.
+
+    Example:
+        >>> start = ytrain.Position.start(ytrain.make_board("triangle:3"))
+        >>> ytrain.solve(start, threads=1).winner == ytrain.BLACK
+        True
     """
     return Solver(position.board, model, threads, memory).solve(position, moves, seconds)
 
 
 class Solver:
-    """For positions on one board, which share their proofs."""
+    """A solver proves positions on one board, and reuses its proofs from one to the next."""
 
     def __init__(
         self,
@@ -69,11 +105,13 @@ class Solver:
         model = model if isinstance(model, Model) else load_model(model)
         make = partial(make_evaluator, model.architecture, model.weights, precision="auto")
         self.prover, self._evaluator = Prover(board, make, threads, memory << 20), make()
-        # Called a few times a second with the moves decided so far; False ends the search.
+        # This is called a few times a second with the number of moves decided so far. Returning
+        # False ends the search.
         self.watch: Callable[[int], bool] = lambda decided: True
         self._deadline, self._decided = math.inf, 0
 
     def solve(self, position: Position, moves: Moves, seconds: float | None) -> Solution:
+        """Solve a position on this board. The arguments are those of the function `solve`."""
         if moves not in ("one", "all"):
             raise YtrainError(f"moves must be one or all, not {moves!r}")
         if not (seconds is None or seconds >= 0):
@@ -82,7 +120,7 @@ class Solver:
             return Solution(position.winner, (), (), (), (), 0, 0.0)
         began, nodes, legal = time.monotonic(), self.prover.nodes, position.legal.tolist()
         self._deadline, self._decided = began + (math.inf if seconds is None else seconds), 0
-        proof = self.prover.prove(position, math.inf, self._go_on)
+        proof = self.prover.prove(position, math.inf, self._should_continue)
         winner, wins = proof and proof.winner, dict[int, bool]()
         if winner == position.to_move and moves == "all":
             self._decide(position, legal, wins, math.inf, until_a_win=False)
@@ -103,12 +141,15 @@ class Solver:
         return Solution(winner, line, won, lost, unproven, *spent)
 
     def decide_moves(self, position: Position, seconds: float) -> dict[int, bool]:
-        """Whether each move wins, for those that can be proven in this time, the easiest first."""
+        """Return whether each move wins, for the moves that can be proven in `seconds`.
+
+        The easiest moves are proven first.
+        """
         self._deadline, wins = time.monotonic() + seconds, dict[int, bool]()
         self._decide(position, position.legal.tolist(), wins, math.inf, until_a_win=False)
         return wins
 
-    def _go_on(self) -> bool:
+    def _should_continue(self) -> bool:
         return self.watch(self._decided) and time.monotonic() < self._deadline
 
     def _decide(
@@ -119,20 +160,25 @@ class Solver:
         most_nodes: float,
         until_a_win: bool,
     ) -> None:
-        """Enter in `wins` whether each move wins. They take turns, so a hard one holds up none."""
+        """Try to prove each of `moves`, and record in `wins` whether it wins.
+
+        The moves take turns, so that a hard one does not hold up the others. The first pass only
+        reads the table. Later passes give each move 1, 8, 64 and so on new nodes, up to
+        `most_nodes`. With `until_a_win`, the first winning move ends the search.
+        """
         moves, nodes = self._likeliest_first(position, moves), 0
         while nodes <= most_nodes and any(move not in wins for move in moves):
             for move in moves:
                 if move in wins:
                     continue
-                if nodes and not self._go_on():
+                if nodes and not self._should_continue():
                     return
                 after = position.play(move)
                 if after.winner is not None:
                     wins[move] = True
-                elif proof := self.prover.prove(after, nodes, self._go_on):
+                elif proof := self.prover.prove(after, nodes, self._should_continue):
                     wins[move] = proof.winner == position.to_move
-                    if not wins[move]:  # the same proof answers any move that it does not need
+                    if not wins[move]:  # the proof also refutes every move outside its carrier
                         wins |= dict.fromkeys(set(moves) - set(proof.carrier), False)
                 if until_a_win and wins.get(move):
                     return
@@ -140,16 +186,16 @@ class Solver:
             nodes = max(1, 8 * nodes)
 
     def _line(self, position: Position) -> tuple[int, ...]:
-        """To the end of the game, unless the time runs out."""
+        """Return moves in which the winner keeps the win, until the game ends or time runs out."""
         before = len(position.moves)
         while position.winner is None:
-            if not (proof := self.prover.prove(position, math.inf, self._go_on)):
+            if not (proof := self.prover.prove(position, math.inf, self._should_continue)):
                 break
             wins = dict[int, bool]()
             if proof.winner == position.to_move:
                 self._decide(position, proof.carrier, wins, math.inf, until_a_win=True)
                 moves = [move for move in wins if wins[move]]
-            else:  # a defence that the table has refuted already needs no new search
+            else:  # the loser prefers a defence that the table has refuted, as it needs no search
                 moves = self._likeliest_first(position, proof.carrier)
                 moves.sort(key=lambda move: not self.prover.known(position.play(move)))
             if not moves or time.monotonic() > self._deadline:

@@ -1,6 +1,7 @@
-"""Bent boards: a triangular core inside rings, each three points longer than the rim within.
+"""This module builds bent boards, which are a triangular core inside rings of points.
 
-The core is numbered as a triangle is, then each ring clockwise from the top left corner.
+Each ring has three more points than the rim that it surrounds. The core is numbered as a triangle
+board is, and then each ring is numbered clockwise from the top left corner.
 """
 
 import numpy as np
@@ -10,8 +11,8 @@ from ytrain.boards.board import Board, Points, numbered_board, pad_neighbours, s
 from ytrain.boards.grids import triangle
 from ytrain.boards.layout import CENTRE, bowed_rim, link_vectors
 
-_BOW = 0.95  # radians through which a side turns
-_ROUNDS = 200
+_BOW = 0.95  # the angle through which each curved side turns, in radians
+_ROUNDS = 200  # the number of steps in which `_relax` settles the layout
 
 
 def bent(side: int) -> Board:
@@ -28,14 +29,14 @@ def bent(side: int) -> Board:
 
 
 def _add_ring(rows: list[set[int]], rim: list[int]) -> list[int]:
-    """Wrap the board in one more ring, and return that ring."""
+    """Add a ring of points around `rim` to the neighbour sets `rows`, and return the ring."""
     steps = len(rim) // 3
     ring = list(range(len(rows), len(rows) + len(rim) + 3))
     rows.extend(set() for _ in ring)
     for index, cell in enumerate(ring):
         side, step = divmod(index, steps + 1)
         inside = side * steps + step
-        # A corner touches only the corner within; the others sit between two points.
+        # A corner touches only the corner inside it, and any other point touches two inner points.
         for other in (ring[index - 1], rim[inside % len(rim)], rim[inside - (step > 0)]):
             rows[cell].add(other)
             rows[other].add(cell)
@@ -43,7 +44,7 @@ def _add_ring(rows: list[set[int]], rim: list[int]) -> list[int]:
 
 
 def _first_guess(core: Board, num_rings: int) -> Points:
-    """A flat core, and rings of one shape whose corners are one unit apart."""
+    """Return a first layout: a flat core, and rings of one shape with corners one unit apart."""
     steps = len(core.arcs[0]) - 1
     parts = [core.points - CENTRE * steps]
     for ring in range(1, num_rings + 1):
@@ -52,7 +53,10 @@ def _first_guess(core: Board, num_rings: int) -> Points:
 
 
 def _relax(points: Points, neighbours: Int16[np.ndarray, "cell slot"], rim: int) -> Points:
-    """Settle the links as unit springs inside the fixed rim, then scale the shortest to 1."""
+    """Return the points after letting the links settle as springs of length 1.
+
+    The last `rim` points stay fixed. The result is scaled so that its shortest link has length 1.
+    """
     real = neighbours >= 0
     for _ in range(_ROUNDS):
         links = link_vectors(points, neighbours)

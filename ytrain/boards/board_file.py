@@ -1,4 +1,4 @@
-"""Boards as JSON."""
+"""This module reads and writes board files, which describe a board in JSON."""
 
 import json
 from pathlib import Path
@@ -17,12 +17,12 @@ VERSION = 1
 MAX_BYTES = 2_000_000
 MAX_COORDINATE = 1e9
 
-# Other spellings of the keys, which are also read in any letter case.
+# These are other accepted spellings of the keys. Keys are also read in any letter case.
 _KEYS = {"neighbors": "neighbours", "coordinates": "points", "coords": "points"}
 
 
 def board_to_json(board: Board) -> dict[str, Any]:
-    """Plain lists, ready for `json.dumps`."""
+    """Return the contents of the board's file as plain lists, ready for `json.dumps`."""
     data = {
         "version": VERSION,
         "name": Path(board.name).name,
@@ -48,6 +48,7 @@ def read_board(path: str | Path) -> Board:
 
 
 def parse_json(text: str) -> Any:
+    """Parse JSON text, and report any fault in it as a one-line `YtrainError`."""
     if not text.strip():
         raise YtrainError("it is empty")
     try:
@@ -60,7 +61,10 @@ def parse_json(text: str) -> Any:
 
 
 def board_from_json(data: Any, name: str | None = None) -> Board:
-    """The board that parsed JSON describes, after checking all of it."""
+    """Return the board that parsed JSON describes, after checking all of it.
+
+    `name`, if it is given, overrides the name in the JSON. A Hex board keeps its usual name.
+    """
     if not isinstance(data, dict):
         raise YtrainError('it must be a JSON object with "neighbours" and "sides"')
     data = {_KEYS.get(key.lower(), key.lower()): value for key, value in data.items()}
@@ -100,7 +104,10 @@ def _lists(data: dict[str, Any], key: str) -> list[list[Any]]:
 
 
 def _cells(rows: list[list[Any]], count: int, kind: str) -> list[list[int]]:
-    """Numerical programs write 3 as 3.0, which is as good."""
+    """Return the rows as lists of cell indices, after checking their range.
+
+    Whole floats are accepted, because numerical programs write 3 as 3.0.
+    """
     for index, row in enumerate(rows):
         for cell in row:
             if type(cell) not in (int, float) or not 0 <= cell < count or cell % 1:
@@ -112,7 +119,7 @@ def _cells(rows: list[list[Any]], count: int, kind: str) -> list[list[int]]:
 
 
 def _as_hex(neighbours: list[list[int]], sides: list[list[int]]) -> Board | None:
-    """The Hex board with exactly these cells and edges, if there is one."""
+    """Return the Hex board that has exactly these links and edges, or None if there is none."""
     try:
         board = builtin_board(f"hex:{len(sides[0])}x{len(sides[1])}")
     except YtrainError:

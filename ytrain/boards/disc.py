@@ -1,8 +1,9 @@
-"""Check that a graph is a Y board: a triangulated disc whose rim is cut into three arcs.
+"""This module checks that a graph is a Y board: a triangulated disc with a rim of three arcs.
 
-That is what rules out draws. Add one cell beyond each side, joined to that side's cells and to the
-other two. The board is valid exactly when the result triangulates a sphere: when it is connected,
-has the right number of links, and every cell's neighbours form rings that agree on the triangles.
+That shape is what rules out draws. The check adds one outer cell beyond each side, joined to that
+side's cells and to the other two outer cells. The board is valid exactly when the result
+triangulates a sphere: when it is connected, has the right number of links, and every cell's
+neighbours form a ring, with all the rings agreeing on the triangles.
 """
 
 from collections import Counter
@@ -15,7 +16,10 @@ from ytrain.errors import YtrainError
 
 
 def checked_arcs(neighbours: Sequence[Sequence[int]], sides: Sequence[Sequence[int]]) -> Arcs:
-    """The three sides, each in order from the corner it shares with the one before."""
+    """Check that the graph is a Y board, and return its three sides with their cells in order.
+
+    Each side starts from the corner that it shares with the side before it.
+    """
     count, links = len(neighbours), _checked_links(neighbours)
     _check_corners(sides)
     _check_connected(links)
@@ -74,13 +78,18 @@ def _check_connected(links: list[set[int]]) -> None:
 
 
 def _checked_rings(links: list[set[int]], count: int) -> list[list[int]]:
+    """Return each cell's ring of neighbours, after checking that the rings agree.
+
+    The cells from `count` upwards are the outer cells.
+    """
+
     def fault(cell: int) -> YtrainError:
         if cell >= count:
             return YtrainError(f"side {cell - count} is not one unbroken arc of the rim")
         return YtrainError(f"it is not a triangulated disc around cell {cell}")
 
     rings = [ring_around(links, cell) for cell in range(len(links))]
-    # The sides come first: a fault in one also spoils the rings of its cells.
+    # The outer cells are checked first, since a fault in a side also spoils its cells' rings.
     for cell in (*range(count, len(links)), *range(count)):
         if not rings[cell]:
             raise fault(cell)
@@ -96,7 +105,10 @@ def _checked_rings(links: list[set[int]], count: int) -> list[list[int]]:
 
 
 def _arc(ring: list[int], before: int, after: int) -> tuple[int, ...]:
-    """An added cell's ring, read from the added cell before it to the one after."""
+    """Return a side's cells in order, from the ring of the outer cell beyond that side.
+
+    The ring is read from the outer cell `before` to the outer cell `after`.
+    """
     start = ring.index(before)
     ring = ring[start + 1 :] + ring[:start]
     return tuple(ring[:-1] if ring[-1] == after else ring[:0:-1])

@@ -1,4 +1,4 @@
-"""The families of boards, and the names that pick a board from one."""
+"""This module lists the families of boards, and reads the names that pick a board from one."""
 
 import os
 import re
@@ -14,19 +14,22 @@ from ytrain.boards.grids import hex_board, triangle
 from ytrain.errors import YtrainError
 from ytrain.plugins import Registry
 
-SEEDS = 2**32
+SEEDS = 2**32  # the number of possible seeds
 
+# A board's name is FAMILY:SIZE, FAMILY:COLUMNSxROWS or FAMILY:SIZE:SEED.
 _NAME = re.compile(r"([a-z][a-z0-9_]*):(-?[0-9]{1,30})(?:x([0-9]{1,30})|:(-?[0-9]{1,30}))?")
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    make: Callable[..., Board]  # from a size, and then a seed or the rows if it takes them
+    """A family is a kind of board, such as the triangle, that can be made in a range of sizes."""
+
+    make: Callable[..., Board]  # takes a size, and then a seed or the rows if the family has them
     sizes: range
-    cells: Callable[[int], int]  # of a size; it rises with the size
-    counted: str = "side"  # what the size counts
-    seeded: bool = False
-    oblong: bool = False
+    cells: Callable[[int], int]  # the number of cells at a size, which rises with the size
+    counted: str = "side"  # what the size counts, for error messages
+    seeded: bool = False  # whether a seed picks among many boards of each size
+    oblong: bool = False  # whether the rows may differ in number from the columns
 
 
 def _bent_cells(side: int) -> int:
@@ -57,7 +60,7 @@ def _parsed(name: str) -> re.Match[str] | None:
 
 
 def is_builtin(name: str) -> bool:
-    """Whether `name` was meant as a family's board, even if mistyped, rather than as a file."""
+    """Say whether `name` was meant as a family's board, even if mistyped, rather than as a file."""
     if _parsed(name):
         return True
     looks_like_path = name.lower().endswith(".json") or "/" in name or "\\" in name
@@ -65,13 +68,17 @@ def is_builtin(name: str) -> bool:
 
 
 def is_seedless(name: str) -> bool:
-    """Whether `name` gives another board each time, as a Mudcrack board without a seed does."""
+    """Say whether `name` lacks the seed that its family takes, and so gives a random board."""
     match = _parsed(name)
     return match is not None and FAMILIES[match[1]].seeded and match[4] is None
 
 
 def builtin_board(name: str, rng: np.random.Generator | None = None) -> Board:
-    """As `make_board`, but never opens a file: for names that come from records or the network."""
+    """Return the board of this name, from a built-in or a registered family.
+
+    Unlike `make_board`, this never opens a file, so it suits names that come from game records or
+    from other machines.
+    """
     match = _parsed(name)
     family = FAMILIES[match[1]] if match else None
     if not (

@@ -1,4 +1,4 @@
-"""Boards of regular hexagons: the triangle and Hex. Cells are numbered row by row."""
+"""This module builds the triangle and Hex, whose cells are regular hexagons numbered by row."""
 
 import re
 
@@ -12,13 +12,13 @@ _HEXAGON = np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1) / 3**0.5
 
 
 def grid_name(x: int, y: int) -> str:
-    """A letter for x, with `aa` after `z`, and a number for y."""
+    """Return a cell's name, as in "b2": a letter for x, with `aa` after `z`, and then y + 1."""
     letters = chr(97 + x) if x < 26 else chr(96 + x // 26) + chr(97 + x % 26)
     return f"{letters}{y + 1}"
 
 
 def grid_place(name: str) -> tuple[int, int] | None:
-    """The x and y of a name that `grid_name` could have made."""
+    """Return the x and y of a name that `grid_name` could have made, or None for any other."""
     if not (match := re.fullmatch("([a-z]?)([a-z])([1-9][0-9]?)", name)):
         return None
     high = ord(match[1]) - 96 if match[1] else 0
@@ -34,7 +34,10 @@ def triangle(side: int) -> Board:
 
 
 def hex_board(columns: int, rows: int) -> Board:
-    """Hex as Y: one of a player's edges has one side bit, and the opposite edge the other two."""
+    """Return a Hex board, with side bits that let the rules of Y play it.
+
+    One of a player's edges has one side bit, and the opposite edge has the other two.
+    """
     places = [(x, y) for y in range(rows) for x in range(columns)]
     x, y = np.array(places).T
     sides = np.array([(y == 0) | (y == rows - 1) * 6, (x == 0) | (x == columns - 1) * 6], np.uint8)

@@ -1,17 +1,20 @@
-"""Where to draw the cells of a board that is known only as a graph."""
+"""This module decides where to draw the cells of a board that is known only as a graph."""
 
 import numpy as np
 from jaxtyping import Int16
 
 from ytrain.boards.board import Arcs, Points
 
-# The corners of a triangle of side 1 that points down, clockwise from the top left.
+# These are the corners of a triangle of side 1 that points down, clockwise from the top left.
 CORNERS = np.array([(0, 0), (1, 0), (0.5, np.sqrt(3) / 2)])
 CENTRE = np.array([0.5, np.sqrt(3) / 6])
 
 
 def bowed_rim(lengths: list[int], bow: float) -> Points:
-    """Points round a triangle, so many to a side. Each side is an arc of `bow` radians."""
+    """Return points around a triangle whose sides bulge outwards as arcs of `bow` radians.
+
+    `lengths` gives the number of points on each side.
+    """
     sides = []
     for side, length in enumerate(lengths):
         start, end = CORNERS[side], CORNERS[(side + 1) % 3]
@@ -24,15 +27,16 @@ def bowed_rim(lengths: list[int], bow: float) -> Points:
 
 
 def link_vectors(points: Points, neighbours: Int16[np.ndarray, "cell slot"]) -> np.ndarray:
-    """From each cell to each of its neighbours; zero in a spare slot."""
+    """Return the vector from each cell to each of its neighbours, with zeros in spare slots."""
     return (points[neighbours] - points[:, None]) * (neighbours >= 0)[..., None]
 
 
 def planar_layout(neighbours: Int16[np.ndarray, "cell slot"], arcs: Arcs) -> Points:
-    """Points whose links never cross, about one unit apart.
+    """Return a point for each cell, about one unit apart, such that no links cross.
 
-    By Tutte's theorem that holds whenever the rim is convex and every inner cell is a weighted
-    mean of its neighbours. Long links are made heavier, round by round, to even the spacing.
+    By Tutte's theorem, no links cross if the rim is convex and every inner cell lies at a weighted
+    mean of its neighbours. Each round solves that linear system, and then makes the long links pull
+    harder, which evens out the spacing.
     """
     from scipy.sparse import csr_array, diags_array
     from scipy.sparse.linalg import spsolve

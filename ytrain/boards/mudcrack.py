@@ -1,10 +1,12 @@
-"""Mudcrack boards: irregular cells that tile a triangle.
+"""This module builds Mudcrack boards, whose irregular cells tile a triangle.
+
+Each cell grows from a random point, its site. Two cells are neighbours if the Delaunay
+triangulation of the sites links them. The rim's cells are numbered first, clockwise from the top
+left corner, and then the rest from the top down.
 
 A name such as `mudcrack:120:7` must mean one board for ever, here and in the play page. So the
-sites come from a generator of our own and from + - * / and sqrt alone, and are in general
+sites come from a random generator of our own and from + - * / and sqrt alone, and are in general
 position, where every Delaunay library gives the same triangles. Change nothing that moves a site.
-
-The rim's cells come first, clockwise from the top left corner, then the rest from the top down.
 """
 
 import math
@@ -20,14 +22,15 @@ from ytrain.boards.layout import CENTRE, CORNERS
 _ROOT3 = math.sqrt(3)
 _OUTWARD = np.array([(0, -1), (_ROOT3 / 2, 0.5), (-_ROOT3 / 2, 0.5)])
 _JITTER = 0.56  # the range over which a rim site strays, as a share of its step
-_BOW = 0.1  # keeps the rim sites strictly convex, so that they are the hull
-_INSET = 0.55  # from the rim sites to the nearest inner site
-_MARGIN = 0.42  # from the rim sites to the edge of the picture
+_BOW = 0.1  # an outward bulge that keeps the rim strictly convex, so that its sites are the hull
+_INSET = 0.55  # the distance from the rim sites to the region of the inner sites
+_MARGIN = 0.42  # the distance from the rim sites to the edge of the picture
 _RELAX = 0.55  # how far a junction moves from the Voronoi vertex to its triangle's centroid
 
 
 def mudcrack(num_cells: int, seed: int) -> Board:
-    width = (math.sqrt(8 * num_cells + 1) - 3) / 2  # of the triangle that the rim sites lie on
+    # This is the side of the triangle that the rim sites lie on.
+    width = (math.sqrt(8 * num_cells + 1) - 3) / 2
     pool = 3 * num_cells + 20
     for_steps, for_rim, for_inner = np.split(
         _uniform(seed, 3 + num_cells + 2 * pool), [3, 3 + num_cells]
@@ -47,7 +50,7 @@ def mudcrack(num_cells: int, seed: int) -> Board:
 
 
 def _uniform(seed: int, count: int) -> Float[np.ndarray, " count"]:
-    """Numbers in [0, 1) from the Mulberry32 generator."""
+    """Return `count` numbers in [0, 1) from the Mulberry32 random generator."""
     state = np.uint32(seed) + np.arange(1, count + 1, dtype=np.uint32) * np.uint32(0x6D2B79F5)
     state = (state ^ (state >> 15)) * (state | 1)
     state ^= state + (state ^ (state >> 7)) * (state | 61)
@@ -55,6 +58,7 @@ def _uniform(seed: int, count: int) -> Float[np.ndarray, " count"]:
 
 
 def _rim_sites(steps: list[int], width: float, uniform: np.ndarray) -> Points:
+    """Return the rim's sites, `steps[side]` on each side, with all but the corners jittered."""
     side = np.repeat(np.arange(3), steps)
     step = np.concatenate([np.arange(count) for count in steps])
     stray = (uniform[: len(step)] - 0.5) * _JITTER * (step > 0)
@@ -64,7 +68,10 @@ def _rim_sites(steps: list[int], width: float, uniform: np.ndarray) -> Points:
 
 
 def _inner_sites(rim: Points, count: int, width: float, uniform: np.ndarray) -> Points:
-    """From a small random pool, take each time the point farthest from all the sites so far."""
+    """Return `count` well-spaced sites inside the rim, by farthest-point sampling.
+
+    Each site is the point of a small random pool that is farthest from all the sites so far.
+    """
     u, v = uniform[0::2], uniform[1::2]
     folded = u + v > 1
     u, v = np.where(folded, 1 - u, u), np.where(folded, 1 - v, v)
@@ -82,7 +89,11 @@ def _inner_sites(rim: Points, count: int, width: float, uniform: np.ndarray) -> 
 
 
 def _junctions(corners: Float[np.ndarray, "triangle 3 2"]) -> Points:
-    """Voronoi vertices can coincide, and centroids cannot: a blend keeps every border visible."""
+    """Return the point in each triangle of sites where its three cells meet.
+
+    Voronoi vertices can coincide and centroids cannot, so a blend of the two keeps every border
+    visible.
+    """
     (bx, by), (cx, cy) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     b2, c2 = bx * bx + by * by, cx * cx + cy * cy
     offset = np.stack([cy * b2 - by * c2, bx * c2 - cx * b2]) / (2 * (bx * cy - by * cx))
@@ -92,7 +103,7 @@ def _junctions(corners: Float[np.ndarray, "triangle 3 2"]) -> Points:
 def _cells(
     sites: Points, triangles: Int[np.ndarray, "triangle 3"], steps: list[int], width: float
 ) -> tuple[Points, tuple[Points, ...]]:
-    """Each cell's centre of area, and its outline."""
+    """Return each cell's centroid, and each cell's outline."""
     frame = CORNERS * width + (CORNERS - CENTRE) * (2 * _ROOT3 * _MARGIN)
     side = np.repeat(np.arange(3), steps)
     rim = np.arange(len(side))

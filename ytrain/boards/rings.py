@@ -1,13 +1,15 @@
-"""The order of a cell's neighbours around it, worked out from the links alone."""
+"""This module works out the order of a cell's neighbours around it, from the links alone."""
 
 from collections.abc import Iterable, Sequence
 
 
 def ring_around(links: list[set[int]], cell: int) -> list[int]:
-    """The cell's neighbours in order around it; empty if they form no ring.
+    """Return the cell's neighbours in order around it, or [] if they form no ring.
 
-    Neighbours may also touch across the ring. Such chords never cross, so some neighbour always
-    touches just two others, and must lie between them: take those out, then put them back.
+    Consecutive neighbours touch each other, but neighbours may also touch across the ring. Such
+    chords never cross, so some neighbour, an "ear", always touches just two others and must lie
+    between them. Ears are removed one at a time, with their two neighbours joined, until a triangle
+    is left. Putting them back in reverse order gives the ring.
     """
     touching = {other: links[other] & links[cell] for other in links[cell]}
     ears = [other for other, row in touching.items() if len(row) == 2]
@@ -31,9 +33,12 @@ def ring_around(links: list[set[int]], cell: int) -> list[int]:
 
 
 def ordered_neighbours(adjacent: Sequence[Iterable[int]], rim: Iterable[int]) -> list[list[int]]:
-    """Each cell's neighbours in order, either way round. On the rim, from one end to the other."""
+    """Return each cell's neighbours in order around it, either clockwise or anticlockwise.
+
+    A rim cell's neighbours run from one end of their open arc to the other.
+    """
     outside, links = len(adjacent), [*map(set, adjacent), set(rim)]
-    for cell in links[outside]:  # one more cell closes the rim's rings
+    for cell in links[outside]:  # an extra cell outside the board closes each rim cell's ring
         links[cell].add(outside)
     rings = [ring_around(links, cell) for cell in range(outside)]
     for cell in links[outside]:

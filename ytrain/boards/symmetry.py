@@ -1,4 +1,4 @@
-"""A board's rotations and reflections, found from its links alone."""
+"""This module finds a board's rotations and reflections from its graph, without coordinates."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,18 @@ from ytrain.boards.board import Board
 
 
 class Symmetry(NamedTuple):
-    image: Int[np.ndarray, " cell"]  # where each cell goes
-    swaps_colours: bool
+    image: Int[np.ndarray, " cell"]  # the cell that each cell is mapped to
+    swaps_colours: bool  # whether Black and White are exchanged too
 
 
 def symmetries(board: Board) -> list[Symmetry]:
-    """All that map the game onto itself, the identity first.
+    """Return every symmetry that maps the game onto itself, with the identity first.
 
-    Each side is a source of heat, which gives every cell coordinates that ignore its number. A
-    symmetry permutes those as it does the sides. What they suggest is then checked exactly.
+    Each side in turn is treated as a source of heat that diffuses along the links. A cell's steady
+    temperatures, one for each side, are coordinates that do not depend on how the cells are
+    numbered, and a symmetry permutes those coordinates as it permutes the sides. So for each
+    rotation and reflection of the sides, every cell is matched to the cell with the nearest
+    coordinates, and that mapping is then checked exactly against the links and sides.
     """
     count, sides = board.num_cells, len(board.arcs)
     links, sources = np.zeros((count, count)), np.zeros((count, sides))
@@ -36,6 +39,8 @@ def symmetries(board: Board) -> list[Symmetry]:
                 and (links[np.ix_(image, image)] == links).all()
                 and (sources[np.ix_(image, order)] == sources).all()
             ):
-                swaps = (False, True) if sides == 3 else (turn % 2 == 1,)  # Hex's edges alternate
+                # In Y both colours have the same sides, so they may be exchanged or not. Hex's
+                # edges alternate between the colours, so an odd turn exchanges them.
+                swaps = (False, True) if sides == 3 else (turn % 2 == 1,)
                 found += [Symmetry(image, swap) for swap in swaps]
     return found or [Symmetry(np.arange(count), False)]

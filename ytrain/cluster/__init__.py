@@ -1,1 +1,1 @@
-"""Starting and joining Ray."""
+"""This package starts or joins a Ray cluster, and runs work on it."""

@@ -1,4 +1,4 @@
-"""Read and try a Ray cluster's address, without importing Ray."""
+"""This module parses and tests a Ray cluster's address, without importing Ray."""
 
 import socket
 from contextlib import suppress
@@ -10,7 +10,7 @@ _CONNECT_SECONDS = 5
 
 
 def split_address(address: str) -> tuple[str, int]:
-    """The host and port of `HOST:PORT`, or of Ray Client's `ray://HOST:PORT`."""
+    """Return the host and port of `HOST:PORT`, or of Ray Client's `ray://HOST:PORT`."""
     with suppress(ValueError):
         parts = urlsplit(address if "://" in address else f"//{address}")
         if parts.scheme in ("http", "https"):
@@ -24,6 +24,7 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 def require_listening(address: str) -> None:
+    """Raise a `YtrainError` unless something accepts TCP connections at the address."""
     try:
         socket.create_connection(split_address(address), _CONNECT_SECONDS).close()
     except OSError as error:

@@ -1,4 +1,8 @@
-"""Start or join Ray without reaching the network, and without touching the user's home."""
+"""This module starts an embedded Ray, or joins an existing cluster.
+
+An embedded Ray is a single node that is private to one command. It does not reach the network or
+touch the user's home folder.
+"""
 
 import logging
 import os
@@ -14,20 +18,21 @@ from ytrain.cluster.head import private_environment, private_folder
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import environment, usable_cores
 
-# Ray reads these on import. Otherwise it turns 127.0.0.1 into the LAN address, and under `uv run`
-# uploads the working folder.
+# Ray reads these variables on import. Without them it turns 127.0.0.1 into the LAN address, and
+# under `uv run` it uploads the working folder.
 DRIVER_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
 
-_OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through it
-_EMBEDDED_MARK = "YTRAIN_EMBEDDED_RAY"
+_OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through Ray's object store
+_EMBEDDED_MARK = "YTRAIN_EMBEDDED_RAY"  # a variable that marks an embedded Ray's processes
 _EMBEDDED = {
     _EMBEDDED_MARK: "1",
     "RAY_JOB_CONFIG_JSON_ENV_VAR": None,  # inside a Ray job, this describes the other cluster
-    "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program starves the workers
-    "RAY_enable_metrics_collection": "0",  # there is no dashboard to show these two
+    "RAY_worker_niceness": "0",  # at Ray's default of 15, any busy program starves the workers
+    # There is no dashboard to show metrics or task events.
+    "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
     # A single node has little to poll for, and polling is most of what Ray costs.
     "RAY_raylet_report_resources_period_milliseconds": "500",
@@ -39,9 +44,10 @@ _EMBEDDED = {
 
 @contextmanager
 def connect(cluster: str, cpus: int | None = None) -> Iterator[None]:
-    """Ray for the length of the block: the cluster at an address, or for "local" an embedded one.
+    """Connect to Ray until the block ends. Only the process of a `Driver` may call this.
 
-    That has `cpus` CPUs, by default the machine's. Only a driver's process may call this.
+    `cluster` is an address, "auto" for the cluster that is running already, or "local" to start an
+    embedded Ray. An embedded Ray has `cpus` CPUs, by default all the usable cores.
     """
     import ray
 
@@ -55,6 +61,7 @@ def connect(cluster: str, cpus: int | None = None) -> Iterator[None]:
 
 
 def _embed(stack: ExitStack, cpus: int) -> None:
+    """Start an embedded Ray, which shuts down when `stack` closes."""
     folder, others = stack.enter_context(private_folder()), psutil.Process().children()
     started: list[psutil.Process] = []
     stack.callback(_shut_down, started)
@@ -74,7 +81,10 @@ def _embed(stack: ExitStack, cpus: int) -> None:
 
 
 def _shut_down(started: list[psutil.Process]) -> None:
-    """Ray's own shutdown leaves its workers and agents to notice, which a hung one never does."""
+    """Shut Ray down, and then kill the processes in `started` and all their descendants.
+
+    Ray's own shutdown relies on its workers and agents to notice, which a hung one never does.
+    """
     import ray
 
     family = list(started)
@@ -90,7 +100,10 @@ def _shut_down(started: list[psutil.Process]) -> None:
 
 
 def _join(cluster: str) -> None:
-    """Ray takes minutes to give up on a wrong address, so the usual mistakes are caught first."""
+    """Join an existing cluster.
+
+    Ray takes minutes to give up on a wrong address, so the usual mistakes are caught first.
+    """
     failure, heads = f"cannot use the Ray cluster {cluster}", _heads_of_local_nodes()
     address = cluster
     if cluster == "auto":
@@ -103,12 +116,16 @@ def _join(cluster: str) -> None:
         raise YtrainError(
             f"{failure}: this machine is not one of its nodes; run `ray start --address={address}`"
         )
-    with environment(RAY_gcs_server_port_wait_time_s="2"):  # tries, of several seconds each
+    # Despite its name, this variable counts attempts, which take several seconds each.
+    with environment(RAY_gcs_server_port_wait_time_s="2"):
         _init(failure, address=address)
 
 
 def _heads_of_local_nodes() -> list[str]:
-    """Oldest first. An embedded Ray is private to its command, and does not count."""
+    """Return the head's address for each Ray node on this machine, with the oldest node first.
+
+    An embedded Ray is private to its command, and is left out.
+    """
     processes = psutil.process_iter(["name", "cmdline", "create_time", "environ"])
     nodes = (p.info for p in processes if p.info["name"] == "raylet")
     return [
@@ -121,6 +138,7 @@ def _heads_of_local_nodes() -> list[str]:
 
 
 def _init(failure: str, **options: Any) -> None:
+    """Call `ray.init`, and report any error in one line that begins with `failure`."""
     import ray
 
     if "://" not in options["address"]:
@@ -136,4 +154,4 @@ def _init(failure: str, **options: Any) -> None:
     except Exception as error:  # Ray raises many kinds, bare Exception among them
         raise YtrainError(f"{failure}: {first_line(error)}") from None
     finally:
-        signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced it
+        signal.signal(signal.SIGTERM, on_terminate)  # Ray has replaced the handler with its own

@@ -1,8 +1,9 @@
-"""A process of its own that holds the connection to Ray, and runs a job there.
+"""This module runs a job on Ray from a child process, the driver, which holds the connection.
 
-Ray ends its client's process on the spot when the head is lost, replaces its signal handlers, and
-reads some settings only on import. Apart from it, the caller lives to save, and may use Ray too.
-However the caller ends, the link between them closes and the driver clears up.
+Ray ends its client's process on the spot when the head is lost, replaces that process's signal
+handlers, and reads some settings only on import. With Ray in a separate process, the caller
+survives to save its work, and may use Ray itself too. However the caller ends, the pipe between the
+two closes, and the driver cleans up.
 """
 
 import multiprocessing
@@ -26,11 +27,16 @@ _SHUTDOWN_SECONDS = 10  # with its head gone, Ray can block for minutes
 
 
 class ClusterError(YtrainError):
-    """The work cannot go on, through no fault of the caller's state."""
+    """This error means that the cluster has failed, but the caller's own state is still sound."""
 
 
 class Driver:
-    """`job` is `MODULE:FUNCTION`. It gets a queue of the messages sent, and one for its answers."""
+    """This class starts the driver process, and exchanges messages with the job that it runs.
+
+    `job` names a function as `MODULE:FUNCTION`. The function is called with two queues: an inbox of
+    the messages from `send`, and an outbox whose messages `receive` returns. `cluster` and `cpus`
+    are passed to `connect`.
+    """
 
     def __init__(self, job: str, cluster: str, cpus: int | None = None) -> None:
         require_supported_platform()
@@ -51,13 +57,15 @@ class Driver:
         self.send((job, cluster, cpus))
 
     def send(self, message: Any) -> None:
-        with suppress(OSError):  # reading will tell why it has gone
+        with suppress(OSError):  # if the driver has gone, `receive` will report why
             self._link.send(message)
 
     def poll(self, seconds: float = 0) -> bool:
+        """Wait for up to `seconds`, and say whether `receive` would return without blocking."""
         return self._link.poll(seconds)
 
     def receive(self) -> Any:
+        """Wait for the job's next message and return it, or raise the error that ended the job."""
         try:
             message = self._link.recv()
         except (EOFError, OSError):
@@ -67,9 +75,11 @@ class Driver:
         return message
 
     def lost(self) -> ClusterError:
+        """Return the error that reports the loss of the cluster."""
         return ClusterError(f"lost the Ray cluster {self._cluster}")
 
     def close(self) -> None:
+        """Close the pipe, which makes the driver exit, and kill the driver if it takes too long."""
         self._link.close()
         try:
             self._process.wait(_SHUTDOWN_SECONDS + 5)
@@ -79,10 +89,12 @@ class Driver:
 
 
 def serve(descriptor: int) -> None:
+    """Run the driver process, on its end of the pipe, until the caller closes the other end."""
     link, inbox, outbox = Connection(descriptor), SimpleQueue[Any](), SimpleQueue[Any]()
     job, cluster, cpus = link.recv()
     signal.signal(signal.SIGTERM, _leave)
-    # Both ends of the link are always being read, so neither can block the other.
+    # Threads do the reading and the writing, so the caller and the job cannot block each other on a
+    # full pipe.
     threading.Thread(target=_listen, args=(link, inbox), daemon=True).start()
     threading.Thread(target=_send, args=(link, outbox), daemon=True).start()
     with ExitStack() as stack:
@@ -93,10 +105,11 @@ def serve(descriptor: int) -> None:
             outbox.put(error)
         except Exception as error:
             outbox.put(ClusterError(f"lost the Ray cluster {cluster}: {first_line(error)}"))
-        threading.Event().wait()  # until the caller hangs up
+        threading.Event().wait()  # `_listen` ends this wait when the caller closes the pipe
 
 
 def _listen(link: Connection, inbox: SimpleQueue[Any]) -> None:
+    """Queue the caller's messages until the pipe closes, and then end this process."""
     with suppress(EOFError, OSError):
         while True:
             inbox.put(link.recv())
@@ -112,5 +125,6 @@ def _send(link: Connection, outbox: SimpleQueue[Any]) -> None:
 
 
 def _leave(*_: object) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: None)  # a second signal must not cut the clearing up
+    """Handle SIGTERM by exiting, which shuts Ray down as the stack unwinds."""
+    signal.signal(signal.SIGTERM, lambda *_: None)  # a second signal must not stop the clean-up
     sys.exit()

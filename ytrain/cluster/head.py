@@ -1,4 +1,4 @@
-"""What keeps a Ray head that we start on loopback, and out of the user's home."""
+"""This module keeps any Ray head that ytrain starts on loopback, and out of the home folder."""
 
 import os
 import secrets
@@ -11,8 +11,8 @@ from pathlib import Path
 
 @contextmanager
 def private_folder() -> Iterator[Path]:
-    """A temporary folder for a head node's files, with a token of its own."""
-    # Ray's sockets lie in this folder, and their paths may not pass 107 bytes.
+    """Yield a temporary folder for a head node's files, with a new authentication token in it."""
+    # Ray's Unix sockets lie in this folder, and their paths may not exceed 107 bytes.
     short = None if len(tempfile.gettempdir()) < 20 else "/tmp"
     with tempfile.TemporaryDirectory(prefix="yt", dir=short, ignore_cleanup_errors=True) as home:
         # Without this file in HOME a head probes cloud metadata addresses, even with usage
@@ -23,14 +23,15 @@ def private_folder() -> Iterator[Path]:
 
 
 def private_environment(folder: Path) -> dict[str, str]:
-    """The variables under which nodes stay on loopback and write only in a `private_folder`."""
+    """Return the variables that make nodes stay on loopback and write in a `private_folder`."""
     return {
         "HOME": str(folder),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_TMPDIR": str(folder),
         "RAY_AUTH_TOKEN_PATH": str(folder / "token"),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or 127.0.0.1 becomes the LAN address
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # otherwise 127.0.0.1 becomes the LAN address
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",  # `ray start` reports even when off
+        # `ray start` reports usage even when that is off, so the report goes to a dead end.
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
     }

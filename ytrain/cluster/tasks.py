@@ -1,4 +1,7 @@
-"""Calls of a function as Ray tasks. Code and data travel with them, so no disk is shared."""
+"""This module maps a function over items as Ray tasks.
+
+The code and the data travel with each task, so the nodes need no shared disk.
+"""
 
 import itertools
 from collections import deque
@@ -16,24 +19,28 @@ from ytrain.plugins import pack_plugins, unpack_plugins
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_RETRIES = 3  # after the loss of a worker or a node
-_QUEUED_PER_CORE = 4  # results are taken in order, so others need work while one task is slow
+_RETRIES = 3  # the times that a task is retried after the loss of a worker or a node
+# Results are taken in order, so the other cores need queued work while one task is slow.
+_QUEUED_PER_CORE = 4
 _TICK_SECONDS = 0.05
 
 
 class TaskPool:
+    """A task pool runs function calls in parallel on a Ray cluster, through a `Driver`."""
+
     def __init__(self, cluster: str) -> None:
         self._driver, self._numbers = Driver(f"{__name__}:run_tasks", cluster), itertools.count()
         self.cores = 1
 
     def connect(self) -> None:
+        """Send the plug-ins and wait for the cluster. Call this once, before `map`."""
         self._driver.send(pack_plugins())
         self.cores = self._driver.receive()
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[tuple[Item, Result], None, None]:
-        """Each item with its result, in order."""
+        """Yield each item with its result, in order. Closing the generator cancels the rest."""
         waiting, running = iter(items), deque[tuple[int, Item]]()
         try:
             while True:
@@ -44,7 +51,7 @@ class TaskPool:
                 if not running:
                     return
                 number, result, self.cores = self._driver.receive()
-                if number == running[0][0]:  # else it is of a map that was closed
+                if number == running[0][0]:  # any other result is left from an earlier, closed map
                     yield running.popleft()[1], cloudpickle.loads(result)
         finally:
             self._driver.send(None)
@@ -54,7 +61,10 @@ class TaskPool:
 
 
 def run_tasks(inbox: SimpleQueue[Any], outbox: SimpleQueue[Any]) -> None:
-    """The driver's job. A message of None cancels all that runs."""
+    """Run as the driver's job: start a task for each message, and send the results in order.
+
+    The first message holds the plug-ins. A message of None cancels all the running tasks.
+    """
     import ray
 
     def cores() -> int:

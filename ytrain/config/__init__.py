@@ -1,1 +1,1 @@
-"""The commands' options: composed by Hydra, and checked by pydantic."""
+"""This package reads the commands' options, which Hydra composes and pydantic checks."""

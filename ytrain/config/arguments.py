@@ -1,7 +1,8 @@
-"""From a ytrain command line to Hydra's.
+"""This module translates a ytrain command line into Hydra's overrides.
 
-The two differ in that ours needs no quotes around text, whatever a path may hold, takes keys in any
-case, and has `--config FILE`. The check of the whole config refuses unknown keys, `+key` included.
+Unlike Hydra's, a ytrain command line needs no quotes around text, whatever characters a path may
+hold. It also takes keys in any letter case, and has `--config FILE`. Unknown keys, even those
+written `+key`, are refused later, when the whole config is checked.
 """
 
 import itertools
@@ -32,16 +33,19 @@ _ITEM = re.compile(rf"\s*({_QUOTED}|[^,]+?)\s*(?:,|$)")
 
 @dataclass
 class Arguments:
-    name: str  # of the config that holds the defaults
-    overrides: list[str] = field(default_factory=list)  # in Hydra's grammar
-    files: list[dict[str, Any]] = field(default_factory=list)
-    folders: list[Path] = field(default_factory=list)  # where Hydra looks, besides conf/
+    """This class holds a parsed command line, from which Hydra can compose the options."""
+
+    name: str  # the name of the config that holds the defaults
+    overrides: list[str] = field(default_factory=list)  # the options, in Hydra's override grammar
+    files: list[dict[str, Any]] = field(default_factory=list)  # the contents of each --config file
+    folders: list[Path] = field(default_factory=list)  # searched for configs, besides conf/
 
     @property
     def keys(self) -> list[str]:
         return [override_key(override) for override in self.overrides]
 
     def choices(self, group: str) -> list[str]:
+        """Return the names of the configs in a config group, such as `preset`."""
         files = (
             path for folder in (CONF, *self.folders) for path in folder.glob(f"{group}/*.yaml")
         )
@@ -49,12 +53,18 @@ class Arguments:
 
 
 def override_key(override: str) -> str:
+    """Return the key of an override, such as `seed` for `++seed=1`."""
     return override.partition("=")[0].lstrip("+~")
 
 
 def parse_arguments(
     command: str, schema: type, words: Sequence[str], multirun: bool = False
 ) -> Arguments:
+    """Parse the words that follow a command's name, and read any config files that they name.
+
+    `schema` is the dataclass of the command's options. With `multirun`, an option may list several
+    values to sweep over.
+    """
     arguments, pairs, remaining = Arguments(command), [], iter(words)
     for word in remaining:
         key, equals, text = word.partition("=")
@@ -101,6 +111,7 @@ def _choice(arguments: Arguments, group: str, text: str, multirun: bool) -> str:
 
 
 def _value(schema: type, key: str, text: str, multirun: bool) -> str:
+    """Return the text of an option's value in Hydra's grammar, quoted as its type requires."""
     kind = field_type(schema, key)
     is_text, is_list = kind in (str, str | None), kind == tuple[str, ...]
     is_path = is_text and (key == "run" or os.path.exists(user_path(text)))
@@ -125,7 +136,10 @@ def _items(schema: type, text: str) -> str:
 
 
 def _text(schema: type, text: str) -> str:
-    """`${...}` is an interpolation only where it names an option or a resolver."""
+    """Return text as a quoted string for Hydra.
+
+    `${...}` is left as an interpolation only where it names an option or a resolver.
+    """
     if re.fullmatch(_QUOTED, text) and (quoted := _parse(f"value={text}")):
         text = str(quoted.value())
     names = re.findall(r"\$\{(\w+)(:?)", text)
@@ -139,7 +153,7 @@ def _quote(text: str) -> str:
 
 
 def literal(value: Any) -> Any:
-    """With nothing in it that OmegaConf would interpolate."""
+    """Return a value with `${` escaped in all its strings, so that OmegaConf interpolates none."""
     if isinstance(value, Mapping):
         return {key: literal(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -159,11 +173,12 @@ def _is_sweep(text: str) -> bool:
 
 
 def swept_keys(overrides: Sequence[str]) -> list[str]:
+    """Return the keys of the overrides that sweep over several values."""
     return [override_key(o) for o in overrides if _is_sweep(o.partition("=")[2])]
 
 
 def combinations(arguments: Arguments) -> list[list[str]]:
-    """The overrides of each job that Hydra's own sweeper will launch."""
+    """Return the overrides of each job that Hydra's basic sweeper will launch."""
     lists = []
     for text in arguments.overrides:
         key, override, values = text.partition("=")[0], _parse(text), []
@@ -184,7 +199,7 @@ def combinations(arguments: Arguments) -> list[list[str]]:
 
 
 def as_arguments(options: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """Python's keyword options as a command line, so that both are read and checked alike."""
+    """Return keyword options as a command line, so that both forms are read and checked alike."""
     arguments = []
     for key, value in options.items():
         if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""A YAML file of options."""
+"""This module reads YAML files of options."""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ MAX_CONFIG_DEPTH = 20
 
 
 def read_config(path: str | Path) -> dict[str, Any]:
-    """A YAML file of options, with its keys in lower case and dotted ones nested."""
+    """Return the options in a YAML file, with its keys in lower case and its dotted keys nested."""
     text = read_text(path, "config file", MAX_CONFIG_BYTES)
     try:
         _require_plain(path, text)
@@ -30,7 +30,7 @@ def read_config(path: str | Path) -> dict[str, Any]:
 
 
 def _require_plain(path: str | Path, text: str) -> None:
-    """Aliases and deep nesting can make a small file take very long to load."""
+    """Refuse aliases and deep nesting, which can make a small file take very long to load."""
     depth = 0
     for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
         if isinstance(event, yaml.AliasEvent):

@@ -1,7 +1,8 @@
-"""Compose a command's options with Hydra.
+"""This module composes a command's options with Hydra.
 
-Later layers win: `conf/COMMAND.yaml` with its groups, what a run has saved, `--config` files,
-added groups such as `+experiment=`, and then `key=value`.
+The options come in layers, of which the later ones win: `conf/COMMAND.yaml` with its config groups,
+the options that a run has saved, `--config` files, added groups such as `+experiment=`, and then
+`key=value`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,17 +24,23 @@ from ytrain.plugins import load_plugins
 
 Options = TypeVar("Options")
 
-PRIMARY = "ytrain_command"
+PRIMARY = "ytrain_command"  # the name of the top-level config that `store_layers` makes
 
 
 def load_options(command: str, schema: type[Options], words: Sequence[str]) -> Options:
-    """An unknown key or a value of the wrong kind is an error. The plug-ins named are loaded."""
+    """Return a command's options as an instance of `schema`, and load the plug-ins they name.
+
+    An unknown key or a value of the wrong type raises a `YtrainError`.
+    """
     values = resolve(compose_config(parse_arguments(command, schema, words)))
     return build(schema, values)
 
 
 def store_layers(arguments: Arguments, saved: Mapping[str, Any] | None = None) -> None:
-    """Make `PRIMARY` the config whose defaults list holds all the layers."""
+    """Put the config `PRIMARY`, whose defaults list holds all the layers, in Hydra's store.
+
+    `saved` holds the options that a run has saved.
+    """
     layers = {
         f"ytrain_layer_{n}": v for n, v in enumerate([literal(saved or {}), *arguments.files])
     }
@@ -42,7 +49,8 @@ def store_layers(arguments: Arguments, saved: Mapping[str, Any] | None = None) -
         "defaults": ["_self_", arguments.name, *layers, *quiet],
         "hydra": {
             "searchpath": [literal(f"file://{folder}") for folder in arguments.folders],
-            # A run keeps its own files, in a folder whose name lets the same command resume it.
+            # Hydra makes no output folder, because a run keeps its own files, in a folder whose
+            # name lets the same command resume it.
             "run": {"dir": "."},
             "sweep": {"dir": "${run}", "subdir": "."},
             "output_subdir": None,
@@ -53,14 +61,17 @@ def store_layers(arguments: Arguments, saved: Mapping[str, Any] | None = None) -
 
 
 def compose_config(arguments: Arguments, saved: Mapping[str, Any] | None = None) -> DictConfig:
-    """Not yet resolved, and with Hydra's own section."""
+    """Return the composed config, with Hydra's own section and with interpolations unresolved."""
     with own_hydra(), initialize_config_dir(str(CONF), version_base="1.3"):
         store_layers(arguments, saved)
         return compose(PRIMARY, arguments.overrides, return_hydra_config=True)
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
-    """The options as plain dicts. Their plug-ins are loaded, since other options may need them."""
+    """Return the options as plain dicts, with interpolations resolved.
+
+    This also loads the plug-ins that the options name, since other options may need them.
+    """
     with own_hydra(), open_dict(config):
         config.pop("hydra", None)
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
@@ -71,7 +82,10 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 @contextmanager
 def own_hydra() -> Iterator[None]:
-    """We may be inside a Hydra application, ours or the caller's. Errors become one line."""
+    """Set aside Hydra's global state for the block, and report its errors in one line.
+
+    The block may be running inside another Hydra application, either ytrain's or the caller's.
+    """
     outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:

@@ -1,4 +1,4 @@
-"""Check nested options against the dataclasses that declare them, with errors of one line."""
+"""This module checks nested options against their dataclasses, and reports errors in one line."""
 
 import copy
 import dataclasses
@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from ytrain.errors import YtrainError
 
 _RULES = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
-# By the start of pydantic's name for the error.
+# This says what an option must be, by the first word of pydantic's name for the error.
 _WANTED = {
     "int": "a whole number",
     "float": "a number",
@@ -30,26 +30,36 @@ _WANTED = {
 
 @cache
 def _adapter(schema: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(tuple[schema], config=_RULES)  # only a wrapped dataclass takes a config
+    # The schema is wrapped in a tuple, because pydantic takes no config for a bare dataclass.
+    return TypeAdapter(tuple[schema], config=_RULES)
 
 
 def build(schema: Any, values: Any, prefix: str = "") -> Any:
-    """`values` as an instance of `schema`. `prefix` is where they stand among the options."""
+    """Return `values` as a checked instance of `schema`, or raise a one-line `YtrainError`.
+
+    Checking is strict, except that a value which `_coerced` can correct is replaced and checked
+    again. `prefix` is the dotted key under which the values lie among the options, for errors.
+    """
     wrapped: Any = [copy.deepcopy(values)]
     while True:
         try:
             return _adapter(schema).validate_json(to_json(wrapped))[0]
         except ValidationError as failure:
-            # A mistyped key is named before the missing one that it stands for.
+            # A mistyped key also leaves the intended key missing, so missing keys are reported
+            # last.
             error = min(failure.errors(), key=lambda error: error["type"] == "missing")
-        if (meant := _meant(error["type"], error["input"])) is None:
+        if (meant := _coerced(error["type"], error["input"])) is None:
             raise _explain(schema, error, prefix)
         *path, last = error["loc"]
         reduce(operator.getitem, path, wrapped)[last] = meant
 
 
-def _meant(kind: str, value: Any) -> Any:
-    """A choice may be in any case, a number may be a name, and a list may be one item or null."""
+def _coerced(kind: str, value: Any) -> Any:
+    """Return what a value that failed with the error `kind` was meant to be, or None if unknown.
+
+    A choice may be in any letter case, a number may stand for text, and a list may be given as a
+    single string or as null.
+    """
     if kind == "literal_error" and isinstance(value, str) and value != value.lower():
         return value.lower()
     if kind == "string_type" and type(value) in (int, float):
@@ -60,6 +70,7 @@ def _meant(kind: str, value: Any) -> Any:
 
 
 def _explain(schema: Any, error: Any, prefix: str) -> YtrainError:
+    """Return one of pydantic's errors as a `YtrainError` that names the option."""
     key = ".".join(part for part in (prefix, *error["loc"]) if part and isinstance(part, str))
     if error["type"] == "unexpected_keyword_argument":
         return unknown_option(key, [f"{prefix}.{known}".lstrip(".") for known in _keys(schema)])
@@ -81,6 +92,7 @@ def _keys(schema: Any) -> Iterator[str]:
 
 
 def unknown_option(key: str, known: list[str]) -> YtrainError:
+    """Return the error for an unknown key, which suggests the closest of the `known` keys."""
     close = [name for name in known if name.endswith(f".{key}")]
     close += difflib.get_close_matches(key, known, 1)
     hint = f"did you mean {close[0]}?" if close else "--help lists the options"
@@ -88,7 +100,7 @@ def unknown_option(key: str, known: list[str]) -> YtrainError:
 
 
 def field_type(schema: Any, key: str) -> Any:
-    """None for a key that the schema lacks."""
+    """Return the type that `schema` declares for a dotted key, or None if it has no such key."""
     for part in key.split("."):
         if typing.get_origin(schema) is dict:
             schema = typing.get_args(schema)[1]

@@ -1,1 +1,1 @@
-"""Boards and positions as SVG and PDF."""
+"""This package draws boards and positions as SVG and PDF."""

@@ -1,4 +1,4 @@
-"""The shapes that any picture of a board is made from."""
+"""This module computes the shapes that every picture of a board is made from."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,11 +9,11 @@ from jaxtyping import Float
 from ytrain.boards.board import Board, Points
 from ytrain.boards.layout import link_vectors
 
-_RIM = 0.72  # from the outer intersections to the edge of a board without cells
+_RIM = 0.72  # the margin around the outer intersections of a board that has no cell outlines
 
 
 class Drawing:
-    """A board's shapes, scaled so that a typical cell is 1 from its nearest neighbour."""
+    """A drawing holds a board's shapes, scaled so that neighbours are typically 1 unit apart."""
 
     def __init__(self, board: Board) -> None:
         lengths = np.linalg.norm(link_vectors(board.points, board.neighbours), axis=2)
@@ -22,14 +22,15 @@ class Drawing:
         self.board = board
         self.points: Points = board.points / unit
         self.outlines = [outline / unit for outline in board.outlines or ()]
-        # Of stones: alike where there is room, and never overlapping.
+        # Stones have the same radius where there is room, and shrink elsewhere so as never to
+        # overlap.
         self.radii: Float[np.ndarray, " cell"] = np.minimum(0.47 * nearest / unit, 0.47)
         if self.outlines:
             self.radii = np.minimum(self.radii, 0.9 * self._room_in_cells())
 
     @cached_property
     def lines(self) -> list[Points]:
-        """The borders of the cells, or else the links between the intersections."""
+        """Return the cells' borders, or the links between points if there are no outlines."""
         if self.outlines:
             return [np.concatenate([outline, outline[:1]]) for outline in self.outlines]
         rows = enumerate(self.board.adjacent)
@@ -37,7 +38,7 @@ class Drawing:
 
     @cached_property
     def sides(self) -> list[Points]:
-        """The edge of the board, as one line for each arc."""
+        """Return the edge of the board, as one polyline for each side."""
         arcs = self.board.arcs
         if not self.outlines:
             return self._sides_round_points()
@@ -52,17 +53,21 @@ class Drawing:
         return sides
 
     def bounds(self, margin: float) -> tuple[np.ndarray, np.ndarray]:
-        """The top left corner of the lines, and their width and height."""
+        """Return the top left corner and the size of a box around the lines, with a margin."""
         everything = np.concatenate(self.lines)
         return everything.min(axis=0) - margin, np.ptp(everything, axis=0) + 2 * margin
 
     def _room_in_cells(self) -> Float[np.ndarray, " cell"]:
+        """Return the distance from each cell's point to the nearest midpoint of its edges."""
         middles = [_midpoints(outline) for outline in self.outlines]
         pairs = zip(middles, self.points, strict=True)
         return np.array([np.linalg.norm(m - point, axis=1).min() for m, point in pairs])
 
     def _outer_border(self, before: int, cell: int, after: int) -> Points:
-        """The part of a rim cell's outline that it shares with no other, with its midpoints."""
+        """Return the vertices and edge midpoints of the part of a rim cell's outline on the edge.
+
+        They run in the direction from the rim cell `before` to the rim cell `after`.
+        """
         outline = self.outlines[cell]
         middles = _midpoints(outline)
         others = np.concatenate([_midpoints(self.outlines[c]) for c in self.board.adjacent[cell]])
@@ -74,17 +79,19 @@ class Drawing:
         return border if (border[-1] - border[0]) @ course >= 0 else border[::-1]
 
     def _sides_round_points(self) -> list[Points]:
+        """Return the sides of a board without outlines, by offsetting its rim outwards."""
         rim = self.points[[cell for arc in self.board.arcs for cell in arc[:-1]]]
         steps = np.roll(rim, -1, axis=0) - rim
         normals = np.stack([steps[:, 1], -steps[:, 0]], axis=1)
-        normals *= np.sign((rim * normals).sum())  # outwards, whichever way the rim runs
+        normals *= np.sign((rim * normals).sum())  # point them outwards, however the rim runs
         normals = _unit(normals)
         outward = _unit(normals + np.roll(normals, 1, axis=0))
         sides, start = [], 0
         for arc in self.board.arcs:
             at = np.arange(start, start + len(arc)) % len(rim)
             start += len(arc) - 1
-            # Half of each rounded corner, then the straight run between them.
+            # A side is half of a rounded corner, the run along the rim, and half of the next
+            # corner.
             turn = np.linspace(0, 1, 5)[:, None]
             leaving = _unit(outward[at[0]] * (1 - turn) + normals[at[0]] * turn)
             arriving = _unit(normals[at[-2]] * (1 - turn) + outward[at[-1]] * turn)
@@ -102,5 +109,5 @@ def _unit(vectors: Points) -> Points:
 
 
 def svg_path(lines: Iterable[Points]) -> str:
-    """The `d` attribute that draws these lines."""
+    """Return the `d` attribute of an SVG path that draws these polylines."""
     return "".join("M" + "L".join(f"{x:.2f} {y:.2f}" for x, y in line) for line in lines)

@@ -1,4 +1,4 @@
-"""Boards and positions as colour SVG, for reports and notebooks."""
+"""This module draws boards and positions as colour SVG, for reports and notebooks."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
@@ -13,8 +13,8 @@ from ytrain.drawing.svg import Svg, captioned
 from ytrain.errors import YtrainError
 from ytrain.rules import EMPTY, SWAP, Position, winning_group
 
-STONES = ("#23211f", "#fbfaf7")
-MARK = "#e0572f"
+STONES = ("#23211f", "#fbfaf7")  # the colours of Black's and White's stones
+MARK = "#e0572f"  # the colour that marks the last move
 _WOOD, _LINE, _HEAT = "#e9cf9c", "#7d6537", "#6b2fb3"
 # Y's sides differ in their dashes too, for those who cannot tell the colours apart.
 _Y_SIDES = (("#cf3f36", "none"), ("#2f8f4e", "0.55 0.5"), ("#2f6bd0", "0.01 0.4"))
@@ -28,10 +28,26 @@ def position_svg(
     caption: str = "",
     width: int = 420,
 ) -> Svg:
-    """The stones, with the last move and any winning chain marked.
+    """Draw a position, with the last move and any winning group marked.
 
-    `heat` shades each empty cell by its share of the greatest value, as for a policy.
-    `labels` writes the cells' names. `width` is in pixels.
+    Args:
+        position: The position to draw.
+        heat: A number for each cell, such as a policy. Each empty cell is shaded according to its
+            share of the greatest value.
+        labels: Whether to write the cells' names.
+        caption: Text to put above the board.
+        width: The picture's width in pixels.
+
+    Returns:
+        A string of SVG, which a notebook shows as a picture. `a | b` sets two side by side.
+
+    Raises:
+        YtrainError: If `heat` does not have one value for each cell.
+
+    Example:
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:4")).play("b2")
+        >>> ytrain.position_svg(position, heat=np.arange(10), labels=True)[:4]
+        '<svg'
     """
     drawing, taken = Drawing(position.board), np.flatnonzero(position.stones != EMPTY)
     shapes = [
@@ -48,7 +64,7 @@ def board_svg(board: Board) -> Svg:
 
 
 def compose(drawing: Drawing, shapes: Iterable[str], *, labels: bool, width: int) -> Svg:
-    """The empty board, with these shapes on it."""
+    """Return a picture of the empty board, with the SVG elements `shapes` drawn over it."""
     (left, top), (across, down) = drawing.bounds(margin=0.3 if drawing.outlines else 0.95)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}"'
@@ -72,7 +88,7 @@ def _stroke(path: str, colour: str, width: float, dashes: str = "none") -> str:
 
 
 def _ground(drawing: Drawing) -> Iterator[str]:
-    """The sides go first, so that the board covers their inner halves."""
+    """Yield the empty board's elements. The sides go first, so the board hides their inner half."""
     if drawing.board.family == "hex":
         yield _stroke(svg_path(drawing.sides), _LINE, 0.36)
         for colour, fill in enumerate(STONES):
@@ -86,6 +102,7 @@ def _ground(drawing: Drawing) -> Iterator[str]:
 
 
 def circle(drawing: Drawing, cell: int, size: float, paint: str) -> str:
+    """Return a circle on a cell, `size` times as wide as a stone, with the attributes `paint`."""
     (x, y), radius = drawing.points[cell], drawing.radii[cell] * size
     return f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{radius:.2f}" {paint}/>'
 
@@ -95,7 +112,7 @@ def _heat(drawing: Drawing, position: Position, heat: np.ndarray) -> Iterator[st
         raise YtrainError(f"heat needs one value for each of the {len(position.stones)} cells")
     heat = np.where((position.stones == EMPTY) & np.isfinite(heat), heat, 0)
     for cell in np.flatnonzero(heat > 0.002 * max(heat.max(), 0)).tolist():
-        # The root keeps second choices visible beside a strong favourite.
+        # The square root keeps second choices visible beside a strong favourite.
         paint = f'fill="{_HEAT}" opacity="{0.85 * np.sqrt(heat[cell] / heat.max()):.2f}"'
         if drawing.outlines:
             yield f'<path d="{svg_path([drawing.outlines[cell]])}" {paint}/>'
@@ -104,7 +121,7 @@ def _heat(drawing: Drawing, position: Position, heat: np.ndarray) -> Iterator[st
 
 
 def lettering(drawing: Drawing, words: Mapping[int, str], size: float, paint: str) -> str:
-    """A word in the middle of each of some cells."""
+    """Return SVG that writes each of `words` in the middle of the cell that is its key."""
     # Browsers round tiny font sizes before they scale them, so the text is set large.
     points = (drawing.points[list(words)] + np.array([0, 0.35 * size])) * 100
     texts = "".join(
@@ -123,7 +140,7 @@ def stone(drawing: Drawing, cell: int, colour: int) -> str:
 
 
 def marks(drawing: Drawing, position: Position) -> Iterator[str]:
-    """Of the winning chain and of the last move."""
+    """Yield the dots that mark the winning group and the last move."""
     if (winner := position.winner) is not None:
         for cell in winning_group(position.board, position.stones == winner, winner):
             yield circle(drawing, cell, 0.2, f'fill="{STONES[1 - winner]}"')

@@ -1,4 +1,4 @@
-"""Empty boards to print: thin black lines on a white sheet, as SVG or PDF."""
+"""This module draws empty boards for printing, in black lines on white, as SVG or PDF."""
 
 import io
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ Paper = Literal["a4", "letter"]
 # Lengths are in millimetres.
 _PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}
 _MARGIN = 12.0
-_THIN = 0.25
-_CAPTION = 2.8
-_POINTS = 72 / 25.4
-_LETTER_WIDTH = 0.556  # of Helvetica's digits and most of its small letters, at size 1
+_THIN = 0.25  # the width of an ordinary line
+_CAPTION = 2.8  # the caption's font size
+_POINTS = 72 / 25.4  # PDF points per millimetre
+_LETTER_WIDTH = 0.556  # the width of Helvetica's digits and most small letters, at font size 1
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,17 @@ class Stroke:
 @dataclass(frozen=True)
 class Text:
     words: str
-    x: float  # of the left end of the baseline
+    x: float  # x and y give the left end of the baseline
     y: float
     size: float
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """What to draw, from the top left of the page. SVG and PDF both show exactly this."""
+    """A sheet lists what to draw, in millimetres from the top left of the page.
+
+    The SVG and the PDF both show exactly these strokes and texts.
+    """
 
     width: float
     height: float
@@ -49,7 +52,7 @@ class Sheet:
 
 
 def fit_to_paper(board: Board, paper: Paper, labels: bool) -> Sheet:
-    """The board as large as it goes. The sheet lies on its side if that gains much."""
+    """Lay the board out as large as the paper allows, in landscape if that gains over 5%."""
     drawing = Drawing(board)
     # Stones on intersections overhang the outer lines.
     corner, extent = drawing.bounds(margin=0.05 if drawing.outlines else 0.3)

@@ -1,13 +1,13 @@
-"""Pictures that a notebook can show, caption and set side by side."""
+"""This module wraps SVG so that a notebook can show pictures, captioned or side by side."""
 
 import re
 from html import escape
 
-_GAP = 16  # pixels
+_GAP = 16  # the space between two pictures, in pixels
 
 
 class Svg(str):
-    """SVG text, which a notebook shows as a picture. `a | b` puts two side by side."""
+    """This string holds SVG, which a notebook shows as a picture. `a | b` puts two side by side."""
 
     def __or__(self, other: "Svg") -> "Svg":
         (left, high), (right, other_high) = _size(self), _size(other)

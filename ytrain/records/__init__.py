@@ -1,4 +1,4 @@
-"""Game records: SGF, Little Golem's dialect of it, links and lists of moves."""
+"""This package handles game records: SGF, Little Golem's dialect of it, links and move lists."""
 
 from ytrain.records.reader import parse_record, read_record
 from ytrain.records.record import Move, Record

@@ -1,4 +1,4 @@
-"""Games that are only a list of moves: bare, or after the # of a hexworld or trmph link."""
+"""This module reads lists of moves, either bare or after the # of a hexworld or trmph link."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from ytrain.errors import YtrainError
 from ytrain.records.record import Record, RecordBuilder, check_same_board
 from ytrain.rules import BLACK, WHITE
 
-MAX_LINK = 20_000  # characters, and of a bare list
+MAX_LINK = 20_000  # the limit on the characters in a link, or in a bare list of moves
 
 _SITE = r"(?:hexworld\.org|trmph\.com/hex)"
 _ADDRESS = re.compile(rf"\s*(?:(?:https?://)?(?:www\.)?{_SITE}/\S*#|#[0-9])", re.I)
@@ -20,7 +20,8 @@ _LINK = re.compile(
     r"(?:[ \t]+([br])[ \t]*$)?",
     re.I | re.M,
 )
-# The size, then the view's rotation, mirroring, numbering and colours, which do not concern us.
+# A link's head gives the board's size, and then the view's rotation, mirroring, numbering and
+# colours, which are ignored.
 _HEAD = re.compile(r"([0-9]{1,9}(?:x[0-9]{1,9})?)(?:[rc][0-9]+|[mn])*", re.I)
 _WORD = r"swap(?:-pieces|-sides)?|resign|pass"
 _MOVE = re.compile(rf":[sp]|:[rf][bw]|{_WORD}|[a-z]*[0-9]+|(.+)", re.I | re.S)
@@ -34,12 +35,15 @@ def is_link(text: str) -> bool:
 
 
 def links(text: str) -> Iterator[tuple[str, str]]:
-    """What follows the # of each link in the text, and any letter for its winner."""
+    """Yield the text after the # of each link, with the letter for its winner or else ""."""
     return ((match[1], match[2] or "") for match in _LINK.finditer(text.strip()))
 
 
 def read_link(fragment: str, winner: str, given: Board | None) -> Record:
-    """The moves that the link shows. Those that were taken back, after a second comma, are not."""
+    """Return the game that a link shows, from the two parts that `links` yields.
+
+    Moves after a second comma were taken back, and are left out.
+    """
     if len(fragment) > MAX_LINK:
         raise YtrainError(f"the link is over the limit of {MAX_LINK:,} characters")
     head, played, *_ = f"{unquote(fragment)},".split(",")
@@ -53,12 +57,13 @@ def read_link(fragment: str, winner: str, given: Board | None) -> Record:
 
 
 def bare_moves(text: str) -> list[str]:
-    """The words of a list of moves, without their numbers; none if the text is something else."""
+    """Return the words of a list of moves without the move numbers, or [] for any other text."""
     words = _SEPARATORS.sub(" ", _NUMBERING.sub(" ", text[: MAX_LINK + 1]))
     return words.split() if len(text) <= MAX_LINK and _BARE.fullmatch(words) else []
 
 
 def read_bare(words: list[str], board: Board | None) -> Record:
+    """Return the game that the words from `bare_moves` describe."""
     if board is None:
         raise YtrainError("a list of moves does not name its board; give it, as in board=hex:11")
     return _play(board, words, pie="swap" in "".join(words).lower()).record()

@@ -1,4 +1,7 @@
-"""Read records of any kind that we know. A collection is read as a stream, a game at a time."""
+"""This module reads game records of every supported kind, which it tells apart by content.
+
+A collection of games is read as a stream, one game at a time.
+"""
 
 import io
 import os
@@ -15,10 +18,11 @@ from ytrain.records.record import Record
 from ytrain.records.sgf_reader import read_game
 from ytrain.system.files import open_text, user_path
 
-MAX_BYTES = 8_000_000  # of one game
-SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")  # of the files in a folder that are read
+MAX_BYTES = 8_000_000  # the limit on the size of one game
+SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")  # the kinds of file that are read from a folder
 
-# Replays a game, or says what is wrong with it. So a bad game blocks no other.
+# Calling a stored game replays it, or raises an error that says what is wrong with it. The work is
+# deferred so that one bad game does not block the others.
 StoredGame = Callable[[], Record]
 
 _LINE_OF_SGF = re.compile(r"^[ \t]*\(\s*;", re.M)
@@ -26,21 +30,57 @@ _TOO_LARGE = f"a game is over the limit of {MAX_BYTES:,} bytes"
 
 
 def read_record(source: str | Path, board: Board | None = None, game: int = 1) -> Record:
-    """The main line of a file, a link or a list of moves. A link is only read, never fetched.
+    """Read the main line of one game from a file, a link or a list of moves.
 
-    `board` is for records that cannot name theirs, such as HexGui's games of Y.
-    `game` picks one from a file that holds several, counting from 1.
+    Args:
+        source: The path of a file, a hexworld or trmph link, or a list of moves as text. A link is
+            only parsed, and never fetched.
+        board: The board, for a record that cannot name its own, such as a list of moves or a game
+            of Y from HexGui.
+        game: The game to read from a file that holds several, counting from 1.
+
+    Returns:
+        The game, as a `Record`.
+
+    Raises:
+        YtrainError: If the source cannot be read or has no such game, or the game is malformed, has
+            an illegal move or was not played on `board`.
+
+    Example:
+        >>> record = ytrain.read_record("https://hexworld.org/board/#9,b3:sc6")
+        >>> [move.name for move in record.moves]
+        ['b3', 'swap-pieces', 'c6']
     """
     return pick_game(stored_games(source, board), game, error_prefix(source, board))
 
 
 def parse_record(text: str, board: Board | None = None, game: int = 1) -> Record:
-    """As `read_record`, from the text itself."""
+    """Read the main line of one game from text.
+
+    Args:
+        text: SGF, one or more hexworld or trmph links, or a list of moves.
+        board: The board, for a record that cannot name its own, as in `read_record`.
+        game: The game to read from a text that holds several, counting from 1.
+
+    Returns:
+        The game, as a `Record`.
+
+    Raises:
+        YtrainError: If the text has no such game, or the game is malformed, has an illegal move or
+            was not played on `board`.
+
+    Example:
+        >>> ytrain.parse_record("b2 a1", ytrain.make_board("triangle:4")).position
+        <Position on triangle:4, 2 stones, black to move>
+    """
     return pick_game(_games(io.StringIO(text, None), board), game, "")
 
 
 def stored_games(source: str | Path, board: Board | None = None) -> Iterator[StoredGame]:
-    """At least one, though it may be unreadable."""
+    """Yield each game of a file, a link or a list of moves, without replaying it yet.
+
+    At least one game is yielded, though it may raise an error when it is called.
+    """
     if _is_text(source, board):
         yield from _games(io.StringIO(str(source)), board)
     elif "://" in str(source):
@@ -53,16 +93,21 @@ def stored_games(source: str | Path, board: Board | None = None) -> Iterator[Sto
 
 
 def _is_text(source: str | Path, board: Board | None) -> bool:
+    """Say whether `source` is itself a link or a list of moves, rather than a file's path."""
     pasted = board and isinstance(source, str) and not os.path.exists(user_path(source))
     return move_lists.is_link(str(source)) or bool(pasted and move_lists.bare_moves(str(source)))
 
 
 def error_prefix(source: str | Path, board: Board | None) -> str:
+    """Return the text that names the source in an error, which is empty unless it is a file."""
     return "" if _is_text(source, board) else f"{source}: "
 
 
 def pick_game(games: Iterator[StoredGame], number: int, where: str) -> Record:
-    """The later games are left in `games`."""
+    """Replay the game with this number, counting from 1, and leave the later ones in `games`.
+
+    Any error's message begins with `where`.
+    """
     count = 0
     for count, game in enumerate(games, 1):
         if count == number:
@@ -93,7 +138,11 @@ def _games(file: TextIO, board: Board | None) -> Iterator[StoredGame]:
 
 
 def _sgf_games(text: str, file: TextIO, board: Board | None) -> Iterator[StoredGame]:
-    """`text` is a window on the file, which always reaches past the largest game."""
+    """Yield the games of an SGF collection that starts with `text` and continues in `file`.
+
+    `text` is a sliding window on the file. It is refilled so that it always reaches past the end of
+    the largest game allowed. After a syntax error, reading resumes at the next game's root node.
+    """
     offset, next_root, line, counted = 0, 0, 1, 0
     while True:
         start = sgf_syntax.find_game(text, offset)
@@ -117,7 +166,7 @@ def _sgf_games(text: str, file: TextIO, board: Board | None) -> Iterator[StoredG
             if error.offset is not None:
                 line, counted = line + text.count("\n", counted, error.offset), error.offset
                 cause = f"bad SGF on line {line}: {cause}"
-            # Without a root to go on from, the next line that opens a tree is the best guess.
+            # If no later root was found, the best guess is the next line that opens a game tree.
             again = _LINE_OF_SGF.search(text, max(start + 1, counted))
             game, offset = (
                 _refusal(cause),
@@ -127,6 +176,8 @@ def _sgf_games(text: str, file: TextIO, board: Board | None) -> Iterator[StoredG
 
 
 def _refusal(cause: str) -> StoredGame:
+    """Return a stored game that raises a `YtrainError` with this message when it is called."""
+
     def refuse() -> Record:
         raise YtrainError(cause)
 

@@ -1,7 +1,8 @@
-"""A game as a record tells it, which is looser than the rules.
+"""This module represents a game as a record tells it, which is looser than the rules allow.
 
-Records pass, move out of turn, add and remove stones, and play on after a win. After any of those
-the position counts as a fresh set-up, so that its `moves` can always be replayed by the rules.
+A record may pass, move out of turn, add and remove stones, and play on after a win. After any of
+those, the position counts as a fresh set-up, so that its `moves` can always be replayed by the
+rules.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,43 +19,65 @@ from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, WHITE, Position
 
 Ending = Literal["resign", "time", "forfeit"]
 
-MAX_STEPS = 2_500  # moves and set-ups in a main line
+MAX_STEPS = 2_500  # the limit on the moves and set-ups in a main line
 
 
 @dataclass(frozen=True)
 class Move:
+    """This class holds one move of a record, with the positions before and after it."""
+
     colour: int
     name: str  # a cell's name, "swap-pieces", "swap-sides" or "pass"
-    before: Position  # with this move's colour to move
+    before: Position  # the position before the move, with `colour` to move
     after: Position
     comment: str = ""
 
 
 @dataclass(frozen=True)
 class Record:
-    """The main line of one game."""
+    """A record holds the main line of one game. `read_record` and `parse_record` make one.
+
+    Attributes:
+        moves: The moves in order. Each has a `colour`, a `name`, the positions `before` and `after`
+            it, and a `comment`.
+        position: The position at the end of the main line.
+        black: The name of the player of Black, or "" if it is unknown.
+        white: The name of the player of White, or "" if it is unknown.
+        winner: `BLACK` or `WHITE`, or None if the game has no result.
+        ending: "resign", "time" or "forfeit" if the record says that the game ended off the board,
+            and otherwise None.
+        comment: The comment on the game as a whole, or before its first move.
+        sgf: The whole SGF tree, with its variations, if the record was read from SGF.
+
+    Example:
+        >>> record = ytrain.parse_record("(;GM[11]SZ[5]PB[Ann]RE[B+Resign];B[c3];W[b4])")
+        >>> record.black, record.winner == ytrain.BLACK, record.ending
+        ('Ann', True, 'resign')
+    """
 
     moves: tuple[Move, ...]
-    position: Position  # at the end
-    black: str = ""  # the players' names
+    position: Position
+    black: str = ""
     white: str = ""
     winner: int | None = None
-    ending: Ending | None = None  # how the game ended, if off the board and if the record says
-    comment: str = ""  # on the game as a whole, or before its first move
-    sgf: SgfTree | None = field(default=None, repr=False, compare=False)  # if read from SGF
+    ending: Ending | None = None
+    comment: str = ""
+    sgf: SgfTree | None = field(default=None, repr=False, compare=False)
 
     @property
     def board(self) -> Board:
+        """Return the board that the game was played on."""
         return self.position.board
 
 
 def check_same_board(own: Board, given: Board | None) -> None:
+    """Raise a `YtrainError` if the user has given a board that differs from the record's own."""
     if given is not None and given.digest != own.digest:
         raise YtrainError(f"the game was played on {own.name}, not on {given.name}")
 
 
 class RecordBuilder:
-    """Builds a `Record`, one step at a time."""
+    """This class builds a `Record`, one move or set-up at a time."""
 
     def __init__(self, board: Board, *, pie: bool) -> None:
         self.position = Position.start(board, pie=pie)
@@ -68,7 +91,7 @@ class RecordBuilder:
 
     @contextmanager
     def naming_move(self, colour: int, text: str) -> Iterator[None]:
-        """Errors inside say which move is at fault."""
+        """Add the next move's number, colour and text to any `YtrainError` from the block."""
         number = len(self._moves) + 1
         try:
             yield
@@ -79,7 +102,7 @@ class RecordBuilder:
             ) from None
 
     def set_up(self, changes: Sequence[tuple[int, int]], to_move: int | None) -> None:
-        """Put a colour, or EMPTY, on each of some cells."""
+        """Put a colour or EMPTY on each listed cell, and set `to_move` unless it is None."""
         stones = self.position.stones.copy()
         for cell, colour in changes:
             stones[cell] = colour
@@ -89,6 +112,7 @@ class RecordBuilder:
             self.position = self._arranged(stones, to_move)
 
     def place(self, colour: int, cell: int) -> None:
+        """Play a stone, even out of turn or after the game has been won."""
         before = self._turn(colour)
         if before.winner is None:
             after = before.play(cell)
@@ -98,6 +122,7 @@ class RecordBuilder:
         self._add(before.board.cell_names[cell], before, after)
 
     def swap_pieces(self, colour: int) -> None:
+        """Play the swap in which `colour` takes the first stone, and the opponent moves next."""
         before, first = self._turn(colour), self._stone_to_swap(colour)
         if (cell := before.board.swapped(first)) is None:
             raise YtrainError("pieces cannot be swapped on an oblong board")
@@ -107,16 +132,18 @@ class RecordBuilder:
         self._add("swap-pieces", before, after)
 
     def swap_sides(self, colour: int) -> None:
+        """Play the swap in which the players exchange colours, so `colour` is still to move."""
         self._stone_to_swap(colour)
         before = self._turn(colour)
         self._add("swap-sides", before, replace(before, moves=(), pie=False))
 
     def skip(self, colour: int) -> None:
+        """Record a pass."""
         before = self._turn(colour)
         self._add("pass", before, replace(before, to_move=1 - colour, moves=(), pie=False))
 
     def end(self, winner: int, ending: Ending | None) -> None:
-        """Note a result. The first one stands, and a win on the board outranks it."""
+        """Note a result. The first result stands, but a win on the board outranks it."""
         self._result = self._result or (winner, ending)
 
     def record(self, black: str = "", white: str = "") -> Record:
@@ -125,6 +152,7 @@ class RecordBuilder:
         return Record(tuple(self._moves), self.position, black, white, winner, ending)
 
     def _turn(self, colour: int) -> Position:
+        """Return the position with `colour` to move, as a fresh set-up if that is out of turn."""
         if colour == self.position.to_move:
             return self.position
         return replace(self.position, to_move=colour, moves=(), pie=False)

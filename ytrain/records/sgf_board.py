@@ -1,4 +1,4 @@
-"""Which board an SGF game was played on, and how it names the cells."""
+"""This module works out which board an SGF game was played on, and how it names the cells."""
 
 import re
 import string
@@ -12,22 +12,29 @@ from ytrain.boards.grids import grid_name, grid_place
 from ytrain.errors import YtrainError
 from ytrain.records.record import check_same_board
 
-VERSION = 1  # of our own properties: YV holds it, YB a board's name, and YD a board file
+# This is the version of ytrain's own SGF properties. YV holds the version, YB a board's name, and
+# YD a whole board file.
+VERSION = 1
 
 Naming = Literal["plain", "hexgui-y"]
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A board, with one program's names for its cells."""
+    """This class translates between a board's cells and one program's names for them.
+
+    Under the naming "hexgui-y", HexGui's cell (x, y) is the triangle's cell (x, y - x).
+    """
 
     board: Board
     naming: Naming
 
     def one(self, text: str) -> int:
+        """Return the index of the cell that an SGF value names."""
         name = text.strip().lower()
-        if self.board.shape and re.fullmatch("[a-zA-Z]{2}", text.strip()):  # column, then row
-            # SGF counts on from z in capitals.
+        # Two letters give the column and then the row.
+        if self.board.shape and re.fullmatch("[a-zA-Z]{2}", text.strip()):
+            # SGF's coordinates go on from z with capitals, so case matters on a large board.
             letters = text.strip() if max(self.board.shape) > 26 else name
             name = grid_name(*map(string.ascii_letters.index, letters))
         if self.naming == "hexgui-y" and (place := grid_place(name)):
@@ -38,7 +45,10 @@ class Cells:
         return self.board.cell(name)
 
     def names(self, lettered: bool) -> tuple[str, ...]:
-        """What `one` reads as each cell. `lettered` asks for two letters, column then row."""
+        """Return a name for each cell that `one` reads back as that cell.
+
+        `lettered` asks for names of two letters, the column and then the row.
+        """
         if not self.board.shape or (self.naming == "plain" and not lettered):
             return self.board.cell_names
         places = [place for name in self.board.cell_names if (place := grid_place(name))]
@@ -49,7 +59,7 @@ class Cells:
         return tuple(grid_name(x, y) for x, y in places)
 
     def many(self, text: str) -> list[int]:
-        """The cells of one set-up value, which may be a rectangle such as a1:c2."""
+        """Return the cells of one set-up value, which may be a rectangle such as a1:c2."""
         first, colon, last = text.partition(":")
         if not colon:
             return [self.one(text)] if text.strip() else []
@@ -61,8 +71,13 @@ class Cells:
 
 
 def cells_of_game(root: dict[str, str], given: Board | None) -> Cells:
+    """Return the board and the cell naming that a game's root properties imply.
+
+    `given` is the user's board, if there is one. It must agree with what the record says.
+    """
     game = root.get("GM", "").lower()
-    if game == "1" and (given is None or given.family != "hex"):  # as KataGo's Hex forks write
+    # GM[1] means Go, but KataGo's Hex forks write it too.
+    if game == "1" and (given is None or given.family != "hex"):
         size = root.get("SZ", "11")[:9].replace(":", "x")
         raise YtrainError(f"GM[1] is Go; if this is a game of Hex, give board=hex:{size}")
     if game not in ("", "1", "11", "hex", "y"):
@@ -93,6 +108,7 @@ def cells_of_game(root: dict[str, str], given: Board | None) -> Cells:
 
 
 def _own_board(root: dict[str, str]) -> Board:
+    """Return the board that ytrain's own property YD or YB gives."""
     if "YD" in root:
         try:
             return board_from_json(parse_json(root["YD"]))

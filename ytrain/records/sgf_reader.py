@@ -1,4 +1,4 @@
-"""From the nodes of an SGF main line to a record."""
+"""This module replays the main line of a parsed SGF game as a `Record`."""
 
 import bisect
 import re
@@ -13,7 +13,7 @@ from ytrain.records.sgf_syntax import Item, Node, main_line
 from ytrain.records.sgf_tree import SgfTree, own_words
 from ytrain.rules import BLACK, EMPTY, WHITE
 
-MAX_SET_UP = 10_000  # cells that one game's set-up properties may name
+MAX_SET_UP = 10_000  # the limit on the cells that one game's set-up properties may name
 
 _SWAPS = ("swap", "swap-pieces", "swap-sides")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,19 +22,26 @@ _ENDINGS: dict[str, Ending] = {"r": "resign", "t": "time", "f": "forfeit"}
 
 
 class _Tagged(NamedTuple):
+    """This class holds a move as the SGF gives it: the colour of its B or W tag, and its text."""
+
     colour: int
     text: str
 
 
 def read_game(items: list[Item], given: Board | None) -> Record:
+    """Replay a parsed game's main line, allowing for the dialect of the program that wrote it.
+
+    `given` is the user's board, if there is one.
+    """
     line = main_line(items)
     nodes = list(line.values())
-    # Game information belongs in the root, but is met in later nodes too. The first value stands.
+    # Game information belongs in the root, but some files have it in later nodes. The first value
+    # of each property stands.
     root = {name: _plain(values[0]) for node in reversed(nodes) for name, values in node.items()}
     moves = [move for node in nodes for move in _moves(node, flip=False)]
     little_golem = _is_little_golem(root, moves)
     cells = cells_of_game(root, given)
-    # morat's White moves first and joins the rows, as Black does everywhere else.
+    # In the program morat, White moves first and joins the rows, as Black does everywhere else.
     flip = little_golem or root.get("AP", "").lower().startswith("morat-hex")
     swapped = any(move.text in _SWAPS for move in moves)
     builder = RecordBuilder(
@@ -66,7 +73,7 @@ def read_game(items: list[Item], given: Board | None) -> Record:
 
 
 def _with_comments(record: Record, line: dict[int, Node], places: list[int]) -> Record:
-    """A comment belongs to the last move that was played by then."""
+    """Return the record with each comment attached to the last move played by that node."""
     found: dict[int, list[str]] = {}
     for place, node in line.items():
         for text in (*node.get("GC", ()), *node.get("C", ())):
@@ -81,7 +88,7 @@ def _with_comments(record: Record, line: dict[int, Node], places: list[int]) -> 
 
 
 def _plain(value: str) -> str:
-    """One line, with no control codes that could reach a terminal."""
+    """Return the value as one line, with no control codes that could reach a terminal."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value).strip()
 
 
@@ -100,7 +107,10 @@ def _move_text(value: str) -> str:
 
 
 def _is_little_golem(root: dict[str, str], moves: list[_Tagged]) -> bool:
-    """Little Golem tags the first mover W, though it is Black, and writes cells as two letters."""
+    """Say whether a game is in Little Golem's dialect.
+
+    Little Golem tags the first mover W, though it is Black, and writes cells as two letters.
+    """
     if not moves or moves[0].colour != WHITE:
         return False
     from_site = "littlegolem" in root.get("SO", "").lower()
@@ -111,6 +121,7 @@ def _is_little_golem(root: dict[str, str], moves: list[_Tagged]) -> bool:
 
 
 def _changes(node: Node, cells: Cells, allowance: int) -> list[tuple[int, int]]:
+    """Return a node's set-up as pairs of a cell and a colour, and refuse more than `allowance`."""
     changes: list[tuple[int, int]] = []
     for name, colour in (("AE", EMPTY), ("AB", BLACK), ("AW", WHITE)):
         for value in node.get(name, ()):
@@ -133,8 +144,10 @@ def _to_move(node: Node) -> int | None:
 
 
 def _play(builder: RecordBuilder, cells: Cells, move: _Tagged, keeps_stone: bool) -> None:
+    """Add one move to the record. With `keeps_stone`, any word for a swap means swap-sides."""
     colour, text = move
-    # Older programs wrote the other two words for swap-sides; their name or the next mover tells.
+    # Older programs wrote "swap" or "swap-pieces" for swap-sides. The caller tells that from the
+    # program's name, or from the same colour moving again.
     if text == "swap-sides" or (text in _SWAPS and keeps_stone):
         builder.swap_sides(colour)
     elif text in _SWAPS:

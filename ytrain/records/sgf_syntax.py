@@ -1,4 +1,7 @@
-"""SGF's grammar: trees of nodes of properties, as programs and mail really leave them."""
+"""This module parses and formats SGF, in which a game is a tree of nodes that hold properties.
+
+The parser tolerates the faults that real programs and e-mail leave in a file.
+"""
 
 import itertools
 import re
@@ -6,36 +9,40 @@ from collections.abc import Iterable
 
 from ytrain.errors import YtrainError
 
-Node = dict[str, list[str]]
+Node = dict[str, list[str]]  # a node's values, by the name of their property
 # A game is a flat list of its nodes and parentheses, as it may nest too deep for recursion.
 Item = Node | str
 
 MAX_DEPTH = 2_000  # some programs open a variation for every move
-MAX_TOKENS = 500_000  # nodes, names and values in one game
+MAX_TOKENS = 500_000  # the limit on the nodes, names and values in one game
 
-# A root node. Inside a comment, its bracket would be escaped.
+# This matches the start of a root node. It cannot match inside a comment, where its closing bracket
+# would be escaped.
 ROOT = re.compile(r"\(\s*+;\s*+(?:[A-Z]++\[[^\]]{0,200}+\]\s*+){0,8}?FF\[\d\]")
 
 _OPENING = re.compile(r"\(\s*+[;(][\s;(]*+([A-Za-z]++\s*+\[|\)|\Z)?")
-# A remark in parentheses, a mark, a name, or anything else.
+# A token is a remark in parentheses, a punctuation mark, a property's name, or a run of other text.
 _TOKEN = re.compile(r"\([^;()\[\]]*+\)|([();\[\]])|([A-Za-z]++)(\s*+\[)?|[^();\[\]A-Za-z]++")
 _VALUE = re.compile(r"(?:[^\\\]]++|\\.)*+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:\r?\n|(.))", re.DOTALL)
 _PROPERTY = r"[\s;()]*+[A-Z]{1,2}\[[^\\\[\]]*+\]"
 _END_OF_GAME = r"\s*+\)[\s)]*+(?:\Z|\(\s*;)"
-# Where a value should have closed. In GBK and Shift-JIS, half of a character can be a backslash,
-# which hides the bracket; and in a misjudged encoding the bracket can be half of a character.
+# This finds where a value should have closed. In GBK and Shift-JIS, the second byte of a character
+# can be a backslash, which escapes the closing bracket. In a misjudged encoding, the bracket itself
+# can be swallowed as half of a character.
 _HIDDEN_END = re.compile(
     rf"(?<=[^\x00-\x7f])(?:\\\])?(?={_PROPERTY}|{_END_OF_GAME})|\\\](?=(?:PW|SZ)\[\w*\])"
 )
-# Little Golem does not escape a ] in a name, and half of a character can be one too.
+# This matches the rest of a value after a stray ]. Little Golem does not escape a ] in a name, and
+# half of a two-byte character can also read as one.
 _REST_OF_TEXT = re.compile(r"(?!\s*\))[^\[]*\]")
+# This matches a move that follows the end of a game, and so would be lost.
 _LOST_MOVE = re.compile(r"[^(]*?;\s*+[BW]\[")
-_OF_CELLS = ("B", "W", "AB", "AW", "AE")
+_CELL_PROPERTIES = ("B", "W", "AB", "AW", "AE")  # the properties whose values are cells
 
 
 class SgfError(YtrainError):
-    """`offset` is where in the text."""
+    """This error reports bad SGF. `offset` is the fault's index in the text, if that is known."""
 
     def __init__(self, cause: str, offset: int | None = None) -> None:
         super().__init__(cause)
@@ -47,18 +54,21 @@ def escape(value: str) -> str:
 
 
 def find_game(text: str, offset: int = 0) -> int | None:
-    """Text around the games, such as a mail header or a smiley, is skipped."""
+    """Return where the next game starts, at or after `offset`, or None if there is none.
+
+    Text around the games, such as a mail header or a smiley, is skipped.
+    """
     return next((m.start() for m in _OPENING.finditer(text, offset) if m[1] is not None), None)
 
 
 def main_line(items: Iterable[Item]) -> dict[int, Node]:
-    """The nodes of the first variation, by their places among the items."""
+    """Return the nodes of the first variation, keyed by their indices in `items`."""
     first = itertools.takewhile(lambda item: item != ")", items)
     return {place: item for place, item in enumerate(first) if isinstance(item, dict)}
 
 
 def game_text(items: Iterable[Item]) -> str:
-    """With a node to a line."""
+    """Format a game as SGF text, with one node on each line."""
     lines = (item if isinstance(item, str) else _node_text(item) + "\n" for item in items)
     return "".join(lines) + "\n"
 
@@ -67,12 +77,15 @@ def _node_text(node: Node) -> str:
     return ";" + "".join(
         name + "".join(f"[{escape(value)}]" for value in values)
         for name, values in node.items()
-        if name  # stray words leave a property with none
+        if name  # stray words can leave a property with no name
     )
 
 
 def parse_game(text: str, offset: int, end: int) -> tuple[list[Item], int]:
-    """A game with all its variations, and the offset of its end."""
+    """Parse the game at `offset`, with all its variations, reading no further than `end`.
+
+    Return its items, and the offset just after it.
+    """
     items: list[Item] = []
     node: Node | None = None
     name, depth = None, 0
@@ -104,11 +117,11 @@ def parse_game(text: str, offset: int, end: int) -> tuple[list[Item], int]:
 
 
 def _value(text: str, start: int, end: int, name: str) -> tuple[str, int]:
-    """The value that begins at `start`, and the offset after it."""
+    """Return the unescaped value that begins at `start`, and the offset just after it."""
     body = _VALUE.match(text, start, end)
     assert body is not None
     close = body.end()
-    if name not in _OF_CELLS:
+    if name not in _CELL_PROPERTIES:
         if hidden := _HIDDEN_END.search(text, start, min(close + 1, end)):
             return _ESCAPE.sub(r"\1", text[start : hidden.start()]), hidden.end()
         if rest := _REST_OF_TEXT.match(text, close + 1, end):
@@ -119,10 +132,13 @@ def _value(text: str, start: int, end: int, name: str) -> tuple[str, int]:
 
 
 def _has_node(text: str, name: str) -> bool:
-    """Then its last bracket may be that of a damaged move."""
+    """Say whether the text after a value ends like a move that has lost its opening bracket.
+
+    If so, its last bracket may belong to that move, and must not be taken for the value's end.
+    """
     return name not in ("PB", "PW") and re.search(r";\s*[BW]?\w*\]$", text, re.ASCII) is not None
 
 
 def _property_name(name: str) -> str:
-    """Old files spell names out, as in AddBlack, where only the capitals count."""
+    """Return a property's short name. Old files spell names out, as in AddBlack for AB."""
     return name.upper() if len(name) <= 2 else "".join(filter(str.isupper, name))

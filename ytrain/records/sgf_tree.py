@@ -1,4 +1,4 @@
-"""A game's whole SGF, kept so that remarks and variations can be added and nothing else changes."""
+"""This module adds remarks and variations to a game's SGF, and leaves the rest unchanged."""
 
 import re
 from collections import defaultdict
@@ -8,36 +8,46 @@ from dataclasses import dataclass
 from ytrain.records.sgf_syntax import Item, Node, main_line
 from ytrain.rules import SWAP
 
-# Our remarks are lines of a comment that start like this, so a later review can replace them.
+# Ginny's remarks are comment lines that start like this, so that a later review can replace them.
 SIGNATURE = "Ginny (sims={}): "
 _REMARK = re.compile(r"\n*^Ginny \(sims=[0-9]+\): .*", re.M)
 
 
 def own_words(comment: str) -> str:
+    """Return a comment without the remarks that a review by Ginny added to it."""
     return _REMARK.sub("", comment)
 
 
 @dataclass(frozen=True)
 class Variation:
-    colour: int  # who starts it
-    moves: Sequence[int]  # cells or SWAP
+    """A variation is a line of play to show as an alternative to one move of the game."""
+
+    colour: int  # the player who makes its first move
+    moves: Sequence[int]  # each a cell's index or SWAP
     remark: str
 
 
 @dataclass(frozen=True)
 class SgfTree:
-    """What is added follows the dialect of the program that wrote the rest."""
+    """This class holds a game's whole SGF, with the dialect of the program that wrote it.
+
+    Anything that is added to the game follows that dialect.
+    """
 
     items: Sequence[Item]
-    places: Sequence[int]  # among the items, of each move of the main line
+    places: Sequence[int]  # the index in `items` of each move of the main line
     cell_names: Sequence[str]
     swap: str | None  # the word for swap-pieces, if the dialect has one
-    tags: str  # for Black and White
+    tags: str  # the tags of Black's and White's moves: "BW" or "WB"
 
     def annotated(
         self, remarks: Mapping[int, str], variations: Mapping[int, Variation]
     ) -> list[Item]:
-        """Both are by move number. Remark 0 is on the game, and a variation replaces its move."""
+        """Return the game's items with remarks and variations added, in place of earlier remarks.
+
+        Both mappings are keyed by move number, from 1. Remark 0 is on the whole game. A variation
+        branches off as an alternative to its move.
+        """
         items, line = list(self.items), main_line(self.items)
         places = [min(line), *self.places]
         added: dict[int, list[str]] = defaultdict(list)
@@ -55,7 +65,7 @@ class SgfTree:
             if variation.remark in known or place == places[0] or not _is_one_move(line[place]):
                 continue
             branch, start = ["(", *self._nodes(variation), ")"], opened[place]
-            if start == place - 1:  # the move has variations already, and ours goes last
+            if start == place - 1:  # the move has variations already, and the new one goes last
                 before[closed[opened[start]]] += branch
             else:
                 before[place].append("(")
@@ -67,25 +77,29 @@ class SgfTree:
         for turn, move in enumerate(variation.moves, variation.colour):
             name = self.swap if move == SWAP else self.cell_names[move]
             nodes.append({self.tags[turn % 2]: [name or "swap-sides"]})
-            if name is None:  # the rest would be a mirror image
+            if name is None:  # after swap-sides, the rest of the line would be a mirror image
                 break
         return [{**nodes[0], "C": [variation.remark]}, *nodes[1:]]
 
 
 def _commented(node: Node, remarks: list[str]) -> Node:
+    """Return the node with `remarks` in its comment, in place of Ginny's earlier remarks."""
     parts = [*map(own_words, node.get("C", ())), "\n".join(remarks)]
     rest = {name: values for name, values in node.items() if name != "C"}
     return {**rest, "C": ["\n\n".join(filter(None, parts))]} if any(parts) else rest
 
 
 def _is_one_move(node: Node) -> bool:
-    """Otherwise a variation beside it would start from another position."""
+    """Say whether a node holds exactly one move and no set-up stones.
+
+    A variation beside any other node would start from the wrong position.
+    """
     moves = len(node.get("B", ())) + len(node.get("W", ()))
     return moves == 1 and node.keys().isdisjoint(("AB", "AW", "AE"))
 
 
 def _enclosing(items: Sequence[Item]) -> tuple[dict[int, int], dict[int, int]]:
-    """Where the parenthesis around each item opens, and where each one that opens closes."""
+    """Return two maps of indices: from each item to its enclosing "(", and from "(" to its ")"."""
     opened, closed, stack = {}, {}, [0]
     for place, item in enumerate(items):
         opened[place] = stack[-1]

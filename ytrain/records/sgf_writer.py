@@ -1,4 +1,4 @@
-"""Write a game as SGF."""
+"""This module writes games as SGF."""
 
 import json
 
@@ -24,10 +24,23 @@ def game_sgf(
     winner: int | None = None,
     ending: Ending | None = None,
 ) -> str:
-    """The game that led to `position`. Several such texts, joined, make an SGF collection.
+    """Format the game that led to a position as SGF.
 
-    `black` and `white` are the players' names. `winner` and `ending` are for a game that ended
-    off the board.
+    Args:
+        position: The game's last position. Its moves since the start or the set-up are written.
+        black: The name of the player of Black.
+        white: The name of the player of White.
+        winner: `BLACK` or `WHITE`, for a game that ended off the board. A win on the board
+            overrides this and `ending`.
+        ending: How such a game ended: "resign", "time" or "forfeit".
+
+    Returns:
+        The SGF text. Several such texts, joined, make an SGF collection.
+
+    Example:
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:4")).play("b2").play("a1")
+        >>> ytrain.game_sgf(position).splitlines()[-1]
+        ';B[b2];W[a1])'
     """
     if position.winner is not None:
         winner, ending = position.winner, None
@@ -46,7 +59,7 @@ def game_sgf(
 
 
 def record_tree(record: Record) -> SgfTree:
-    """The SGF that the record came from, or else all its moves, passes and set-ups included."""
+    """Return the SGF that a record came from, or build one of its moves, passes and set-ups."""
     if record.sgf:
         return record.sgf
     items: list[Item] = ["(", {name: [text] for name, text in _header(record).items()}]
@@ -54,7 +67,8 @@ def record_tree(record: Record) -> SgfTree:
     for move in record.moves:
         items += _changes(position, move.before, whose_turn=last is None)
         if last and last.name == "swap-pieces" and last.colour == move.colour:
-            items.append({"BW"[1 - move.colour]: ["pass"]})  # or it would read as swap-sides
+            # Without a pass between them, the swap would be read back as swap-sides.
+            items.append({"BW"[1 - move.colour]: ["pass"]})
         places.append(len(items))
         items.append({"BW"[move.colour]: [move.name]})
         position, last = move.after, move
@@ -63,7 +77,10 @@ def record_tree(record: Record) -> SgfTree:
 
 
 def _changes(old: Position, new: Position, whose_turn: bool) -> list[Node]:
-    """A set-up node, if one is needed."""
+    """Return a list of the one set-up node that turns `old` into `new`, or [] if none is needed.
+
+    With `whose_turn`, a change in the player to move is enough to need a node.
+    """
     names, changed = np.array(new.board.cell_names), old.stones != new.stones
     node = {
         name: cells
@@ -95,13 +112,14 @@ def _board_properties(board: Board) -> dict[str, str]:
     if board.family == "hex":
         return {"GM": "11", "SZ": str(columns) if columns == rows else f"{columns}:{rows}"}
     properties = {"GM": "y", "SZ": str(columns), "YV": str(VERSION)}
-    if board.family not in FAMILIES.built_in:  # so that it opens without any plug-in
+    # The record carries the whole board, so that it opens without any plug-in or board file.
+    if board.family not in FAMILIES.built_in:
         return properties | {"YD": json.dumps(board_to_json(board), separators=(",", ":"))}
     return properties | {"YB": board.name}
 
 
 def _set_up(position: Position, first: int) -> str:
-    """A node for the stones that stood before the first move, if the game needs one."""
+    """Return a node for the stones and the turn before the first move, or "" if none is needed."""
     if SWAP in position.moves:  # only a game from the empty board has a swap
         return ""
     stones, names = position.stones.copy(), position.board.cell_names

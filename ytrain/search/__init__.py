@@ -1,1 +1,1 @@
-"""Tree search: Gumbel for self-play, PUCT with proofs for play."""
+"""This package holds the searches: `selfplay` for training, `puct` for play, and the `solver`."""

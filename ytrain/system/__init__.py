@@ -1,1 +1,1 @@
-"""Files, signals, and the process itself."""
+"""This package deals with the operating system: files, signals, memory and the process."""

@@ -1,4 +1,4 @@
-"""Reading the text files that users bring, and writing files that are never left half done."""
+"""This module reads users' text files, and writes files so that none is left half written."""
 
 import io
 import os
@@ -11,7 +11,8 @@ import chardet
 
 from ytrain.errors import YtrainError
 
-# What editors and game servers save. Among fewer, a short file is less often mistaken.
+# These are the encodings that editors and game servers save in. With fewer candidates, the encoding
+# of a short file is less often misjudged.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "gb18030"),
@@ -20,7 +21,10 @@ _SAMPLE_BYTES = 1 << 20
 
 
 def user_path(path: str | Path) -> Path:
-    """With `~` expanded. Unlike `Path.expanduser`, it takes a name such as `~old.sgf` as it is."""
+    """Return the path with `~` expanded.
+
+    Unlike `Path.expanduser`, this leaves a name such as `~old.sgf` as it is, and does not fail.
+    """
     return Path(os.path.expanduser(path))
 
 
@@ -31,7 +35,10 @@ def cache_folder() -> Path:
 
 @contextmanager
 def open_text(path: str | Path, what: str) -> Iterator[TextIO]:
-    """A user's file, with plain newlines. `what` names its kind in errors, as in "board file"."""
+    """Open a user's text file for reading, detecting its encoding and normalising its newlines.
+
+    `what` names the kind of file in errors, as in "board file".
+    """
     try:
         with io.BufferedReader(io.FileIO(user_path(path)), _SAMPLE_BYTES) as file:
             found = chardet.detect(
@@ -46,6 +53,7 @@ def open_text(path: str | Path, what: str) -> Iterator[TextIO]:
 
 
 def read_text(path: str | Path, what: str, max_bytes: int) -> str:
+    """Return the text that `open_text` reads, and refuse more than `max_bytes` characters."""
     with open_text(path, what) as file:
         if len(text := file.read(max_bytes + 1)) > max_bytes:
             raise YtrainError(f"the {what} {path} is over the limit of {max_bytes:,} bytes")
@@ -53,6 +61,7 @@ def read_text(path: str | Path, what: str, max_bytes: int) -> str:
 
 
 def make_folder(path: str | Path) -> Path:
+    """Create a folder and its parents if they do not exist, and return its path."""
     folder = user_path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -64,7 +73,7 @@ def make_folder(path: str | Path) -> Path:
 
 
 def write_atomic(path: str | Path, content: bytes | str) -> None:
-    """Write under a temporary name, then rename: a reader sees the old file or the new one."""
+    """Write a file under a temporary name and then rename it, so that no reader sees a part."""
     path = user_path(path)
     temporary = make_folder(path.parent) / f".{path.name}.{os.getpid()}.tmp"
     try:

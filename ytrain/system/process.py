@@ -1,4 +1,4 @@
-"""This process's environment variables, standard error and share of the machine."""
+"""This module handles the process's environment variables, standard error and usable cores."""
 
 import math
 import os
@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ytrain.errors import YtrainError
 
-# A container's quota and period, under cgroup versions 2 and 1.
+# These files hold a container's CPU quota and its period, under cgroup versions 2 and 1.
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
 @contextmanager
 def environment(**values: str | None) -> Iterator[None]:
-    """Set these variables for the length of the block; None unsets one."""
+    """Set these environment variables until the block ends. A value of None unsets one."""
     before = {name: os.environ.get(name) for name in values}
     set_environment(values)
     try:
@@ -33,10 +33,10 @@ def set_environment(values: Mapping[str, str | None]) -> None:
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The cores that this process may use, under `taskset` or a container's limit."""
+    """Return the number of cores that this process may use, under `taskset` or in a container."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     for names in _QUOTA_FILES:
-        with suppress(OSError, ValueError):  # no such file, or "max"
+        with suppress(OSError, ValueError):  # the file is missing, or the quota is "max"
             quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
             if quota > 0:
                 return min(cores or 1, math.ceil(quota / period))
@@ -44,12 +44,13 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 def say(message: str) -> None:
+    """Print a message for the user on standard error."""
     with suppress(OSError):  # a closed terminal must not keep the work from being saved
         print(message, file=sys.stderr, flush=True)
 
 
 def require_supported_platform() -> None:
-    """Signals, process groups and inherited sockets are used as POSIX has them."""
+    """Refuse all but Linux and macOS, as ytrain needs POSIX signals, process groups and sockets."""
     if sys.platform not in ("linux", "darwin"):
         raise YtrainError(
             f"ytrain runs on Linux and macOS, not {sys.platform}; on Windows, use WSL"

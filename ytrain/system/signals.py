@@ -1,4 +1,4 @@
-"""Turn Ctrl-C, SIGTERM and a closed terminal into a request to stop."""
+"""This module turns Ctrl-C, SIGTERM and a closed terminal into a request to stop."""
 
 import signal
 import threading
@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-_INSIST_SECONDS = 5  # wrappers such as `timeout` deliver one signal twice
+# A second signal forces a stop only this long after the first, because wrappers such as `timeout`
+# deliver one signal twice.
+_FORCE_AFTER_SECONDS = 5
 
 
 class Stop:
-    """A signal only raises a flag, so that the loop saves a consistent state.
+    """This flag records a request to stop, so that a loop can first save a consistent state.
 
-    Another, some seconds later, stops at once.
+    The first signal only sets the flag. Another one, some seconds later, raises KeyboardInterrupt.
     """
 
     def __init__(self) -> None:
@@ -23,11 +25,12 @@ class Stop:
         return self._first is not None
 
     def listening(self) -> AbstractContextManager[None]:
-        return _handled(self._note)
+        """Return a context manager within which signals set this flag."""
+        return _handled(self._on_signal)
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
-        """For slow work during which there is nothing to save."""
+        """Let the first signal interrupt the block, for slow work that has nothing to save."""
         if self.requested():
             raise KeyboardInterrupt
         self._at_once = True
@@ -36,22 +39,23 @@ class Stop:
         finally:
             self._at_once = False
 
-    def _note(self, *_: object) -> None:
+    def _on_signal(self, *_: object) -> None:
         self._first = self._first or time.monotonic()
-        if self._at_once or time.monotonic() - self._first > _INSIST_SECONDS:
+        if self._at_once or time.monotonic() - self._first > _FORCE_AFTER_SECONDS:
             self._at_once = False
             raise KeyboardInterrupt
 
 
 def ending_as_interrupt() -> AbstractContextManager[None]:
-    """Make SIGTERM and a closed terminal act as Ctrl-C."""
+    """Return a context manager within which SIGTERM and a closed terminal act as Ctrl-C."""
     return _handled(signal.default_int_handler)
 
 
 @contextmanager
 def _handled(handler: Callable[..., object]) -> Iterator[None]:
+    """Handle the stop signals with `handler` until the block ends, if this is the main thread."""
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, SIGHUP must stay ignored
         numbers.append(signal.SIGHUP)
     on_main = threading.current_thread() is threading.main_thread()
     before = {number: signal.signal(number, handler) for number in numbers if on_main}

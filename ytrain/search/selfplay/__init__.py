@@ -1,1 +1,1 @@
-"""The searches that choose moves and make training targets in self-play."""
+"""This package holds the searches that choose moves and make training targets in self-play."""

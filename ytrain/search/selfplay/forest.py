@@ -1,7 +1,11 @@
-"""The trees of Gumbel search and of PUCT, for many games that each go at their own pace.
+"""This module grows the trees of Gumbel search and of PUCT, for many games at once.
 
-A game keeps its last tree beside the present one. The statistics start afresh at every move, as
-sequential halving needs, but a position that either tree has evaluated costs nothing again.
+Each game goes at its own pace. `find_leaves` runs its simulations until one reaches a position that
+needs the network, and `expand_leaves` then stores the network's answers for all the games.
+
+A game keeps its previous move's tree beside the current one. The visit counts start afresh at every
+move, as sequential halving requires, but a position that either tree has evaluated is not sent to
+the network again.
 """
 
 from typing import NamedTuple
@@ -17,15 +21,15 @@ from ytrain.search.selfplay.puct import add_noise, draw_move, puct_move
 NONE = -1
 NODE = np.dtype(
     [
-        ("key", "i8"),  # a hash of the stones placed since the game began
+        ("key", "i8"),  # a Zobrist hash of the stones placed since the game began
         ("estimate", "f8"),  # the network's value, for the player about to move
-        ("total", "f8"),  # of the values of all visits
+        ("total", "f8"),  # the sum of the values of all visits, for the same player
         ("visits", "i4"),
         ("parent", "i4"),
-        ("child", "i4"),
-        ("sibling", "i4"),
-        ("move", "i4"),
-        ("decided", "?"),
+        ("child", "i4"),  # the first child, or NONE
+        ("sibling", "i4"),  # the parent's next child, or NONE
+        ("move", "i4"),  # the move that leads here from the parent
+        ("decided", "?"),  # whether the result is certain, so that the search goes no deeper
     ],
     align=True,
 )
@@ -33,41 +37,45 @@ STONE_KEYS = np.random.default_rng(0).integers(-(2**63), 2**63, (2, MAX_CELLS))
 
 
 class Forest(NamedTuple):
-    """Arrays indexed by game. Where there is a second index of 2, `half` picks the present tree."""
+    """A forest holds the search state of all the games, in arrays that are indexed by game.
+
+    Where an array's second axis has length 2, it holds the current and the previous tree.
+    """
 
     nodes: np.ndarray  # [game, 2, node]
-    logits: np.ndarray  # [game, 2, node, cell]
-    sizes: np.ndarray  # [game, 2]
-    half: np.ndarray
-    stones: np.ndarray  # [game, cell], at the root
-    to_move: np.ndarray
-    key: np.ndarray
+    logits: np.ndarray  # [game, 2, node, cell], the network's policy logits
+    sizes: np.ndarray  # [game, 2], the number of nodes in each tree
+    half: np.ndarray  # which of a game's two trees is the current one
+    stones: np.ndarray  # [game, cell], the stones at the root
+    to_move: np.ndarray  # the player to move at the root
+    key: np.ndarray  # the root's hash
     noise: np.ndarray  # [game, cell], the Gumbel noise by which the move is drawn
-    gammas: np.ndarray  # [game, cell], for PUCT's Dirichlet noise
+    gammas: np.ndarray  # [game, cell], the gamma variates for PUCT's Dirichlet noise
     schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
-    # The results, once a game's search has ended:
+    # The remaining arrays hold the results, once a game's search has ended.
     move: np.ndarray
-    root_results: np.ndarray  # [game, 3]: the value, the move's value, and 1 for a win
+    root_results: np.ndarray  # [game, 3]: the root's value, the move's, and 1 if it wins at once
     policy: np.ndarray  # [game, cell]
-    visits: np.ndarray  # [game, cell]; while it searches, those of the node in hand
-    values: np.ndarray  # [game, cell], of the moves that have visits
+    visits: np.ndarray  # [game, cell]; during a search, the current node's visits to each move
+    values: np.ndarray  # [game, cell], the mean value of each move that has visits
 
 
 class Rule(NamedTuple):
-    """How a simulation chooses its moves."""
+    """A rule says how a simulation chooses its moves: by Gumbel search or by PUCT."""
 
     is_puct: bool
-    value_scale: float = 0.0  # these two are Gumbel search's...
-    least_spread: float = 0.0
-    exploration: float = 0.0  # ...and these two are PUCT's
-    noise_share: float = 0.0
+    value_scale: float = 0.0  # for Gumbel search only
+    least_spread: float = 0.0  # for Gumbel search only
+    exploration: float = 0.0  # for PUCT only
+    noise_share: float = 0.0  # for PUCT only
 
 
 @compiled_in_place
 def find_leaves(forest: Forest, batch: Batch, rule: Rule) -> None:
     """Search each game until it needs the network, and put that position into `batch`.
 
-    A game that is not `wanted` afterwards has its results ready.
+    If `batch.wanted` is False for a game afterwards, its search has ended and its results are
+    ready.
     """
     for game in range(len(forest.half)):
         stones = batch.stones[batch.starts[game] : batch.starts[game + 1]]
@@ -77,7 +85,11 @@ def find_leaves(forest: Forest, batch: Batch, rule: Rule) -> None:
 
 @compiled_in_place
 def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
-    """Returns the player to move in the new leaf, or NONE when the search has ended."""
+    """Run one game's simulations until one of them reaches a leaf that needs the network.
+
+    Return the player to move at that leaf, whose position is left in `stones`. If no simulation is
+    left, store the results in the forest and return NONE.
+    """
     half, cells = forest.half[game], len(stones)
     nodes, logits = forest.nodes[game, half], forest.logits[game, half]
     policy, noise = forest.policy[game, :cells], forest.noise[game, :cells]
@@ -88,9 +100,9 @@ def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
         mover, key = int(forest.to_move[game]), forest.key[game]
         parent, move, index = NONE, NONE, 0 if forest.sizes[game, half] else NONE
         while index != NONE and (index == 0 or not nodes[index].decided):
-            most, node = _tabulate(nodes, index, visits, values), nodes[index]
+            most, node = _read_children(nodes, index, visits, values), nodes[index]
             prior = logits[index, :cells]
-            level = 0 if index else _level(forest.schedule[game], node, prior)
+            level = 0 if index else _scheduled_visits(forest.schedule[game], node, prior)
             if rule.is_puct:
                 assumed = node.total / node.visits
                 for cell in range(cells):
@@ -126,7 +138,7 @@ def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
         if index == NONE:
             index = forest.sizes[game, half]
             _attach(nodes, index, parent, move, key)
-            known = _recall(forest, game, index, cells)
+            known = _reuse_evaluation(forest, game, index, cells)
             forest.sizes[game, half] += 1
             if not known:
                 return mover
@@ -134,8 +146,12 @@ def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
 
 
 @compiled_in_place
-def _level(schedule: np.ndarray, root: np.record, logits: np.ndarray) -> int:
-    """The visits of the next move to try at the root; NONE if no simulation is left."""
+def _scheduled_visits(schedule: np.ndarray, root: np.record, logits: np.ndarray) -> int:
+    """Return the visits that the next move tried at the root must have, by the schedule.
+
+    Return NONE if no simulation is left. A root with only one move gets one simulation, and a root
+    whose result is certain gets none.
+    """
     moves, done = 0, root["visits"] - 1
     for cell in range(len(logits)):
         moves += logits[cell] > -np.inf
@@ -144,7 +160,8 @@ def _level(schedule: np.ndarray, root: np.record, logits: np.ndarray) -> int:
 
 
 @compiled_in_place
-def _tabulate(nodes: np.ndarray, index: int, visits: np.ndarray, values: np.ndarray) -> int:
+def _read_children(nodes: np.ndarray, index: int, visits: np.ndarray, values: np.ndarray) -> int:
+    """Fill in each move's visits and mean value at a node, and return the most visits of any."""
     for cell in range(len(visits)):
         visits[cell] = 0
     most, other = 0, nodes[index].child
@@ -173,8 +190,11 @@ def _attach(nodes: np.ndarray, index: int, parent: int, move: int, key: int) -> 
 
 
 @compiled_in_place
-def _recall(forest: Forest, game: int, index: int, cells: int) -> bool:
-    """Give a new node the evaluation of the same position in either tree, if there is one."""
+def _reuse_evaluation(forest: Forest, game: int, index: int, cells: int) -> bool:
+    """Copy to a new node the evaluation of the same position in either tree, if there is one.
+
+    Return whether there was one.
+    """
     leaf = forest.nodes[game, forest.half[game], index]
     logits = forest.logits[game, forest.half[game], index]
     for half in range(2):
@@ -190,6 +210,7 @@ def _recall(forest: Forest, game: int, index: int, cells: int) -> bool:
 
 @compiled_in_place
 def _back_up(nodes: np.ndarray, index: int) -> None:
+    """Add a node's estimate to it and to its ancestors, changing the sign at each step up."""
     value = nodes[index].estimate
     while index != NONE:
         nodes[index].visits += 1
@@ -201,6 +222,10 @@ def _back_up(nodes: np.ndarray, index: int) -> None:
 def expand_leaves(
     forest: Forest, batch: Batch, logits: np.ndarray, values: np.ndarray, proofs: np.ndarray
 ) -> None:
+    """Store the network's answers in the leaves that `find_leaves` chose, and back them up.
+
+    `proofs` is not 0 for the leaves whose result is certain.
+    """
     for game in range(len(values)):
         if batch.wanted[game]:
             half, start = forest.half[game], batch.starts[game]

@@ -1,4 +1,4 @@
-"""Searches that are one Python function, as a plug-in's is, and the checks on what they return."""
+"""This module runs a search that is one Python function, and checks what the function returns."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -14,20 +14,27 @@ from ytrain.plugins import users_code
 from ytrain.rules import EMPTY, Position
 from ytrain.search.selfplay.interface import MAX_VISITS, Searched
 
-_ROUNDING = 1e-3  # by which a policy's sum may miss 1, and a value may pass -1 or 1
+_ROUNDING = 1e-3  # the tolerance by which a policy's sum may miss 1, or a value pass -1 or 1
 
 
 class SearchResult(NamedTuple):
-    """What a search found in one position. Values run from -1 to 1, for the player about to move.
+    """A search result holds what a plug-in's search found in one position.
+
+    Values run from -1 to 1, for the player about to move.
 
     Attributes:
-        move: The cell to play.
+        move: The index of the cell to play.
         policy: The policy's training target, with a probability for each cell.
         value: The position's value under that policy.
         visits: How often each cell was tried. If it is left out, each empty cell with a finite
             entry in `move_values` counts as tried once.
         move_values: Each cell's value as a move, which is read only where there are visits. If both
             are left out, the move played is stored with the value that the rest of its game showed.
+
+    Example:
+        >>> result = ytrain.SearchResult(move=1, policy=[0.25, 0.75, 0.0], value=0.5)
+        >>> result.move, result.visits
+        (1, None)
     """
 
     move: int
@@ -37,12 +44,16 @@ class SearchResult(NamedTuple):
     move_values: ArrayLike | None = None
 
 
-# From the positions, a function that evaluates any positions, and a random generator.
+# A search function takes the positions, a function that evaluates any positions, a random
+# generator, and then its own options.
 SearchFunction = Callable[..., Sequence[SearchResult]]
 
 
 class FunctionSearch:
-    """Each step calls the function once, and so makes a move in every game."""
+    """This class adapts a search function to the `Search` protocol.
+
+    Each step calls the function once, and so chooses a move in every game.
+    """
 
     has_cheap_moves = False
 
@@ -58,7 +69,7 @@ class FunctionSearch:
         self._name, self._function, self._options = name, function, options
         self._evaluate = partial(evaluate_positions, evaluator)
         self._positions, self._rng = list(starts), rng
-        self._next: dict[int, Position] = {}  # by game: the position after the chosen move
+        self._next: dict[int, Position] = {}  # each game's position after its chosen move
 
     def begin_step(self) -> Callable[[], list[Searched]]:
         return self._step
@@ -81,6 +92,7 @@ class FunctionSearch:
             return [self._accept(game, result) for game, result in enumerate(results)]
 
     def _accept(self, game: int, result: object) -> Searched:
+        """Check one game's result, and give it a value of 1 if its move wins the game."""
         position = self._positions[game]
         try:
             searched = _checked(game, result, position.stones == EMPTY)
@@ -119,6 +131,7 @@ def _checked(game: int, result: object, empty: np.ndarray) -> Searched:
 def _checked_visits(
     result: SearchResult, empty: np.ndarray
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Return the checked visits and move values, filling in one if only the other is given."""
     if result.visits is None and result.move_values is None:
         return None, None
     values = np.full(len(empty), np.nan, np.float32)

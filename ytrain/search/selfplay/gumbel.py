@@ -1,7 +1,17 @@
-"""The arithmetic of Gumbel search (Danihelka et al., "Policy improvement by planning with Gumbel").
+"""This module holds the arithmetic of Gumbel search, self-play's default.
 
-Each function takes one node: its logits (-inf for excluded moves), its children's visits, and
-their values from the node's point of view.
+Gumbel search (Danihelka et al., "Policy improvement by planning with Gumbel") is built to improve
+on the network's policy even with few simulations. At the root it adds Gumbel noise to each move's
+logit and takes the best few moves as candidates, which samples them from the policy without
+replacement. Sequential halving then spends the simulations in phases. Each phase visits the
+remaining candidates equally, and keeps the better half by their noise plus their improved logit,
+which is the logit plus a bonus for the move's value. The best of the most visited candidates is
+played. Below the root there is no noise, and moves are chosen so that their visits follow the
+improved policy, the softmax of the improved logits. The root's improved policy, and not its visit
+counts, is the training target.
+
+The compiled functions each take one node's arrays, indexed by cell: its logits (-inf for excluded
+moves), its children's visits, and their values for the player about to move at the node.
 """
 
 import math
@@ -10,11 +20,15 @@ import numpy as np
 
 from ytrain.compiled import compiled_in_place
 
-VISIT_OFFSET = 50.0
+VISIT_OFFSET = 50.0  # the paper's c_visit: the value bonus grows with this plus the most visits
 
 
 def halving_schedule(most_candidates: int, simulations: int) -> np.ndarray:
-    """`[candidates, simulation]`: the visits that the move chosen for a simulation must have."""
+    """Return sequential halving as a table `[candidates, simulation]` of visit counts.
+
+    Each simulation goes to the best root move that has exactly that many visits so far. So no list
+    of candidates is needed: a move that is passed over falls behind the count, and drops out.
+    """
     schedule = np.tile(np.arange(simulations), (most_candidates + 1, 1))
     for candidates in range(2, most_candidates + 1):
         phases, left, level = math.ceil(math.log2(candidates)), candidates, 0
@@ -38,10 +52,13 @@ def improve_logits(
     least_spread: float,
     improved: np.ndarray,
 ) -> float:
-    """Add a bonus for each move's value. Returns the value assumed for unvisited moves.
+    """Write the logits plus a bonus for each move's value into `improved`.
 
-    Values are scaled to their spread, or to `least_spread` where they differ by less: without
-    that floor, the noise in a decided position would look like a strong preference.
+    Return the value that is assumed for unvisited moves. It blends the network's `estimate` with
+    the visited moves' values, averaged by their priors, and trusts those more as their visits grow.
+
+    Values are divided by their spread, or by `least_spread` where they differ by less. Without that
+    floor, the noise in a decided position would look like a strong preference.
     """
     top, total, most = -np.inf, 0, 0
     for cell in range(len(logits)):
@@ -63,6 +80,7 @@ def improve_logits(
 
 @compiled_in_place
 def to_policy(logits: np.ndarray) -> None:
+    """Replace the logits by their softmax, in place."""
     top, total = -np.inf, 0.0
     for cell in range(len(logits)):
         top = max(top, logits[cell])
@@ -75,7 +93,7 @@ def to_policy(logits: np.ndarray) -> None:
 
 @compiled_in_place
 def root_move(improved: np.ndarray, noise: np.ndarray, visits: np.ndarray, level: int) -> int:
-    """The best of the moves that have been visited exactly `level` times."""
+    """Return the move with the best improved logit plus noise, among those with `level` visits."""
     best, best_score = -1, -np.inf
     for cell in range(len(improved)):
         if visits[cell] == level and improved[cell] + noise[cell] > best_score:
@@ -85,7 +103,7 @@ def root_move(improved: np.ndarray, noise: np.ndarray, visits: np.ndarray, level
 
 @compiled_in_place
 def inner_move(policy: np.ndarray, visits: np.ndarray) -> int:
-    """The move that brings the visits closest to the improved policy."""
+    """Return the move whose share of the visits is furthest below its improved policy."""
     total = 1
     for cell in range(len(policy)):
         total += visits[cell]

@@ -1,4 +1,4 @@
-"""What self-play asks of a search, and the options that all searches share."""
+"""This module defines what self-play asks of a search, and the options that searches share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,11 +10,13 @@ from jaxtyping import Float32, Int
 from ytrain.errors import require_range
 from ytrain.rules import Position
 
-MAX_VISITS = 2**15 - 1  # of one move; games store them in 16 bits
+MAX_VISITS = 2**15 - 1  # the limit on one move's visits, since games store them in 16 bits
 
 
 @dataclass(frozen=True)
 class SearchConfig:
+    """These are the options under `search`, which conf/train.yaml describes."""
+
     simulations: int
     candidates: int
     value_scale: float
@@ -35,26 +37,34 @@ class SearchConfig:
 
 
 class Searched(NamedTuple):
-    """A finished search of one game's position. Values run from -1 to 1, for the mover."""
+    """This class holds the result of a finished search in one game.
 
-    game: int
+    Values run from -1 to 1, for the player about to move.
+    """
+
+    game: int  # the game's index among those that are searched together
     move: int
-    policy: Float32[np.ndarray, " cell"]  # the training target
-    value: float  # of that policy
-    move_value: float  # of the move that was drawn
+    policy: Float32[np.ndarray, " cell"]  # the policy's training target
+    value: float  # the position's value under that policy
+    move_value: float  # the value of `move`
     wins: bool  # whether the move ends the game
-    visits: Int[np.ndarray, " cell"] | None  # None if the search counts none
-    move_values: Float32[np.ndarray, " cell"] | None  # where there are visits; NaN if unknown
+    visits: Int[np.ndarray, " cell"] | None  # each move's visits, or None if the search counts none
+    move_values: Float32[np.ndarray, " cell"] | None  # each visited move's value, or NaN if unknown
 
 
 class Search(Protocol):
-    """Searches many games at once. Each result is answered with `play` or `restart`."""
+    """A search runs many games at once. Each result must be answered by `play` or `restart`."""
 
     has_cheap_moves: bool  # whether `play(..., cheap=True)` saves any work
 
     def begin_step(self) -> Callable[[], list[Searched]]:
-        """Send positions to the network. What is returned finishes the step."""
+        """Send positions to the network, and return a function that ends the step.
 
-    def play(self, game: int, move: int, cheap: bool = False) -> None: ...
+        That function waits for the network, and returns the results of the searches that ended.
+        """
 
-    def restart(self, game: int, start: Position) -> None: ...
+    def play(self, game: int, move: int, cheap: bool = False) -> None:
+        """Play the move that a game's search chose. `cheap` asks for a smaller search next."""
+
+    def restart(self, game: int, start: Position) -> None:
+        """Replace one game by a new one from `start`."""

@@ -1,4 +1,4 @@
-"""The registry of searches that `search.method` chooses from."""
+"""This module holds the registry of searches that `search.method` chooses from."""
 
 import dataclasses
 import inspect
@@ -27,20 +27,35 @@ SEARCHES = Registry[type[TreeSearch] | SearchFunction](
 
 
 def register_search(name: str) -> Callable[[Function], Function]:
-    """Return a decorator that names a self-play search, for `search.method=NAME`.
+    """Return a decorator that registers a self-play search, for `search.method=NAME`.
 
-    The function takes `(positions, evaluate, rng)`, and returns a `SearchResult` for each position.
-    `evaluate(positions)` gives the network's outputs for any list of positions. Any further
-    parameters of the function are its `search.options`.
+    The decorated function takes `(positions, evaluate, rng)`, and returns a `SearchResult` for each
+    position. `evaluate(positions)` gives a dict of the network's outputs for each position of any
+    list, and `rng` is a NumPy generator. Any further parameters are set by `search.options`.
+
+    Args:
+        name: The search's name, in lower-case letters, digits and `_`.
 
     Raises:
         YtrainError: If the name is taken or malformed, or the function takes too few arguments.
+
+    Example:
+        >>> @ytrain.register_search("example_greedy")
+        ... def greedy(positions, evaluate, rng):
+        ...     results = []
+        ...     for outputs in evaluate(positions):
+        ...         move = int(outputs["policy"].argmax())
+        ...         policy = np.eye(len(outputs["policy"]))[move]
+        ...         value = float(np.tanh(outputs["value"] / 2))
+        ...         results.append(ytrain.SearchResult(move, policy, value))
+        ...     return results
     """
 
     def register(function: Function) -> Function:
         if not inspect.isfunction(function) or function.__code__.co_argcount < 3:
             raise YtrainError(f"the search {name} must be a function of (positions, evaluate, rng)")
-        # A Ray worker could not evaluate postponed annotations, so the options' are evaluated now.
+        # The options' annotations are evaluated here, as a Ray worker could not evaluate postponed
+        # ones.
         options = {
             p.name: p.annotation
             for p in _option_parameters(function)
@@ -92,6 +107,10 @@ def make_search(
     most_cells: int,
     rng: np.random.Generator,
 ) -> Search:
+    """Return the search that `config.method` names, with one game for each of `starts`.
+
+    `most_cells` is the size of the largest board that any game will be played on.
+    """
     method, options = SEARCHES[config.method], search_options(config)
     if isinstance(method, type):
         return method(evaluator, config, starts, most_cells, rng, options)

@@ -1,8 +1,9 @@
-"""Self-play with no search: a regularised update from the policy and Q, as in KLENT.
+"""This module plays without a search, by a regularised policy update as in KLENT.
 
-The target maximises the expected Q, plus `entropy` times its entropy, less `kl` times its
-divergence from the network's policy. That has the closed form below (arXiv 2602.10894). Q learns
-from the moves that were played, whose values come from the rest of their games.
+Q is the network's value for each move. The policy's target maximises the expected Q, plus `entropy`
+times the target's entropy, less `kl` times its KL divergence from the network's policy. The
+solution is softmax((Q + kl * logits) / (entropy + kl)) (arXiv 2602.10894). Q learns from the moves
+that were played, whose values come from the rest of their games.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,6 +24,7 @@ def regularised_policy(
     entropy: float = 0.03,
     kl: float = 0.1,
 ) -> list[SearchResult]:
+    """Return each position's regularised policy and its value, with a move drawn from it."""
     require_range("search.options.entropy", entropy, 0, 1000)
     require_range("search.options.kl", kl, 0.0001, 1000)
     results = []

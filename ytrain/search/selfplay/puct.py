@@ -1,6 +1,8 @@
-"""The arithmetic of AlphaZero's search, PUCT (Silver et al., 2018), for one node.
+"""This module holds the arithmetic of AlphaZero's search, PUCT (Silver et al., 2018).
 
-Its arguments are as in gumbel.py.
+Each simulation follows the moves with the best sum of their mean value and an exploration bonus,
+which grows with a move's prior and shrinks with its visits. The policy's training target is each
+move's share of the root's visits. As in gumbel.py, each function works on one node's arrays.
 """
 
 import math
@@ -16,11 +18,13 @@ _GROWTH_VISITS = 19652  # exploration grows with the logarithm of the visits, in
 
 @dataclass(frozen=True)
 class PuctOptions:
-    exploration: float = 1.25  # the weight of a move's prior, against values from 0 to 1
-    noise_share: float = 0.25  # of the root's prior that is Dirichlet noise
+    """These are the `search.options` of `search.method=puct`."""
+
+    exploration: float = 1.25  # the coefficient of a move's prior, against values from 0 to 1
+    noise_share: float = 0.25  # the share of the root's prior that is Dirichlet noise
     noise_concentration: float = 10.0  # that noise's alpha, times the number of empty cells
-    temperature: float = 1.0  # at which the move is drawn from the visits, on an empty board
-    final_temperature: float = 0.2  # that it falls towards as the board fills
+    temperature: float = 1.0  # the temperature for drawing a move from the visits, at the start
+    final_temperature: float = 0.2  # the temperature that is approached as the board fills
 
     def __post_init__(self) -> None:
         require_range("search.options.exploration", self.exploration, 0.001, 1000)
@@ -30,14 +34,20 @@ class PuctOptions:
         require_range("search.options.final_temperature", self.final_temperature, 0, 100)
 
     def temperature_at(self, stones: int, cells: int) -> float:
-        """The gap to the final temperature halves every √cells moves, so it suits any board."""
+        """Return the temperature for a position with this many stones and cells.
+
+        The gap to the final temperature halves every √cells moves, so the schedule suits any board.
+        """
         left = 0.5 ** (stones / math.sqrt(cells))
         return self.final_temperature + (self.temperature - self.final_temperature) * left
 
 
 @compiled_in_place
 def add_noise(prior: np.ndarray, gammas: np.ndarray, share: float) -> None:
-    """Mix in Dirichlet noise, which is gamma variates divided by their sum over the open moves."""
+    """Mix Dirichlet noise into `prior`, in place.
+
+    The noise is the gamma variates `gammas`, divided by their sum over the moves with a prior.
+    """
     total = 0.0
     for cell in range(len(prior)):
         total += gammas[cell] * (prior[cell] > 0)
@@ -75,7 +85,8 @@ def puct_move(
 def draw_move(policy: np.ndarray, visits: np.ndarray, noise: np.ndarray) -> int:
     """Replace `policy` by the shares of the visits, if there are any, and draw a move from it.
 
-    `noise` is Gumbel noise times the temperature, which draws in proportion to share^(1/T).
+    `noise` is Gumbel noise times the temperature T. Taking the best sum of the noise and the log of
+    the share draws each move in proportion to share^(1/T).
     """
     total, best, best_score = 0, -1, -np.inf
     for cell in range(len(policy)):

@@ -1,4 +1,4 @@
-"""The two built-in tree searches, Gumbel search and PUCT, over many games at once."""
+"""This module runs the two built-in tree searches, Gumbel search and PUCT, over many games."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,10 +24,13 @@ from ytrain.search.selfplay.puct import PuctOptions
 
 
 class TreeSearch:
-    """Each step evaluates one leaf for each game, and returns the searches that have ended."""
+    """This base class implements the `Search` protocol with a `Forest` of compiled trees.
+
+    Each step evaluates at most one leaf for each game, and returns the searches that have ended.
+    """
 
     has_cheap_moves = True
-    Options: ClassVar[type]  # the dataclass of its `search.options`
+    Options: ClassVar[type]  # the dataclass of the method's `search.options`
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class TreeSearch:
             self.restart(game, start)
 
     def begin_step(self) -> Callable[[], list[Searched]]:
-        """The leaves go to the network, and what is returned finishes the step."""
+        """Send each game's next leaf to the network, and return a function that ends the step."""
         forest, batch = self._forest, self._batch
         find_leaves(forest, batch, self._rule)
         wait = start_evaluating(self._evaluator, batch)
@@ -77,7 +80,7 @@ class TreeSearch:
         return finish
 
     def play(self, game: int, move: int, cheap: bool = False) -> None:
-        """If `cheap`, the next search gets only `search.cheap_simulations`."""
+        """Play a move in one game. With `cheap`, its next search gets `cheap_simulations`."""
         forest = self._forest
         mover, half = int(forest.to_move[game]), 1 - int(forest.half[game])
         forest.stones[game, move], forest.to_move[game] = mover, 1 - mover
@@ -87,6 +90,7 @@ class TreeSearch:
         self._draw_noise(game)
 
     def restart(self, game: int, start: Position) -> None:
+        """Replace one game by a new one from `start`, which may be on another board."""
         forest = self._forest
         if start.board is not self._starts[game].board:
             self._batch = self._batch.with_board(game, start.board)
@@ -115,16 +119,18 @@ class TreeSearch:
 
 
 class GumbelSearch(TreeSearch):
+    """This class runs Gumbel search, which gumbel.py explains."""
+
     @dataclass(frozen=True)
     class Options:
-        """It has none, as its settings lie directly under `search`."""
+        """Gumbel search has no `search.options`, as its settings lie directly under `search`."""
 
     def _make_rule(self, config: SearchConfig) -> Rule:
         return Rule(False, float(config.value_scale), float(config.least_spread))
 
 
 class PuctSearch(TreeSearch):
-    """Of the root's schedule it uses only the length, which is the number of simulations."""
+    """This class runs PUCT, which reads only the number of simulations from the root's schedule."""
 
     Options = PuctOptions
 
@@ -142,7 +148,8 @@ class PuctSearch(TreeSearch):
 
 
 def root_schedule(config: SearchConfig, simulations: int, length: int) -> np.ndarray:
+    """Return the `halving_schedule` for this many simulations, padded with NONE to `length`."""
     table = halving_schedule(config.candidates, simulations)
-    if simulations < config.simulations:  # a cheap search has no time for long shots
+    if simulations < config.simulations:  # a cheap search has time for only two candidates
         table[2:] = table[2]
     return np.pad(table, [(0, 0), (0, length - simulations)], constant_values=NONE)

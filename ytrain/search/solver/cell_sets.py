@@ -1,4 +1,4 @@
-"""A set of cells for Numba: one integer, as wide as the board needs.
+"""This module gives Numba a type for sets of cells: a bit set, as wide as the board needs.
 
 Sets have `&`, `|`, `^`, `~`, `==`, `<`, `in`, `len`, a truth value and iteration. Code that uses
 them is compiled once for each width, so a board of up to 64 cells works in single registers.
@@ -16,12 +16,12 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model, typeof_impl
 
-CellSet = Any  # exists in compiled code only
+CellSet = Any  # a single set exists only in compiled code
 _WORD = ir.IntType(64)
 
 
 class SetArray(np.ndarray):
-    """An array whose items compiled code sees as sets."""
+    """This array's items are raw bytes to Python, and sets of cells to compiled code."""
 
     __numba_array_subtype_dispatch__ = True
 
@@ -30,16 +30,19 @@ class SetArray(np.ndarray):
         def __getitem__(self, index: Any) -> Any: ...
 
     def put_cells(self, index: int | tuple[int, ...], cells: Iterable[int]) -> None:
+        """Replace the set at `index` by these cells."""
         bits = np.zeros(8 * self.itemsize, bool)
         bits[list(cells)] = True
         np.asarray(self)["bytes"][index] = np.packbits(bits, bitorder="little")
 
     def cells(self, index: int) -> list[int]:
+        """Return the cells of the set at `index`, in ascending order."""
         bits = np.unpackbits(np.asarray(self)["bytes"][index], bitorder="little")
         return np.flatnonzero(bits).tolist()
 
 
 def empty_sets(cells: int, *shape: int) -> SetArray:
+    """Return an array of empty sets with this shape, each wide enough for `cells` cells."""
     return np.zeros(shape, _storage(max(64, 1 << (cells - 1).bit_length()))).view(SetArray)
 
 
@@ -49,6 +52,8 @@ def _storage(bits: int) -> np.dtype:
 
 
 class _Set(types.IterableType):
+    """This is Numba's type for a set, which is stored as an LLVM integer with `bits` bits."""
+
     def __init__(self, bits: int) -> None:
         self.bits = bits
         super().__init__(name=f"cells{bits}")
@@ -59,6 +64,8 @@ class _Set(types.IterableType):
 
 
 class _Cells(types.SimpleIteratorType):
+    """This is Numba's type for an iterator, which yields a set's cells from the lowest up."""
+
     def __init__(self, of: _Set) -> None:
         self.of = of
         super().__init__(f"iter({of})", types.int64)
@@ -120,7 +127,10 @@ def _iternext(context: Any, builder: Any, signature: Any, operands: Any, result:
 
 
 def _unary(emit: Callable[..., Any], result: Any = None) -> Any:
-    """An operation on a set, that gives a set unless `result` is another type."""
+    """Return an intrinsic on one set, whose LLVM code `emit` builds.
+
+    It returns a set, unless `result` is another type.
+    """
 
     def typed(typing: Any, cells: Any) -> Any:
         signature = (result or cells)(cells)
@@ -130,7 +140,7 @@ def _unary(emit: Callable[..., Any], result: Any = None) -> Any:
 
 
 def _binary(emit: Callable[..., Any], result: Any = None) -> Any:
-    """As `_unary`, with a second set or a cell."""
+    """Return an intrinsic as `_unary` does, with a set or a cell as its second operand."""
 
     def typed(typing: Any, cells: Any, other: Any) -> Any:
         signature = (result or cells)(cells, other if isinstance(other, _Set) else types.int64)
@@ -139,31 +149,32 @@ def _binary(emit: Callable[..., Any], result: Any = None) -> Any:
     return intrinsic(typed)
 
 
-def _spell_unary(symbol: Any, operation: Any) -> None:
+def _overload_unary(symbol: Any, operation: Any) -> None:
+    """Make a Python operator or built-in function call `operation` when it is given a set."""
     overload(symbol)(lambda a: (lambda a: operation(a)) if isinstance(a, _Set) else None)
 
 
-def _spell_binary(symbol: Any, operation: Any) -> None:
+def _overload_binary(symbol: Any, operation: Any) -> None:
     overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, _Set) else None)
 
 
-lowest = _unary(_emit_lowest, types.int64)  # of a set that is not empty
-digest = _unary(_emit_digest, types.int64)
-nothing = _unary(lambda builder, like: like.type(0))  # as wide as the set that it is given
-only = _binary(_emit_bit)  # only(like, cell)
+lowest = _unary(_emit_lowest, types.int64)  # the lowest cell of a set, which must not be empty
+digest = _unary(_emit_digest, types.int64)  # a 64-bit hash of a set
+nothing = _unary(lambda builder, like: like.type(0))  # the empty set, as wide as the set given
+only = _binary(_emit_bit)  # only(like, cell) is the set of that one cell, as wide as `like`
 
-_spell_unary(operator.invert, _unary(lambda b, x: b.not_(x)))
-_spell_unary(bool, _unary(_emit_any, types.boolean))
-_spell_unary(operator.not_, _unary(lambda b, x: b.not_(_emit_any(b, x)), types.boolean))
-_spell_unary(len, _unary(lambda b, x: b.trunc(b.ctpop(x), _WORD), types.int64))
-_spell_binary(
+_overload_unary(operator.invert, _unary(lambda b, x: b.not_(x)))
+_overload_unary(bool, _unary(_emit_any, types.boolean))
+_overload_unary(operator.not_, _unary(lambda b, x: b.not_(_emit_any(b, x)), types.boolean))
+_overload_unary(len, _unary(lambda b, x: b.trunc(b.ctpop(x), _WORD), types.int64))
+_overload_binary(
     operator.contains,
     _binary(lambda b, x, cell: _emit_any(b, b.and_(x, _emit_bit(b, x, cell))), types.boolean),
 )
 for _symbol, _test in ((operator.eq, "=="), (operator.ne, "!="), (operator.lt, "<")):
-    _spell_binary(
+    _overload_binary(
         _symbol, _binary(lambda b, x, y, t=_test: b.icmp_unsigned(t, x, y), types.boolean)
     )
 for _name, _method in (("and", "and_"), ("or", "or_"), ("xor", "xor")):
     for _symbol in (getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__")):
-        _spell_binary(_symbol, _binary(lambda b, x, y, m=_method: getattr(b, m)(x, y)))
+        _overload_binary(_symbol, _binary(lambda b, x, y, m=_method: getattr(b, m)(x, y)))

@@ -1,9 +1,23 @@
-"""Virtual connections, by H-search, and the wins that they add up to.
+"""This module finds virtual connections by H-search, and the wins that they add up to.
 
-A full connection holds if the opponent moves first, and a semi-connection if its owner does. Its
-carrier is the empty cells that it needs. Here each one joins a point (an empty cell, taken to be
-the owner's, or a group, named by its lowest cell) to a target (a side or a group). A side is never
-a midpoint: in Y, two groups on one side are not joined.
+A virtual connection is a join that a player can force, by playing only within a set of empty cells
+called its carrier. A full connection holds even if the opponent moves first, and a semi-connection
+holds if its owner does. For example, two stones with two empty neighbours in common, a bridge, are
+fully connected: if the opponent takes one of those cells, the owner takes the other.
+
+H-search starts from things that touch, which are fully connected with an empty carrier, and applies
+two rules until nothing new is found:
+
+- The AND rule joins two full connections that meet at a midpoint and need no cell in common. The
+  result is full if the midpoint is one of the owner's groups. It is a semi-connection if the
+  midpoint is an empty cell, which the owner must take first.
+- The OR rule combines semi-connections between the same ends. If no cell lies in all their
+  carriers, any move by the opponent leaves one of them whole, so together they are a full one.
+
+Here each connection joins a point to a target. A point is an empty cell, taken to be the owner's,
+or a group, named by its lowest cell. A target is a side or a group. A side is never a midpoint,
+because in Y two groups on one side are not joined. A win is a connection from one point to each
+side, with no cell in two of the carriers.
 """
 
 from typing import NamedTuple
@@ -15,22 +29,29 @@ from ytrain.compiled import compiled_in_place, inlined
 from ytrain.search.solver.cell_sets import CellSet, SetArray, empty_sets, lowest, nothing, only
 from ytrain.search.solver.geometry import Geometry, flood
 
-# Whatever exceeds a limit is left out, which costs strength and never soundness.
+# These limit the full and semi-connections of each list, the wins and the groups. Whatever exceeds
+# a limit is left out, which may miss a proof but never makes a false one.
 MAX_FULL, MAX_SEMI, MAX_WINS, MAX_GROUPS = 6, 12, 48, 61
-SIDES = 3  # the first targets; the groups follow
+SIDES = 3  # the sides are the first targets, and the groups follow them
 TARGETS = SIDES + MAX_GROUPS
-FULL, SEMI, COMBINED = 0, 1, 2  # the counts of a list. The first COMBINED full ones have been used
+# Each list has three counts: its full connections, its semi-connections, and the full connections
+# that the AND rule has processed, which are the first in the list.
+FULL, SEMI, COMBINED = 0, 1, 2
 
 
 class Connections(NamedTuple):
-    """Working space. List number `point * TARGETS + target` has full carriers, then semis."""
+    """This class holds one thread's working space for H-search.
+
+    Each pair of a point and a target has a list of carriers, in row `point * TARGETS + target`. The
+    row has `MAX_FULL` slots for full connections, and then the slots for semi-connections.
+    """
 
     carriers: SetArray
     counts: Int32[np.ndarray, "list 3"]
-    queue: Int32[np.ndarray, " entry"]  # its length, then a list for each new full connection
-    groups: Int32[np.ndarray, " target"]
-    bridged: SetArray  # for each empty cell, those that share two empty neighbours with it
-    wins: SetArray  # carriers of semi-connections of all three sides
+    queue: Int32[np.ndarray, " entry"]  # its length, and then the row of each new full connection
+    groups: Int32[np.ndarray, " target"]  # the lowest cell of each target that is a group
+    bridged: SetArray  # for each empty cell, the empty cells that are a bridge away from it
+    wins: SetArray  # the carriers of the wins that need one move, smallest first
 
 
 def new_connections(cells: int) -> Connections:
@@ -49,6 +70,7 @@ def new_connections(cells: int) -> Connections:
 def _add_full(
     carriers: SetArray, counts: np.ndarray, queue: np.ndarray, row: int, new: CellSet
 ) -> None:
+    """Add and queue a full connection, unless its list is full or holds a subset of its carrier."""
     count = counts[row, FULL]
     useful = count < MAX_FULL
     for index in range(count):
@@ -64,6 +86,10 @@ def _add_full(
 def _add_semi(
     carriers: SetArray, counts: np.ndarray, queue: np.ndarray, row: int, new: CellSet
 ) -> None:
+    """Pass a semi-connection to the OR rule, unless its list holds a subset of its carrier.
+
+    It is also dropped if the list has no room for more full connections.
+    """
     useful = counts[row, FULL] < MAX_FULL
     for index in range(counts[row, FULL]):
         useful &= bool(carriers[row, index] & ~new)
@@ -78,7 +104,11 @@ def _add_semi(
 def _or_rule(
     carriers: SetArray, counts: np.ndarray, queue: np.ndarray, row: int, new: CellSet
 ) -> None:
-    """Semi-connections that no single move can spoil together make a full one."""
+    """Add the full connections that a new semi-connection completes, and then store it.
+
+    Starting from the new carrier and each other in turn, carriers are added greedily until no cell
+    is common to them all.
+    """
     semis, count, common = carriers[row, MAX_FULL:], counts[row, SEMI], new
     for index in range(count):
         common &= semis[index]
@@ -93,7 +123,11 @@ def _or_rule(
 
 @compiled_in_place
 def _keep(carriers: SetArray, count: int, new: CellSet) -> int:
-    """Put a carrier in a list, smallest first, in place of any that hold it. Returns the count."""
+    """Insert a carrier in a list that is sorted smallest first, and return the list's new length.
+
+    The carriers that contain the new one are removed, and the largest is dropped if there is no
+    room.
+    """
     kept = 0
     for index in range(count):
         if new & ~carriers[index]:
@@ -113,7 +147,10 @@ def _keep(carriers: SetArray, count: int, new: CellSet) -> int:
 def _begin(
     geometry: Geometry, own: CellSet, empty: CellSet, colour: int, space: Connections
 ) -> tuple[CellSet, int]:
-    """List the connections by touch. Returns the points, and the number of targets."""
+    """Clear the lists, and add the connections between points and targets that touch.
+
+    Return the set of points, and the number of targets.
+    """
     near, sides = geometry.near, geometry.sides[colour]
     carriers, counts, queue, groups, bridged, _ = space
     for entry in range(1, queue[0] + 1):
@@ -146,12 +183,13 @@ def _begin(
 
 
 @compiled_in_place
-def _close(
+def _and_rule(
     near: SetArray, empty: CellSet, points: CellSet, targets: int, space: Connections
 ) -> None:
-    """The AND rule: two connections that meet at a midpoint, and need no cell in common, join.
+    """Apply the AND rule to each queued full connection, until the queue is exhausted.
 
-    The result is full if the midpoint is a group, and a semi-connection if it is an empty cell.
+    No connections between two empty cells are stored, so the only ones used are touching and the
+    bridge.
     """
     carriers, counts, queue, groups, bridged, _ = space
     entry = 0
@@ -162,7 +200,7 @@ def _close(
         new = carriers[row, counts[row, COMBINED]]
         counts[row, COMBINED] += 1
         itself = only(empty, point)
-        if target >= SIDES:  # on through the group
+        if target >= SIDES:  # the target is a group, so extend the connection through it
             for end in range(targets):
                 onward = groups[target] * TARGETS + end
                 if end < SIDES or groups[end] != point:
@@ -170,7 +208,7 @@ def _close(
                         other = carriers[onward, index]
                         if not other & (new | itself):
                             _add_full(carriers, counts, queue, row - target + end, new | other)
-        if point not in empty:  # the point is a group, and the midpoint
+        if point not in empty:  # the point is a group, so use it as the midpoint
             middle = SIDES
             while groups[middle] != point:
                 middle += 1
@@ -184,6 +222,8 @@ def _close(
                                 carriers, counts, queue, inward - middle + target, new | other
                             )
             continue
+        # The point is an empty cell, so joining through it takes a move and gives a
+        # semi-connection.
         keyed = new | itself
         for start in near[point] & empty & ~new:
             _add_semi(carriers, counts, queue, start * TARGETS + target, keyed)
@@ -209,6 +249,7 @@ def _close(
 
 @compiled_in_place
 def _add_win(wins: SetArray, count: int, new: CellSet) -> int:
+    """Add a win's carrier unless the list holds a subset of it, and return the list's length."""
     for index in range(count):
         if not wins[index] & ~new:
             return count
@@ -219,14 +260,15 @@ def _add_win(wins: SetArray, count: int, new: CellSet) -> int:
 def find_wins(
     geometry: Geometry, own: CellSet, empty: CellSet, colour: int, space: Connections
 ) -> tuple[bool, CellSet, CellSet]:
-    """The ways to win that a player would have on moving first.
+    """Find the ways in which a player could force a win by moving first.
 
-    Returns whether there are any, the cells that all of them need, and a carrier of enough of them
-    to show that. If they need no cell in common, the player wins moving second too. The
-    smallest is left in `space.wins[0]`.
+    Return whether there are any, the cells that all of them need, and the union of enough of their
+    carriers to show that. The opponent must play in one of the cells that they all need, so if
+    there is no such cell, the player wins even by moving second. A winning carrier is left in
+    `space.wins[0]`: the smallest, unless a win that needs no move has ended the search early.
     """
     points, targets = _begin(geometry, own, empty, colour, space)
-    _close(geometry.near, empty, points, targets, space)
+    _and_rule(geometry.near, empty, points, targets, space)
     carriers, counts, wins, count = space.carriers, space.counts, space.wins, 0
     in_hex, none = geometry.sides[colour, 1] == geometry.sides[colour, 2], nothing(own)
     for point in points:

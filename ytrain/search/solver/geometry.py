@@ -1,4 +1,4 @@
-"""A board as sets of cells."""
+"""This module describes a board as sets of cells, for the solver's compiled code."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from ytrain.search.solver.cell_sets import CellSet, SetArray, empty_sets, lowest
 
 
 class Geometry(NamedTuple):
-    near: SetArray  # each cell's neighbours, and after them every cell
-    sides: SetArray  # [colour, side]. In Hex the last two are the same edge
-    images: Int16[np.ndarray, "symmetry direction cell"]  # there, and back
+    """This class holds a board's links, sides and symmetries in the form that the solver reads."""
+
+    near: SetArray  # each cell's neighbours; the extra last entry is the set of all cells
+    sides: SetArray  # [colour, side]; in Hex the last two sides are the same edge
+    images: Int16[np.ndarray, "symmetry direction cell"]  # each mapping, and then its inverse
     swaps_colours: Bool[np.ndarray, " symmetry"]
 
 
@@ -31,7 +33,10 @@ def geometry_of(board: Board) -> Geometry:
 
 @compiled_in_place
 def flood(links: SetArray, within: CellSet) -> tuple[CellSet, CellSet]:
-    """The group of the lowest of these cells, and every cell that is linked to that group."""
+    """Return the connected group of the lowest cell of `within`, and all the cells linked to it.
+
+    The group grows only through the cells of `within`, which must not be empty.
+    """
     group = new = only(within, lowest(within))
     around = nothing(within)
     while new:
@@ -44,6 +49,7 @@ def flood(links: SetArray, within: CellSet) -> tuple[CellSet, CellSet]:
 
 @compiled_in_place
 def mapped(cells: CellSet, image: np.ndarray) -> CellSet:
+    """Return the set that these cells become under the mapping `image`."""
     result = nothing(cells)
     for cell in cells:
         result |= only(cells, image[cell])
@@ -54,7 +60,10 @@ def mapped(cells: CellSet, image: np.ndarray) -> CellSet:
 def canonical(
     geometry: Geometry, black: CellSet, white: CellSet, mover: int
 ) -> tuple[CellSet, CellSet, int, int]:
-    """The least of a position's images, and the symmetry that gives it."""
+    """Return a position's canonical form, which is the least of its images under symmetry.
+
+    The result is Black's stones, White's stones, the player to move, and the symmetry's index.
+    """
     best = (black, white, mover, 0)
     for symmetry in range(1, len(geometry.images)):
         swaps, image = geometry.swaps_colours[symmetry], geometry.images[symmetry, 0]

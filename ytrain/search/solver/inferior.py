@@ -1,7 +1,13 @@
-"""Dead, vulnerable and captured cells, on any board.
+"""This module finds dead, vulnerable and captured cells, on any board.
 
-They are read from one player's graph of the empty cells, in which two are linked if they touch,
-or touch one of that player's groups. `scratch` has a row for those links and one for killers.
+A cell is dead if its colour cannot change who wins. A move is vulnerable if the opponent has a
+reply, its killer, that makes the stone dead, and such a move need not be searched. Two empty cells
+are captured by the opponent if each kills a player's stone on the other. Dead and captured cells
+can be filled in without changing a position's value.
+
+All three are read from one player's graph of the empty cells, in which two cells are linked if they
+touch, or if they touch the same group of that player's stones. In each function, `own` is the
+stones of the player `colour`, and `scratch` has one row for the links and one for the killers.
 """
 
 from ytrain.compiled import compiled_in_place
@@ -15,7 +21,10 @@ LINKS, KILLERS = 0, 1
 def _link(
     geometry: Geometry, own: CellSet, empty: CellSet, colour: int, links: SetArray
 ) -> tuple[bool, CellSet, CellSet, CellSet]:
-    """Whether the player has won; and if not, the empty cells that reach each side."""
+    """Fill `links` with the player's graph, in which each cell is also linked to itself.
+
+    Return whether the player has won and, if not, the empty cells that reach each of the sides.
+    """
     near, sides = geometry.near, geometry.sides[colour]
     first, second, third = sides[0] & empty, sides[1] & empty, sides[2] & empty
     for cell in empty:
@@ -30,7 +39,7 @@ def _link(
         first |= liberties if group & sides[0] else first
         second |= liberties if group & sides[1] else second
         third |= liberties if group & sides[2] else third
-    # Cells that lack only one and the same side gain nothing from joining, so count as joined.
+    # Cells that both lack only the same side gain nothing from joining, so they count as linked.
     in_hex = first if sides[1] == sides[2] else nothing(own)
     for joined in (first & second, first & third, second & third, in_hex):
         for cell in joined:
@@ -42,9 +51,9 @@ def _link(
 def find_killers(
     geometry: Geometry, own: CellSet, empty: CellSet, colour: int, scratch: SetArray
 ) -> tuple[bool, CellSet]:
-    """Whether the player has won, and the dead cells.
+    """Return whether the player has won, and the dead cells.
 
-    For each other cell, `scratch[KILLERS]` gets the opponent's moves that would make it dead.
+    For each other empty cell, `scratch[KILLERS]` gets the opponent's moves that would make it dead.
     """
     links, killers = scratch[LINKS], scratch[KILLERS]
     won, first, second, third = _link(geometry, own, empty, colour, links)
@@ -81,7 +90,7 @@ def find_killers(
 def given_up(
     geometry: Geometry, own: CellSet, empty: CellSet, colour: int, scratch: SetArray
 ) -> tuple[CellSet, CellSet]:
-    """Empty cells that may as well be the opponent's: the dead, and the captured."""
+    """Return the dead cells and the captured cells, all of which may as well be the opponent's."""
     _, dead = find_killers(geometry, own, empty, colour, scratch)
     killers, left = scratch[KILLERS], empty & ~dead
     for cell in left:
@@ -95,7 +104,11 @@ def given_up(
 def fill_in(
     geometry: Geometry, black: CellSet, white: CellSet, scratch: SetArray
 ) -> tuple[CellSet, CellSet, CellSet]:
-    """Black's and White's stones in a fuller position of equal value, and the captured cells."""
+    """Fill in the dead and captured cells, until neither player has any more to give up.
+
+    Return Black's and White's stones in that fuller position, which has the same value, and the
+    cells that were captured.
+    """
     all_captured, colour, idle = nothing(black), 0, 0
     while idle < 2:
         empty = geometry.near[-1] & ~black & ~white
@@ -113,7 +126,7 @@ def fill_in(
 def shrunk(
     geometry: Geometry, own: CellSet, carrier: CellSet, colour: int, scratch: SetArray
 ) -> CellSet:
-    """A win's carrier, without the cells that are of no use once the loser has all the others."""
+    """Return a win's carrier without the cells that are useless once the loser has all the rest."""
     while True:
         dead, captured = given_up(geometry, own, carrier, colour, scratch)
         if not dead | captured:

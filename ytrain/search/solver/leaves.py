@@ -1,4 +1,4 @@
-"""What one thread finds out about a new position, before any search."""
+"""This module examines a new position without searching, to decide it or narrow its moves."""
 
 from typing import NamedTuple
 
@@ -19,15 +19,17 @@ from ytrain.search.solver.table import (
     WON,
 )
 
-MOVES = 4  # after the sets of a node: those of its moves that are worth a try
-MOVER, RESULT, DEPTH = range(3)
+MOVES = 4  # a leaf's extra set, after a node's four: the moves that are worth trying
+MOVER, RESULT, DEPTH = range(3)  # the indices of `Leaf.facts`
 
 
 class Leaf(NamedTuple):
-    sets: SetArray
-    facts: np.ndarray
+    """A leaf holds the new position that one thread is working on, and the path that led to it."""
+
+    sets: SetArray  # the four sets of a node, and then MOVES
+    facts: np.ndarray  # the player to move, the result, and the length of the path
     path: np.ndarray  # the node and the edge at each step from the root
-    scratch: SetArray
+    scratch: SetArray  # working space for inferior.py
 
 
 def new_leaf(cells: int) -> Leaf:
@@ -37,7 +39,12 @@ def new_leaf(cells: int) -> Leaf:
 
 @compiled_in_place
 def examine(geometry: Geometry, leaf: Leaf, space: Connections, stones: np.ndarray) -> int:
-    """Decide the leaf, or narrow down its moves. Returns their number, and fills in `stones`."""
+    """Decide the leaf or narrow down its moves, and return the number that are left to search.
+
+    The mover must play in a cell that all the opponent's winning threats need, and has lost if
+    there is none. Vulnerable moves are then left out. The mover has won if it has a winning threat
+    of its own. If any moves are left, `stones` is filled with the position, for the network.
+    """
     sets, mover = leaf.sets, leaf.facts[MOVER]
     own, other = sets[mover], sets[1 - mover]
     empty = geometry.near[-1] & ~own & ~other

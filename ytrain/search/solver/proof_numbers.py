@@ -1,7 +1,15 @@
-"""Proof-number search over the table, in which each proof also says which cells it needs.
+"""This module implements proof-number search over the transposition table.
 
-A refutation of one move refutes every move outside its carrier, so proofs found by search narrow
-a node's moves just as virtual connections do. Only one thread may be in here at a time.
+Each node has two proof numbers, which estimate the work that it would take to prove that the player
+to move wins, or loses. One winning move is enough, so a node's `win` is the least among its moves.
+A loss needs every move refuted, so its `loss` is their sum. The search follows the moves with the
+least `win` down to a new position, adds it, and updates the numbers on the way back.
+
+Each proof also has a carrier, the empty cells that it needs. A refutation of one move refutes every
+move outside its carrier, so the proofs that the search finds narrow down a node's moves just as
+virtual connections do.
+
+Only one thread at a time may call these functions on a table.
 """
 
 import numpy as np
@@ -26,14 +34,17 @@ from ytrain.search.solver.table import (
     insert,
 )
 
-FOUND_LEAF, PROVEN, BLOCKED = range(3)
-_CEILING = 1e30
-# A new move's proof numbers are these powers of the network's odds against it.
+FOUND_LEAF, PROVEN, BLOCKED = range(3)  # the results of `descend`
+_CEILING = 1e30  # the largest proof number
+# A new move's `win` is the product of the network's odds against the mover and of how many times
+# likelier the best move is, each raised to its power here. Its `loss` is the same power of the odds
+# for the mover. The logarithms of both factors are clipped at the third number.
 _VALUE_POWER, _PRIOR_POWER, _MOST_LOG_ODDS = 0.5, 0.5, 12.0
 
 
 @compiled_in_place
 def _played(table: Table, index: int, move: int) -> tuple[CellSet, CellSet, int]:
+    """Return Black's stones, White's stones and the player to move after a move from a node."""
     black, white = table.sets[index, BLACK_STONES], table.sets[index, WHITE_STONES]
     if table.nodes[index].mover:
         return black, white | only(white, move), 0
@@ -44,7 +55,10 @@ def _played(table: Table, index: int, move: int) -> tuple[CellSet, CellSet, int]
 def _look_up(
     geometry: Geometry, table: Table, leaf: Leaf, black: CellSet, white: CellSet, mover: int
 ) -> int:
-    """The position's node, or NONE. The form in which the table holds it is left in the leaf."""
+    """Return the index of a position's node, or NONE if it has none.
+
+    The table holds each position filled in and in its canonical form. That form is left in `leaf`.
+    """
     black, white, _ = fill_in(geometry, black, white, leaf.scratch)
     black, white, mover, _ = canonical(geometry, black, white, mover)
     leaf.sets[BLACK_STONES], leaf.sets[WHITE_STONES], leaf.facts[MOVER] = black, white, mover
@@ -55,7 +69,11 @@ def _look_up(
 def _proof(
     geometry: Geometry, table: Table, scratch: SetArray, black: CellSet, white: CellSet, mover: int
 ) -> tuple[int, CellSet]:
-    """The table's result for a position, and its carrier in that position's own cells."""
+    """Return the table's result for a position, and the carrier in that position's own cells.
+
+    The stored carrier is mapped back from the canonical form, and the cells that the winner had
+    captured are added to it.
+    """
     black, white, captured = fill_in(geometry, black, white, scratch)
     one, two, turn, symmetry = canonical(geometry, black, white, mover)
     index = find(table, one, two, turn)
@@ -69,15 +87,17 @@ def _proof(
 
 @compiled_in_place
 def read_proof(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover: int) -> int:
-    """The result for the stones `root[:2]`. Its carrier goes in `root[2]`."""
+    """Return WON, LOST or OPEN for the stones `root[:2]`, and put the carrier in `root[2]`."""
     result, root[2] = _proof(geometry, table, leaf.scratch, root[0], root[1], mover)
     return result
 
 
 @compiled_in_place
 def _conclude(geometry: Geometry, table: Table, index: int, result: int, scratch: SetArray) -> None:
+    """Mark a node as WON or LOST, and complete and shrink its carrier."""
     node, sets = table.nodes[index], table.sets[index]
-    if result == LOST and sets[NEEDED]:  # those moves are vulnerable, and their killers are needed
+    # Any moves that remain were skipped as vulnerable, so the proof needs them and their killers.
+    if result == LOST and sets[NEEDED]:
         empty = geometry.near[-1] & ~sets[BLACK_STONES] & ~sets[WHITE_STONES]
         find_killers(geometry, sets[node.mover], empty, node.mover, scratch)
         for cell in sets[NEEDED]:
@@ -90,7 +110,7 @@ def _conclude(geometry: Geometry, table: Table, index: int, result: int, scratch
 
 @compiled_in_place
 def _update(geometry: Geometry, table: Table, index: int, scratch: SetArray) -> None:
-    """Bring a node up to date with its children."""
+    """Recompute a node's proof numbers from its children's, and conclude it if it is proven."""
     node, sets = table.nodes[index], table.sets[index]
     if node.result != OPEN:
         return
@@ -119,14 +139,14 @@ def _update(geometry: Geometry, table: Table, index: int, scratch: SetArray) -> 
 
 @compiled_in_place
 def _select(table: Table, index: int) -> int:
-    """The edge that is likeliest to win, or NONE if other threads have them all."""
+    """Return the edge whose win is cheapest to prove, or NONE if other threads have them all."""
     node, best, least = table.nodes[index], NONE, np.inf
     losing = node.loss < node.win
     for number in range(node.first, node.first + node.edges):
         edge = table.edges[number]
         if edge.child != TAKEN and edge.move in table.sets[index, NEEDED]:
             cost = np.float64(edge.win)
-            # Where every move will need refuting, threads take one each.
+            # In a node that looks lost, every move will need refuting, so threads take one each.
             if losing and edge.child != NONE:
                 cost *= 1e6 ** min(table.nodes[edge.child].threads, 8)
             if cost < least:
@@ -136,7 +156,11 @@ def _select(table: Table, index: int) -> int:
 
 @compiled_in_place
 def descend(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover: int) -> int:
-    """Follow the most-proving line from the stones `root[:2]` to a position that has no node."""
+    """Follow the most promising moves from the stones `root[:2]` to a position with no node.
+
+    Return FOUND_LEAF with that position and its path in `leaf`, PROVEN if the root is decided, or
+    BLOCKED if other threads hold all the moves of a node on the way.
+    """
     path, depth = leaf.path, 0
     index = _look_up(geometry, table, leaf, root[0], root[1], mover)
     while index != NONE:
@@ -156,7 +180,7 @@ def descend(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover:
             black, white, turn = _played(table, index, edge.move)
             edge.child = _look_up(geometry, table, leaf, black, white, turn)
             if edge.child != NONE:
-                continue  # a transposition, whose numbers may change the choice
+                continue  # this is a transposition, whose proof numbers may change the choice
         index, depth = edge.child, depth + 1
     for step in range(depth):
         table.nodes[path[step, 0]].threads += 1
@@ -168,7 +192,7 @@ def descend(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mover:
 
 @compiled_in_place
 def _expand(table: Table, index: int, moves: CellSet, logits: np.ndarray) -> None:
-    """Give each move its first proof numbers, from the network's opinion."""
+    """Add an edge for each move, with first proof numbers from the network's policy and value."""
     node, most = table.nodes[index], -1e9
     for move in moves:
         most = max(most, logits[move])
@@ -183,10 +207,13 @@ def _expand(table: Table, index: int, moves: CellSet, logits: np.ndarray) -> Non
 
 @compiled_in_place
 def back_up(geometry: Geometry, table: Table, leaf: Leaf, logits: np.ndarray, value: float) -> None:
-    """Store an examined leaf. `value` is the mover's log-odds, or NaN to keep its parent's."""
+    """Store an examined leaf in the table, and update the nodes on its path.
+
+    `value` is the log-odds of the leaf's mover, or NaN to derive them from its parent's.
+    """
     sets, path, depth, mover = leaf.sets, leaf.path, leaf.facts[DEPTH], leaf.facts[MOVER]
     index = find(table, sets[BLACK_STONES], sets[WHITE_STONES], mover)
-    if index == NONE:  # else another thread came to it by another path
+    if index == NONE:  # otherwise another thread has reached the position by another path
         index = insert(table, sets[BLACK_STONES], sets[WHITE_STONES], mover)
         table.sets[index, NEEDED], table.sets[index, CARRIER] = sets[NEEDED], sets[CARRIER]
         if np.isnan(value):

@@ -1,4 +1,4 @@
-"""Threads that grow one table until a position is proven."""
+"""This module runs the threads that grow one shared table until a position is proven."""
 
 import math
 import threading
@@ -21,40 +21,49 @@ from ytrain.search.solver.leaves import MOVER, examine, new_leaf
 from ytrain.search.solver.proof_numbers import BLOCKED, PROVEN, back_up, descend, read_proof
 from ytrain.search.solver.table import OPEN, WON, Table, copy_best, has_room, new_table, table_bytes
 
-_ROUND_SECONDS = 0.25  # between rounds the threads rest, and the table may be rebuilt or saved
-_FIRST_BYTES = 1 << 20
-_ALONE = 16  # nodes that are made before other threads join in
-_SURE = 0.99999
+# The search runs in rounds of this length. Between rounds the threads rest, and the table may be
+# rebuilt or saved.
+_ROUND_SECONDS = 0.25
+_FIRST_BYTES = 1 << 20  # the table's size at the start
+_SINGLE_THREAD_NODES = 16  # the new nodes that one thread makes before the others join in
+_VALUE_LIMIT = 0.99999  # scales the network's value, so that its log-odds stay finite
 
 
 class Proof(NamedTuple):
+    """A proof names the winner of a position, and the empty cells that the win needs."""
+
     winner: int
     carrier: list[int]  # the winner would still win if the loser had every other empty cell
 
 
 class _Worker:
+    """A worker holds one thread's scratch space and its own evaluator."""
+
     def __init__(self, board: Board, evaluator: Evaluator) -> None:
         self.leaf, self.connections = new_leaf(board.num_cells), new_connections(board.num_cells)
         self.batch, self._evaluator = pack([Position.start(board)]), evaluator
         self.no_opinion = np.zeros(board.num_cells, np.float32), math.nan
 
     def opinion(self) -> tuple[np.ndarray, float]:
-        """The network's logits and log-odds. They only order the search, so any will do."""
+        """Return the network's policy logits and the mover's log-odds for the current leaf.
+
+        They only order the search, so outputs that are not finite are replaced by neutral ones.
+        """
         self.batch.to_move[0], evaluator = self.leaf.facts[MOVER], self._evaluator
         features = compute_features(self.batch, evaluator.architecture.features, evaluator.compact)
         logits, values = evaluator(self.batch, features)
         if not math.isfinite(logits.sum() + values[0]):
             return self.no_opinion
-        return np.array(logits, np.float32), 2 * math.atanh(_SURE * float(values[0]))
+        return np.array(logits, np.float32), 2 * math.atanh(_VALUE_LIMIT * float(values[0]))
 
 
 class Prover:
-    """Keeps what it has learnt about a board from one position to the next."""
+    """A prover proves positions on one board, and keeps its table from one to the next."""
 
     def __init__(
         self, board: Board, make_evaluator: Callable[[], Evaluator], threads: int, memory: int
     ) -> None:
-        """`memory` is in bytes, and covers both tables while one replaces the other."""
+        """Start with a small table. `memory` is in bytes, and covers both tables in a rebuild."""
         self.board, self.nodes = board, 0
         self._geometry, self._limit = geometry_of(board), memory // 2
         self._size = min(_FIRST_BYTES, self._limit)
@@ -63,19 +72,24 @@ class Prover:
         self._lock = threading.Lock()
 
     def known(self, position: Position) -> Proof | None:
+        """Return the position's proof if the table already holds one, and otherwise None."""
         root, mover = self._root(position), position.to_move
         result = read_proof(self._geometry, self.table, self._workers[0].leaf, root, mover)
         return None if result == OPEN else Proof(mover ^ (result != WON), root.cells(2))
 
     def prove(self, position: Position, nodes: float, go_on: Callable[[], bool]) -> Proof | None:
-        """Search, for at most about this many new nodes. `go_on` is asked before each round."""
+        """Search until the position is proven, and return its proof.
+
+        Return None instead after about `nodes` new nodes, or when `go_on`, which is called before
+        each round, returns False.
+        """
         root, began, end = self._root(position), self.nodes, self.nodes + nodes
         while not (proof := self.known(position)) and self.nodes < end and go_on():
             if not self._has_room():
                 self._rebuild()
             until = time.monotonic() + _ROUND_SECONDS
-            if self.nodes < began + _ALONE:
-                last = min(end, began + _ALONE)
+            if self.nodes < began + _SINGLE_THREAD_NODES:
+                last = min(end, began + _SINGLE_THREAD_NODES)
                 self._work(self._workers[0], root, position.to_move, last, until)
                 continue
             with ThreadPoolExecutor(len(self._workers)) as pool:
@@ -86,11 +100,16 @@ class Prover:
         return proof
 
     def adopt(self, table: Table) -> None:
-        """Carry on from a saved table."""
+        """Replace the table by a copy of a saved one, to resume its search."""
         self.table, self._size = table, max(self._size, table_bytes(table))
         self._rebuild()
 
     def _work(self, worker: _Worker, root: SetArray, mover: int, end: float, until: float) -> None:
+        """Add leaves until the root is proven, the table is full, or a limit is reached.
+
+        `end` limits `self.nodes`, and `until` is a deadline. The slow part, examining and
+        evaluating a leaf, happens outside the lock.
+        """
         geometry, table, leaf = self._geometry, self.table, worker.leaf
         while self.nodes < end and time.monotonic() < until and self._has_room():
             with self._lock:
@@ -111,11 +130,13 @@ class Prover:
         return has_room(self.table, threads, threads * self.board.num_cells)
 
     def _rebuild(self) -> None:
+        """Copy the best nodes into a new table, which is four times as large if memory allows."""
         self._size = min(4 * self._size, self._limit)
         old, self.table = self.table, new_table(self.board.num_cells, self._size)
         copy_best(old, self.table)
 
     def _root(self, position: Position) -> SetArray:
+        """Return three sets: Black's stones, White's stones, and room for a proof's carrier."""
         root = empty_sets(self.board.num_cells, 3)
         for colour in (BLACK, WHITE):
             root.put_cells(colour, np.flatnonzero(position.stones == colour).tolist())

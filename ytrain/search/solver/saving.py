@@ -1,4 +1,4 @@
-"""The best of a table as a file, from which a long solve goes on."""
+"""This module saves and loads the solver's checkpoints, from which a long solve resumes."""
 
 import io
 import zipfile
@@ -17,6 +17,7 @@ MAX_BYTES = 256 << 20
 
 
 def save_table(path: Path, board: Board, table: Table) -> None:
+    """Write the nodes that took the most work to a file, up to `MAX_BYTES` of them."""
     best = new_table(board.num_cells, min(table_bytes(table), MAX_BYTES))
     copy_best(table, best, share=1)
     nodes, edges = best.used
@@ -26,7 +27,7 @@ def save_table(path: Path, board: Board, table: Table) -> None:
 
 
 def load_table(path: Path, board: Board) -> Table:
-    """Fit only to copy from: it has no index."""
+    """Return a saved table. It has no hash index, so it can be copied from but not searched."""
     try:
         with np.load(path, allow_pickle=False) as file:
             if file["format"] > FORMAT:

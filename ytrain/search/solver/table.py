@@ -1,4 +1,4 @@
-"""The transposition table: every position that the solver knows, in bounded memory."""
+"""This module holds the transposition table: the solver's known positions, in bounded memory."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,12 @@ import numpy as np
 from ytrain.compiled import compiled_in_place
 from ytrain.search.solver.cell_sets import CellSet, SetArray, digest, empty_sets
 
-NONE, TAKEN = -1, -2  # an edge has no node yet; a thread is making it
-OPEN, WON, LOST = 0, 1, -1  # for the player to move
-# A node's sets. NEEDED is the cells that every refutation so far needs, so only they are worth
-# playing. CARRIER is the cells that any of them needs, and at last the carrier of the proof.
+# An edge's child is NONE until it has a node, and TAKEN while a thread is making that node.
+NONE, TAKEN = -1, -2
+OPEN, WON, LOST = 0, 1, -1  # a node's result, for the player to move
+# Each node has four sets of cells. NEEDED holds the cells that every refutation so far needs, which
+# are the only moves still worth playing. CARRIER holds the cells that any refutation needs, and
+# once the node is proven it holds the proof's carrier.
 BLACK_STONES, WHITE_STONES, NEEDED, CARRIER = range(4)
 
 # `win` and `loss` are proof numbers: the work expected to prove that the mover wins, or loses.
@@ -18,29 +20,30 @@ NODE = np.dtype(
     [
         ("win", "f4"),
         ("loss", "f4"),
-        ("value", "f4"),  # the network's log-odds
-        ("work", "u4"),  # nodes made below this one
-        ("first", "i4"),
-        ("edges", "i2"),
-        ("threads", "i2"),  # that are at work below it
+        ("value", "f4"),  # the network's log-odds that the mover wins
+        ("work", "u4"),  # the number of nodes made below this one
+        ("first", "i4"),  # the index of the node's first edge
+        ("edges", "i2"),  # the number of its edges
+        ("threads", "i2"),  # the number of threads at work below it
         ("mover", "i1"),
         ("result", "i1"),
     ]
 )
+# An edge is a move. Its proof numbers are for the player who makes the move.
 EDGE = np.dtype([("win", "f4"), ("loss", "f4"), ("child", "i4"), ("move", "i4")])
 
 
 class Table(NamedTuple):
-    sets: SetArray  # [node, 4]
+    sets: SetArray  # [node, 4], each node's sets of cells
     nodes: np.ndarray
     edges: np.ndarray
-    slots: np.ndarray  # an open-addressed index of the nodes
-    used: np.ndarray  # nodes, and edges
+    slots: np.ndarray  # a hash index of the nodes, with open addressing
+    used: np.ndarray  # the numbers of nodes and of edges in use
 
 
 def new_table(cells: int, size: int) -> Table:
-    """An empty one of at most `size` bytes."""
-    edges = 4 + cells // 8  # for each node; proven nodes have none
+    """Return an empty table of at most `size` bytes, for a board with this many cells."""
+    edges = 4 + cells // 8  # the edges allowed per node, on average; proven nodes need none
     each = 4 * empty_sets(cells, 0).itemsize + NODE.itemsize + edges * EDGE.itemsize + 8
     count = size // each
     return Table(
@@ -57,26 +60,26 @@ def table_bytes(table: Table) -> int:
 
 
 def has_room(table: Table, nodes: int, edges: int) -> bool:
+    """Say whether the table can take this many more nodes and edges."""
     return bool(
         table.used[0] + nodes <= len(table.nodes) and table.used[1] + edges <= len(table.edges)
     )
 
 
 def copy_best(old: Table, new: Table, share: float = 0.6) -> None:
-    """Fill up to this share of an empty table with the nodes that took the most work.
+    """Fill up to `share` of the empty table `new` with the nodes of `old` that took most work.
 
-    A node that is left behind costs only time: its parents keep what they learnt from it.
+    A node that is left behind costs only time, since its parents keep what they learnt from it.
     """
     known = old.nodes[: old.used[0]]
     lengths = np.where(known["result"] == OPEN, known["edges"], 0)
     best = np.argsort(known["work"], kind="stable")[::-1][: int(share * len(new.nodes))]
     best = np.sort(best[np.cumsum(lengths[best]) <= share * len(new.edges)])
-    renumbered = np.full(len(known) + 2, NONE, np.int32)  # NONE and TAKEN read the last two
+    renumbered = np.full(len(known) + 2, NONE, np.int32)  # NONE and TAKEN index the last two
     renumbered[best] = np.arange(len(best))
     _copy(old, new, best, renumbered)
-    if len(best) < len(
-        known
-    ):  # old work fades, so that finished parts make way for the present one
+    if len(best) < len(known):
+        # Old work fades, so that finished parts of the search make way for the current one.
         new.nodes["work"][: len(best)] //= 2
 
 
@@ -99,6 +102,7 @@ def _copy(old: Table, new: Table, kept: np.ndarray, renumbered: np.ndarray) -> N
 
 @compiled_in_place
 def _slot(table: Table, black: CellSet, white: CellSet, mover: int) -> int:
+    """Return the hash slot that holds a position, or the empty slot where it would go."""
     slot = (digest(black) * 31 + digest(white) + mover) % len(table.slots)
     while True:
         index = table.slots[slot]
@@ -113,12 +117,13 @@ def _slot(table: Table, black: CellSet, white: CellSet, mover: int) -> int:
 
 @compiled_in_place
 def find(table: Table, black: CellSet, white: CellSet, mover: int) -> int:
-    """The position's node, or NONE. Whole positions are compared, so no hash can mislead."""
+    """Return a position's node, or NONE. Whole positions are compared, so collisions are safe."""
     return table.slots[_slot(table, black, white, mover)]
 
 
 @compiled_in_place
 def insert(table: Table, black: CellSet, white: CellSet, mover: int) -> int:
+    """Add a node for a position that has none, and return its index. The table must have room."""
     index = table.used[0]
     table.used[0] += 1
     table.slots[_slot(table, black, white, mover)] = index

@@ -1,4 +1,4 @@
-"""`ytrain ladder`."""
+"""This module implements the command `ytrain ladder`."""
 
 import json
 import re
@@ -46,7 +46,7 @@ class LadderOptions:
 
 
 def run(arguments: list[str]) -> None:
-    # Several boards need no brackets.
+    # A list of boards may be written without its brackets.
     arguments = [re.sub(r"(?i)^(board=)([^[].*)", _as_list, argument) for argument in arguments]
     settings = dict(vars(load_options("ladder", LadderOptions, arguments)))
     as_json, _ = settings.pop("json"), settings.pop("plugins")

@@ -1,4 +1,4 @@
-"""A ladder: many players rated together on each board, from games that are stored."""
+"""This module plays a ladder, which rates many players together from stored games."""
 
 import math
 import time
@@ -22,13 +22,15 @@ from ytrain.eval.players.engine import Dialect
 from ytrain.eval.players.entrants import MAX_SIMULATIONS
 from ytrain.network.devices import players_device
 from ytrain.players import Player
+from ytrain.search.puct import SEARCH_VERSION
 from ytrain.system.files import user_path
 
 MAX_PAIRS = 100_000
-_GPU_BATCHES = 8  # times as many pairs at a time, to fill it
+_GPU_BATCHES = 8  # a GPU gets this many times the usual pairs in a batch, to keep it busy
 _ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
 
-OnBatch = Callable[[Pairing, list[Pair], int, int], None]  # also the pairs so far, and in all
+# The last two arguments are the number of pairs played so far, and the number expected in all.
+OnBatch = Callable[[Pairing, list[Pair], int, int], None]
 
 
 def play_ladder(
@@ -52,10 +54,39 @@ def play_ladder(
     engines: Mapping[str, Dialect] | None = None,
     on_batch: OnBatch | None = None,
 ) -> Ladder:
-    """Rate a run's models and other players, named as in "ginny:64" or "rollout:1000".
+    """Rate a run's snapshots and other players on one Elo scale, as `ytrain ladder` does.
 
-    `run` may be a sweep's folder, and `runs` lists several. Their recipes are then compared.
-    With `out`, games and reports are kept in that folder, and only missing games are played.
+    Args:
+        run: A run directory, or a sweep's folder, whose recipes are then compared.
+        players: Further players, each a PLAYER such as "ginny:64" or an object with `choose`.
+        board: One board or several. Each board gets its own ratings.
+        runs: Several run directories to compare.
+        axis: The compute at which runs are compared: "minutes", "cpu", "flops" or "positions".
+        baseline: A run's name or an "option=value", for the group that others are compared with.
+        anchor: The player whose rating is 0. The default is "rollout:1000" if there is a run, and
+            otherwise the first player.
+        out: A folder for the games and the reports. Games that it holds are not played again.
+        sims: The simulations for each move of a run's snapshots.
+        snapshots: The most snapshots to take from each run.
+        pairs: The pairs of games for each player but the anchor. With 0, nothing is played.
+        minutes: The time after which play stops.
+        openings: "balanced", "balanced:MODEL", "random", "none" or a file of openings.
+        swap: Whether the games are played under the pie rule.
+        seed: The seed of the openings, of fresh boards and of the players' random choices.
+        cluster: "inline" for this process, "local" for every core, or a Ray address.
+        engines: The GTP engines that players may name.
+        on_batch: A function that is called after each batch of games.
+
+    Returns:
+        A `Ladder`, whose `ratings()` lists the players from the strongest down.
+
+    Raises:
+        YtrainError: If an option, a player or a board is invalid, or another ladder is using `out`.
+
+    Example:
+        >>> ladder = ytrain.play_ladder(players=["random", "rollout:200"], board="hex:4", pairs=8)
+        >>> [rating.player for rating in ladder.ratings()]
+        ['rollout:200', 'random']
     """
     require_range("pairs", pairs, 0, MAX_PAIRS)
     if minutes is not None and minutes <= 0:
@@ -94,6 +125,8 @@ def play_ladder(
 
 
 class _Contest:
+    """A contest plays a ladder's missing games into its store, and reports on the stored ones."""
+
     def __init__(
         self, store: Store, participants: Participants, conditions: list[Openings], pairs: int
     ) -> None:
@@ -103,7 +136,7 @@ class _Contest:
         self._new_pairs = 0
 
     def play(self, cluster: str, deadline: float, on_batch: OnBatch | None) -> None:
-        """The boards take turns, so that all have ratings whenever play stops."""
+        """Play the missing games. The boards take turns, so that a cut-short ladder rates all."""
         each = budget(len(self._entrants), self._pairs)
         stored = [
             int(self._store.results(v, self._entrants).played.sum()) // 2 for v in self._conditions
@@ -127,19 +160,36 @@ class _Contest:
                             return
 
     def report(self, axis: Axis, groups: Groups) -> Ladder:
-        def on(starts: Openings) -> Standings:
-            results = self._store.results(starts, self._entrants)
-            compared = (
-                compare(groups, self._participants, results.distinct, axis) if groups else None
-            )
-            return Standings.of(
-                starts.board_name, self._entrants, self._anchor, results, axis, compared
-            )
-
-        standings = tuple(map(on, self._conditions))
+        """Return the standings, with each version of the search that has games rated apart."""
+        standings, earlier = [], []
+        for starts in self._conditions:
+            versions = [v for v in range(SEARCH_VERSION, 0, -1) if self._has_games(starts, v)]
+            if self._pairs or not versions:  # otherwise the newest stored games take first place
+                versions = sorted({SEARCH_VERSION, *versions}, reverse=True)
+            newest, *older = (self._standings(starts, v, axis, groups) for v in versions)
+            standings.append(newest)
+            earlier += older
         complete = not any(self._round(starts, 1) for starts in self._conditions)
         kind, swap = self._conditions[0].kind, self._conditions[0].swap
-        return Ladder(standings, kind, swap, 2 * self._new_pairs, complete, self._aliases)
+        new_games = 2 * self._new_pairs
+        return Ladder(
+            tuple(standings), kind, swap, new_games, complete, self._aliases, tuple(earlier)
+        )
+
+    def _has_games(self, starts: Openings, search_version: int) -> bool:
+        """Return whether the store holds a game that was played with this version of the search."""
+        searches = [e.identity != e.identity_with_search(1) for e in self._entrants]
+        played = self._store.results(starts, self._entrants, search_version).played
+        return bool(played[searches].any())
+
+    def _standings(
+        self, starts: Openings, search_version: int, axis: Axis, groups: Groups
+    ) -> Standings:
+        results = self._store.results(starts, self._entrants, search_version)
+        compared = compare(groups, self._participants, results.distinct, axis) if groups else None
+        return Standings.of(
+            starts.board_name, self._entrants, self._anchor, results, axis, compared, search_version
+        )
 
     def _round(self, starts: Openings, pairings: int) -> list[Pairing]:
         tallies = self._store.results(starts, self._entrants).played

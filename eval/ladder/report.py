@@ -1,4 +1,4 @@
-"""A ladder's result, as text, JSON, CSV, SVG and HTML."""
+"""This module presents a ladder's result as text, JSON, CSV, SVG and HTML."""
 
 import csv
 import io
@@ -20,24 +20,37 @@ REPORT_NAME = "report.html"
 
 @dataclass(frozen=True, repr=False)
 class Ladder:
+    """This is the result of `play_ladder`. It prints as tables, and a notebook shows its plot.
+
+    Attributes:
+        boards: The standings on each board.
+        openings: The kind of openings that the games started from.
+        swap: Whether the games were played under the pie rule.
+        new_games: The number of games that this call played, and did not read from the store.
+        complete: Whether every game that was asked for has been played.
+        aliases: For each name that stands for the same player as another, that other name.
+        earlier: The standings from stored games of earlier versions of the search.
+    """
+
     boards: tuple[Standings, ...]
     openings: str
     swap: bool
-    new_games: int  # played by this call, and not read from the store
+    new_games: int
     complete: bool
-    aliases: dict[str, str]  # names that stand for a player that is listed under another
+    aliases: dict[str, str]
+    earlier: tuple[Standings, ...]
 
     def ratings(self, board: str | None = None) -> tuple[Rating, ...]:
-        """Strongest first, on this board or else the ladder's first."""
+        """Return the ratings, strongest first, on this board or else on the ladder's first."""
         return self._on(board).ratings
 
     def groups(self, board: str | None = None) -> tuple[Group, ...]:
-        """Each recipe's gap to the baseline, which comes first. One run has none."""
+        """Return each recipe's gap to the baseline, which comes first. A single run has none."""
         comparison = self._on(board).comparison
         return comparison.groups if comparison else ()
 
     def svg(self, board: str | None = None) -> str:
-        """Elo against compute, or else each player's interval: on this board, or on all."""
+        """Return the plot of the ratings as SVG text, for this board or else for all."""
         return elo_svg(self.boards if board is None else [self._on(board)])
 
     def as_dict(self) -> dict[str, Any]:
@@ -46,6 +59,7 @@ class Ladder:
             "anchor": self.boards[0].anchor,
             **vars(self),
             "boards": [standings.as_dict() for standings in self.boards],
+            "earlier": [standings.as_dict() for standings in self.earlier],
             "axis": self.boards[0].axis,
             "compared_at": self.boards[0].comparison and self.boards[0].comparison.at,
             "groups": [group.as_dict() for group in self.groups()],
@@ -55,12 +69,12 @@ class Ladder:
         rules = f"Openings: {self.openings}. Pie rule: {'on' if self.swap else 'off'}."
         write_atomic(folder / "ladder.json", json.dumps(self.as_dict(), indent=1) + "\n")
         write_atomic(folder / "ladder.csv", self._csv())
-        boards = [(standings, elo_svg([standings])) for standings in self.boards]
+        boards = [(standings, elo_svg([standings])) for standings in self.boards + self.earlier]
         page = render("ladder.html", boards=boards, remarks=[rules, *self._warnings()])
         write_atomic(folder / REPORT_NAME, page)
 
     def __repr__(self) -> str:
-        return "\n\n".join([*map(_table, self.boards), *self._warnings()])
+        return "\n\n".join([*map(_table, self.boards + self.earlier), *self._warnings()])
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -94,13 +108,13 @@ class Ladder:
 
 
 def _no_formula(value: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
+    """Escape a name that starts like a formula, which a spreadsheet would otherwise run."""
     risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky else value
 
 
 def _table(standings: Standings) -> str:
-    title = f"{standings.board}: {standings.games:,} games, Elo against {standings.anchor}"
+    title = f"{standings.title}: {standings.games:,} games, Elo against {standings.anchor}"
     lines = [title, *_aligned(standings.table()), *standings.notes()]
     if comparison := standings.comparison:
         lines += ["", *_aligned(comparison.table()), *comparison.notes()]

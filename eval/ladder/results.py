@@ -1,4 +1,4 @@
-"""Which of a ladder's stored pairs count."""
+"""This module decides which of a ladder's stored pairs count, and adds them up."""
 
 import json
 from collections.abc import Sequence
@@ -10,12 +10,14 @@ from ytrain.eval.ratings.bradley_terry import Tallies
 
 
 class Results:
-    def __init__(self, entrants: Sequence[Entrant]) -> None:
+    """These are the totals of the pairs among some entrants, stored under the given identities."""
+
+    def __init__(self, entrants: Sequence[Entrant], identities: Sequence[str]) -> None:
         self._entrants, count = entrants, len(entrants)
-        self._index = {entrant.identity: i for i, entrant in enumerate(entrants)}
+        self._index = {identity: i for i, identity in enumerate(identities)}
         self._seen: set[int] = set()
         self.played: Tallies = np.zeros((count, count, 3), int)
-        self.distinct: Tallies = self.played.copy()  # a repeated pair is no evidence
+        self.distinct: Tallies = self.played.copy()  # the same totals, without repeated pairs
         self.forfeits, self.last_number = [0] * count, -1
 
     def add(self, a: str, b: str, wins: int, by_a: int, by_b: int, text: str) -> None:
@@ -34,6 +36,6 @@ class Results:
         self.forfeits[seats[1]] += by_b
 
     def _is_forgiven(self, seats: tuple[int, int], number: int, game: dict[str, str]) -> bool:
-        """Whether it was lost to a time-out that has since been raised. It is then played anew."""
+        """Return whether a game was lost to a time-out that has since been raised."""
         engine = self._entrants[seats[(number + (game["winner"] == "black")) % 2]].engine
         return bool(game["forfeit"] and engine and engine.is_given_longer(game["forfeit"]))

@@ -13,6 +13,7 @@ from ytrain.eval.ladder.runs import AXES, Axis
 from ytrain.eval.players.entrants import Entrant
 from ytrain.eval.ratings.bradley_terry import fit, wins_of
 from ytrain.eval.ratings.elo import rounded
+from ytrain.search.puct import SEARCH_VERSION
 
 Status = Literal["anchor", "rated", "lower bound", "upper bound", "disconnected"]
 
@@ -92,6 +93,7 @@ class Standings:
     repeats: int = 0  # the number of pairs left out because they repeated another move for move
     axis: Axis = "minutes"
     comparison: Comparison | None = None  # the comparison of the runs, if there are several
+    search_version: int = SEARCH_VERSION  # the version of the search that the models played with
 
     @classmethod
     def of(
@@ -102,6 +104,7 @@ class Standings:
         results: Results,
         axis: Axis,
         comparison: Comparison | None,
+        search_version: int,
     ) -> "Standings":
         """Fit ratings to the distinct pairs in `results`, and rank the players."""
         tallies, forfeits = results.distinct, results.forfeits
@@ -125,7 +128,7 @@ class Standings:
         ratings = tuple(
             Rating(
                 player=entrants[i].name,
-                identity=entrants[i].identity,
+                identity=entrants[i].identity_with_search(search_version),
                 minutes=entrants[i].spent("minutes"),
                 step=entrants[i].training.get("step"),
                 run=entrants[i].run,
@@ -142,11 +145,17 @@ class Standings:
             for i, below in zip(order, [*order[1:], None], strict=True)
         )
         repeats = int((results.played - tallies).sum()) // 2
-        return cls(board, ratings, wins[np.ix_(order, order)].tolist(), repeats, axis, comparison)
+        table = wins[np.ix_(order, order)].tolist()
+        return cls(board, ratings, table, repeats, axis, comparison, search_version)
 
     @property
     def anchor(self) -> str:
         return next(rating.player for rating in self.ratings if rating.status == "anchor")
+
+    @property
+    def title(self) -> str:
+        is_earlier = self.search_version != SEARCH_VERSION
+        return self.board + f" (search version {self.search_version})" * is_earlier
 
     @property
     def games(self) -> int:
@@ -163,6 +172,11 @@ class Standings:
         notes = [
             f"{r.player} forfeited {r.forfeits} of its games." for r in self.ratings if r.forfeits
         ]
+        if self.search_version != SEARCH_VERSION:
+            notes.append(
+                f"These games were played with version {self.search_version} of the search."
+                f" New games use version {SEARCH_VERSION}, and are rated apart from them."
+            )
         if self.repeats:
             notes.append(f"{self.repeats} pairs repeated another move for move, and do not count.")
         if any("bound" in rating.status for rating in self.ratings):
@@ -179,6 +193,7 @@ class Standings:
         groups = [group.as_dict() for group in self.comparison.groups] if self.comparison else []
         return {
             "board": self.board,
+            "search_version": self.search_version,
             "games": self.games,
             "ratings": ratings,
             "wins": self.wins,

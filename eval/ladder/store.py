@@ -1,4 +1,4 @@
-"""Every pair of games that a ladder has played, in one SQLite file."""
+"""This module stores every pair of games that a ladder has played, in one SQLite file."""
 
 import json
 import sqlite3
@@ -13,6 +13,7 @@ from ytrain.eval.match.games import Pair, Pairing
 from ytrain.eval.match.openings import Openings
 from ytrain.eval.players.entrants import Entrant
 from ytrain.rules import COLOUR_NAMES
+from ytrain.search.puct import SEARCH_VERSION
 from ytrain.system.files import make_folder
 
 VERSION = 1
@@ -23,7 +24,7 @@ CREATE TABLE IF NOT EXISTS pairs (
     conditions TEXT NOT NULL,  -- the board, and how games start on it
     number INTEGER NOT NULL,   -- with the seed, this fixes the opening
     seed INTEGER NOT NULL,
-    a TEXT NOT NULL,           -- identities
+    a TEXT NOT NULL,           -- the two players' identities
     b TEXT NOT NULL,
     a_name TEXT NOT NULL,
     b_name TEXT NOT NULL,
@@ -42,7 +43,7 @@ class Store:
         self._results: dict[tuple[str, ...], Results] = {}
 
     def next_number(self, starts: Openings) -> int:
-        """Every pair gets an opening of its own, which keeps the pairs independent."""
+        """Return an unused pair number. Its fresh opening keeps the pairs independent."""
         query = "SELECT coalesce(max(number) + 1, 0) FROM pairs WHERE conditions = ?"
         return self._database.execute(query, [_conditions(starts)]).fetchone()[0]
 
@@ -50,7 +51,7 @@ class Store:
         a, b, starts = batch.a, batch.b, batch.openings
         with self._database:
             for pair in pairs:
-                # 0 stands for a, which is Black in game 0.
+                # In this list 0 stands for player a, who is Black in the first game.
                 losers = [
                     (game.winner + 1 + i) % 2 for i, game in enumerate(pair.games) if game.forfeit
                 ]
@@ -63,11 +64,17 @@ class Store:
                     f"INSERT INTO pairs VALUES ({','.join('?' * len(row))})", row
                 )
 
-    def results(self, starts: Openings, entrants: Sequence[Entrant]) -> Results:
-        """Those among these entrants. Each stored pair is read once, however often it is asked."""
-        key = (_conditions(starts), *(entrant.identity for entrant in entrants))
+    def results(
+        self, starts: Openings, entrants: Sequence[Entrant], search_version: int = SEARCH_VERSION
+    ) -> Results:
+        """Return the results among these entrants, as they played with a version of the search.
+
+        Each stored pair is read only once, however often this is called.
+        """
+        identities = [entrant.identity_with_search(search_version) for entrant in entrants]
+        key = (_conditions(starts), *identities)
         if key not in self._results:
-            self._results[key] = Results(entrants)
+            self._results[key] = Results(entrants, identities)
         results = self._results[key]
         query = """SELECT number, a, b, a_wins, a_forfeits, b_forfeits, games FROM pairs
                    WHERE conditions = ? AND number > ? ORDER BY number"""
@@ -79,7 +86,7 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path | None) -> Iterator[Store]:
-    """The store in this folder, held against other ladders. With no folder, nothing is kept."""
+    """Open and lock the store in this folder. With no folder, the store is only in memory."""
     path = ":memory:" if folder is None else make_folder(folder) / FILE_NAME
     try:
         with closing(sqlite3.connect(path, timeout=0)) as database:

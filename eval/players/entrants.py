@@ -1,6 +1,7 @@
-"""The PLAYER notation, and the entrants that it names.
+"""This module reads the PLAYER notation, such as `ginny:64`, into entrants.
 
-An entrant is a recipe for a player. It holds weights, not paths, so it can go to another machine.
+An entrant describes how to make a player. It holds weights and not paths, so it can be sent to
+another machine.
 """
 
 import os
@@ -16,6 +17,7 @@ from ytrain.errors import YtrainError
 from ytrain.eval.players import rave
 from ytrain.eval.players.baselines import RandomPlayer, RolloutPlayer
 from ytrain.eval.players.engine import Dialect, EnginePlayer
+from ytrain.search.puct import SEARCH_VERSION
 
 if TYPE_CHECKING:
     from ytrain.model import Model
@@ -26,26 +28,37 @@ MAX_SECONDS = 3600
 DEFAULT_SIMULATIONS = 64
 
 _BUDGET = re.compile(r"(?P<count>-?[0-9]{1,12})|(?P<seconds>-?[0-9]*\.?[0-9]+)s", re.IGNORECASE)
+_SEARCH = f"/search-{SEARCH_VERSION}"  # ends the identity of a model that searches
 _THIS_PROCESS = uuid.uuid4().hex
 _FORMS = "random, rollout:1000, MODEL:64, MODEL:0.5s, skill:5 or an engine's name"
 
 
 @dataclass(frozen=True)
 class Entrant:
+    """An entrant names a participant in a match or a ladder, and can make its player."""
+
     name: str
-    identity: str  # the same for the same weights and settings, whatever their path
-    make: Callable[..., "Player"]  # takes `seed=`
-    batched: bool = True  # false where a clock or an outside engine needs one game at a time
-    engine: EnginePlayer | None = None  # for trying an outside engine before any game
-    training: Mapping[str, Any] = field(default_factory=dict)  # as a model's
-    run: str | None = None  # of which it is a snapshot
+    identity: str  # equal for equal weights, settings and search, wherever the weights are stored
+    make: Callable[..., "Player"]  # makes a player, given the keyword argument `seed`
+    batched: bool = True  # False if a clock or a GTP engine needs one game at a time
+    engine: EnginePlayer | None = None  # a GTP engine's player, for trying it before any game
+    training: Mapping[str, Any] = field(default_factory=dict)  # a model's record of its training
+    run: str | None = None  # the name of the run that this entrant is a snapshot of
 
     def spent(self, key: str) -> float | None:
-        """In training, with that of any model that it began from."""
+        """Return a measure of the training's compute, including that of any parent model."""
         return self.training.get(f"total_{key}", self.training.get(key))
+
+    def identity_with_search(self, version: int) -> str:
+        """Return the identity that this entrant had under the given version of the search."""
+        if not self.identity.endswith(_SEARCH):
+            return self.identity
+        suffix = f"/search-{version}" if version > 1 else ""  # Version 1 was not recorded.
+        return self.identity.removesuffix(_SEARCH) + suffix
 
     @contextmanager
     def seated(self, seed: int) -> Iterator["Player"]:
+        """Make the player, and end its process afterwards if it is a GTP engine."""
         player = self.make(seed=seed)
         try:
             yield player
@@ -55,7 +68,10 @@ class Entrant:
 
 
 def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Entrant:
-    """Only a budget after the last colon is split off, so a path may hold colons of its own."""
+    """Return the entrant that a PLAYER names.
+
+    Only a budget after the last colon is split off, so a path may hold colons of its own.
+    """
     text = text.strip()
     head, colon, tail = text.rpartition(":")
     budget = _BUDGET.fullmatch(tail) if colon else None
@@ -95,19 +111,19 @@ def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Ent
 def model_entrant(
     model: "Model", name: str, simulations: int, seconds: float | None = None
 ) -> Entrant:
-    """A model at a budget of simulations or, if `seconds` is given, of time."""
+    """Return a model's entrant, whose budget is `seconds` if that is given, or `simulations`."""
     from ytrain.players import Ginny
 
     budget = _budget(simulations, seconds)
     make = partial(Ginny, model, MAX_SIMULATIONS if seconds else simulations, seconds=seconds)
-    identity = f"model/{model.digest}/{budget}"
+    identity = _model_identity(model, budget)
     return Entrant(f"{name}:{budget}", identity, make, not seconds, training=model.training)
 
 
 def enter(
     player: "str | Player | Entrant", engines: Mapping[str, Dialect] | None = None
 ) -> Entrant:
-    """From a name, or a player that is already made and keeps its own random state."""
+    """Return the entrant for a PLAYER, or for a player object, which keeps its random state."""
     if isinstance(player, str | os.PathLike):
         return parse_player(os.fspath(player), engines)
     if isinstance(player, Entrant):
@@ -117,7 +133,7 @@ def enter(
         raise YtrainError(f"a {name} is not a player; give a Ginny, or one of: {_FORMS}")
     from ytrain.players import Ginny
 
-    # Nothing is known of another kind of object, so no stored game is ever taken for its own.
+    # An unknown object gets a unique identity, so that no stored game is attributed to it.
     identity = f"object/{name}/{_THIS_PROCESS}/{id(player)}"
     batched = hasattr(player, "choose_many")
     if type(player) is Ginny:
@@ -129,7 +145,12 @@ def _identity(player: "Ginny") -> str:
     settings = str(player.simulations)
     if player.seconds is not None or player.temperature:
         settings += f"/{player.seconds or 0:.3g}s/{player.temperature:g}"
-    return f"model/{player.model.digest}/{settings}"
+    return _model_identity(player.model, settings)
+
+
+def _model_identity(model: "Model", settings: str) -> str:
+    """Return a model's identity. Its raw policy's best move does not depend on the search."""
+    return f"model/{model.digest}/{settings}" + ("" if settings == "0" else _SEARCH)
 
 
 def _budget(simulations: int | None, seconds: float | None) -> str:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ytrain.boards import Board, board_to_json, make_board
 from ytrain.config.options import load_options
+from ytrain.config.ranges import Natural
 from ytrain.drawing.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
-from ytrain.errors import YtrainError, require_range
+from ytrain.errors import YtrainError
 from ytrain.system.files import user_path, write_atomic
 
 
@@ -21,7 +22,7 @@ class ExportOptions:
     format: Literal["onnx", "site"]
     json: bool
     plugins: tuple[str, ...]
-    seed: int | None
+    seed: Natural | None
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class BoardOptions:
     labels: bool
     json: bool
     plugins: tuple[str, ...]
-    seed: int | None
+    seed: Natural | None
 
 
 def export(arguments: list[str]) -> None:
@@ -54,7 +55,6 @@ def board(arguments: list[str]) -> None:
     kind = Path(options.out).suffix.lower()
     if kind not in (".json", ".svg", ".pdf"):
         raise YtrainError(f"out must end in .json, .svg or .pdf, not {options.out!r}")
-    require_range("seed", options.seed or 0, 0)
     made = make_board(options.board, np.random.default_rng(options.seed))
     if kind == ".json":
         write_atomic(options.out, _json_text(made))

@@ -12,7 +12,8 @@ import webbrowser
 from dataclasses import dataclass
 
 from ytrain.config.options import load_options
-from ytrain.errors import YtrainError, require_range
+from ytrain.config.ranges import Natural
+from ytrain.errors import YtrainError
 from ytrain.play.addresses import Addresses, addresses_of, listen
 from ytrain.system.files import user_path
 
@@ -25,14 +26,13 @@ class PlayOptions:
     open: bool
     url: str | None
     database: str | None
-    seed: int | None
+    seed: Natural | None
     json: bool
     plugins: tuple[str, ...]
 
 
 def play(arguments: list[str]) -> None:
     options = load_options("play", PlayOptions, arguments)
-    require_range("seed", options.seed or 0, 0)
     logging.basicConfig(format="ytrain: %(message)s")
     with listen(options.host, options.port) as listener:
         _serve(listener, addresses_of(listener, options.url), options)

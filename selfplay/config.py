@@ -1,10 +1,11 @@
 """These records hold the options of `ytrain train`, which conf/train.yaml describes."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from ytrain.cluster.address import split_address
-from ytrain.errors import HUGE, YtrainError, require_range
+from ytrain.config.ranges import Natural, Positive, within
+from ytrain.errors import HUGE, YtrainError
 from ytrain.eval.players.engine import Dialect
 from ytrain.eval.tracking import WandbConfig
 from ytrain.network.architecture import GINNY, Architecture
@@ -56,21 +57,12 @@ class NetworkConfig:
 
 @dataclass(frozen=True)
 class SavingConfig:
-    minutes: float
-    checkpoints: int
-    snapshot_minutes: float
-    snapshot_steps: int | None
-    games: int
+    minutes: Annotated[float, within(0.01)]
+    checkpoints: Annotated[int, within(2)]
+    snapshot_minutes: Annotated[float, within(0.01)]
+    snapshot_steps: Positive | None
+    games: Natural
     data: bool
-
-    def __post_init__(self) -> None:
-        require_range("saving.minutes", self.minutes, 0.01)
-        require_range("saving.checkpoints", self.checkpoints, 2)
-        require_range("saving.snapshot_minutes", self.snapshot_minutes, 0.01)
-        require_range(
-            "saving.snapshot_steps", 1 if self.snapshot_steps is None else self.snapshot_steps, 1
-        )
-        require_range("saving.games", self.games, 0)
 
 
 @dataclass(frozen=True)
@@ -79,29 +71,25 @@ class StrengthConfig:
 
     opponent: str
     board: str
-    simulations: int
-    pairs: int
-
-    def __post_init__(self) -> None:
-        require_range("strength.simulations", self.simulations, 0, 100_000)
-        require_range("strength.pairs", self.pairs, 0, 10_000)
+    simulations: Annotated[int, within(0, 100_000)]
+    pairs: Annotated[int, within(0, 10_000)]
 
 
 @dataclass(frozen=True)
 class TrainConfig:
     preset: str
     run: str
-    minutes: float
-    steps: int | None
+    minutes: Annotated[float, within(0.001, HUGE)]
+    steps: Positive | None
     cluster: str
     init: str | None
     data: tuple[str, ...]
-    held_out: float
+    held_out: Annotated[float, within(0, 0.9)]
     teacher: str | None
-    seed: int
+    seed: Natural
     json: bool
     plugins: tuple[str, ...]
-    log_steps: int
+    log_steps: Positive
     network: NetworkConfig
     boards: BoardsConfig
     search: SearchConfig
@@ -115,11 +103,6 @@ class TrainConfig:
     wandb: WandbConfig
 
     def __post_init__(self) -> None:
-        require_range("minutes", self.minutes, 0.001, HUGE)
-        require_range("steps", 1 if self.steps is None else self.steps, 1)
-        require_range("held_out", self.held_out, 0, 0.9)
-        require_range("seed", self.seed, 0)
-        require_range("log_steps", self.log_steps, 1)
         search_options(self.search)
         if not self.run.strip():
             raise YtrainError("run= needs a folder")

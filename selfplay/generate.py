@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, replace
 
 from ytrain.config.arguments import parse_arguments
 from ytrain.config.options import compose_config, resolve
+from ytrain.config.ranges import Positive
 from ytrain.config.validation import build, unknown_option
-from ytrain.errors import YtrainError, require_range
+from ytrain.errors import YtrainError
 from ytrain.eval.progress import display
 from ytrain.model import load_model
 from ytrain.selfplay.config import NetworkConfig, TrainConfig
@@ -37,7 +38,7 @@ _STREAM = 3  # a part of the seed, which keeps these random numbers apart from a
 @dataclass(frozen=True)
 class GenerateConfig(TrainConfig):
     model: str
-    games: int
+    games: Positive
     out: str
 
 
@@ -48,7 +49,6 @@ def generate(words: list[str]) -> None:
         if key.partition(".")[0] not in (*_OWN, *_OPTIONS, "experiment"):
             raise unknown_option(key, [*_OWN, *_OPTIONS])
     config = build(GenerateConfig, gather_plugin_shares(resolve(compose_config(arguments))))
-    require_range("games", config.games, 1)
     with RunDirectory(config.out).locked():
         total, new, positions = _play(config)
     result = {"out": config.out, "games": total, "new_games": new, "new_positions": positions}

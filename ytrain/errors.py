@@ -26,10 +26,13 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
+def range_error(name: str, value: float, low: float, high: float) -> YtrainError:
+    """Return the error for a setting whose value lies outside its range."""
+    bounds = f"at least {low:,}" if high >= HUGE and value <= high else f"from {low:,} to {high:,}"
+    return YtrainError(f"{name} must be {bounds}, not {value}")
+
+
 def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
     """Raise a `YtrainError` about the setting `name` unless `low <= value <= high`."""
     if not low <= value <= high:
-        bounds = (
-            f"at least {low:,}" if high >= HUGE and value <= high else f"from {low:,} to {high:,}"
-        )
-        raise YtrainError(f"{name} must be {bounds}, not {value}")
+        raise range_error(name, value, low, high)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal
 from ytrain.boards import make_board
 from ytrain.boards.families import is_seedless
 from ytrain.config.options import load_options
-from ytrain.errors import YtrainError, require_range
+from ytrain.config.ranges import Natural
+from ytrain.errors import YtrainError
 from ytrain.eval.analysis.collection import Collection
 from ytrain.eval.analysis.outputs import CollectionOutput, Output, out_path, require_writable
 from ytrain.eval.analysis.sources import Origin, Source, printable
@@ -31,9 +32,9 @@ class AnalyseOptions:
     swap: bool | None
     to_move: Literal["black", "white"] | None
     model: str
-    sims: int
+    sims: Natural
     out: str | None
-    seed: int
+    seed: Natural
     device: Device
     json: bool
     plugins: tuple[str, ...]
@@ -41,8 +42,6 @@ class AnalyseOptions:
 
 def run(arguments: list[str]) -> None:
     options = load_options("analyse", AnalyseOptions, arguments)
-    require_range("sims", options.sims, 0)
-    require_range("seed", options.seed, 0)
     if options.board and is_seedless(options.board):
         raise YtrainError(f"board={options.board} needs the game's seed, as in {options.board}:7")
     board = make_board(options.board) if options.board else None

@@ -1,8 +1,9 @@
 """This module defines the options of `ytrain gtp`, some of which a controller can change."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from ytrain.errors import require_range
+from ytrain.config.ranges import within
 from ytrain.eval.gtp.hexgui import Cells
 from ytrain.eval.gtp.protocol import MAX_NUMBER
 from ytrain.players import MAX_SIMULATIONS
@@ -12,15 +13,11 @@ from ytrain.players import MAX_SIMULATIONS
 class GtpOptions:
     model: str
     board: str
-    sims: int | None
-    seconds: float | None
+    sims: Annotated[int, within(0, MAX_SIMULATIONS)] | None
+    seconds: Annotated[float, within(0, MAX_NUMBER)] | None
     swap: bool
     swap_moves_stone: bool
     cells: Cells
-    seed: int | None
+    seed: Annotated[int, within(0, 2**63 - 1)] | None
     json: bool
     plugins: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        for key, most in (("sims", MAX_SIMULATIONS), ("seconds", MAX_NUMBER), ("seed", 2**63 - 1)):
-            require_range(key, getattr(self, key) or 0, 0, most)

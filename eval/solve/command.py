@@ -13,7 +13,8 @@ import numpy as np
 
 from ytrain.boards import make_board
 from ytrain.config.options import load_options
-from ytrain.errors import YtrainError, require_range
+from ytrain.config.ranges import Amount, Natural
+from ytrain.errors import YtrainError
 from ytrain.records import read_record
 from ytrain.rules import COLOUR_NAMES, EMPTY, Position
 from ytrain.system.files import cache_folder, make_folder, user_path
@@ -35,20 +36,18 @@ class SolveOptions:
     file: str | None
     game: int
     moves: Literal["one", "all"]
-    seconds: float | None
+    seconds: Amount | None
     memory: int
     threads: int | None
     checkpoint: str | None
     model: str
-    seed: int
+    seed: Natural
     plugins: tuple[str, ...]
     json: bool
 
 
 def run(arguments: list[str]) -> None:
     options = load_options("solve", SolveOptions, arguments)
-    require_range("seed", options.seed, 0)
-    require_range("seconds", options.seconds or 0, 0)
     position, stop = _position(options), Stop()
     checkpoint = user_path(options.checkpoint) if options.checkpoint else _own_checkpoint(position)
     solution = _solve(position, options, checkpoint, stop)

@@ -9,7 +9,8 @@ import numpy as np
 
 from ytrain.boards import make_board
 from ytrain.config.options import load_options
-from ytrain.errors import YtrainError, require_range
+from ytrain.config.ranges import Amount, Natural
+from ytrain.errors import YtrainError
 from ytrain.network.devices import Device, playing_on
 from ytrain.system.files import make_folder, user_path, write_atomic
 
@@ -23,19 +24,17 @@ _PROVABLE_CELLS, _PROOF_SECONDS = 50, 30
 class OpeningsOptions:
     board: str
     model: str
-    sims: int
-    seconds: float | None
+    sims: Natural
+    seconds: Amount | None
     out: str | None
     device: Device
-    seed: int
+    seed: Natural
     plugins: tuple[str, ...]
     json: bool
 
 
 def run(arguments: list[str]) -> None:
     options = load_options("openings", OpeningsOptions, arguments)
-    for name in ("sims", "seconds", "seed"):
-        require_range(name, getattr(options, name) or 0, 0)
     kind = Path(options.out or "").suffix.lower()
     if options.out:
         if kind not in (".svg", ".pdf"):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
 from ytrain.boards import Board
-from ytrain.errors import require_range
+from ytrain.config.ranges import Share, within
 from ytrain.network.architecture import Architecture
 from ytrain.network.backends import make_evaluator
 from ytrain.network.devices import Device
@@ -32,23 +33,16 @@ CHEAP_WEIGHT = 0.25  # the sampling weight of a position that got only a cheap s
 
 @dataclass(frozen=True)
 class SelfPlayConfig:
-    games: int
-    scattered_share: float
-    fair_share: float
-    leaning: float
-    decided: float
-    played_out_share: float
-    value_horizon: float
+    games: Annotated[int, within(1, 16384)]
+    scattered_share: Share
+    fair_share: Share
+    leaning: Share
+    decided: Share
+    played_out_share: Share
+    value_horizon: Annotated[float, within(0)]
     engine: Engine
     precision: Precision
-    threads: int | None
-
-    def __post_init__(self) -> None:
-        require_range("selfplay.games", self.games, 1, 16384)
-        require_range("selfplay.threads", 1 if self.threads is None else self.threads, 1, 1024)
-        require_range("selfplay.value_horizon", self.value_horizon, 0)
-        for name in ("leaning", "decided", *(name for name in vars(self) if "_share" in name)):
-            require_range(f"selfplay.{name}", getattr(self, name), 0, 1)
+    threads: Annotated[int, within(1, 1024)] | None
 
 
 @dataclass(frozen=True)

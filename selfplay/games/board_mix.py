@@ -4,11 +4,13 @@ import bisect
 import math
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
 
 from ytrain.boards import Board, make_board
 from ytrain.boards.families import FAMILIES, Family, is_seedless
+from ytrain.config.ranges import Positive, Share, within
 from ytrain.errors import HUGE, YtrainError, require_range
 
 _SPARE_SLOTS = 2  # room for more neighbours than one sample of a named random board has
@@ -21,16 +23,16 @@ class BoardsConfig:
     bent: float
     mudcrack: float
     hex: float
-    min_cells: int
-    start_cells: int
+    min_cells: Annotated[int, within(9, 1000)]
+    start_cells: Annotated[int, within(9, 1000)]
     max_cells: int
-    growth_steps: int
-    skew: float
-    focus_min: int
+    growth_steps: Positive
+    skew: Annotated[float, within(-10, 10)]
+    focus_min: Annotated[int, within(9, 1000)]
     focus_max: int
-    focus_share: float
+    focus_share: Share
     named: tuple[str, ...]
-    named_share: float
+    named_share: Share
     plugin_shares: dict[str, float] = field(default_factory=dict)  # from the options boards.NAME
 
     @property
@@ -42,15 +44,8 @@ class BoardsConfig:
             require_range(f"boards.{family}", share, 0, HUGE)
         if not any(self.shares.values()):
             raise YtrainError(f"one of boards.{', boards.'.join(self.shares)} must be above 0")
-        require_range("boards.min_cells", self.min_cells, 9, 1000)
-        require_range("boards.start_cells", self.start_cells, 9, 1000)
         require_range("boards.max_cells", self.max_cells, self.min_cells, 1000)
-        require_range("boards.growth_steps", self.growth_steps, 1)
-        require_range("boards.skew", self.skew, -10, 10)
-        require_range("boards.focus_min", self.focus_min, 9, 1000)
         require_range("boards.focus_max", self.focus_max, self.focus_min, 1000)
-        require_range("boards.focus_share", self.focus_share, 0, 1)
-        require_range("boards.named_share", self.named_share, 0, 1)
 
 
 class BoardMix:

@@ -4,31 +4,27 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ytrain.compiled import compiled
+from ytrain.config.ranges import Positive, Share, within
 from ytrain.errors import require_range
 from ytrain.selfplay.games.trajectory import Trajectory
 
 
 @dataclass(frozen=True)
 class ReplayConfig:
-    reuse: float
-    min_positions: int
+    reuse: Annotated[float, within(0.01, 1000)]
+    min_positions: Positive
     max_positions: int
-    share: float
-    max_age: int
-    evenness: float = 0
+    share: Share
+    max_age: Positive
+    evenness: Annotated[float, within(0, 10)] = 0
 
     def __post_init__(self) -> None:
-        require_range("replay.reuse", self.reuse, 0.01, 1000)
-        require_range("replay.min_positions", self.min_positions, 1)
         require_range("replay.max_positions", self.max_positions, self.min_positions)
-        require_range("replay.share", self.share, 0, 1)
-        require_range("replay.max_age", self.max_age, 1)
-        require_range("replay.evenness", self.evenness, 0, 10)
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import difflib
+import math
 import operator
 import typing
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from ytrain.errors import YtrainError
+from ytrain.errors import YtrainError, range_error
 
 _RULES = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 # This says what an option must be, by the first word of pydantic's name for the error.
@@ -76,12 +77,24 @@ def _explain(schema: Any, error: Any, prefix: str) -> YtrainError:
         return unknown_option(key, [f"{prefix}.{known}".lstrip(".") for known in _keys(schema)])
     if error["type"] == "missing" or error["input"] is None:
         return YtrainError(f"{key}= is required")
+    if error["type"] in ("greater_than_equal", "less_than_equal"):
+        path = ".".join(part for part in error["loc"] if isinstance(part, str))
+        limits = {"ge": -math.inf, "le": math.inf} | error["ctx"]
+        limits |= _limits(field_type(schema, path, include_extras=True))
+        return range_error(key, error["input"], limits["ge"], limits["le"])
     wanted = _WANTED.get(error["type"].partition("_")[0])
     if error["type"] == "literal_error":
         wanted = "one of " + error["ctx"]["expected"].replace(" or", ",").replace("'", "")
     if wanted is None:
         return YtrainError(f"{key}: {error['msg']}")
     return YtrainError(f"{key} must be {wanted}, not {error['input']!r:.200}")
+
+
+def _limits(kind: Any) -> dict[str, float]:
+    """Return the `ge` and `le` that pydantic's `Field` has put anywhere in an annotation."""
+    limits = getattr(kind, "metadata", ())
+    own = {end: getattr(one, end) for one in limits for end in ("ge", "le") if hasattr(one, end)}
+    return reduce(operator.or_, map(_limits, typing.get_args(kind)), own)
 
 
 def _keys(schema: Any) -> Iterator[str]:
@@ -99,13 +112,13 @@ def unknown_option(key: str, known: list[str]) -> YtrainError:
     return YtrainError(f"unknown option {key!r}; {hint}")
 
 
-def field_type(schema: Any, key: str) -> Any:
+def field_type(schema: Any, key: str, include_extras: bool = False) -> Any:
     """Return the type that `schema` declares for a dotted key, or None if it has no such key."""
     for part in key.split("."):
         if typing.get_origin(schema) is dict:
             schema = typing.get_args(schema)[1]
         elif dataclasses.is_dataclass(schema):
-            schema = typing.get_type_hints(schema).get(part)
+            schema = typing.get_type_hints(schema, include_extras=include_extras).get(part)
         else:
             return None
     return schema

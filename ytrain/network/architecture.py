@@ -110,7 +110,7 @@ def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str,
     Missing options get their defaults. A field whose default JSON cannot hold is not an option.
     """
     with users_code(f"the design {name}"):
-        hints = typing.get_type_hints(design)
+        hints = typing.get_type_hints(design, include_extras=True)
     fields: list[Any] = []
     for field in dataclasses.fields(design):
         if field.default is dataclasses.MISSING:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 from jaxtyping import Float32, Int
 
-from ytrain.errors import require_range
+from ytrain.config.ranges import within
 from ytrain.rules import Position
 
 MAX_VISITS = 2**15 - 1  # the limit on one move's visits, since games store them in 16 bits
@@ -17,20 +17,15 @@ MAX_VISITS = 2**15 - 1  # the limit on one move's visits, since games store them
 class SearchConfig:
     """These are the options under `search`, which conf/train.yaml describes."""
 
-    simulations: int
-    candidates: int
-    value_scale: float
-    least_spread: float
-    cheap_simulations: int = 2
+    simulations: Annotated[int, within(2, 4096)]
+    candidates: Annotated[int, within(2, 1024)]
+    value_scale: Annotated[float, within(0.001, 10)]
+    least_spread: Annotated[float, within(0, 2)]
+    cheap_simulations: Annotated[int, within(2, 4096)] = 2
     method: str = "gumbel"
     options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        require_range("search.simulations", self.simulations, 2, 4096)
-        require_range("search.candidates", self.candidates, 2, 1024)
-        require_range("search.value_scale", self.value_scale, 0.001, 10)
-        require_range("search.least_spread", self.least_spread, 0, 2)
-        require_range("search.cheap_simulations", self.cheap_simulations, 2, 4096)
         given = {name: value for name, value in self.options.items() if value is not None}
         object.__setattr__(self, "options", given)
         object.__setattr__(self, "method", self.method.lower())

@@ -7,31 +7,33 @@ move's share of the root's visits. As in gumbel.py, each function works on one n
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
-from ytrain.errors import require_range
+from ytrain.config.ranges import Share, within
 
 _GROWTH_VISITS = 19652  # exploration grows with the logarithm of the visits, in units of this
 
 
 @dataclass(frozen=True)
 class PuctOptions:
-    """These are the `search.options` of `search.method=puct`."""
+    """These are the `search.options` of `search.method=puct`.
 
-    exploration: float = 1.25  # the coefficient of a move's prior, against values from 0 to 1
-    noise_share: float = 0.25  # the share of the root's prior that is Dirichlet noise
-    noise_concentration: float = 10.0  # that noise's alpha, times the number of empty cells
-    temperature: float = 1.0  # the temperature for drawing a move from the visits, at the start
-    final_temperature: float = 0.2  # the temperature that is approached as the board fills
+    Attributes:
+        exploration: The coefficient of a move's prior, against values from 0 to 1.
+        noise_share: The share of the root's prior that is Dirichlet noise.
+        noise_concentration: That noise's alpha, times the number of empty cells.
+        temperature: The temperature for drawing a move from the visits, on an empty board.
+        final_temperature: The temperature that is approached as the board fills.
+    """
 
-    def __post_init__(self) -> None:
-        require_range("search.options.exploration", self.exploration, 0.001, 1000)
-        require_range("search.options.noise_share", self.noise_share, 0, 1)
-        require_range("search.options.noise_concentration", self.noise_concentration, 0.1, 10_000)
-        require_range("search.options.temperature", self.temperature, 0, 100)
-        require_range("search.options.final_temperature", self.final_temperature, 0, 100)
+    exploration: Annotated[float, within(0.001, 1000)] = 1.25
+    noise_share: Share = 0.25
+    noise_concentration: Annotated[float, within(0.1, 10_000)] = 10.0
+    temperature: Annotated[float, within(0, 100)] = 1.0
+    final_temperature: Annotated[float, within(0, 100)] = 0.2
 
     def temperature_at(self, stones: int, cells: int) -> float:
         """Return the temperature for a position with this many stones and cells.

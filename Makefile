@@ -8,7 +8,7 @@ PAGE_SOURCES := $(shell find play/web -name node_modules -prune -o -type f -prin
 # Without npm there is no page, but everything else still works.
 PAGE_IF_NPM := $(if $(shell command -v npm),$(PAGE))
 
-.PHONY: install train play test test-quick lint lint-python lint-page
+.PHONY: install train play test test-quick lint lint-python lint-page docs
 
 # Training and playing need only ytrain's own requirements. This adds the tools for its checks.
 install: $(INSTALLED_DEV)
@@ -60,3 +60,8 @@ lint-python: install
 
 lint-page: $(NODE_MODULES)
 	cd play/web && npm run --silent lint
+
+# Any warning fails the build, and a broken link is one.
+docs: install
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
+	@echo "The manual is in build/docs/index.html."

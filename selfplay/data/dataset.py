@@ -130,7 +130,7 @@ def read_dataset(source: str | Path | Sequence[str | Path]) -> Iterator[Sample]:
             files, or a run that was trained with `saving.data=true`.
 
     Returns:
-        An iterator of `Sample`s, game by game. It reads the files as it goes.
+        An iterator of `Sample` objects, game by game. It reads the files as it goes.
 
     Raises:
         YtrainError: If a path does not exist, a data set is damaged or too new, or there is no

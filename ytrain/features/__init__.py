@@ -1,1 +1,1 @@
-"""What the network is told about a position."""
+"""This package computes the network's input features from positions."""

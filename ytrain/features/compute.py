@@ -1,4 +1,4 @@
-"""What the network is told about a position. No coordinate is among it.
+"""This module computes the features that the network reads. None of them is a coordinate.
 
 Every feature is from the point of view of the player about to move. Where one exists for both
 players, the mover's columns come first. docs/export.md lists the columns.
@@ -34,18 +34,21 @@ from ytrain.features.sets import (
 from ytrain.plugins import users_code
 from ytrain.rules import EMPTY
 
-ON_SHORTEST_WIN = BASE_COLUMNS + 3  # a column, when "distance" is the only set
+ON_SHORTEST_WIN = BASE_COLUMNS + 3  # that column's index, when "distance" is the only set
 _GROUPS, _DISTANCE, _TWO_DISTANCE, _BRIDGES, _TEMPLATES = range(5)
 
-WINS, THREAT = 1, 2  # a stone here wins at once: for the mover, for the opponent
-DEAD = 4  # a stone here can never matter
+# These bits say that a stone on a cell wins at once for the mover, that it wins at once for the
+# opponent, and that it can never matter.
+WINS, THREAT, DEAD = 1, 2, 4
 
-# What a column holds for each distance, and for each lead from -FAR up.
+# These tables give the number that a column holds for each distance, and for each lead from -FAR
+# upwards. A lead is how many fewer stones the mover needs than the opponent.
 CLOSENESS = np.append(2 / (np.arange(FAR) + 1), 0).astype(np.float32)
 _LEADS = np.arange(-FAR, FAR + 1)
 _AS_FLOATS = (CLOSENESS, (_LEADS / (np.abs(_LEADS) + 2)).astype(np.float32))
-# A byte holds a distance itself, and a lead as its place in this list. A player who is cut off
-# needs FAR stones, so leads lie near 0 or near FAR; the few between move by under 0.015.
+# In compact features a byte holds a distance as it is, and a lead as its index in this list. A
+# player who is cut off needs FAR stones, so nearly all leads lie near 0 or near FAR. Rounding the
+# others to this list changes their column by less than 0.015.
 _BYTE_LEADS = np.r_[-FAR:-191, -63:64, 191 : FAR + 1]
 LEADS_OF_BYTES = _AS_FLOATS[1][_BYTE_LEADS + FAR]
 _AS_BYTES = (
@@ -61,9 +64,9 @@ class Features(NamedTuple):
 
 
 def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -> Features:
-    """Rows of positions that are not wanted are left undefined.
+    """Return the features of a batch. The rows of positions that are not wanted are undefined.
 
-    `compact` asks for a byte in each column, which `is_compact` says whether the sets allow.
+    With `compact`, each column is a byte, provided that the sets allow it (see `is_compact`).
     """
     cells, codes = len(batch.stones), _AS_BYTES if compact and is_compact(sets) else _AS_FLOATS
     offsets, column = _built_in_offsets(tuple(sets))
@@ -93,11 +96,12 @@ def _built_in_offsets(sets: tuple[str, ...]) -> tuple[np.ndarray, int]:
 
 
 def is_compact(sets: Sequence[str]) -> bool:
+    """Return whether these sets can be stored as bytes, which only the built-in ones can."""
     return BUILT_IN_SETS.keys() >= {*sets}
 
 
 def byte_columns(sets: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Which compact columns hold a distance, and which a lead. The rest hold 0 or 1."""
+    """Return which compact columns hold a distance, and which a lead. The rest hold 0 or 1."""
     first = {"distance": 0, "two_distance": 0, "bridges": 8, "templates": 0}
     places = np.array([place - first.get(name, FAR) for name, place in feature_columns(sets)])
     return (places >= 0) & (places < 10), places == 10
@@ -135,7 +139,7 @@ def _compute(
     for position in range(len(to_move)):
         most = max(most, starts[position + 1] - starts[position])
     words = -(-most // (64 * VECTOR_WORDS)) * VECTOR_WORDS
-    graphs = np.empty((2, most + 1, words), np.int64)  # plain, then with bridges
+    graphs = np.empty((2, most + 1, words), np.int64)  # without and with bridges
     sides = np.empty((2, 2, most), np.uint8)
     links = np.empty((most, words), np.int64)
     reach = np.empty(most, np.uint8)

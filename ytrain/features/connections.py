@@ -1,8 +1,8 @@
-"""How one colour's stones connect, and how far they are from connecting.
+"""This module finds how one colour's stones connect, and how far they are from winning.
 
-A graph is a set of cells for each cell, 64 cells to a word: `graph[cell, word]`, in rows of whole
-vectors. A breadth-first step then costs an OR or two for each cell, however many others a large
-group brings into contact with it.
+A graph is stored as `graph[cell, word]`. Each row is the set of that cell's neighbours, with 64
+cells to a word, and is padded to whole vectors. A step of a breadth-first search then costs one or
+two OR operations for each cell, however many others a large group brings into contact with it.
 """
 
 import numpy as np
@@ -12,13 +12,13 @@ from ytrain.compiled import compiled_in_place
 from ytrain.rules import EMPTY
 from ytrain.simd import LANES, load, splat, store
 
-FAR = 255  # no connection within the distances that we tell apart
+FAR = 255  # the distance that stands for no connection, or for any longer one
 VECTOR_WORDS = LANES // 2
 
 
 @compiled_in_place
 def fill_adjacent(neighbours: np.ndarray, graph: np.ndarray) -> None:
-    """Also leaves an empty row after the last cell's."""
+    """Fill `graph` with each cell's neighbours, and leave an empty row after the last cell's."""
     cells = len(neighbours)
     for at in range(0, (cells + 1) * graph.shape[1], VECTOR_WORDS):
         store(graph, at, splat(0))
@@ -38,7 +38,10 @@ def fill_bridged(
     graph: np.ndarray,
     bridged_sides: np.ndarray,
 ) -> None:
-    """Add to `adjacent` and `sides` all that a cell reaches through two empty neighbours."""
+    """Fill `graph` and `bridged_sides` with what each cell touches or has a bridge to.
+
+    A cell has a bridge to any cell or side that two of its empty neighbours both touch.
+    """
     cells, row = len(neighbours), graph.shape[1]
     for part in range(0, (cells + 63) >> 6, VECTOR_WORDS):
         for cell in range(cells):
@@ -77,9 +80,9 @@ def contract(
 ) -> None:
     """Dissolve `colour`'s groups, so that the empty cells around each become neighbours.
 
-    `links`: the resulting graph of empty cells. `reach`: the sides that a stone's group touches,
-    or would touch if an empty cell were played. `touching`: the groups around an empty cell.
-    `groups`: the lowest cell of each stone's group.
+    `links` gets the resulting graph of empty cells. `reach` gets the sides that each stone's group
+    touches, or that a stone on an empty cell would join. `touching` gets the number of groups
+    around each empty cell, and `groups` gets the lowest cell of each stone's group.
     """
     cells = len(stones)
     words, row = (cells + 63) >> 6, graph.shape[1]
@@ -149,10 +152,10 @@ def _spread(
     distance: np.ndarray,
     sets: np.ndarray,
 ) -> None:
-    """Breadth-first search in which the cells of `seeds[k]` start at distance k.
+    """Fill `distance` by a breadth-first search in which the cells of `seeds[k]` start at k.
 
     With `needs_two`, a cell is one further than its second nearest neighbour, since the opponent
-    would block the nearest. The seeds are used up.
+    would block the nearest. The search clears the seeds that it reads.
     """
     words, row = (cells + 63) >> 6, links.shape[1]
     once, twice, seen, front = sets[0], sets[1], sets[2], sets[3]
@@ -195,7 +198,7 @@ def measure(
     seeds: np.ndarray,
     sets: np.ndarray,
 ) -> int:
-    """The stones that a win needs. `seeds` must be all zero, and is left so.
+    """Return the fewest stones that a win needs. `seeds` must be all zero, and is left so.
 
     Rows 0 to 2 of `distances` get the stones needed to join an empty cell to each side, itself
     included. Row 3 gets the stones needed for a win that passes through the cell.
@@ -232,7 +235,10 @@ def measure(
 
 @compiled_in_place
 def is_useless(links: np.ndarray, reach: np.ndarray, cells: int, cell: int) -> bool:
-    """Whether an empty cell adds nothing: its neighbours touch each other, and all it touches."""
+    """Return whether an empty cell can never help this player.
+
+    That is so if its neighbours all touch each other, and each reaches every side that it does.
+    """
     words = (cells + 63) >> 6
     for outer in range(words):
         bits = links[cell, outer]

@@ -1,4 +1,4 @@
-"""Ginny as a player."""
+"""This module joins a model and the search for play into a player."""
 
 import math
 import time
@@ -25,38 +25,66 @@ from ytrain.search.puct.opening import fair_opening, imbalance
 from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 MAX_SIMULATIONS = 10_000_000
-# Set so that the choice's entropy falls at each step. Skill 1 draws among all moves and a search
-# only among those that it tried, so skill 2 is less random even at a higher temperature.
-SKILL_TEMPERATURES = (0.8, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
+# Each skill level chooses less randomly than the one before. Skill 1 draws among all moves, and a
+# search draws only among those that it tried, so skill 2 can have a higher temperature.
+SKILL_TEMPERATURES = (1.2, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
 
 
 class Player(Protocol):
+    """A player is any object that can choose moves."""
+
     def choose(self, position: Position, seconds: float | None = None) -> int:
-        """A cell, or SWAP."""
+        """Return a cell, or SWAP."""
 
     def choose_many(self, positions: Sequence[Position]) -> list[int]:
-        """A move in each of several games."""
+        """Return a move for each of several games."""
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """What a search found. Win rates are those of the player about to move."""
+    """This is what a search found. Every win rate is that of the player about to move.
 
-    move: int  # a cell, or SWAP
+    Attributes:
+        move: The chosen move, which is a cell's index or `SWAP`.
+        win_rate: The chance of winning.
+        policy: The search's prior for each cell, which is the network's policy made flatter.
+        visits: The number of simulations that began with each cell.
+        win_rates: The chance of winning after playing each cell, or NaN if it was not tried.
+        line: The play that the search expects, starting with `move`.
+        simulations: The number of simulations that this search added to its tree.
+        proven: Whether the search has proven who wins.
+    """
+
+    move: int
     win_rate: float
-    policy: Float[np.ndarray, " cell"]  # the search's priors
+    policy: Float[np.ndarray, " cell"]
     visits: Int[np.ndarray, " cell"]
-    win_rates: Float[np.ndarray, " cell"]  # after each move; nan where it was not tried
-    line: tuple[int, ...]  # the expected play, starting with `move`
+    win_rates: Float[np.ndarray, " cell"]
+    line: tuple[int, ...]
     simulations: int
     proven: bool
 
 
 class Ginny:
-    """A model and a search budget. It keeps its trees from one call to the next.
+    """This player searches with a model, and keeps its search trees from one call to the next.
 
-    `simulations=0` plays the raw policy. `seconds` caps the time for a move. A `temperature`
-    above 0 makes the choice random; 1 is about in proportion to the search's visits.
+    Args:
+        model: A `Model`, or anything that `load_model` takes.
+        simulations: The simulations for each move. With 0 it plays the network's raw policy.
+        seconds: The most time for a move. Such a player computes in integers where those are
+            faster, which changes its win rates by about 0.01.
+        temperature: How randomly it chooses, where 0 always plays the best move. With no search,
+            1 draws from the network's policy. A search also favours moves by visits and value.
+        seed: The seed of its random choices.
+
+    Raises:
+        YtrainError: If the model cannot be loaded, or a number is out of range.
+
+    Example:
+        >>> position = ytrain.Position.start(ytrain.make_board("triangle:3")).play("a1").play("c1")
+        >>> analysis = ytrain.Ginny(simulations=200).analyse(position)
+        >>> analysis.proven, analysis.win_rate
+        (True, 1.0)
     """
 
     def __init__(
@@ -74,14 +102,14 @@ class Ginny:
             raise YtrainError("seconds and temperature must not be negative")
         self.model = model if isinstance(model, Model) else load_model(model)
         self.simulations, self.seconds, self.temperature = simulations, seconds, temperature
-        # Against a clock, speed is worth more than the last digits.
+        # Under a time limit, the speed of integer arithmetic is worth its rounding errors.
         precision: Precision | None = None if seconds is None else "auto"
         self._evaluator = make_evaluator(
             self.model.architecture, self.model.weights, precision=precision
         )
         self._rng = np.random.default_rng(seed)
         self._trees: list[Tree] = []
-        # Load the compiled code now, off any game's clock.
+        # This trial search loads the compiled code before any game's clock is running.
         start = Position.start(make_board("triangle:4"))
         self._search([start], 2, math.inf)
         self._trees.pop().advance(start)
@@ -90,24 +118,41 @@ class Ginny:
     def skill(
         cls, level: int, model: Model | str | Path = "ginny", *, seed: int | None = None
     ) -> "Ginny":
-        """The play page's player of this skill, from 1 to 10."""
+        """Return the play page's player of a skill level.
+
+        Args:
+            level: The skill, from 1 to 10. Each level after 2 searches twice as much.
+            model: The model, as for `Ginny`.
+            seed: The seed of the player's random choices.
+
+        Raises:
+            YtrainError: If the level is not from 1 to 10.
+        """
         if level not in range(1, 11):
             raise YtrainError(f"skill must be from 1 to 10, not {level}")
         return cls(
             model,
             0 if level == 1 else 4 << level,
-            # Half a second at 5, half a minute at 10; the floor lets a browser use its positions.
+            # Skill 5 gets 0.5 s and skill 10 gets 30 s. A browser needs the floor to finish.
             seconds=max(0.4, 0.5 * 60 ** ((level - 5) / 5)),
             temperature=SKILL_TEMPERATURES[level - 1],
             seed=seed,
         )
 
     def choose(self, position: Position, seconds: float | None = None) -> int:
-        """A cell, or SWAP. `seconds` takes the place of the player's own time limit."""
+        """Return the move to play, which is a cell's index or `SWAP`.
+
+        Args:
+            position: A position whose game has not ended.
+            seconds: A time limit for this move, in place of the player's own.
+
+        Raises:
+            YtrainError: If the game is over.
+        """
         return self.analyse(position, seconds).move
 
     def choose_many(self, positions: Sequence[Position]) -> list[int]:
-        """A move in each of several games, searched together unless each has a time limit."""
+        """Return a move for each position. Without a time limit they are searched together."""
         if self.seconds is None and not any(p.opens_under_pie_rule for p in positions):
             self._search(positions, self.simulations, math.inf)
             return [self._decide(tree) for tree in self._trees]
@@ -120,6 +165,7 @@ class Ginny:
         return moves
 
     def analyse(self, position: Position, seconds: float | None = None) -> Analysis:
+        """Search as `choose` does, and return the move with all that the search found."""
         seconds = self.seconds if seconds is None else seconds
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         if not position.opens_under_pie_rule:
@@ -133,17 +179,18 @@ class Ginny:
         return _described(self._trees[0], (moves[0],), values[0], done, moves, visits, values)
 
     def analyse_many(self, positions: Sequence[Position]) -> list[Analysis]:
-        """Searched together, with no limit on time."""
+        """Return each position's analysis, from searching them together with no time limit."""
         plain = [position for position in positions if not position.opens_under_pie_rule]
         done = self._search(plain, self.simulations, math.inf)
         found = iter(list(map(self._analysis, self._trees, done)))
         return [self.analyse(p) if p.opens_under_pie_rule else next(found) for p in positions]
 
     def compile_ahead(self) -> None:
+        """Compile now what a design in JAX would otherwise compile during a timed game."""
         self._evaluator.compile_ahead()
 
     def evaluate(self, positions: Sequence[Position]) -> list[tuple[np.ndarray, float]]:
-        """With no search: each position's policy over its cells, and the mover's win rate."""
+        """Return each position's policy over its cells and the mover's win rate, with no search."""
         if not positions:
             return []
         _require_undecided(positions)
@@ -200,7 +247,7 @@ class Ginny:
 def _described(
     tree: Tree, line: tuple[int, ...], value: float, simulations: int, *tried: Any
 ) -> Analysis:
-    """`tried` are the moves that were searched, their visits, and their values for the mover."""
+    """Return an analysis. `tried` holds the searched moves, their visits and their values."""
     moves, visits, values = map(np.asarray, tried)
     cells = tree.position.board.num_cells
     all_visits, win_rates = np.zeros(cells, int), np.full(cells, np.nan)

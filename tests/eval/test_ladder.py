@@ -15,8 +15,10 @@ from ytrain.errors import YtrainError
 from ytrain.eval.ladder.ladder import play_ladder
 from ytrain.eval.ladder.runs import spread
 from ytrain.eval.ladder.store import open_store
+from ytrain.eval.players.entrants import enter
 from ytrain.model import snapshot_path
 from ytrain.players import Ginny
+from ytrain.search.puct import SEARCH_VERSION
 
 ROLLOUTS = ["rollout:4", "rollout:30", "rollout:300"]
 
@@ -36,6 +38,13 @@ def run(tmp_path):
 
 def rate_run(run, **options):
     return play_ladder(run, board="triangle:5", anchor="random", sims=0, pairs=4, **options)
+
+
+def test_the_searchs_version_is_in_the_identity_of_exactly_the_players_that_it_affects():
+    for player in ("ginny:1", "ginny:0.1s", "skill:1", Ginny(simulations=5)):
+        assert enter(player).identity.endswith(f"/search-{SEARCH_VERSION}")
+    for player in ("ginny:0", "rollout:10", "random"):
+        assert "search" not in enter(player).identity
 
 
 def test_each_board_gets_ratings_in_order_of_strength_pinned_to_the_anchor():

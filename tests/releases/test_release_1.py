@@ -61,24 +61,39 @@ def test_a_run_keeps_its_recipe_though_the_defaults_have_gained_options():
     assert read_settings(["run=run", "replay.evenness=2"]).replay.evenness == 2
 
 
-def test_a_ladder_needs_no_new_game_and_gives_the_same_ratings():
-    before = json.loads(Path("ladder/ladder.json").read_text())
+def stored_ladder(pairs):
+    players = ["random", "rollout:20"]
+    options = {"anchor": "random", "pairs": pairs, "sims": 2, "out": "ladder"}
+    return ytrain.play_ladder("run", players, "triangle:5", **options)
 
-    ladder = ytrain.play_ladder(
-        "run",
-        ["random", "rollout:20"],
-        "triangle:5",
-        anchor="random",
-        pairs=4,
-        sims=2,
-        out="ladder",
-    )
 
-    assert ladder.new_games == 0
-    for new, old in zip(
-        ladder.as_dict()["boards"][0]["ratings"], before["boards"][0]["ratings"], strict=True
-    ):
-        assert new.items() >= old.items()
+def assert_same_ratings(new, old):
+    for own, stored in zip(new["ratings"], old["ratings"], strict=True):
+        assert own.items() >= stored.items()
+
+
+def test_a_ladder_reports_its_stored_games_with_the_same_ratings():
+    (before,) = json.loads(Path("ladder/ladder.json").read_text())["boards"]
+
+    ladder = stored_ladder(pairs=0)
+
+    assert (ladder.new_games, ladder.earlier) == (0, ())
+    assert_same_ratings(ladder.as_dict()["boards"][0], before)
+    assert "played with version 1 of the search" in repr(ladder)
+
+
+def test_new_games_are_rated_apart_from_those_of_the_old_search_which_are_still_reported():
+    (before,) = json.loads(Path("ladder/ladder.json").read_text())["boards"]
+
+    ladder = stored_ladder(pairs=4)
+
+    (now,), (earlier,) = ladder.as_dict()["boards"], ladder.as_dict()["earlier"]
+    models = [rating for rating in now["ratings"] if rating["step"] is not None]
+    assert 0 < sum(rating["games"] for rating in models) <= 2 * ladder.new_games
+    assert not {r["identity"] for r in models} & {r["identity"] for r in before["ratings"]}
+    assert_same_ratings(earlier, before)
+    assert "triangle:5 (search version 1)" in Path("ladder/report.html").read_text()
+    assert stored_ladder(pairs=4).new_games == 0
 
 
 def test_records_and_board_files_give_their_games():

@@ -127,6 +127,16 @@ def test_each_skill_step_doubles_the_search():
     assert budgets == [0, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
 
 
+def test_with_no_search_a_temperature_of_1_draws_from_the_networks_policy():
+    position = Position.start(make_board("triangle:4")).play("a1")
+    player = Ginny("ginny-1", 0, temperature=1, seed=0)
+    [(policy, _)] = player.evaluate([position])
+
+    counts = np.bincount(player.choose_many([position] * 1000), minlength=len(policy))
+
+    np.testing.assert_allclose(counts / 1000, policy, atol=0.04)
+
+
 def test_a_finished_game_has_no_move():
     position = Position.setup(make_board("triangle:2"), ["a1", "b1"])
 

@@ -1,28 +1,38 @@
-"""The inner loops of search for play: PUCT, with wins and losses proven where they can be."""
+"""This module holds the inner loops of the search for play, which is PUCT with proofs.
+
+Each simulation walks down the tree. At every node it takes the move with the highest score, which
+is the move's value plus a bonus that grows with its prior and shrinks with its visits. The first
+untried move that it takes becomes a new leaf, and the network evaluates that leaf. A node's value
+is the mean of the evaluations below it.
+
+A node is proven won if one of its moves is proven to win, and proven lost if all its moves are
+proven to lose. Simulations skip proven moves. docs/measurements.md has the tests behind the
+constants, and play/web/src/engine/puct.ts is this module's copy for the page.
+"""
 
 import numpy as np
 
 from ytrain.compiled import compiled_in_place
 
-EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE = 1.1, 0.45, 500
-UNTRIED_PENALTY = 0.2
-POLICY_TEMPERATURE = 1.5  # flattens the priors, so that the search tries unlikely moves too
+EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE = 0.75, 0.45, 500
+UNTRIED_PENALTY = 0.3  # lowers the value that an untried move is assumed to have
+POLICY_TEMPERATURE = 2.3  # flattens the priors, so that the search tries unlikely moves too
 NONE, WAITING = -1, -2
 
 # Node 0 is the root, and a child always comes after its parent.
 NODE = np.dtype(
     [
-        ("value", "f8"),  # for the player about to move here
-        ("estimate", "f8"),  # the network's own value
+        ("value", "f8"),  # the value for the player about to move here
+        ("estimate", "f8"),  # the network's value of this position
         ("prior", "f8"),
         ("visits", "i4"),
-        ("pending", "i4"),  # simulations through here whose leaves await the network
+        ("pending", "i4"),  # the simulations through here whose leaves await the network
         ("parent", "i4"),
-        ("child", "i4"),  # the newest, from which `sibling` leads to the rest
+        ("child", "i4"),  # the newest child, from which `sibling` leads to the others
         ("sibling", "i4"),
         ("move", "i4"),
-        ("untried", "i4"),  # the likeliest move without a child; NONE; or WAITING for the network
-        ("proof", "i4"),  # the game ends in this many moves: won if positive, lost if negative
+        ("untried", "i4"),  # the likeliest untried move, NONE, or WAITING before its evaluation
+        ("proof", "i4"),  # the moves to a proven win, or minus those to a proven loss, or 0
     ],
     align=True,
 )
@@ -32,7 +42,7 @@ NODE = np.dtype(
 def descend(
     nodes: np.ndarray, priors: np.ndarray, size: int, stones: np.ndarray, to_move: int
 ) -> int:
-    """Add node `size` below the most promising line, playing that line on `stones`.
+    """Add the node numbered `size` below the most promising line, and play it out on `stones`.
 
     Returns the player to move there, or NONE if the line ends in a leaf that is still waiting.
     `priors[node]` holds the priors of the moves not yet tried, and -1 for the others.
@@ -64,7 +74,7 @@ def descend(
 
 @compiled_in_place
 def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
-    """The child to visit, or NONE for the likeliest untried move."""
+    """Return the child to visit, or NONE if the likeliest untried move scores higher."""
     node = nodes[index]
     visits = node.visits + node.pending
     growth = EXPLORATION_GROWTH * np.log(1 + visits / EXPLORATION_BASE)
@@ -75,7 +85,7 @@ def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
         child = nodes[other]
         tried += child.prior
         if child.proof == 0:
-            # Counting pending simulations as losses spreads a batch over different lines.
+            # Pending simulations count as losses (virtual loss), which spreads out a batch.
             count = child.visits + child.pending
             score = -(child.value * child.visits + child.pending) / count
             score += exploration * child.prior / (1 + count)
@@ -83,7 +93,7 @@ def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
                 best, best_score = other, score
         other = child.sibling
     if node.untried != NONE:
-        # The worse the tried moves look, the less there is to lose by another.
+        # The worse the tried moves look, the less there is to lose by trying another.
         penalty = UNTRIED_PENALTY * (1 + node.value) * np.sqrt(tried)
         if node.value - penalty + exploration * priors[index, node.untried] > best_score:
             return NONE
@@ -124,7 +134,11 @@ def expand(
 
 @compiled_in_place
 def _revalue(nodes: np.ndarray, index: int) -> None:
-    """Average over the children that still stand, so that a refuted line leaves no trace."""
+    """Recompute a node's proof and value from its children.
+
+    Moves that are proven to lose drop out of the mean. The network's own estimate counts as a loss
+    in proportion to the prior that it gave those moves.
+    """
     node = nodes[index]
     total, weight, refuted = 0.0, 1, 0.0
     soonest_win, latest_loss, undecided = 0, 0, node.untried != NONE
@@ -154,6 +168,7 @@ def _revalue(nodes: np.ndarray, index: int) -> None:
 
 @compiled_in_place
 def mark_subtree(nodes: np.ndarray, root: int, inside: np.ndarray) -> None:
+    """Set `inside` to True for the node `root` and for all its descendants."""
     inside[root] = True
     for index in range(root + 1, len(inside)):
         inside[index] = inside[nodes[index].parent]

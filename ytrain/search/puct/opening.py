@@ -1,4 +1,4 @@
-"""Black's first move under the pie rule: the one that leaves the game nearest to even."""
+"""This module finds Black's first move under the pie rule, which should leave the game even."""
 
 import time
 
@@ -8,9 +8,9 @@ from ytrain.network.evaluator import Evaluator
 from ytrain.rules import Position
 from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
-FEWEST_CANDIDATES = 24  # even with no search, since the policy points at the strongest move
+FEWEST_CANDIDATES = 24  # needed even with no search, as the policy favours unfair moves
 FINALISTS = 4
-_TOGETHER = 8  # glances between two looks at the clock
+_TOGETHER = 8  # the number of first moves that are evaluated between two looks at the clock
 
 
 def fair_opening(
@@ -20,9 +20,10 @@ def fair_opening(
     deadline: float,
     rng: np.random.Generator,
 ) -> tuple[list[Tree], int]:
-    """The trees after the first moves that were tried, the choice first; and the simulations.
+    """Return a tree for each first move that was tried, and the number of simulations used.
 
-    Half the budget goes on a glance at random cells, and the rest on searching the fairest.
+    The chosen move's tree comes first. Half of the budget goes on one evaluation each of random
+    first moves, and the rest on searching the fairest of them.
     """
     cells = rng.permutation(start.board.num_cells)[: max(FEWEST_CANDIDATES, simulations // 2)]
     trees: list[Tree] = []
@@ -38,5 +39,5 @@ def fair_opening(
 
 
 def imbalance(tree: Tree) -> float:
-    """White takes the better side, so this is what the opening costs Black."""
+    """Return what an opening costs Black, given that White will take the better side."""
     return float(abs(tree.root["value"]))

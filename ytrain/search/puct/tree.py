@@ -1,4 +1,4 @@
-"""A search tree for play, which outlives the move that it was grown for."""
+"""This module grows the search trees for play, which are kept from one move to the next."""
 
 import time
 from collections.abc import Sequence
@@ -10,20 +10,23 @@ from ytrain.network.evaluator import Evaluator, evaluate
 from ytrain.rules import EMPTY, Position
 from ytrain.search.puct.nodes import NODE, NONE, WAITING, descend, expand, likeliest, mark_subtree
 
-MAX_LEAVES = 32  # evaluated together; fewer while the tree is small, where order matters most
-VISITS_PER_LEAF = 24
+# Leaves are evaluated in batches. A small tree gets small batches, since each result then changes
+# where the next simulation should go.
+MAX_LEAVES, VISITS_PER_LEAF = 32, 24
 MAX_TREE_BYTES = 1 << 30  # a search stops early rather than outgrow this
 MAX_CACHE_BYTES = 32 << 20
-_ENTRY_BYTES = 400  # in the cache, beside five for each cell
+_ENTRY_BYTES = 400  # the size of an entry in the cache, besides five bytes for each cell
 
 
 class Tree:
+    """A tree holds the nodes below one position, their priors, and a cache of evaluations."""
+
     def __init__(self, position: Position) -> None:
         self.position = position
         self.nodes = np.zeros(1, NODE)
         self.priors = np.empty((1, position.board.num_cells), np.float32)
         self.size = 1
-        # Evaluations by position: a quarter of the leaves are met again, by another order of moves.
+        # About a quarter of the leaves are transpositions, reached before by other move orders.
         self.cache: dict[bytes, tuple[np.ndarray, float, int]] = {}
         for link in ("parent", "child", "sibling"):
             self.nodes[link] = NONE
@@ -34,7 +37,7 @@ class Tree:
         return self.nodes[0]
 
     def children(self, index: int = 0) -> list[int]:
-        """Oldest first."""
+        """Return the indices of a node's children, oldest first."""
         found, child = [], self.nodes["child"][index]
         while child != NONE:
             found.append(int(child))
@@ -53,7 +56,7 @@ class Tree:
         self.root["untried"] = likeliest(self.priors[0])
 
     def advance(self, position: Position) -> bool:
-        """Move the root to `position`, if the tree holds it."""
+        """Move the root to `position` if the tree holds it, and return whether it does."""
         old = self.position
         if old.board is not position.board:
             return False
@@ -86,7 +89,7 @@ class Tree:
         self.size = len(self.nodes)
 
     def make_room(self) -> bool:
-        """Ensure room for a batch of leaves; False if the tree may grow no further."""
+        """Make room for a batch of leaves, or return False if the tree may grow no further."""
         if len(self.cache) * (_ENTRY_BYTES + 5 * self.priors.shape[1]) > MAX_CACHE_BYTES:
             self.cache.clear()
         if self.size + MAX_LEAVES > len(self.nodes):
@@ -99,6 +102,7 @@ class Tree:
 
 
 def evaluate_roots(evaluator: Evaluator, trees: Sequence[Tree]) -> None:
+    """Evaluate the roots that have no evaluation yet, in one batch."""
     if new := [tree for tree in trees if tree.root["untried"] == WAITING]:
         batch = pack([tree.position for tree in new])
         logits, values, proofs = evaluate(evaluator, batch)
@@ -109,9 +113,10 @@ def evaluate_roots(evaluator: Evaluator, trees: Sequence[Tree]) -> None:
 def grow(
     evaluator: Evaluator, trees: Sequence[Tree], simulations: int, deadline: float
 ) -> list[int]:
-    """Search trees with evaluated roots side by side; returns the simulations that each got.
+    """Search trees side by side, and return the simulations that each got.
 
-    A tree stops once its root is proven, and all stop by `deadline` on `time.monotonic`.
+    The roots must have been evaluated. A tree stops once its root is proven, and all stop by
+    `deadline`, which is a reading of `time.monotonic`.
     """
     rows = _batch_size(max(int(tree.root["visits"]) for tree in trees) + simulations)
     batch = pack([tree.position for tree in trees for _ in range(rows)])

@@ -1,4 +1,4 @@
-/** What a searched tree says of the best few moves, for analysis and review. */
+/** This module lists the best few moves of a searched tree, for analysis and review. */
 
 import { legalCells } from "../rules";
 import type { Node } from "./puct";
@@ -10,13 +10,13 @@ const MAX_LINE = 8;
 export interface Candidate {
   /** The move, then the play that Ginny expects. */
   readonly line: readonly number[];
-  /** For the player who makes the move. */
+  /** The win rate of the player who makes the move. */
   readonly winRate: number;
   /** The positions searched after the move. */
   readonly visits: number;
 }
 
-/** The moves that were searched, in the order of `scores`. */
+/** Returns the best moves that were searched, in the order of `scores`. */
 export function candidatesOf({ root }: Tree, scores: Float64Array): Candidate[] {
   return root.children
     .toSorted((a, b) => scores[b.move] - scores[a.move] || a.value - b.value)
@@ -28,7 +28,7 @@ export function candidatesOf({ root }: Tree, scores: Float64Array): Candidate[] 
     }));
 }
 
-/** The most visited cell other than `move`, or failing visits the likeliest. */
+/** Returns the most visited cell other than `move`, or the likeliest if none has visits. */
 export function runnerUp(tree: Tree, move: number): number | null {
   const weights = Float64Array.from(tree.rootPriors());
   for (const child of tree.root.children) weights[child.move] += child.visits;
@@ -44,7 +44,7 @@ function lineFrom(first: Node): number[] {
   return line;
 }
 
-/** In a proven position the soonest win or the latest loss; otherwise the most visited move. */
+/** Returns the soonest proven win or the latest proven loss, or else the most visited move. */
 function reply({ children, proof }: Node): Node | undefined {
   const fitting = children.filter((child) => child.proof === Math.sign(proof) - proof);
   return fitting.sort((a, b) => b.visits - a.visits).at(0);

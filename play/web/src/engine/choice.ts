@@ -1,18 +1,19 @@
-/** From a searched tree to a move; mirrors ytrain/search/puct/choice.py. */
+/** This module chooses a move from a searched tree. It mirrors ytrain/search/puct/choice.py. */
 
 import { range } from "../boards/board";
 import type { Position } from "../rules";
 import { Features, ON_SHORTEST_WIN } from "./features";
+import { POLICY_TEMPERATURE } from "./puct";
 import type { Tree } from "./tree";
 
-/** Above this value a player makes haste. */
+/** Above this value, a player prefers the moves that finish the game. */
 const WON = 0.9;
-/** The value that it will give up to do so. */
+/** A player gives up at most this much value in order to finish sooner. */
 const HASTE_TOLERANCE = 0.01;
-/** In a move's score, against the logarithm of its visits. */
-const VALUE_WEIGHT = 5;
+/** A move's score is its value times this, plus the logarithm of its visits. */
+const VALUE_WEIGHT = 14;
 
-/** The cells that would leave the mover needing one stone fewer. */
+/** Returns which cells would leave the mover needing one stone fewer. */
 function onShortestWin(position: Position): boolean[] {
   const features = new Features(position.board, ["distance"]);
   features.compute(position);
@@ -20,7 +21,7 @@ function onShortestWin(position: Position): boolean[] {
   return range(position.stones.length).map((cell) => columns[cell * width + ON_SHORTEST_WIN] === 1);
 }
 
-/** In a won game all moves look alike, so have the search try those that finish it. */
+/** In a won game, where all moves look alike, raises the priors of those that finish it. */
 export function preferFastestWin(tree: Tree): void {
   if (tree.root.value <= WON || tree.root.proof) return;
   const [priors, shortest] = [Float64Array.from(tree.rootPriors()), onShortestWin(tree.position)];
@@ -29,7 +30,7 @@ export function preferFastestWin(tree: Tree): void {
   if (total) tree.setRootPriors(priors.map((prior, cell) => (prior + finishing[cell] / total) / 2));
 }
 
-/** Log-preferences for the root's moves; -Infinity for those that must not be played. */
+/** Returns a logit for each of the root's moves, which is -Infinity if it must not be played. */
 export function moveScores({ root, position }: Tree): Float64Array {
   const scores = new Float64Array(position.stones.length).fill(-Infinity);
   const standing = root.children.filter(({ proof }) => !proof);
@@ -50,9 +51,9 @@ export function moveScores({ root, position }: Tree): Float64Array {
       if (slow.length < standing.length) for (const { move } of slow) scores[move] = -Infinity;
     }
   } else {
-    // There was no search, or all that it tried is refuted.
+    // No searched move is left, so the network's own policy decides.
     root.priors.forEach((prior, cell) => {
-      if (prior >= 0) scores[cell] = Math.log(prior + 1e-30);
+      if (prior >= 0) scores[cell] = POLICY_TEMPERATURE * Math.log(prior + 1e-30);
     });
   }
   return scores;
@@ -64,7 +65,7 @@ export function pick(scores: Float64Array, temperature: number): number {
   return noisy.indexOf(Math.max(...noisy));
 }
 
-/** How often `pick` would choose each cell at a temperature of 1. */
+/** Returns how often `pick` would choose each cell at a temperature of 1. */
 export function sharesOf(scores: Float64Array): Float32Array {
   const most = Math.max(...scores);
   const odds = Float32Array.from(scores, (score) => Math.exp(score - most));

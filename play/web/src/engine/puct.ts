@@ -1,31 +1,34 @@
-/** The inner loops of search: PUCT, with wins and losses proven; mirrors ytrain/search/puct/. */
+/**
+ * This module holds the inner loops of the search, which is PUCT with proofs. It mirrors
+ * ytrain/search/puct/nodes.py, which explains the method.
+ */
 
 import { type Colour, opponent } from "../rules";
 import type { Evaluation } from "./evaluator";
 import type { Setting } from "./features";
 
-const [EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE] = [1.1, 0.45, 500];
-const UNTRIED_PENALTY = 0.2;
-const POLICY_TEMPERATURE = 1.5;
+const [EXPLORATION, EXPLORATION_GROWTH, EXPLORATION_BASE] = [0.75, 0.45, 500];
+const UNTRIED_PENALTY = 0.3;
+export const POLICY_TEMPERATURE = 2.3;
 export const [NONE, WAITING] = [-1, -2];
 
 const NO_PRIORS: Float32Array = new Float32Array(0);
 
 export class Node {
-  /** For the player about to move here. */
+  /** The value for the player about to move here. */
   value = 0;
-  /** The network's own value. */
+  /** The network's value of this position. */
   estimate = 0;
   visits = 0;
-  /** Simulations through here whose leaves await the network. */
+  /** The simulations through here whose leaves await the network. */
   pending = 0;
-  /** The game ends in this many moves: won if positive, lost if negative. */
+  /** The moves to a proven win, or minus the moves to a proven loss, or 0 if unproven. */
   proof = 0;
-  /** The likeliest move without a child; NONE; or WAITING for the network. */
+  /** The likeliest untried move, NONE if all are tried, or WAITING before the evaluation. */
   untried = WAITING;
   /** The priors of the moves not yet tried, and -1 for the others. */
   priors = NO_PRIORS;
-  /** Newest first. */
+  /** The children, newest first. */
   readonly children: Node[] = [];
 
   constructor(
@@ -45,7 +48,7 @@ function addPending(leaf: Node): void {
   for (let node: Node | null = leaf; node; node = node.parent) node.pending++;
 }
 
-/** Adds a node below the most promising line; null if that ends in a leaf that is still waiting. */
+/** Adds a leaf below the most promising line, or returns null if that line is still waiting. */
 export function descend(root: Node, start: Setting): Leaf | null {
   const stones = start.stones.slice();
   let toMove: Colour = start.toMove;
@@ -65,7 +68,7 @@ export function descend(root: Node, start: Setting): Leaf | null {
   return null;
 }
 
-/** The child to visit, or null for the likeliest untried move. */
+/** Returns the child to visit, or null if the likeliest untried move scores higher. */
 function select(node: Node): Node | null {
   const visits = node.visits + node.pending;
   const growth = EXPLORATION_GROWTH * Math.log(1 + visits / EXPLORATION_BASE);
@@ -76,14 +79,14 @@ function select(node: Node): Node | null {
   for (const child of node.children) {
     tried += child.prior;
     if (child.proof) continue;
-    // Counting pending simulations as losses spreads a batch over different lines.
+    // Pending simulations count as losses (virtual loss), which spreads out a batch.
     const count = child.visits + child.pending;
     const value = -(child.value * child.visits + child.pending) / count;
     const score = value + (exploration * child.prior) / (1 + count);
     if (score > bestScore) [best, bestScore] = [child, score];
   }
   if (node.untried === NONE) return best;
-  // The worse the tried moves look, the less there is to lose by another.
+  // The worse the tried moves look, the less there is to lose by trying another.
   const penalty = UNTRIED_PENALTY * (1 + node.value) * Math.sqrt(tried);
   const score = node.value - penalty + exploration * node.priors[node.untried];
   return score > bestScore ? null : best;
@@ -113,7 +116,7 @@ export function expand(leaf: Node, { logits, value, proof }: Evaluation): void {
   }
 }
 
-/** Averages over the children that still stand, so that a refuted line leaves no trace. */
+/** Recomputes a node's proof and value. Moves that are proven to lose drop out of the mean. */
 function revalue(node: Node): void {
   let [total, weight, refuted] = [0, 1, 0];
   let [soonestWin, latestLoss, undecided] = [Infinity, 0, node.untried !== NONE];

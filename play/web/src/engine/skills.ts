@@ -1,18 +1,18 @@
-/** The ten skill levels; mirrors `Ginny.skill` in ytrain/players.py. */
+/** This module defines the ten skill levels. It mirrors `Ginny.skill` in ytrain/players.py. */
 
 export interface Skill {
-  /** The positions that Ginny may look at for one move; 0 plays on instinct. */
+  /** The positions that Ginny may look at for one move; with 0 it plays its raw policy. */
   readonly simulations: number;
   readonly seconds: number;
-  /** 0 always plays the best move; 1 chooses about in proportion to the search's visits. */
+  /** How randomly Ginny chooses, where 0 always plays the best move. */
   readonly temperature: number;
 }
 
-const TEMPERATURES = [0.8, 2, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03];
+const TEMPERATURES = [1.2, 2, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03];
 
-/** Skill 1 comes first. */
+/** These are the levels, with skill 1 first. */
 export const SKILLS: readonly Skill[] = TEMPERATURES.map((temperature, index) => ({
   simulations: index === 0 ? 0 : 8 << index,
-  seconds: Math.max(0.4, 0.5 * 60 ** ((index - 4) / 5)), // half a second at 5, half a minute at 10
+  seconds: Math.max(0.4, 0.5 * 60 ** ((index - 4) / 5)), // 0.5 s at skill 5, and 30 s at 10
   temperature,
 }));

@@ -1,16 +1,16 @@
-/** A search tree that outlives the move that it was grown for; mirrors ytrain/search/puct/tree.py. */
+/** This module grows search trees that last between moves. It mirrors ytrain/search/puct/tree.py. */
 
 import { EMPTY, opponent, type Position } from "../rules";
 import { type Evaluator, now } from "./evaluator";
 import { descend, expand, type Leaf, likeliest, Node, NONE, WAITING } from "./puct";
 
-/** Evaluated together; fewer while the tree is small, where order matters most. */
+/** Leaves are evaluated in batches of at most this size. A small tree gets smaller batches. */
 const MAX_LEAVES = 32;
 const VISITS_PER_LEAF = 24;
 
 export interface Budget {
   readonly simulations: number;
-  /** A reading of `now()`. */
+  /** The reading of `now()` by which the search must end. */
   readonly deadline: number;
   /** An abort throws between batches, which leaves every tree fit for reuse. */
   readonly signal?: AbortSignal;
@@ -34,7 +34,7 @@ export class Tree {
     root.untried = likeliest(root.priors);
   }
 
-  /** Moves the root to a position on the same board, if the tree holds it. */
+  /** Moves the root to a position on the same board, and returns whether the tree holds it. */
   advance(position: Position): boolean {
     const { stones } = position;
     const changed = this.position.stones.filter((stone, cell) => stone !== stones[cell]);

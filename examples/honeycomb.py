@@ -1,4 +1,4 @@
-"""This plug-in adds a family of hexagonal boards, where each of Y's sides spans two edges.
+"""This plug-in adds hexagon-shaped boards, on which each of Y's three sides covers two edges.
 
 ytrain train plugins=[examples/honeycomb.py] boards.honeycomb=0.5
 """

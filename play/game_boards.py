@@ -16,7 +16,7 @@ Described = str | dict[str, Any]
 
 
 def board_of(described: Described, rng: np.random.Generator | None = None) -> Board:
-    """Build the board that is described. Unlike `make_board`, this never reads a server's file."""
+    """Build the described board. Unlike `make_board`, this never treats a name as a file path."""
     if isinstance(described, str):
         return builtin_board(described, rng)
     return board_from_json(described)
@@ -25,7 +25,8 @@ def board_of(described: Described, rng: np.random.Generator | None = None) -> Bo
 def settle(asked: Described, rng: np.random.Generator) -> tuple[Described, Board]:
     """Return an exact description of the board that a client asked for, and the board itself.
 
-    A Mudcrack name without a seed gets one from `rng`, so that everybody builds the same board.
+    A Mudcrack board is generated at random from a seed in its name. If the client gave no seed, one
+    is drawn from `rng`, so that everybody builds the same board.
     """
     try:
         board = board_of(asked, rng)
@@ -35,5 +36,5 @@ def settle(asked: Described, rng: np.random.Generator) -> tuple[Described, Board
 
 
 def unseeded(described: Described) -> Described:
-    """Return a description without its seed, so that a Mudcrack name gives a fresh board."""
+    """Return a description without its seed, so that a new random board can be drawn from it."""
     return ":".join(described.split(":")[:2]) if isinstance(described, str) else described

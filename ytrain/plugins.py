@@ -25,7 +25,7 @@ Entry = TypeVar("Entry")
 
 ENTRY_POINTS = "ytrain.plugins"
 
-# This maps the kind and name of each plug-in's entry to the entry and the name of its module.
+# This holds what plug-ins have registered, as (kind, name) -> (entry, name of its module).
 _ADDED: dict[tuple[str, str], tuple[Any, str]] = {}
 
 
@@ -47,7 +47,7 @@ class Registry(Generic[Entry]):
         self.kind, self.built_in = kind, built_in
 
     def add(self, name: str, entry: Entry, code: Any) -> None:
-        """Register `entry` under `name`, for the user's function or class `code`.
+        """Register `entry` under `name`. `code` is the user's function or class that it came from.
 
         Only the module that first registered a name may register it again, as it does when a
         notebook's cell is run twice.
@@ -162,7 +162,8 @@ def pack_plugins() -> bytes:
     import cloudpickle
 
     for _, name in _ADDED.values():
-        # A namespace package has no file of its own, so the module itself is tried too.
+        # Both the top-level package and the module itself are checked, because a namespace package
+        # has no file to show whether it is the user's.
         for module in map(sys.modules.get, (name.partition(".")[0], name)):
             if module and _is_user_file(getattr(module, "__file__", None) or "<none>"):
                 cloudpickle.register_pickle_by_value(module)

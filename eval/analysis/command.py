@@ -77,7 +77,8 @@ def _review_all(source: Source, options: AnalyseOptions, output: Output) -> None
     games, moves, skipped = _survey(source, kept or source.every())
     collection = Collection(options.sims, skipped)
     readable = ((o, game) for o, game in kept or source.every() if isinstance(game, Record))
-    # This queue pairs reviews with their origins. itertools.tee would hold dozens of games.
+    # This queue holds each game's origin until its review is ready. itertools.tee could do the
+    # same, but its buffer would keep dozens of games in memory.
     origins: deque[Origin] = deque()
 
     def records() -> Iterator[Record]:
@@ -127,7 +128,7 @@ def _reviewer(
 ) -> "Reviewer":
     if output.path:
         require_writable(output.path)
-    # Bad input is refused before the search's libraries take their time to load.
+    # The search's libraries are slow to load, so they are imported only after the input is checked.
     from ytrain.eval.analysis.review import Reviewer
 
     def on_move(done: int) -> None:

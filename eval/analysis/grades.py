@@ -27,8 +27,8 @@ def grade(cost: float, is_best: bool) -> Grade:
 def score(win_rate_before: float, cost: float) -> float | None:
     """Return a move's score, which falls from 1 if it cost nothing to 0 for a blunder.
 
-    A player with nothing left to lose gets None, since playing on in a lost game would otherwise
-    raise their accuracy.
+    The score is None if the player's win rate was already below `DOUBT`. No move can cost much
+    then, so playing on in a lost game would otherwise raise the player's accuracy.
     """
     if win_rate_before < DOUBT:
         return None
@@ -41,7 +41,10 @@ def accuracy(scores: Iterable[float | None]) -> float | None:
 
 
 def phase(stones: int, cells: int) -> Phase:
-    """Return the phase by how full the board is, so that a game resigned early has no endgame."""
+    """Return the phase of the game, judged by how full the board is.
+
+    The length of the game plays no part, so a game that was resigned early has no endgame.
+    """
     if 10 * stones < cells:
         return "opening"
     return "middlegame" if 10 * stones < 3 * cells else "endgame"

@@ -8,7 +8,7 @@ from ytrain.system.files import user_path, write_atomic
 
 
 class SavedFiles:
-    """This writer replaces a file only if it is empty, or is just as this writer last left it."""
+    """This writer overwrites only empty files, and files that it saved and nobody has changed."""
 
     def __init__(self) -> None:
         self._stamps: dict[Path, tuple[int, int]] = {}

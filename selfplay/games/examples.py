@@ -30,7 +30,8 @@ _RENAMINGS = np.array(
     ],
     np.uint8,
 )
-# In Hex, a colour's two edges may also exchange their bits, independently of the other colour's.
+# In Hex, one of a colour's edges has one side bit, and the opposite edge has the other two. This
+# table exchanges the two edges, which a symmetry may do for either colour or for both.
 _TRADED_EDGES = np.array([0, 6, 0, 0, 0, 0, 1, 7], np.uint8)
 _NO_VISITS = np.zeros((0, 4), np.int16)
 
@@ -38,9 +39,9 @@ _NO_VISITS = np.zeros((0, 4), np.int16)
 def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Generator) -> Examples:
     """Return a batch of positions with their targets, each under a random symmetry.
 
-    Each of `picks` is a game with the index of one of its searched positions. Python only joins the
-    games' arrays end to end and compiled code does the rest, since a GPU learns from a position in
-    microseconds.
+    Each of `picks` is a game with the index of one of its searched positions. This function must
+    keep up with a GPU, which learns from a position in microseconds. So Python only joins the
+    games' arrays end to end, and compiled code does the rest.
     """
     figures = [
         (*game.neighbours.shape, len(game.moves), game.positions - index, game.winner)
@@ -164,8 +165,8 @@ def _write_visits(
 ) -> None:
     """Write the visit count and the value of each move that an example's search tried.
 
-    `rows` joins the visits of the examples' whole games, and `ends` says where each game's rows
-    end. `indices` gives each example's position within its game.
+    `rows` holds the whole `visits` array of each example's game, one after another, and `ends` says
+    where each game's rows end. `indices` gives each example's position within its game.
     """
     for example in range(len(ends)):
         for row in range(ends[example - 1] if example else 0, ends[example]):

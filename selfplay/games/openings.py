@@ -10,7 +10,7 @@ from ytrain.network.evaluator import Evaluator, evaluate
 from ytrain.rules import BLACK, EMPTY, WHITE, Position
 
 _SCATTERED_FILL = 0.3  # roughly the largest share of a board that a scattered opening covers
-_FAIR_CANDIDATES = 10  # the random openings that a fair one is chosen from
+_FAIR_CANDIDATES = 10  # the number of random openings from which the fairest is chosen
 
 
 def draw_openings(
@@ -22,9 +22,10 @@ def draw_openings(
 ) -> list[Position]:
     """Return a start position for each board.
 
-    An opening is one random move, from which the network learns when to swap, or with probability
-    `scattered_share` several random stones. With probability `fair_share`, it is the one of several
-    candidates whose value is nearest to even. The network judges all the candidates in one batch.
+    With probability `scattered_share`, an opening has several random stones. Otherwise it has just
+    one, and such openings teach the network when to swap. In either case, with probability
+    `fair_share`, several candidates are drawn and the most evenly balanced is kept. The network
+    judges all the candidates in one batch.
     """
     tries = []
     for board in boards:

@@ -210,7 +210,8 @@ class ReplayBuffer:
 def _sum_by_game(chances: np.ndarray, ends: np.ndarray) -> list[float]:
     """Return the sum of the chances in each game.
 
-    The sums are rounded as in `_draw`, so a restored buffer draws what the original would have.
+    This adds the chances in the same way as `_draw`, so the rounding errors are the same, and a
+    restored buffer draws the same positions as the original would have drawn.
     """
     return [chances[ends[k - 1] if k else 0 : ends[k]].sum() for k in range(len(ends))]
 

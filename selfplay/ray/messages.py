@@ -1,7 +1,8 @@
 """These are the messages that the learner, the pool and the actors send each other.
 
-The recipe, weights and games travel as pickled bytes. The pool then needs none of their code, and a
-stored game is a copy, which pins no memory in Ray's object store.
+The weights, the games and the `Recipe` (the actors' settings) travel as pickled bytes, so the pool
+can pass them on without importing their classes. Unpickling also copies each game, so keeping a
+game does not tie up memory in Ray's object store.
 """
 
 from dataclasses import dataclass

@@ -16,7 +16,8 @@ from pydantic_core import to_json
 from ytrain.errors import YtrainError, range_error
 
 _RULES = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
-# This says what an option must be, by the first word of pydantic's name for the error.
+# Each key is the first word of one of pydantic's error types, such as `int` in `int_type`. Its
+# value is the phrase that tells the user what the option must be.
 _WANTED = {
     "int": "a whole number",
     "float": "a number",
@@ -39,7 +40,8 @@ def build(schema: Any, values: Any, prefix: str = "") -> Any:
     """Return `values` as a checked instance of `schema`, or raise a one-line `YtrainError`.
 
     Checking is strict, except that a value which `_coerced` can correct is replaced and checked
-    again. `prefix` is the dotted key under which the values lie among the options, for errors.
+    again. `prefix` is the dotted key of the group of options being checked, and error messages put
+    it before each option's name.
     """
     wrapped: Any = [copy.deepcopy(values)]
     while True:

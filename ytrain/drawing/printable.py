@@ -52,7 +52,10 @@ class Sheet:
 
 
 def fit_to_paper(board: Board, paper: Paper, labels: bool) -> Sheet:
-    """Lay the board out as large as the paper allows, in landscape if that gains over 5%."""
+    """Lay the board out as large as the paper allows.
+
+    The page is turned to landscape if that makes the board more than 5% larger.
+    """
     drawing = Drawing(board)
     # Stones on intersections overhang the outer lines.
     corner, extent = drawing.bounds(margin=0.05 if drawing.outlines else 0.3)

@@ -31,8 +31,9 @@ def register_features(name: str, columns: int) -> Callable[[Function], Function]
     """Return a decorator that registers a feature set, for listing in `network.features`.
 
     The decorated function takes one position's `(neighbours, sides, stones, to_move)`, and returns
-    an array `[cell, column]`. Its arguments are as on a `Board` and a `Position`, with each cell's
-    neighbours in order around it. It runs for every position that is searched.
+    an array `[cell, column]`. The arguments match the attributes of the same names on `Board` and
+    `Position`, and each cell's neighbours are listed in order around that cell. The function runs
+    for every position that is searched.
 
     Args:
         name: The set's name, in lower-case letters, digits and `_`.
@@ -62,7 +63,10 @@ def in_column_order(sets: Sequence[str]) -> tuple[str, ...]:
 
 
 def feature_columns(sets: Sequence[str]) -> list[tuple[str, int]]:
-    """Return each column's set and its index in that set. The base columns have the set ""."""
+    """Return, for each column, the name of its set and its index within that set.
+
+    The base columns belong to no set, so the name is an empty string for them.
+    """
     widths = {"": BASE_COLUMNS} | {k: FEATURE_SETS[k].columns for k in in_column_order(sets)}
     return [(name, place) for name, width in widths.items() for place in range(width)]
 

@@ -19,17 +19,18 @@ from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.objective import Chunk, Objective, make_chunk
 from ytrain.network.shapes import ANY_LOAD, Load, Shape, Shapes
 
-# A usual batch is cut into about this many chunks or more, because on average half of the last
-# chunk is padding.
+# Chunks are sized so that a typical batch fills roughly this many or more. On average, half of the
+# last chunk is padding, so larger chunks would waste more work.
 _CHUNKS = 3
-# On a CPU, a chunk aims at no more cells than this, so that its activations stay in cache.
+# On a CPU, a chunk is limited to this many cells, so that its activations stay in cache. The limit
+# gives way if a single board needs more.
 _MOST_CPU_CELLS = 1024
 
 Sums = tuple[Weights, Array]  # the running totals of the gradient and of each loss
 
 
 class JaxGradient:
-    """This back end computes the gradient of any design in JAX. `scales` are the loss weights.
+    """This back end uses JAX to compute any network's gradient. `scales` are the loss weights.
 
     A batch is cut into chunks of a few fixed shapes, so that a change of boards needs no new
     compilation. Each device takes a chunk of whole positions at a time, so only the gradient
@@ -78,7 +79,7 @@ class JaxGradient:
         return jax.device_put(arrays, self._everywhere)
 
     def prepare(self, shards: Sequence[Examples]) -> list[Chunk]:
-        """Cut a batch into chunks, and stack them in rounds that have one for each device.
+        """Cut a batch into chunks, and stack them into rounds of one chunk per device.
 
         If a round has too few chunks, the remaining devices get chunks without positions.
         """

@@ -14,15 +14,16 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.plugins import users_code
 
 _MAX_GRADIENT_NORM = 5.0
-# Muon suits hidden layers, so a matrix with a shorter side, such as an output layer, is left out.
+# Muon suits hidden layers, so it updates only matrices with at least this many rows and columns.
+# Adam updates the narrower ones, such as output layers.
 _LEAST_MATRIX_SIDE = 5
 
 
 def learning_rate(config: LearnerConfig, step: int, earlier_steps: int) -> float:
     """Return the learning rate at a step of the run, including the linear warm-up.
 
-    `earlier_steps` counts the steps that trained the model from which the run started. Only the
-    `inverse_sqrt` schedule continues from them.
+    If the run started from a trained model, `earlier_steps` is the number of steps for which that
+    model was trained. Only the `inverse_sqrt` schedule adds those steps to `step`.
     """
     left = 1 - min(step / config.decay_steps, 1)
     shape = {"constant": 1, "linear": left, "cosine": math.sin(left * math.pi / 2) ** 2}

@@ -13,8 +13,9 @@ MAX_LINK = 20_000  # the limit on the characters in a link, or in a bare list of
 
 _SITE = r"(?:hexworld\.org|trmph\.com/hex)"
 _ADDRESS = re.compile(rf"\s*(?:(?:https?://)?(?:www\.)?{_SITE}/\S*#|#[0-9])", re.I)
-# A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
-# In a .trmph file, b or r after it names the first or the second player as the winner.
+# A link ends at white space, a quotation mark, a bracket or a full stop, but spaces are allowed
+# straight after its first comma. In a .trmph file, a letter after the link names the winner: b for
+# the first player, or r for the second.
 _LINK = re.compile(
     rf"(?:{_SITE}[\w/.-]{{0,40}}|^)#([0-9]\w*(?:,[ \t]+(?![br]\s*$))?[^\s\"'<>()\[\].]*)"
     r"(?:[ \t]+([br])[ \t]*$)?",
@@ -35,7 +36,10 @@ def is_link(text: str) -> bool:
 
 
 def links(text: str) -> Iterator[tuple[str, str]]:
-    """Yield the text after the # of each link, with the letter for its winner or else ""."""
+    """Yield a pair for each link: the text after its #, and the letter that names its winner.
+
+    The letter is an empty string if no winner is given.
+    """
     return ((match[1], match[2] or "") for match in _LINK.finditer(text.strip()))
 
 

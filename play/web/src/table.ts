@@ -33,8 +33,8 @@ export class Table {
   remote: Scene | null = null;
   lesson: Lesson | null = null;
   /**
-   * The players who were chosen after the game ended. They play any variation that continues from
-   * it.
+   * The players that the user chose after the game ended or during a lesson, if any. They replace
+   * the game's own players if the user starts a variation.
    */
   successors: Players | null = null;
   /** The game and its variations. The referee has the up-to-date copy of the active line. */
@@ -90,8 +90,8 @@ export class Table {
   }
 
   /**
-   * Returns whether Ginny is free to search for the learning aids. Against a person, its own move
-   * comes first.
+   * Returns whether Ginny is free to search for the learning aids. It is not free while it has a
+   * move to make against a person.
    */
   get coaching(): boolean {
     return !this.ginnyPlays || this.watching;
@@ -141,8 +141,8 @@ export class Table {
   /** Switches to another game. The game that it replaces stays in My games. */
   open(tree: GameTree, lesson: Lesson | null = null): void {
     this.library.save(this.tree);
-    // A new variation of the present game is this tab's own change. If it were adopted, the library
-    // would think that another tab had changed the stored copy.
+    // `adopt` tells the library that this tree matches the stored copy. That is untrue of the
+    // present game with a new variation, and the library would blame the difference on another tab.
     if (tree.id !== this.kept.id) this.library.adopt(tree);
     [this.lesson, this.successors, this.hinted] = [lesson, null, null];
     this.change(tree);

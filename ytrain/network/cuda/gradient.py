@@ -49,8 +49,9 @@ _EXAMPLES = structure((f"positions cells rows slots {_ARRAYS}", "i4"), ("scales"
 
 _NORMAL, _HEARD, _GRADIENT, _RECEIVED, _SENT, _MEAN, _MOST, _CONTEXT = range(len(PLANES))
 _ONES = -1
-# Each weight's gradient is made of 64×64 squares. Each square is the product of two planes of the
-# tape, which are listed here as (inputs, gradients).
+# The tape is divided into planes, which are matrices with 64 columns. Each weight's gradient is
+# made of 64×64 squares, and each square is the product of a plane of inputs and a plane of
+# gradients. These tables list that pair of planes for each square.
 _POOLED = [(_MEAN, _CONTEXT), (_MOST, _CONTEXT)]
 _OF_BLOCKS = {
     "message": [(_NORMAL, _RECEIVED), (_NORMAL, _SENT)],
@@ -74,14 +75,14 @@ _OF_THE_REST = {
 
 class _Prepared(NamedTuple):
     examples: jax.Array  # the bytes of the `Examples` structure, followed by its arrays
-    counts: list[int]  # the number of positions for each size of the kernels
-    rows: int  # the batch's cells, with each position padded to the size of its kernels
+    counts: list[int]  # the number of positions that each size of kernel handles
+    rows: int  # the total number of cells, once each position is padded to its kernel's size
 
 
 def gradient_obstacle(
     architecture: Architecture, config: LearnerConfig, devices: Sequence[jax.Device], load: Load
 ) -> str | None:
-    """Return what in a run's options keeps the kernels from computing its gradient, or None."""
+    """Return the reason why the kernels cannot compute this run's gradient, or None if they can."""
     if others := [name for name in config.losses if name not in DEFAULT_LOSSES]:
         return f"the loss {others[0]} on a GPU"
     if architecture.is_ginny and architecture.options["outputs"]:
@@ -128,8 +129,8 @@ def _trial_examples(load: Load) -> Examples:
 class CudaGradient:
     """This back end computes Ginny's gradient with the CUDA kernels, on one GPU.
 
-    It falls back on JAX for a batch with larger boards than `load` foresaw, as stored games may
-    have.
+    It falls back on JAX for any batch whose boards are too large for the kernels, which are
+    compiled to suit `load`. Such boards can come from stored games.
     """
 
     shards = 1

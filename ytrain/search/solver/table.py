@@ -10,9 +10,11 @@ from ytrain.search.solver.cell_sets import CellSet, SetArray, digest, empty_sets
 # An edge's child is NONE until it has a node, and TAKEN while a thread is making that node.
 NONE, TAKEN = -1, -2
 OPEN, WON, LOST = 0, 1, -1  # a node's result, for the player to move
-# Each node has four sets of cells. NEEDED holds the cells that every refutation so far needs, which
-# are the only moves still worth playing. CARRIER holds the cells that any refutation needs, and
-# once the node is proven it holds the proof's carrier.
+# Each node has four sets of cells, of which the first two are the stones. A proof's carrier is the
+# set of empty cells that the winner relies on. When a move is proven to lose, every move outside
+# that proof's carrier loses too. NEEDED is the intersection of such carriers so far, so it holds
+# the only moves still worth trying. CARRIER is their union until the node is proven, and after that
+# it is the carrier of the node's own proof.
 BLACK_STONES, WHITE_STONES, NEEDED, CARRIER = range(4)
 
 # `win` and `loss` are proof numbers: the work expected to prove that the mover wins, or loses.
@@ -75,11 +77,13 @@ def copy_best(old: Table, new: Table, share: float = 0.6) -> None:
     lengths = np.where(known["result"] == OPEN, known["edges"], 0)
     best = np.argsort(known["work"], kind="stable")[::-1][: int(share * len(new.nodes))]
     best = np.sort(best[np.cumsum(lengths[best]) <= share * len(new.edges)])
-    renumbered = np.full(len(known) + 2, NONE, np.int32)  # NONE and TAKEN index the last two
+    # The two extra entries make the negative indices NONE and TAKEN both map to NONE.
+    renumbered = np.full(len(known) + 2, NONE, np.int32)
     renumbered[best] = np.arange(len(best))
     _copy(old, new, best, renumbered)
     if len(best) < len(known):
-        # Old work fades, so that finished parts of the search make way for the current one.
+        # Halving the counts of work favours recent work the next time that nodes are dropped, so
+        # finished parts of the search make way for the current one.
         new.nodes["work"][: len(best)] //= 2
 
 

@@ -49,8 +49,9 @@ export class Ginny {
     const lastRoot = this.tree?.root;
     const tree = (this.tree = this.tree?.advance(position) ? this.tree : new Tree(position));
     await evaluateRoots(evaluator, [tree]);
-    // Shift the priors only once for each root. Live analysis searches the same root many times,
-    // and repeated shifts would starve every other move.
+    // In a won game, `preferFastestWin` raises the priors of the moves that finish it. It runs only
+    // once for each root, because live analysis searches the same root many times, and raising
+    // those priors each time would leave the other moves with almost no visits.
     if (tree.root !== lastRoot) preferFastestWin(tree);
     const simulations = await grow(evaluator, [tree], budget);
     const [scores, { value, proof, visits }] = [moveScores(tree), tree.root];
@@ -59,7 +60,7 @@ export class Ginny {
     const move = swaps ? SWAP : pick(scores, temperature);
     const winRate = (1 + (swaps ? -value : value)) / 2;
     const candidates = candidatesOf(tree, scores);
-    // A position that the rules decide at once has no children.
+    // A root that was proven without a search has no children, and so gives no candidates.
     if (proof && !swaps && !candidates.length) candidates.push({ line: [move], winRate, visits });
     if (canSwap(position)) {
       candidates.splice(swaps ? 0 : candidates.length, 0, {

@@ -91,7 +91,7 @@ export function withMove(game: Game, move: number): Game {
   return { ...game, positions, times: [...game.times, left], left };
 }
 
-/** Returns the times with `seconds` added to one colour's, which never falls below zero. */
+/** Returns both clocks' times after adding `seconds` to one of them. No time goes below zero. */
 export function added([black, white]: Times, colour: Colour, seconds: number): Times {
   return colour === BLACK
     ? [Math.max(0, black + seconds), white]

@@ -17,7 +17,7 @@ interface TableState {
 
 /**
  * Returns whether the heat map should show the swap map, which rates every first stone. It does so
- * while Black chooses the first stone, and while White decides whether to take it.
+ * while Black chooses the first stone, and while White decides whether to swap.
  */
 export function showsSwapMap(position: Position): boolean {
   return opensUnderPieRule(position) || canSwap(position);

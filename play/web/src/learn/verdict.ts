@@ -38,8 +38,9 @@ export function judge(
 
   const isBest = move === thought.move;
   let [cost, line] = [0, lineOf(thought)];
-  // A fall in win rate may only mean that the search has seen one move further. So the position
-  // after the best other move is searched too, and the cost is how much better that move does.
+  // The win rate can fall after a good move, simply because the search now sees one move further.
+  // So the position after the best alternative is searched too, and the cost is how much better
+  // that alternative does than the move played.
   const other = isBest ? thought.second : thought.move;
   if (thought.winRate - winRate >= DOUBT && other !== null) {
     const rival = after(before, other);

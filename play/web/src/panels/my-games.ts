@@ -1,6 +1,6 @@
 /**
- * This module sets up the My games tab, which lists every game kept in this browser to resume,
- * review, download or delete.
+ * This module sets up the My games tab, which lists every game kept in this browser. The user can
+ * resume, review, download or delete each one.
  */
 
 import { messageOf } from "../errors";
@@ -31,7 +31,10 @@ export function mountMyGames(table: Table, online: OnlineTab): void {
   const { library } = table;
   const [panel, list] = [byId("games-panel", HTMLElement), byId("games", HTMLElement)];
   const none = byId("no-games", HTMLElement);
-  /** Rows are reused between updates, so that a move cannot interrupt a click or take the focus. */
+  /**
+   * The list is updated after every move. Its rows are reused, because replacing them could
+   * interrupt a click or lose the keyboard focus.
+   */
   const rows = new Map<string, Row>();
   let length = PAGE_LENGTH;
   const more = button("more-games", () => {

@@ -17,7 +17,7 @@
 defaults:
   - _self_
   - engines          # the GTP engines that strength.opponent may name, as for `ytrain match`
-  - preset: default  # smoke, default, long, gpu, h100, cluster or transfer; a preset changes values below
+  - preset: default  # smoke, default, long, ginny, gpu, h100, cluster or transfer; each changes values below
   - network: null    # the network's size: small, medium or large
   - boards: null     # the families to train on: all, triangles, hex or no_mudcrack
 
@@ -27,6 +27,7 @@ steps: null          # the gradient step at which to stop, if that comes before 
 cluster: local       # where self-play runs: local (an embedded Ray), inline (one process) or a Ray address
 init: null           # a MODEL to warm-start from; every weight that fits is copied, and its schedules carry on
 data: []             # data sets, runs or records to learn from, in place of self-play
+data_board: null     # the BOARD of any records in `data` that cannot name their own, such as lists of moves
 held_out: 0.02       # the share of the games in `data` that is kept apart, as a validation set
 teacher: null        # a MODEL whose policy and value become the targets (distillation)
 seed: 0              # the seed of all random numbers; with cluster=inline and steps=, a run can be repeated

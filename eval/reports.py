@@ -28,6 +28,9 @@ _STYLE = {
     "grid.color": "#e6e6e6",
 }
 
+# Every report has this text near its start, from templates/page.html.
+PAGE_MARK = b'initial-scale=1">\n<link rel="icon" href="data:,">\n<title>'
+
 
 def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)

@@ -105,7 +105,8 @@ def _start(
 
     if wandb.run is None:  # If the caller has a wandb run, its service must be left running.
         stack.callback(wandb.teardown)
-    if online and not wandb.login(prompt=False):
+    # While the caller has a run, wandb refuses to log in, so the stored key is looked up instead.
+    if online and not (wandb.api.api_key if wandb.run else wandb.login(prompt=False)):
         raise RuntimeError("it has no API key; run `wandb login`")
     # The id is stored, so that a run keeps one wandb id however often it is resumed.
     identity = folder / "wandb" / "run-id"

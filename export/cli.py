@@ -13,6 +13,7 @@ from ytrain.config.ranges import Natural
 from ytrain.drawing.printable import Paper, fit_to_paper, sheet_pdf, sheet_svg
 from ytrain.errors import YtrainError
 from ytrain.system.files import user_path, write_atomic
+from ytrain.system.process import print_result
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def export(arguments: list[str]) -> None:
     write = export_onnx if options.format == "onnx" else export_site
     path = write(load_model(options.model), user_path(options.out))
     result = {"model": options.model, "format": options.format, "path": str(path)}
-    print(json.dumps(result) if options.json else f"Wrote {path}")
+    print_result(json.dumps(result) if options.json else f"Wrote {path}")
 
 
 def board(arguments: list[str]) -> None:
@@ -63,7 +64,7 @@ def board(arguments: list[str]) -> None:
         write_atomic(options.out, sheet_svg(sheet) if kind == ".svg" else sheet_pdf(sheet))
     result = {"board": made.name, "cells": made.num_cells, "path": options.out}
     said = f"Wrote {made.name}, with {made.num_cells:,} cells, to {options.out}"
-    print(json.dumps(result) if options.json else said)
+    print_result(json.dumps(result) if options.json else said)
 
 
 def _json_text(made: Board) -> str:

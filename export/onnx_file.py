@@ -15,9 +15,10 @@ from ytrain.features.compute import compute_features
 from ytrain.features.sets import FEATURE_VERSION, in_column_order
 from ytrain.model import Model
 from ytrain.rules import Position
-from ytrain.system.files import make_folder, write_atomic
+from ytrain.system.files import make_folder, require_replaceable, write_atomic
 
 TOLERANCE = 1e-4
+ONNX_MARK = b"\x12\x06ytrain"  # the producer's name, as it stands at the start of an export
 _ONLY_FATAL = 4  # onnxruntime's log level for fatal errors
 _CHECKED_BOARDS = ("bent:3", "triangle:9", "hex:5x7", "mudcrack:70:1")
 
@@ -90,6 +91,7 @@ def onnx_bytes(model: Model) -> bytes:
 def export_onnx(model: Model, folder: str | Path) -> Path:
     """Write the model as model.onnx in `folder`, and return that file's path."""
     path = make_folder(folder) / "model.onnx"
+    require_replaceable(path, ONNX_MARK)
     write_atomic(path, onnx_bytes(model))
     return path
 

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from ytrain.errors import YtrainError
-from ytrain.export.onnx_file import onnx_bytes
+from ytrain.export.onnx_file import ONNX_MARK, onnx_bytes
 from ytrain.features.sets import BUILT_IN_SETS
 from ytrain.model import Model
-from ytrain.system.files import make_folder, write_atomic
+from ytrain.system.files import make_folder, require_replaceable, write_atomic
 
 # The export and play folders are siblings both in a checkout and in an installed package.
 _PLAY = Path(__file__).resolve().parents[1] / "play"
@@ -51,6 +51,7 @@ def export_site(model: Model, folder: str | Path) -> Path:
     files = page_files() | {MODEL: browser_model(model)}
     folder = make_folder(folder)
     earlier = _read_listing(folder)
+    require_replaceable(folder / MODEL, ONNX_MARK)
     for name in sorted(files.keys() - earlier - {MODEL}):
         path = folder / name
         if path.exists() and not (path.is_file() and path.read_bytes() == files[name]):

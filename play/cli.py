@@ -16,6 +16,7 @@ from ytrain.config.ranges import Natural
 from ytrain.errors import YtrainError
 from ytrain.play.addresses import Addresses, addresses_of, listen
 from ytrain.system.files import user_path
+from ytrain.system.process import print_result
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
     gc.freeze()
     with contextlib.suppress(KeyboardInterrupt):
         result = {"url": addresses.own, "shared": addresses.shared}
-        print(json.dumps(result) if options.json else _welcome(addresses), flush=True)
+        print_result(json.dumps(result) if options.json else _welcome(addresses))
         if options.open and _has_screen():
             threading.Thread(target=webbrowser.open, args=[addresses.own], daemon=True).start()
         server.run([listener])

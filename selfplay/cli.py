@@ -2,11 +2,14 @@
 
 import argparse
 import json
+import math
+import os
 import re
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import cast
 
@@ -31,9 +34,23 @@ from ytrain.selfplay.run.settings import inheritance, settings_of
 from ytrain.selfplay.training.launch import TrainResult, run_training
 from ytrain.selfplay.training.summary import final_summary
 from ytrain.system.files import make_folder
-from ytrain.system.process import environment, say
+from ytrain.system.process import (
+    environment,
+    only_results_on_stdout,
+    print_result,
+    result_stream,
+    say,
+)
 
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
+_LONGEST_FOLDER = 200  # file systems allow 255 bytes
+
+
+def _folder_name(options: list[str]) -> str:
+    """Return the folder of the job with these swept options, which no other values share."""
+    whole = "_".join(options)
+    plain = re.sub(r"[^A-Za-z0-9_.=-]+", "_", whole)[:_LONGEST_FOLDER]
+    return whole if plain == whole else f"{plain}-{sha256(os.fsencode(whole)).hexdigest()[:8]}"
 
 
 class _EndSweep(BaseException):
@@ -50,6 +67,7 @@ class _Job:
     arguments: Arguments
     swept: list[str]  # the options whose values differ between the jobs
     needs_objective: bool  # whether the sweeper optimises what each job returns
+    is_sweep: bool
     # Each job writes its result into this folder, since Hydra does not hand back what jobs return.
     results: Path | None = None
 
@@ -59,11 +77,9 @@ class _Job:
         Each job of a sweep gets a folder named after its values, so the same command resumes it.
         """
         values = (re.sub(r"='(.*)'$", r"=\1", o.lstrip("+")) for o in overrides)
-        label = ",".join(value for value in values if override_key(value) in self.swept)
-        config = settings_of(
-            replace(self.arguments, overrides=overrides), re.sub(r"[^\w.=-]+", "_", label)
-        )
-        if label and config.wandb.group is None:
+        swept = [value for value in values if override_key(value) in self.swept]
+        config = settings_of(replace(self.arguments, overrides=overrides), _folder_name(swept))
+        if swept and config.wandb.group is None:
             group = Path(config.run).resolve().parent.name
             config = replace(config, wandb=replace(config.wandb, group=group))
         if self.needs_objective and not config.strength.pairs:
@@ -78,9 +94,12 @@ class _Job:
         """
         try:
             config = self.settings(list(HydraConfig.get().overrides.task))
-            result = self._train(config)
+            with only_results_on_stdout():  # A launcher may run the job in another process.
+                result = self._train(config)
         except (YtrainError, OSError, MemoryError) as error:
             raise _EndSweep(error) from None
+        if result is None:
+            return math.nan  # Optuna counts this as a failed trial.
         if not result.finished:
             raise _EndSweep
         readings = (
@@ -88,20 +107,31 @@ class _Job:
         )
         return [None, *readings][-1]
 
-    def _train(self, config: TrainConfig) -> TrainResult:
+    def _train(self, config: TrainConfig) -> TrainResult | None:
+        """Train and report one job. In a sweep, return None if it fails, so the others go on."""
         if sys.stderr.isatty():  # in a log or a pipe, an error must be the only line
             say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
         if config.network.design != GINNY and {"network.width", "network.depth"} & {
             *self.arguments.keys
         }:
             say("network.width and network.depth size Ginny alone; use network.options.NAME=.")
-        result = run_training(config)
+        try:
+            result = run_training(config)
+        except YtrainError as error:
+            if not self.is_sweep:
+                raise
+            say(f"The job {config.run} failed: {error}")
+            self._record({"run": config.run, "finished": False, "error": str(error)})
+            return None
+        self._record(vars(result))
         if not config.json:
-            print(final_summary(config, result), flush=True)
-        elif self.results:
-            number = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "job.num", default=0)
-            (self.results / f"{number:09}").write_text(json.dumps(vars(result), default=str))
+            print_result(final_summary(config, result))
         return result
+
+    def _record(self, result: dict[str, object]) -> None:
+        if self.results:
+            number = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "job.num", default=0)
+            (self.results / f"{number:09}").write_text(json.dumps(result, default=str))
 
 
 def train(words: list[str]) -> None:
@@ -114,7 +144,7 @@ def train(words: list[str]) -> None:
     multirun |= str(settings.mode).endswith("MULTIRUN")
     sweeper = settings.runtime.choices["hydra/sweeper"]
     params = [f"{key}={value}" for key, value in (settings.sweeper.get("params") or {}).items()]
-    job = _Job(arguments, swept + swept_keys(params), multirun and sweeper != "basic")
+    job = _Job(arguments, swept + swept_keys(params), multirun and sweeper != "basic", multirun)
     # Every job's options are checked before the first starts, where they can be known.
     jobs = [fixed]
     if multirun and sweeper == "basic":
@@ -124,16 +154,20 @@ def train(words: list[str]) -> None:
     if sweeper == "optuna":
         flags.append("hydra.sweeper.direction=maximize")
     with ExitStack() as stack:
-        if config.json:
+        if any(flag.startswith(("--cfg", "--info", "--hydra-help")) for flag in flags):
+            stack.enter_context(redirect_stdout(result_stream()))  # Hydra prints the result.
+        elif config.json or multirun:
             shared = make_folder(Path(config.run).parent) if multirun else None
             job.results = Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=shared))
             )
         _run_hydra(job, flags, None if multirun else inheritance(arguments)[2])
-        if job.results and (
-            runs := [json.loads(f.read_text()) for f in sorted(job.results.iterdir())]
-        ):
-            print(json.dumps({"runs": runs} if multirun else runs[0]))
+        files = sorted(job.results.iterdir()) if job.results else []
+        runs = [json.loads(file.read_text()) for file in files]
+    if runs and config.json:
+        print_result(json.dumps({"runs": runs} if multirun else runs[0]))
+    if failed := [run["run"] for run in runs if "error" in run]:
+        raise YtrainError(f"{len(failed)} of {len(runs)} jobs failed: {', '.join(failed)}")
 
 
 def _hydra_flags(words: list[str]) -> tuple[list[str], bool, list[str]]:

@@ -84,6 +84,7 @@ class TrainConfig:
     cluster: str
     init: str | None
     data: tuple[str, ...]
+    data_board: str | None
     held_out: Annotated[float, within(0, 0.9)]
     teacher: str | None
     seed: Natural

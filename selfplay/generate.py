@@ -1,8 +1,10 @@
 """The `ytrain generate` command stores one model's self-play games, with no learning."""
 
 import json
+import zlib
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from ytrain.config.arguments import parse_arguments
 from ytrain.config.options import compose_config, resolve
@@ -18,6 +20,7 @@ from ytrain.selfplay.run.settings import gather_plugin_shares
 from ytrain.selfplay.training.placement import make_recipe, open_source, place_learner
 from ytrain.system.allocator import reuse_large_blocks
 from ytrain.system.files import user_path
+from ytrain.system.process import print_result
 
 # The command accepts these options of `ytrain train`, besides its own in `_OWN`.
 _OPTIONS = (
@@ -33,6 +36,7 @@ _OPTIONS = (
 )
 _OWN = ("model", "games", "out")
 _STREAM = 3  # a part of the seed, which keeps these random numbers apart from a training run's
+_SAVE_SECONDS = 30  # the most play that is lost if the process is killed
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def generate(words: list[str]) -> None:
     said = (
         f"{config.out} holds {total:,} such games. {new:,} are new, with {positions:,} positions."
     )
-    print(json.dumps(result) if config.json else said)
+    print_result(json.dumps(result) if config.json else said)
 
 
 def _play(config: GenerateConfig) -> tuple[int, int, int]:
@@ -73,9 +77,10 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
     )
     recipe = {name: asdict(getattr(config, name)) for name in ("boards", "search", "selfplay")}
     about = json.loads(json.dumps({"model": model.digest, "seed": config.seed, **recipe}))
-    stored = list(map(describe, folder.glob("*.parquet")))
+    files = sorted(folder.glob("[!.]*.parquet"))
+    stored = list(map(describe, files))
     had = done = sum(file["games"] for file in stored if file.items() >= about.items())
-    writer, positions = DatasetWriter(folder, about), 0
+    writer, positions = DatasetWriter(folder, about, _SAVE_SECONDS), 0
     if done >= config.games:
         return done, 0, 0
     reuse_large_blocks()
@@ -85,7 +90,7 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
         display("games") as progress,
     ):
         source.connect()
-        seed = (config.seed, _STREAM, sum(file["games"] for file in stored))
+        seed = (config.seed, _STREAM, _checksum(files))
         source.start(make_recipe(config), model.weights, config.boards.growth_steps, seed)
         try:
             while done < config.games:
@@ -96,3 +101,12 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
         finally:
             writer.flush()
     return done, done - had, positions
+
+
+def _checksum(files: list[Path]) -> int:
+    """Return a number that tells this set of files from any other, and is 0 for none.
+
+    It seeds the new games. The same files are there again only after every game that followed from
+    them has been removed, so no stored game is played twice.
+    """
+    return zlib.crc32("".join(f"{file.name}{file.stat().st_size} " for file in files).encode())

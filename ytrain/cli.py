@@ -1,12 +1,13 @@
 """This module is the `ytrain` command. It imports only the subcommand that is asked for."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 
 from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
-from ytrain.system.process import require_supported_platform
+from ytrain.system.process import only_results_on_stdout, require_supported_platform
 
 # Each command has a module, which defines a function of the command's name, and a line of help.
 COMMANDS = {
@@ -56,7 +57,8 @@ def _dispatch(arguments: list[str]) -> None:
         print(_command_help(name))
     else:
         require_supported_platform()
-        getattr(import_module(f"ytrain.{COMMANDS[name][0]}"), name)(rest)
+        with only_results_on_stdout():
+            getattr(import_module(f"ytrain.{COMMANDS[name][0]}"), name)(rest)
 
 
 def main() -> None:
@@ -76,5 +78,5 @@ def main() -> None:
         sys.exit(f"ytrain: {where}{error.strerror or error}")
     except MemoryError as error:
         sys.exit(f"ytrain: out of memory: {first_line(error)}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except KeyboardInterrupt as interruption:
+        sys.exit(128 + getattr(interruption, "number", signal.SIGINT))

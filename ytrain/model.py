@@ -6,6 +6,7 @@ architecture, the feature version, a checksum and how far the model was trained.
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ import safetensors.numpy
 from ytrain.errors import YtrainError, first_line
 from ytrain.features.sets import FEATURE_VERSION
 from ytrain.network.architecture import GINNY, Architecture
+from ytrain.network.fingerprint import fingerprint, has_changed, uses_plugins
 from ytrain.network.ginny_shape import Weights
 from ytrain.system.files import user_path, write_atomic
 
@@ -79,6 +81,10 @@ class Model:
             "digest": self.digest,
             "training": self.training,
         }
+        if uses_plugins(self.architecture):
+            # A plug-in that fails on these positions is no reason to lose the weights.
+            with suppress(YtrainError):
+                header["fingerprint"] = fingerprint(self.architecture, self.weights)
         arrays = {name: np.asarray(array, order="C") for name, array in self.weights.items()}
         write_atomic(path, safetensors.numpy.save(arrays, {"ytrain": json.dumps(header)}))
 
@@ -163,6 +169,11 @@ def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
         raise ValueError("its weights do not match their checksum")
     if not all((np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
         raise ValueError("some of its weights are not finite, or so large that they overflow")
+    if "fingerprint" in header and has_changed(header["fingerprint"], architecture, weights):
+        raise YtrainError(
+            f"the model {path} no longer computes what it was trained to, since the code of its"
+            " design or its features has changed; restore that plug-in, or train a new model"
+        )
     return model
 
 

@@ -16,6 +16,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from ytrain.errors import YtrainError, first_line
@@ -27,6 +28,8 @@ ENTRY_POINTS = "ytrain.plugins"
 
 # This holds what plug-ins have registered, as (kind, name) -> (entry, name of its module).
 _ADDED: dict[tuple[str, str], tuple[Any, str]] = {}
+# For each plug-in's folder, this holds the modules that were imported from there, by name.
+_SIBLINGS: dict[Path, dict[str, ModuleType]] = {}
 
 
 def require_plain_name(what: str, name: object) -> None:
@@ -137,17 +140,51 @@ def is_module(name: str) -> bool:
     return all(map(str.isidentifier, name.split("."))) and not name.lower().endswith(".py")
 
 
+def is_loaded(name: str) -> bool:
+    """Say whether the plug-in with this file's path or module's name has been imported."""
+    return (name if is_module(name) else _module_name(user_path(name).resolve())) in sys.modules
+
+
+def _module_name(path: Path) -> str:
+    """Name a plug-in's module after its path, so that a user's numba.py shadows nothing."""
+    return f"ytrain_plugin_{zlib.crc32(bytes(path)):08x}"
+
+
+@contextmanager
+def _importing_beside(folder: Path) -> Iterator[None]:
+    """Let the block import the files in a plug-in's folder, unless a library has the same name.
+
+    Afterwards their modules leave `sys.modules`. Plug-ins in different folders can then each have a
+    file of the same name, and cloudpickle sends those modules to Ray's workers by value.
+    """
+    before, siblings = set(sys.modules), _SIBLINGS.setdefault(folder, {})
+    sys.modules.update({name: siblings[name] for name in siblings.keys() - before})
+    sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
+        for name in sys.modules.keys() - before:
+            top = folder / name.partition(".")[0]
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or str(top)
+            is_beside = top.with_suffix(".py") == Path(file) or (
+                top.is_dir() and Path(file).is_relative_to(top)
+            )
+            if is_beside and _is_user_file(file):
+                siblings[name] = sys.modules.pop(name)
+
+
 def _import_file(name: str) -> None:
     path = user_path(name).resolve()
-    # The module is named after its path, so that a user's eval.py or numba.py shadows nothing.
-    module = f"ytrain_plugin_{zlib.crc32(bytes(path)):08x}"
+    module = _module_name(path)
     spec = importlib.util.spec_from_file_location(module, path)
     if not (spec and spec.loader and path.is_file()):
         raise YtrainError(f"there is no Python file {name}, which plugins= names")
     if module not in sys.modules:
         sys.modules[module] = importlib.util.module_from_spec(spec)
         try:
-            with users_code(f"the plug-in {name}"):
+            with users_code(f"the plug-in {name}"), _importing_beside(path.parent):
                 spec.loader.exec_module(sys.modules[module])
         except YtrainError:
             del sys.modules[module]

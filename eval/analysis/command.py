@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> None:
     if options.board and is_seedless(options.board):
         raise YtrainError(f"board={options.board} needs the game's seed, as in {options.board}:7")
     board = make_board(options.board) if options.board else None
-    out = out_path(options.out, options.file) if options.out else None
+    out = out_path(options.out) if options.out else None
     source = Source(options.file, board, options.to_move, out)
     output = Output(out, options.json, options.model)
     game = options.game and options.game.lower()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -18,24 +17,23 @@ from ytrain.eval.analysis.collection_text import collection_text
 from ytrain.eval.analysis.findings import Review
 from ytrain.eval.analysis.page import collection_html, review_html
 from ytrain.eval.analysis.sources import Origin
-from ytrain.system.files import make_folder, user_path, write_atomic
-from ytrain.system.process import say
+from ytrain.eval.reports import PAGE_MARK
+from ytrain.system.files import make_folder, require_replaceable, user_path, write_atomic
+from ytrain.system.process import print_result, result_stream, say
 
 _KINDS = {".html": "html", ".htm": "html", ".json": "json", ".sgf": "sgf"}
 
 
-def out_path(out: str, source: str) -> Path:
+def out_path(out: str) -> Path:
     """Return the file that `out=` names, and refuse one that would replace the user's games.
 
     The command calls this at the start, so that a long search is not wasted.
     """
     path = user_path(out)
     if path.is_dir() or not path.suffix:
-        path /= "report.html"
+        require_replaceable(path := path / "report.html", PAGE_MARK)
     if path.suffix.lower() not in _KINDS:
         raise YtrainError(f"out must be a folder, or end in .html, .json or .sgf, not {out!r}")
-    if path.resolve() == user_path(source).resolve():
-        raise YtrainError(f"out={out} would replace the record")
     if _is_users_sgf(path):
         raise YtrainError(f"out={out} holds games or changes of your own; choose another name")
     return path
@@ -83,7 +81,7 @@ class Output:
         result = self.json(review.as_dict())
         writers = {"html": review_html, "sgf": annotated_sgf, "json": lambda _: result + "\n"}
         saved = self.save([writers[self.kind](review)]) if self.kind else ""
-        print(result if self.as_json else f"{review}{saved}")
+        print_result(result if self.as_json else f"{review}{saved}")
 
 
 class CollectionOutput(ExitStack):
@@ -99,6 +97,8 @@ class CollectionOutput(ExitStack):
         self._games, self._sgf = self._spool(), self._spool()
         if output.path and output.kind == "html":
             self._pages = make_folder(output.path.with_name(f"{output.path.stem}-games"))
+            for page in self._pages.glob("game-[0-9][0-9][0-9][0-9]*.html"):
+                require_replaceable(page, PAGE_MARK)
 
     def add(self, origin: Origin, review: Review) -> None:
         output, number, page = self._output, len(self._collection.games) + 1, None
@@ -120,9 +120,9 @@ class CollectionOutput(ExitStack):
             self._sgf.seek(0)
             saved = output.save(self._sgf if output.kind == "sgf" else self._json())
         if output.as_json:
-            sys.stdout.writelines(self._json())
+            result_stream().writelines(self._json())
         else:
-            print(collection_text(self._collection) + saved)
+            print_result(collection_text(self._collection) + saved)
 
     def _json(self) -> Iterator[str]:
         yield self._output.json(self._collection.as_dict()).removesuffix("}") + ', "games": ['

@@ -7,17 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
 from ytrain.records import Record
 from ytrain.records.reader import SUFFIXES, error_prefix, pick_game, stored_games
-from ytrain.rules import COLOUR_NAMES, EMPTY
-from ytrain.system.files import user_path
+from ytrain.records.record import suspected_y_board
+from ytrain.rules import COLOUR_NAMES
+from ytrain.system.files import files_under, user_path
 from ytrain.system.process import say
 
-_STONES_TO_SUSPECT_Y = 8  # Fewer stones fall inside the triangle by chance too often.
 _MOST_COUNTED = 1000  # the most games that are counted for the note that a file holds several
 
 
@@ -77,17 +75,9 @@ class Source:
                 yield Origin(name, number + 1), error
 
     def hint(self, record: Record) -> str:
-        """Return a hint if a game that was read as Hex looks like Y, or else an empty string.
-
-        HexGui marks its games of Y as Hex, but their stones keep to one half of the rhombus.
-        """
-        board, (columns, rows) = record.board, record.board.shape or (0, 0)
-        if self.board or board.family != "hex" or columns != rows:
-            return ""
-        y, x = np.divmod(np.flatnonzero(record.position.stones != EMPTY), columns)
-        if record.position.winner is not None or len(x) < _STONES_TO_SUSPECT_Y or (x > y).any():
-            return ""
-        return f"Read as Hex. If this is HexGui's Y, add board=triangle:{columns}."
+        """Return a hint if a game that was read as Hex looks like Y, or else an empty string."""
+        triangle = None if self.board else suspected_y_board(record)
+        return f"Read as Hex. If this is HexGui's Y, add board={triangle}." if triangle else ""
 
     def _files(self) -> list[tuple[str, str]]:
         """Return the relative name and the path of each record's file in the folder.
@@ -97,9 +87,8 @@ class Source:
         folder, out = user_path(self.path), self.out and self.out.resolve()
         paths = {
             str(path.relative_to(folder)): path
-            for path in folder.rglob("*")
-            if path.suffix.lower() in SUFFIXES and path.is_file() and path.resolve() != out
-            if not any(part[0] == "." for part in path.relative_to(folder).parts)
+            for path in files_under(folder)
+            if path.suffix.lower() in SUFFIXES and path.resolve() != out
         }
         if not paths:
             raise YtrainError(f"{self.path} holds no file that ends in {', '.join(SUFFIXES)}")

@@ -10,13 +10,15 @@ from ytrain.errors import YtrainError
 from ytrain.eval.gtp.engine import GtpEngine
 from ytrain.eval.gtp.options import GtpOptions
 from ytrain.eval.gtp.protocol import MAX_LINE_BYTES, Request, Requests
+from ytrain.system.process import result_stream
 
 
 def run(arguments: list[str]) -> None:
     options = load_options("gtp", GtpOptions, arguments)
     # Replies get the real standard output. Whatever a library prints goes to standard error.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", newline="\n") as output:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    stdout = result_stream().fileno()
+    with os.fdopen(os.dup(stdout), "w", encoding="utf-8", newline="\n") as output:
+        os.dup2(sys.stderr.fileno(), stdout)
         # Python aborts at exit if a thread is still reading `sys.stdin` itself.
         requests = Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb"))
         answers = _answers(GtpEngine(options, requests.interrupted), requests)

@@ -17,7 +17,7 @@ from ytrain.eval.progress import display
 from ytrain.eval.tracking import Tracker, WandbConfig, tracking
 from ytrain.network.devices import Device, playing_on
 from ytrain.system.files import user_path
-from ytrain.system.process import say
+from ytrain.system.process import print_result, say
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,11 @@ def run(arguments: list[str]) -> None:
         for standings in ladder.boards if wandb.mode != "disabled" else ():
             _track(tracker, standings)
     if as_json:
-        print(json.dumps({**ladder.as_dict(), "report": str(out / REPORT_NAME)}))
+        print_result(json.dumps({**ladder.as_dict(), "report": str(out / REPORT_NAME)}))
     else:
-        print(f"{ladder}\n\nPlayed {ladder.new_games:,} new games. Report: {out / REPORT_NAME}")
+        print_result(
+            f"{ladder}\n\nPlayed {ladder.new_games:,} new games. Report: {out / REPORT_NAME}"
+        )
 
 
 def _track(tracker: Tracker, standings: Standings) -> None:

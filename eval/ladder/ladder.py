@@ -11,7 +11,7 @@ from ytrain.errors import YtrainError, require_range
 from ytrain.eval.ladder.comparison import Groups, compare, ordered_groups
 from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, budget, next_pairings
 from ytrain.eval.ladder.participants import MAX_PLAYERS, Participants, assemble
-from ytrain.eval.ladder.report import Ladder
+from ytrain.eval.ladder.report import Ladder, require_room_for_reports
 from ytrain.eval.ladder.runs import Axis, find_runs, read_runs, usable_axis
 from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.ladder.store import Store, open_store
@@ -112,6 +112,8 @@ def play_ladder(
         check_engines(participants.entrants, starts)
 
     folder = None if out is None else user_path(out)
+    if folder is not None:
+        require_room_for_reports(folder)
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     with open_store(folder) as store:
         contest = _Contest(store, participants, conditions, pairs)

@@ -11,11 +11,22 @@ from ytrain.errors import YtrainError
 from ytrain.eval.ladder.comparison import Group
 from ytrain.eval.ladder.plot import elo_svg
 from ytrain.eval.ladder.standings import Rating, Standings
-from ytrain.eval.reports import render
-from ytrain.system.files import write_atomic
+from ytrain.eval.reports import PAGE_MARK, render
+from ytrain.system.files import require_replaceable, write_atomic
 
 VERSION = 1
 REPORT_NAME = "report.html"
+_FILE_MARKS = {
+    REPORT_NAME: PAGE_MARK,
+    "ladder.json": b',\n "anchor": ',
+    "ladder.csv": b"board,player,identity,",
+}
+
+
+def require_room_for_reports(folder: Path) -> None:
+    """Refuse a folder in which the ladder's reports would replace files of the user's own."""
+    for name, mark in _FILE_MARKS.items():
+        require_replaceable(folder / name, mark)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ytrain.config.files import read_config
+from ytrain.config.files import flatten, read_config
 from ytrain.errors import YtrainError
 from ytrain.eval.players.entrants import Entrant, model_entrant
 from ytrain.metrics import read_metrics
@@ -82,7 +82,7 @@ def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]
                 replace(entrant, name=label, run=name, training=_training(model, folder))
             )
         compared = len(whole) > 1 and (folder / "config.yaml").is_file()
-        options = dict(_flat(read_config(folder / "config.yaml"))) if compared else {"run": name}
+        options = _recipe(folder) if compared else {"run": name}
         runs.append(Run(name, options, snapshots))
     return runs
 
@@ -99,13 +99,10 @@ def _training(model: Model, folder: Path) -> dict[str, float]:
     return {**model.training, "positions": counts[max(s for s in counts if s <= step)]}
 
 
-def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield nested options by dotted key, leaving out those that are not part of the recipe."""
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif not f"{prefix}{key}".startswith(_NOT_THE_RECIPE):
-            yield f"{prefix}{key}", value
+def _recipe(folder: Path) -> dict[str, Any]:
+    """Return the options that define a run's recipe, by their dotted keys."""
+    options = flatten(read_config(folder / "config.yaml"))
+    return {key: value for key, value in options if not key.startswith(_NOT_THE_RECIPE)}
 
 
 def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:

@@ -12,7 +12,7 @@ from ytrain.eval.players.engine import Dialect
 from ytrain.eval.progress import display
 from ytrain.eval.ratings.elo import Sprt, describe_elo
 from ytrain.network.devices import Device, playing_on
-from ytrain.system.process import say
+from ytrain.system.process import print_result, say
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def run(arguments: list[str]) -> None:
             )
     finally:  # A match that was cut short still reports the games that it played.
         if so_far:
-            print(json.dumps(so_far.as_dict()) if options.json else summary(so_far), flush=True)
+            print_result(json.dumps(so_far.as_dict()) if options.json else summary(so_far))
             for warning in so_far.warnings if options.json else ():
                 say(warning)
 

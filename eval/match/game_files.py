@@ -1,9 +1,12 @@
 """This module saves a match's games as SGF."""
 
 import codecs
+import fcntl
 import itertools
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 
 from ytrain.errors import YtrainError
 from ytrain.eval.match.games import GameResult
@@ -34,8 +37,7 @@ class GameFiles:
                     f"{path} is not SGF that games can be added to; choose another sgf="
                 )
             say(f"{path} exists, so the games are added to its end.")
-        files = (folder / f"game-{number:04}.sgf" for number in itertools.count(1))
-        self._free_files = (file for file in files if not file.exists())
+        self._names = (folder / f"game-{number:04}.sgf" for number in itertools.count(1))
 
     def add(self, game: GameResult, black: str, white: str) -> None:
         if game.end.winner is None:
@@ -43,9 +45,32 @@ class GameFiles:
             text = game_sgf(game.end, black=black, white=white, winner=game.winner, ending=ending)
         else:
             text = game_sgf(game.end, black=black, white=white)
-        if not self._is_collection:
-            write_atomic(next(self._free_files), text)
+        if self._is_collection:
+            _append(self._path, text)
             return
-        # The file is closed after each game, so killing the process loses no finished game.
-        with self._path.open("ab") as file:
-            file.write(b"\n" + text.encode() if file.tell() else text.encode())
+        for path in self._names:
+            with suppress(FileExistsError):  # Another match may share the folder.
+                path.touch(exist_ok=False)
+                break
+        try:
+            write_atomic(path, text)
+        except BaseException:
+            path.unlink()
+            raise
+
+
+def _append(path: Path, game: str) -> None:
+    """Add a whole game to a file, or leave the file as it was.
+
+    The file is closed after each game, so killing the process loses no finished game.
+    """
+    with path.open("ab", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        size = file.seek(0, os.SEEK_END)
+        rest = (b"\n" if size else b"") + game.encode()
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError as error:
+            file.truncate(size)
+            raise YtrainError(f"cannot write {path}: {error.strerror}") from None

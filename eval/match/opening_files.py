@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial, reduce
 
 from ytrain.boards import Board, make_board
 from ytrain.errors import YtrainError
 from ytrain.records import Record, move_lists, parse_record, sgf_syntax
-from ytrain.records.reader import MAX_BYTES, stored_games
+from ytrain.records.reader import MAX_BYTES, StoredGame, stored_games
+from ytrain.records.sgf_reader import read_game
 from ytrain.rules import Position
 from ytrain.system.files import read_text
 
@@ -50,10 +52,19 @@ def _entries(path: str, board: Board) -> Iterator[tuple[str, Callable[[], Record
     """Yield each opening's place in the file, for errors, and a function that parses it."""
     text = read_text(path, "file of openings", MAX_BYTES)
     if sgf_syntax.find_game(text) is not None or any(move_lists.links(text)):
-        yield from ((f"game {n}", game) for n, game in enumerate(stored_games(path, board), 1))
+        for number, game in enumerate(stored_games(path, board), 1):
+            yield from ((f"game {number}", line) for line in _variations(game, board))
         return
     for number, row in _table(text) or _lines(text):
         yield f"line {number}", partial(_read_row, row, board)
+
+
+def _variations(game: StoredGame, board: Board) -> list[StoredGame]:
+    """Return a game for each leaf of an SGF tree, as an opening book is often a single tree."""
+    with suppress(YtrainError):  # The caller meets the error again, and says where it lies.
+        if tree := game().sgf:
+            return [partial(read_game, line, board) for line in sgf_syntax.every_line(tree.items)]
+    return [game]
 
 
 def _lines(text: str) -> Rows:
@@ -75,12 +86,21 @@ def _table(text: str) -> Rows:
     try:
         names = [name.strip(' "').lower() for name in next(rows)]
         return [
-            (above + rows.line_num, dict(zip(names, cells, strict=False)))
+            (above + rows.line_num, _named(names, cells))
             for cells in rows
             if not _is_remark("".join(cells))
         ]
     except csv.Error as error:
         raise YtrainError(f"the openings, line {above + rows.line_num}: {error}") from None
+
+
+def _named(names: list[str], cells: list[str]) -> dict[str, str]:
+    """Return a row's cells by column. If `moves` is the last column, it takes any surplus cells."""
+    names = names[: max(place for place, name in enumerate(names) if name) + 1]
+    row, surplus = dict(zip(names, cells, strict=False)), " ".join(cells[len(names) :]).strip()
+    if surplus and names[-1] != "moves":
+        raise csv.Error("it has more cells than the header; put quotes around its moves")
+    return row | {"moves": f"{row['moves']} {surplus}"} if surplus else row
 
 
 def _is_remark(line: str) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from ytrain.errors import YtrainError
 from ytrain.records import read_record
 from ytrain.rules import COLOUR_NAMES, EMPTY, Position
 from ytrain.system.files import cache_folder, make_folder, user_path
-from ytrain.system.process import say
+from ytrain.system.process import print_result, say
 from ytrain.system.signals import Stop
 
 if TYPE_CHECKING:
@@ -52,9 +51,9 @@ def run(arguments: list[str]) -> None:
     checkpoint = user_path(options.checkpoint) if options.checkpoint else _own_checkpoint(position)
     solution = _solve(position, options, checkpoint, stop)
     result = _result(position, solution)
-    print(json.dumps(result) if options.json else _text(position, solution, options.moves))
+    print_result(json.dumps(result) if options.json else _text(position, solution, options.moves))
     if stop.requested():
-        sys.exit(130)
+        raise stop.interruption
 
 
 def _position(options: SolveOptions) -> Position:
@@ -85,7 +84,7 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
     """Solve the position, resuming from the checkpoint if it exists and saving to it regularly.
 
     The default checkpoint is deleted once the proof is finished, but one that the user named is
-    kept.
+    kept. So is one that was there before while any move is unproven, as `moves=all` may need it.
     """
     # Bad input is refused before the search's libraries take their time to load.
     from ytrain.eval.progress import display
@@ -98,6 +97,11 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
     solver = Solver(position.board, options.model, options.threads, options.memory)
     if saved:
         solver.prover.adopt(saved)
+        if len(solver.prover.table.nodes) < len(saved.nodes):
+            raise YtrainError(
+                f"memory={options.memory} cannot hold the {len(saved.nodes):,} positions in"
+                f" {checkpoint}; give more memory, or another checkpoint="
+            )
     saved_at = time.monotonic()
 
     def save() -> bool:
@@ -125,7 +129,8 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
             options.moves == "all" and solution.unproven_moves
         )
         if finished and not options.checkpoint:
-            checkpoint.unlink(missing_ok=True)
+            if not (saved and solution.unproven_moves):
+                checkpoint.unlink(missing_ok=True)
         elif save() and not finished:
             say(f"The same command goes on from here. Its work is in {checkpoint}")
     return solution

@@ -13,6 +13,7 @@ from ytrain.config.ranges import Amount, Natural
 from ytrain.errors import YtrainError
 from ytrain.network.devices import Device, playing_on
 from ytrain.system.files import make_folder, user_path, write_atomic
+from ytrain.system.process import print_result
 
 if TYPE_CHECKING:
     from ytrain.eval.solve.swap_map import SwapMap
@@ -54,12 +55,12 @@ def run(arguments: list[str]) -> None:
     columns = {"win_rates": found.win_rates.round(4), "swap": found.swaps, "proven": found.proven}
     result = {"board": board.name, "model": options.model, "sims": options.sims, "out": options.out}
     by_cell = {k: dict(zip(board.cell_names, v.tolist(), strict=True)) for k, v in columns.items()}
-    print(json.dumps(result | by_cell) if options.json else _text(found))
+    print_result(json.dumps(result | by_cell) if options.json else _text(found))
     if options.out:
         method = f"{Path(options.model).name} at {options.sims:,} simulations"
         write_atomic(options.out, swap_picture(found, method, as_pdf=kind == ".pdf"))
         if not options.json:
-            print(f"\nWrote {options.out}")
+            print_result(f"\nWrote {options.out}")
 
 
 def _text(found: "SwapMap") -> str:

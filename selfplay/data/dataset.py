@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float32, Int
 
-from ytrain.boards import Board, board_from_json, builtin_board
-from ytrain.boards.families import FAMILIES
+from ytrain.boards import Board, board_from_json, builtin_board, make_board
+from ytrain.boards.families import FAMILIES, is_seedless
 from ytrain.errors import YtrainError
+from ytrain.records.reader import SUFFIXES
 from ytrain.rules import Position
 from ytrain.selfplay.data.parquet import describe, read_group
-from ytrain.selfplay.data.records import SUFFIXES, record_games
+from ytrain.selfplay.data.records import record_games
 from ytrain.selfplay.games.trajectory import (
     MOVE,
     POSITION,
@@ -22,10 +23,10 @@ from ytrain.selfplay.games.trajectory import (
     Trajectory,
     visit_values,
 )
-from ytrain.system.files import user_path
+from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.system.files import files_under, user_path
 from ytrain.system.process import say
 
-RUN_DATA = "data"  # the folder within a run directory that holds the run's data set
 _MOST_NAMED = 10  # the most skipped records that the warning lists
 
 
@@ -35,8 +36,9 @@ class Sample(NamedTuple):
     Attributes:
         position: The position before the move.
         policy: The policy target, as a probability for each cell.
-        win_rate: The value target, as a chance of winning from 0 to 1.
-        won: Whether the player to move went on to win the game.
+        win_rate: The value target, as a chance of winning from 0 to 1. It is None for a game that
+            was lost on time or by forfeit, since such a result says nothing about the position.
+        won: Whether the player to move went on to win the game. It is None if `win_rate` is.
         game: The game's number, counted from 0 in the order of reading.
         move: The cell that was played.
         visits: How often the search tried each cell. It is None for a game record, and for a data
@@ -57,8 +59,8 @@ class Sample(NamedTuple):
 
     position: Position
     policy: Float32[np.ndarray, " cell"]
-    win_rate: float
-    won: bool
+    win_rate: float | None
+    won: bool | None
     game: int
     move: int
     visits: Int[np.ndarray, " cell"] | None
@@ -68,17 +70,25 @@ class Sample(NamedTuple):
 class Dataset:
     """A data set reads games lazily from Parquet files, game records and runs that kept games."""
 
-    def __init__(self, sources: Sequence[str | Path]) -> None:
+    def __init__(
+        self, sources: Sequence[str | Path], board: Board | str | None = None, option: str = "board"
+    ) -> None:
+        """`board` is for records that cannot name their own, and the user sets it by `option`."""
+        if isinstance(board, str):
+            if is_seedless(board):
+                raise YtrainError(f"{option}={board} needs the games' seed, as in {board}:7")
+            board = make_board(board)
         self._parts: list[Callable[[], Iterator[Trajectory]]] = []
         self._skipped: set[str] = set()
         self._name, self._told = ", ".join(map(str, sources)), False
-        for path in (path for source in sources for path in _files(user_path(source))):
+        files = {path.resolve(): path for source in sources for path in _files(user_path(source))}
+        for path in files.values():
             if path.suffix.lower() == ".parquet":
                 self._parts += [
                     partial(read_group, path, n) for n in range(describe(path)["groups"])
                 ]
             else:
-                self._parts.append(partial(record_games, path, self._skipped))
+                self._parts.append(partial(record_games, path, board, option, self._skipped))
 
     def games(self, rng: np.random.Generator | None = None) -> Iterator[Trajectory]:
         """Yield each game once. With `rng`, the files and row groups come in a random order.
@@ -110,16 +120,20 @@ def _files(path: Path) -> list[Path]:
         raise YtrainError(f"there is no data at {path}")
     if not path.is_dir():
         return [path]
-    # In a run directory only the data set is read, as the SGF games there have no targets.
-    if (path / "config.yaml").is_file():
-        if not (path / RUN_DATA).is_dir():
-            raise YtrainError(f"the run {path} kept no games; train with saving.data=true")
-        path /= RUN_DATA
-    files = (file for file in path.rglob("[!.]*") if file.is_file())
-    return sorted(file for file in files if file.suffix.lower() in (".parquet", *SUFFIXES))
+    if _without_samples(path) != path and not RunDirectory(path).data.is_dir():
+        raise YtrainError(f"the run {path} kept no games; train with saving.data=true")
+    files = files_under(path, _without_samples)
+    return [file for file in files if file.suffix.lower() in (".parquet", *SUFFIXES)]
 
 
-def read_dataset(source: str | Path | Sequence[str | Path]) -> Iterator[Sample]:
+def _without_samples(folder: Path) -> Path:
+    """Return a run's data set in place of the run, whose SGF games are only samples of the same."""
+    return RunDirectory(folder).data if (folder / "config.yaml").is_file() else folder
+
+
+def read_dataset(
+    source: str | Path | Sequence[str | Path], board: Board | str | None = None
+) -> Iterator[Sample]:
     """Read every searched position of data sets, of runs that kept their games, or of records.
 
     In a game record, the move played is the policy target and the result is the value target. Its
@@ -128,6 +142,8 @@ def read_dataset(source: str | Path | Sequence[str | Path]) -> Iterator[Sample]:
     Args:
         source: A path or a list of paths. Each is a Parquet file, a game record, a folder of such
             files, or a run that was trained with `saving.data=true`.
+        board: The board of any records that cannot name their own, such as lists of moves and
+            games of Y from HexGui.
 
     Returns:
         An iterator of `Sample` objects, game by game. It reads the files as it goes.
@@ -146,7 +162,7 @@ def read_dataset(source: str | Path | Sequence[str | Path]) -> Iterator[Sample]:
         >>> moves == list(position.moves[1:])
         True
     """
-    return _samples(Dataset([source] if isinstance(source, str | Path) else source))
+    return _samples(Dataset([source] if isinstance(source, str | Path) else source, board))
 
 
 def _samples(dataset: Dataset) -> Iterator[Sample]:
@@ -154,11 +170,11 @@ def _samples(dataset: Dataset) -> Iterator[Sample]:
         position, first = Position.start(board_of(game)), len(game.moves) - game.positions
         for index, move in enumerate(game.moves.tolist(), -first):
             if index >= 0:
-                shares, rate = PROBABILITIES[game.policies[index]], (1 + game.values[index]) / 2
-                won, search = game.winner == position.to_move, _search_results(game, index)
-                yield Sample(
-                    position, shares / shares.sum(), float(rate), won, number, move, *search
-                )
+                shares, value = PROBABILITIES[game.policies[index]], float(game.values[index])
+                rate = None if np.isnan(value) else (1 + value) / 2
+                won = None if rate is None else game.winner == position.to_move
+                search = _search_results(game, index)
+                yield Sample(position, shares / shares.sum(), rate, won, number, move, *search)
             position = position.play(move)
 
 

@@ -5,8 +5,11 @@ Each game is one row. docs/experiments.md describes the columns.
 
 import itertools
 import json
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ from ytrain.boards.board import MAX_CELLS
 from ytrain.errors import YtrainError, first_line
 from ytrain.selfplay.games.trajectory import (
     MOVE,
+    NO_POLICY,
     POSITION,
     VISITS,
     Trajectory,
@@ -56,23 +60,31 @@ class DatasetWriter:
     """A writer collects games, and adds them to a folder as whole new files.
 
     A reader therefore never meets half of a file, and no file is replaced. `about` says what made
-    the games, and goes into each file's metadata.
+    the games, and goes into each file's metadata. Games wait for at most about `most_seconds`.
     """
 
-    def __init__(self, folder: Path, about: Mapping[str, object]) -> None:
+    def __init__(
+        self, folder: Path, about: Mapping[str, object], most_seconds: float = math.inf
+    ) -> None:
+        self._most_seconds, self._flushed_at = most_seconds, time.monotonic()
         metadata = {"ytrain": json.dumps({"version": VERSION, **about})}
         self._schema = _WHOLE_SCHEMA.with_metadata(metadata)
-        paths = (folder / f"games-{number:06}.parquet" for number in itertools.count(1))
+        # New files are numbered after the last, so the name of a removed file is seldom used again.
+        taken = (path.stem.removeprefix("games-") for path in folder.glob("games-*.parquet"))
+        first = 1 + max(map(int, filter(str.isdecimal, taken)), default=0)
+        paths = (folder / f"games-{number:06}.parquet" for number in itertools.count(first))
         self._free_paths = (path for path in paths if not path.exists())
         self._games: list[Trajectory] = []
 
     def add(self, games: Sequence[Trajectory]) -> None:
         self._games += games
-        if len(self._games) >= GAMES_PER_FILE:
+        is_due = time.monotonic() - self._flushed_at > self._most_seconds
+        if len(self._games) >= GAMES_PER_FILE or is_due:
             self.flush()
 
     def flush(self) -> None:
         """Write any games that are waiting as one new file."""
+        self._flushed_at = time.monotonic()
         if not self._games:
             return
         columns = {name: [getattr(game, name) for game in self._games] for name in _SCHEMA.names}
@@ -133,19 +145,51 @@ def read_group(path: Path, group: int) -> Iterator[Trajectory]:
 
 
 def _game(batch: pa.RecordBatch, row: int) -> Trajectory:
+    if empty := [name for name in _SCHEMA.names if not batch[name][row].is_valid]:
+        raise ValueError(f"a game has a null in the column {empty[0]}")
     fields = {name: batch[name][row].as_py() for name in ("board", "winner", "step")}
     for name, kind in _ARRAYS.items():
         items = batch[name][row].values
         if pa.types.is_list(kind.value_type):
+            if items.null_count or len(items.value_lengths().unique()) != 1:
+                raise ValueError(f"a game's {name} must have rows, all of the same length")
             fields[name] = items.flatten().to_numpy().reshape(len(items), -1).copy()
         else:
             fields[name] = items.to_numpy().copy()
     if not _is_sound(game := Trajectory(**fields)):
         raise ValueError("a game's columns do not fit each other")
+    _check_neighbours(game.neighbours.tobytes(), game.sides.any(axis=0).tobytes())
+    _check_targets(game)
     if "visits" in batch.schema.names and batch["visits"][row].is_valid:
         columns = [batch[name][row].values for name in _SEARCH_SCHEMA.names]
         return replace(game, visits=_visits(game, columns))
     return game
+
+
+@lru_cache(maxsize=256)
+def _check_neighbours(neighbours: bytes, on_rim: bytes) -> None:
+    """Refuse neighbours that are not in order around each cell, as the network needs them."""
+    inner = ~np.frombuffer(on_rim, bool)
+    rings = np.frombuffer(neighbours, np.int16).reshape(len(inner), -1)
+    cells, used = np.arange(len(rings)), rings >= 0
+    touches = np.zeros((len(rings) + 1, len(rings) + 1), bool)  # Index -1 is the spare row.
+    touches[cells[:, None], rings] = used
+    following = np.pad(rings[:, 1:], [(0, 0), (0, 1)], constant_values=-1)
+    following[inner, used[inner].sum(axis=1) - 1] = rings[inner, 0]
+    if (touches != touches.T).any() or not touches[rings, following][following >= 0].all():
+        raise ValueError("a game's neighbours are not in order around each cell, as in Board.rings")
+
+
+def _check_targets(game: Trajectory) -> None:
+    """Refuse a game that cannot be sampled, or whose policies give no legal move."""
+    if not game.weights.any():
+        raise ValueError("a game's weights are all 0")
+    filled_at = np.full(len(game.neighbours), len(game.moves))
+    filled_at[game.moves] = np.arange(len(game.moves))
+    is_empty = filled_at >= np.arange(len(game.moves))[-game.positions :, None]
+    has_share = game.policies != NO_POLICY
+    if not has_share.any(axis=1).all() or (has_share & ~is_empty).any():
+        raise ValueError("a game has a policy that is empty, or that gives a share to a taken cell")
 
 
 def _visits(game: Trajectory, columns: list[pa.ListArray]) -> Visits:

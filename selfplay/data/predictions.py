@@ -26,7 +26,7 @@ def score(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
     value = examples.value * np.log(chances) + (1 - examples.value) * np.log(1 - chances)
     return {
         "held_out_policy_loss": float(-(examples.policy @ logs) / len(chances)),
-        "held_out_value_loss": float(-value.mean()),
+        "held_out_value_loss": float(-np.nansum(value) / max(examples.has_value.sum(), 1)),
         "held_out_accuracy": float(
             np.mean([target[own.argmax()] == target.max() for own, target in pairs])
         ),

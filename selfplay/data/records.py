@@ -8,22 +8,34 @@ from pathlib import Path
 
 import numpy as np
 
+from ytrain.boards import Board
 from ytrain.errors import YtrainError
 from ytrain.records import Record
 from ytrain.records.reader import stored_games
+from ytrain.records.record import suspected_y_board
 from ytrain.rules import BLACK, EMPTY
 from ytrain.selfplay.games.trajectory import NO_POLICY, Trajectory
 
-SUFFIXES = (".sgf", ".hsgf", ".trmph", ".txt")
 
+def record_games(
+    path: Path, board: Board | None, board_option: str, skipped: set[str]
+) -> Iterator[Trajectory]:
+    """Yield a file's usable games, and add a line to `skipped` that says why each other is not.
 
-def record_games(path: Path, skipped: set[str]) -> Iterator[Trajectory]:
-    """Yield a file's usable games, and add a line to `skipped` that says why each other is not."""
-    for number, stored in enumerate(stored_games(path), 1):
+    `board_option` is the name of the option by which the user gives `board`.
+    """
+    for number, stored in enumerate(stored_games(path, board), 1):
         try:
-            yield _trajectory(stored())
+            record = stored()
+            if board is None and (triangle := suspected_y_board(record)):
+                raise YtrainError(
+                    f"it looks like Y from HexGui; give board={triangle} if it is, or"
+                    f" board={record.board.name} if it is Hex"
+                )
+            yield _trajectory(record)
         except YtrainError as error:
-            skipped.add(f"{path}, game {number}: {error}")
+            cause = str(error).replace(" board=", f" {board_option}=")
+            skipped.add(f"{path}, game {number}: {cause}")
 
 
 def _trajectory(record: Record) -> Trajectory:
@@ -49,6 +61,8 @@ def _trajectory(record: Record) -> Trajectory:
     policies = np.full((count, board.num_cells), NO_POLICY, np.uint8)
     policies[np.arange(count), moves[1:]] = 0
     values = np.resize(np.array([-1, 1] if winner == BLACK else [1, -1], np.float32), count)
+    if record.ending in ("time", "forfeit"):  # Such a result says nothing about the positions.
+        values[:] = np.nan
     weights = np.ones(count, np.float32)
     return Trajectory(
         board.name, board.rings, board.sides, moves, policies, values, weights, winner, 0

@@ -30,8 +30,11 @@ class DataSource:
 
     playing = True
 
-    def __init__(self, sources: Sequence[str], held_out: float, window: int) -> None:
-        self._dataset, self._share, self._window = Dataset(sources), held_out, window
+    def __init__(
+        self, sources: Sequence[str], held_out: float, window: int, board: str | None = None
+    ) -> None:
+        self._dataset = Dataset(sources, board, "data_board")
+        self._share, self._window = held_out, window
         self._held: dict[int, list[tuple[Trajectory, int]]] = {}
         self._examples: Examples | None = None
         self._passes = 0

@@ -73,6 +73,7 @@ def make_examples(picks: Sequence[tuple[Trajectory, int]], rng: np.random.Genera
     _write_policies(levels, moves_left, starts, policy, reply)
     win_rates = (np.array([game.values[index] for game, index in picks], np.float32) + 1) / 2
     won, moves_left = (array.astype(np.float32) for array in (winners == to_move, moves_left))
+    won[np.isnan(win_rates)] = np.nan
     targets = policy, win_rates, reply, owner, won, moves_left
     return Examples(batch, *targets, move, visits, move_values, has_visits, has_values)
 

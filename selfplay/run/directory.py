@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -22,12 +22,13 @@ from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint
 from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
-RUN_FORMAT = 3
+RUN_FORMAT = 4
 # These are the options that each format added, with the values that let an older run go on as it
 # began.
 _ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
     2: {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}},
     3: {"network": {"outputs": {}}, "search": {"method": "gumbel"}},
+    4: {},  # It added data_board, whose default suits older runs.
 }
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
 _PER_COMMAND = ("run", "json")  # options that are not saved for later commands to inherit
@@ -41,7 +42,7 @@ class RunDirectory:
     def __init__(self, path: str | Path) -> None:
         self.path = user_path(path)
         self.checkpoints = self.path / "checkpoints"
-        self.model = self.path / NEWEST
+        self.model, self.data = self.path / NEWEST, self.path / "data"
         self._config, self._metrics = self.path / "config.yaml", self.path / "metrics.jsonl"
 
     def saved_config(self) -> dict[str, Any] | None:
@@ -114,12 +115,12 @@ class RunDirectory:
         text = yaml.safe_dump({"run_format": RUN_FORMAT, **values}, sort_keys=False)
         write_atomic(self._config, text)
 
-    def rewind(self, step: int) -> None:
+    def rewind(self, step: int, later_data: Sequence[Path] = ()) -> None:
         """Move the files and metrics from after `step` into `rewound/`, as the run will redo them.
 
-        Any half-written temporary files are deleted.
+        The data files `later_data` go there too. Any half-written temporary files are deleted.
         """
-        later = []
+        later = list(later_data)
         for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
             for path in list(folder.glob("*")):
                 numbered = re.fullmatch(_NUMBERED, path.name)
@@ -137,6 +138,10 @@ class RunDirectory:
                 path.replace(make_folder(aside / path.parent.name) / path.name)
             say(f"What came after the checkpoint at step {step:,} was moved to {aside}.")
         write_atomic(self._metrics, _lines(kept))
+
+    def data_files(self) -> list[Path]:
+        """Return the files of the games that `saving.data=true` has kept."""
+        return sorted(self.data.glob("games-*.parquet"))
 
     def log(self, row: dict[str, Any]) -> None:
         """Append a row to metrics.jsonl."""

@@ -1,19 +1,22 @@
 """This module works out a run's options from the command, its saved config and its first model."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from shlex import quote
 from typing import Any
 
 from omegaconf import OmegaConf
 
 from ytrain.boards.families import FAMILIES, is_builtin
-from ytrain.config.arguments import Arguments, parse_arguments
+from ytrain.config.arguments import Arguments, as_arguments, parse_arguments
+from ytrain.config.files import flatten, has_chosen_name
 from ytrain.config.options import compose_config, resolve
 from ytrain.config.validation import build
 from ytrain.errors import YtrainError
 from ytrain.model import is_shipped, load_model
 from ytrain.network.growth import can_grow
-from ytrain.plugins import is_module
+from ytrain.plugins import is_loaded, is_module
 from ytrain.selfplay.config import NetworkConfig, TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.system.files import user_path
@@ -22,6 +25,9 @@ _GROUPS = ("network", "boards")  # Hydra's config groups, as in `boards=hex`
 _SIZE = ("network.width", "network.depth", "network.features")
 _NETWORK = ("network.design", "network.options", *_SIZE, "network.outputs")
 _FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
+# A finished run accepts changes to these options, as they would not have altered what it learnt.
+_NOT_THE_RECIPE = ("preset", "cluster", "plugins", "engines", "wandb")
+_MOST_NAMED = 8
 _Q_WEIGHT = 1.5  # the loss weight of `q`, where the options need that loss but give it no weight
 
 
@@ -76,6 +82,8 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
     run = build(str, values.get("run"), "run")
     run = str(user_path(run) / folder) if folder else run
     saved = RunDirectory(run).saved_config() or {}
+    if saved:
+        saved = _without_untrusted_code(run, saved, values, arguments)
     chosen = "preset" in arguments.keys or choices["preset"] != "default"
     if chosen and choices["preset"] != saved.get("preset"):
         kept = ("seed", "init", "network") if saved.get("init") else ("seed", "init")
@@ -98,6 +106,63 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
     if isinstance(network, dict) and "outputs" in network:
         inherited.setdefault("network", {"outputs": network["outputs"]})
     return run, arguments, {"preset": choices["preset"], **inherited}
+
+
+def _without_untrusted_code(
+    run: str, saved: dict[str, Any], given: dict[str, Any], arguments: Arguments
+) -> dict[str, Any]:
+    """Return a run's saved options, or refuse them if they would run code that was not given.
+
+    A run may come from someone else. `given` holds the command's options without the saved ones.
+    """
+    if odd := sorted(saved.keys() & {"hydra", "defaults"}):
+        raise YtrainError(f"the config.yaml of {run} has the key {odd[0]}, which no run saves")
+    needed = build(tuple[str, ...], saved.get("plugins"), "plugins")
+    if given["plugins"] or "plugins" in arguments.keys:
+        saved = saved | {"plugins": given["plugins"]}
+    elif not all(map(is_loaded, needed)):
+        (option,) = as_arguments({"plugins": needed})
+        raise YtrainError(f"the run {run} needs plug-ins; if you trust them, give {quote(option)}")
+    engines = build(dict[str, dict[str, Any]], saved.get("engines") or {}, "engines")
+    strength = build(dict[str, Any], saved.get("strength") or {}, "strength")
+    opponent = str(strength.get("opponent")).partition(":")[0].strip().lower()
+    for name, engine in list(engines.items()):
+        key, own = f"engines.{name}.command", given["engines"].get(name, {}).get("command")
+        if own == engine.get("command") or key in arguments.keys:
+            continue
+        if name.lower() == opponent and "strength.opponent" not in arguments.keys:
+            option = quote(f"{key}={engine.get('command')}")
+            raise YtrainError(f"the run {run} starts a program; if you trust it, give {option}")
+        del engines[name]
+    return saved | {"engines": engines}
+
+
+def require_unchanged(config: TrainConfig, run: RunDirectory, step: int, seconds: float) -> None:
+    """Refuse new options for a run that has no training left to apply them to."""
+    saved, wanted = dict(flatten(run.saved_config() or {})), dict(flatten(asdict(config)))
+    limits = {key: saved.get(key, wanted[key]) for key in ("minutes", "steps")}
+    # Lowering the limits of a run that was stopped early is a way to end it.
+    ignored = _NOT_THE_RECIPE + (
+        () if replace(config, **limits).is_finished(step, seconds) else (*limits,)
+    )
+    changed = [
+        f"{key}={_shown(wanted.get(key))}"
+        for key in saved | wanted
+        # An option that an older run lacks is no change, unless the user chooses its name.
+        if (key in saved or has_chosen_name(key)) and key.partition(".")[0] not in ignored
+        if _plain(saved.get(key)) != _plain(wanted.get(key))
+    ]
+    if changed:
+        raise YtrainError(
+            f"the run {run.path} has finished, so these options were not applied:"
+            f" {' '.join(changed[:_MOST_NAMED])}. Start a new run with another run=, or train this"
+            f" one further with a limit beyond its {seconds / 60:.1f} minutes and {step:,} steps"
+        )
+
+
+def _plain(value: object) -> object:
+    """Return a value as YAML would give it back, with lists in place of tuples."""
+    return json.loads(json.dumps(value))
 
 
 def _with_q(config: TrainConfig) -> TrainConfig:

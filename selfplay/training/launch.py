@@ -1,15 +1,16 @@
 """This module starts or resumes a run: it takes a folder, cores and a cluster for the trainer."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ytrain.config.arguments import as_arguments
+from ytrain.model import DamagedModel, load_model
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
-from ytrain.selfplay.run.settings import read_settings
+from ytrain.selfplay.run.settings import read_settings, require_unchanged
 from ytrain.selfplay.training.placement import open_source, place_learner
 from ytrain.selfplay.training.reporter import check_callbacks
 from ytrain.system.allocator import reuse_large_blocks
@@ -69,7 +70,8 @@ def train(run: str | Path, *, callbacks: Sequence[object] = (), **options: Any) 
 
     Raises:
         YtrainError: If an option or a callback is invalid, the directory is in use or cannot be
-            resumed, or training fails, as when the disk is full or the cluster is lost.
+            resumed, a finished run is given other options, or training fails,
+            as when the disk is full or the cluster is lost.
 
     Example:
         >>> result = ytrain.train(
@@ -99,7 +101,12 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         stack.enter_context(stop.listening())
         stack.enter_context(run.locked())
         checkpoint = run.last_checkpoint()
+        if checkpoint and run.model.is_file():
+            with suppress(DamagedModel):  # The checkpoint can replace a damaged model.
+                load_model(run.model)  # This refuses a run whose plug-in has changed.
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
+        if checkpoint and done:
+            require_unchanged(config, run, checkpoint.step, checkpoint.facts["seconds"])
         # The source is opened first, so that Ray starts up during the seconds that JAX takes to
         # load.
         source = None if done else stack.enter_context(closing(open_source(config)))
@@ -111,7 +118,7 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         if source:
             trainer.train(source, stop, callbacks)
         else:
-            run.rewind(trainer.learner.step)
+            trainer.rewind()
             trainer.model().save(run.model)
     step, games = trainer.learner.step, trainer.replay.totals.games
     finished = config.is_finished(step, trainer.seconds)

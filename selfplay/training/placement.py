@@ -99,7 +99,9 @@ def open_source(config: TrainConfig) -> GameSource:
     if config.data:
         from ytrain.selfplay.data.source import DataSource  # Arrow is slow to import
 
-        return DataSource(config.data, config.held_out, config.replay.max_positions)
+        return DataSource(
+            config.data, config.held_out, config.replay.max_positions, config.data_board
+        )
     if config.cluster == "inline":
         return InlineSource(config.actors.moves)
     if config.cluster not in ("local", "auto"):

@@ -11,6 +11,7 @@ import numpy as np
 
 from ytrain.cluster.driver import ClusterError
 from ytrain.errors import YtrainError
+from ytrain.metrics import read_metrics
 from ytrain.model import Model, load_model
 from ytrain.network.backends import flops_per_cell, initial_weights, make_evaluator
 from ytrain.network.evaluator import Evaluator
@@ -77,10 +78,13 @@ class Trainer:
         )
         self._teacher = _teacher(config, self._recipe) if config.teacher else None
         self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
+        # An older checkpoint does not list the data files that it covers.
+        self._data_files = checkpoint.facts.get("data_files") if checkpoint else None
         if checkpoint:
             self._restore(checkpoint)
         self._saved_at, self._saved_step = self.seconds, self.learner.step
         self._writer = _data_writer(run) if config.saving.data and not config.data else None
+        self._earlier_passes = 0  # the passes over `data` before this command resumed the run
         self._next_batch: Future[Prepared] | None = None
 
     @property
@@ -104,6 +108,15 @@ class Trainer:
                 training[f"total_{key}"] = round(self._earlier.get(key, 0) + value, 3)
         return Model(self.learner.architecture, self.learner.average, training)
 
+    def rewind(self) -> None:
+        """Set aside all that the run wrote after its checkpoint, since it will be made again."""
+        known = self._data_files
+        later = [] if known is None else [f for f in self._run.data_files() if f.name not in known]
+        self._run.rewind(self.learner.step, later)
+        self._earlier_passes = max(
+            (row.get("passes", 0) for row in read_metrics(self._run.path)), default=0
+        )
+
     def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
         """Train until the run reaches its limit or is stopped, and then save.
 
@@ -115,7 +128,7 @@ class Trainer:
             self._warm_up()
             source.connect()
         run.save_config(config)
-        run.rewind(step)
+        self.rewind()
         if self._resumed:
             say(f"Resuming {run.path} at step {step:,}, {self.seconds / 60:.1f} minutes in.")
         elif self._start_notice:
@@ -223,6 +236,8 @@ class Trainer:
             if math.isnan(flops):
                 self._spent.pop("flops", None)
         figures = {"learning_rate": self.learner.rate, **(self._spent or {}), **source.statistics()}
+        if "passes" in figures:
+            figures["passes"] += self._earlier_passes
         model = self.model() if snapshot else None
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
 
@@ -265,6 +280,7 @@ class Trainer:
             "actors_started": self._actors_started,
             "rng": self._rng.bit_generator.state,
             "replay": index,
+            "data_files": [file.name for file in self._run.data_files()],
         }
         keep = self._config.saving.checkpoints
         save_checkpoint(self._run.checkpoints, Checkpoint(arrays, facts), keep)
@@ -304,7 +320,6 @@ def _teacher(config: TrainConfig, recipe: Recipe) -> Evaluator:
 
 
 def _data_writer(run: RunDirectory) -> "DatasetWriter":
-    from ytrain.selfplay.data.dataset import RUN_DATA  # Arrow is slow to import
-    from ytrain.selfplay.data.parquet import DatasetWriter
+    from ytrain.selfplay.data.parquet import DatasetWriter  # Arrow is slow to import.
 
-    return DatasetWriter(run.path / RUN_DATA, {})
+    return DatasetWriter(run.data, {})

@@ -25,6 +25,7 @@ def examples_on(names):
     reply[batch.cells(0)] = 0  # as after a game's last move
     owner = rng.integers(-1, 2, len(policy)).astype(np.float32)
     value = rng.random(len(names), np.float32)
+    value[1:2] = np.nan  # as in a game that was lost on time
     return random_examples(positions, rng, policy=policy, value=value, reply=reply, owner=owner)
 
 

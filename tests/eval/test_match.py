@@ -127,7 +127,7 @@ def test_a_stopped_match_reports_the_games_that_it_played(mock_engine):
         process.send_signal(signal.SIGTERM)
         output, errors = process.communicate()
 
-    assert process.returncode == 130 and "Traceback" not in errors
+    assert process.returncode == 128 + signal.SIGTERM and "Traceback" not in errors
     assert json.loads(output)["games"] >= 2
 
 

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 from tiny_runs import tiny_arguments, tiny_train
@@ -10,6 +11,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 from ytrain import __version__
 from ytrain.eval.ladder import command
+from ytrain.eval.tracking import WandbConfig, tracking
 from ytrain.metrics import read_metrics
 from ytrain.records import parse_record
 from ytrain.selfplay import cli
@@ -185,3 +187,13 @@ def test_the_strength_reading_can_be_against_a_gtp_engine(tmp_path):
 
     assert read_metrics(tmp_path / "run")[-1]["strength_games"] == 2
     assert "genmove" in (tmp_path / "log").read_text()
+
+
+def test_an_online_mirror_starts_beside_the_callers_own_wandb_run(tmp_path, monkeypatch):
+    wandb = Mock(**{"login.return_value": False, "api.api_key": "key"})  # as while it has a run
+    monkeypatch.setitem(sys.modules, "wandb", wandb)
+
+    with tracking(WandbConfig("online", "project", None, None, (), None), tmp_path, {}):
+        assert wandb.init.call_args.kwargs["mode"] == "online"
+
+    wandb.teardown.assert_not_called()

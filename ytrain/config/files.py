@@ -1,5 +1,6 @@
 """This module reads YAML files of options."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,3 +49,17 @@ def _normalised(value: Any) -> Any:
     for key, inner in value.items():
         OmegaConf.update(options, str(key).lower(), inner if key == "hydra" else _normalised(inner))
     return OmegaConf.to_container(options)
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each option of a nested config, with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def has_chosen_name(key: str) -> bool:
+    """Return whether the user chooses an option's name, so that only some runs have the option."""
+    return any(section in key for section in ("options.", "outputs.", "losses.", "shares."))

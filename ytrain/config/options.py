@@ -5,6 +5,7 @@ the options that a run has saved, `--config` files, added groups such as `+exper
 `key=value`.
 """
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -21,10 +22,12 @@ from ytrain.config.arguments import CONF, Arguments, literal, parse_arguments
 from ytrain.config.validation import build
 from ytrain.errors import YtrainError, first_line
 from ytrain.plugins import load_plugins
+from ytrain.system.files import user_path
 
 Options = TypeVar("Options")
 
 PRIMARY = "ytrain_command"  # the name of the top-level config that `store_layers` makes
+_OUTPUTS = ("out", "sgf", "checkpoint")  # the options that name something to write
 
 
 def load_options(command: str, schema: type[Options], words: Sequence[str]) -> Options:
@@ -33,7 +36,21 @@ def load_options(command: str, schema: type[Options], words: Sequence[str]) -> O
     An unknown key or a value of the wrong type raises a `YtrainError`.
     """
     values = resolve(compose_config(parse_arguments(command, schema, words)))
-    return build(schema, values)
+    options = build(schema, values)
+    _refuse_overwriting(values, words)
+    return options
+
+
+def _refuse_overwriting(values: Mapping[str, Any], words: Sequence[str]) -> None:
+    """Refuse to write to a file that another option, or an argument such as --config, reads."""
+    inputs = [value for key, value in values.items() if key not in _OUTPUTS]
+    inputs += [word.removeprefix("--config=") for word in words]
+    names = [one for value in inputs for one in (value if isinstance(value, list) else [value])]
+    paths = [user_path(name) for name in names if isinstance(name, str)]
+    for key in _OUTPUTS:
+        if values.get(key) and os.path.isfile(out := user_path(str(values[key]))):  # noqa: SIM102
+            if any(os.path.isfile(path) and out.samefile(path) for path in paths):
+                raise YtrainError(f"{key}={values[key]} would replace the command's own input")
 
 
 def store_layers(arguments: Arguments, saved: Mapping[str, Any] | None = None) -> None:

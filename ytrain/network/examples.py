@@ -8,7 +8,12 @@ from jaxtyping import Bool, Float32
 from ytrain.batch import Batch
 
 # This maps each field that some positions lack to the field that says which positions have it.
-OPTIONAL_FIELDS = {"visits": "has_visits", "move_values": "has_move_values"}
+OPTIONAL_FIELDS = {
+    "visits": "has_visits",
+    "move_values": "has_move_values",
+    "value": "has_value",
+    "won": "has_result",
+}
 
 
 class Examples(NamedTuple):
@@ -26,3 +31,12 @@ class Examples(NamedTuple):
     move_values: Float32[np.ndarray, " cell"]  # from -1 to 1, and 0 for a move with no visits
     has_visits: Bool[np.ndarray, " position"]  # False if the game was stored without visits
     has_move_values: Bool[np.ndarray, " position"]  # False without visits, or with only visits
+
+    # `value` and `won` are NaN in a game that was lost on time or by forfeit.
+    @property
+    def has_value(self) -> Bool[np.ndarray, " position"]:
+        return ~np.isnan(self.value)
+
+    @property
+    def has_result(self) -> Bool[np.ndarray, " position"]:
+        return ~np.isnan(self.won)

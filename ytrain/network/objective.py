@@ -119,10 +119,9 @@ class Objective:
     def _report_skipping(self, name: str, field: str) -> None:
         if name not in self._has_skipped:
             self._has_skipped.add(name)
-            say(
-                f"The loss {name} skips the positions that have no {field}: those from records,"
-                " from earlier versions of ytrain, or from a search that does not give them."
-            )
+            source = "records, earlier versions of ytrain, or a search that does not give them"
+            source = "games lost on time or by forfeit" if field in ("value", "won") else source
+            say(f"The loss {name} skips the positions that have no {field}: those from {source}.")
 
 
 def make_chunk(

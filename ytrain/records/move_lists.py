@@ -1,7 +1,12 @@
 """This module reads lists of moves, either bare or after the # of a hexworld or trmph link."""
 
+import io
 import re
+import string
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from urllib.parse import unquote
 
 from ytrain.boards import Board, builtin_board
@@ -11,6 +16,7 @@ from ytrain.rules import BLACK, WHITE
 
 MAX_LINK = 20_000  # the limit on the characters in a link, or in a bare list of moves
 
+_TRIED_LINES = 10
 _SITE = r"(?:hexworld\.org|trmph\.com/hex)"
 _ADDRESS = re.compile(rf"\s*(?:(?:https?://)?(?:www\.)?{_SITE}/\S*#|#[0-9])", re.I)
 # A link ends at white space, a quotation mark, a bracket or a full stop, but spaces are allowed
@@ -28,7 +34,8 @@ _WORD = r"swap(?:-pieces|-sides)?|resign|pass"
 _MOVE = re.compile(rf":[sp]|:[rf][bw]|{_WORD}|[a-z]*[0-9]+|(.+)", re.I | re.S)
 _NUMBERING = re.compile(r"(?<![a-z0-9])[0-9]+[.)](?=\s*\w)", re.I)
 _SEPARATORS = re.compile(r"[\s,;.]+")
-_BARE = re.compile(rf"(?:{_WORD}|[a-z]{{0,2}}[0-9]++| )++", re.I)
+_COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
+_BARE = re.compile(rf"(?:{_WORD}|[a-z]{{0,2}}[0-9]++|\b(?:{'|'.join(_COLOURS)})\b| )++", re.I)
 
 
 def is_link(text: str) -> bool:
@@ -66,6 +73,31 @@ def bare_moves(text: str) -> list[str]:
     return words.split() if len(text) <= MAX_LINK and _BARE.fullmatch(words) else []
 
 
+def is_too_long(text: str) -> bool:
+    """Say whether the text starts like a list of moves, but is over the limit for one."""
+    return len(text) > MAX_LINK and bool(bare_moves(text[:MAX_LINK].rstrip(string.ascii_letters)))
+
+
+def has_game_on_each_line(text: str, board: Board | None) -> bool:
+    """Say whether each line is a game of its own, and not a part of one game.
+
+    That is so if any of the first lines but the last ends a game, or if they repeat several cells.
+    """
+    lines = [
+        bare_moves(line) for line in islice(filter(str.strip, io.StringIO(text)), _TRIED_LINES)
+    ]
+    if board is None or len(lines) < 2 or not all(lines):
+        return False
+    cells: Counter[str] = Counter()
+    for number, words in enumerate(lines, 1):
+        with suppress(YtrainError):
+            record = read_bare(words, board)
+            if record.winner is not None and len(record.moves) > 1 and number < len(lines):
+                return True
+            cells.update(move.name for move in record.moves if move.name in board.cell_names)
+    return cells.total() - len(cells) > 1
+
+
 def read_bare(words: list[str], board: Board | None) -> Record:
     """Return the game that the words from `bare_moves` describe."""
     if board is None:
@@ -74,9 +106,13 @@ def read_bare(words: list[str], board: Board | None) -> Record:
 
 
 def _play(board: Board, words: list[str], pie: bool) -> RecordBuilder:
-    builder = RecordBuilder(board, pie=pie)
+    """Replay the words. A colour names the next move's player or, at the end, the winner."""
+    builder, named = RecordBuilder(board, pie=pie), None
     for move in (move for word in words for move in _MOVE.finditer(word)):
-        colour, text = builder.position.to_move, move[0].lower()
+        if (text := move[0].lower()) in _COLOURS:
+            named = _COLOURS[text]
+            continue
+        colour, named = builder.position.to_move if named is None else named, None
         with builder.naming_move(colour, move[0]):
             if move[1]:
                 raise YtrainError("it is not a move")
@@ -93,4 +129,6 @@ def _play(board: Board, words: list[str], pie: bool) -> RecordBuilder:
                 builder.end(winner, "resign" if text[1] == "r" else "forfeit")
             else:
                 builder.place(colour, board.cell(text))
+    if named is not None:
+        builder.end(named, None)
     return builder

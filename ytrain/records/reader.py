@@ -127,14 +127,28 @@ def _games(file: TextIO, board: Board | None) -> Iterator[StoredGame]:
             for link in move_lists.links(text + file.readline(move_lists.MAX_LINK)):
                 yield partial(move_lists.read_link, *link, board)
             text = file.read(MAX_BYTES)
-    elif len(text) > MAX_BYTES:
-        yield _refusal(_TOO_LARGE)
-    elif words := move_lists.bare_moves(text):
-        yield partial(move_lists.read_bare, words, board)
-    elif text.strip():
-        yield _refusal("this is not SGF, a Little Golem record, a link or a list of moves")
+    elif move_lists.has_game_on_each_line(text, board):
+        while text:
+            lines = (text + file.readline(MAX_BYTES)).splitlines()
+            yield from (_listed_game(line, board) for line in lines if line.strip())
+            text = file.read(MAX_BYTES)
     else:
-        yield _refusal("the record is empty")
+        yield _listed_game(text, board)
+
+
+def _listed_game(text: str, board: Board | None) -> StoredGame:
+    """Return the game in a list of moves, or a refusal that says what the text is instead."""
+    if len(text) > MAX_BYTES:
+        return _refusal(_TOO_LARGE)
+    if words := move_lists.bare_moves(text):
+        return partial(move_lists.read_bare, words, board)
+    if move_lists.is_too_long(text):
+        hint = "; if each line is a game, give their board, as in board=hex:11" * (board is None)
+        limit = f"the list of moves is over the limit of {move_lists.MAX_LINK:,} characters"
+        return _refusal(limit + hint)
+    if text.strip():
+        return _refusal("this is not SGF, a Little Golem record, a link or a list of moves")
+    return _refusal("the record is empty")
 
 
 def _sgf_games(text: str, file: TextIO, board: Board | None) -> Iterator[StoredGame]:

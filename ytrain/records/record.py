@@ -20,6 +20,7 @@ from ytrain.rules import BLACK, COLOUR_NAMES, EMPTY, SWAP, WHITE, Position
 Ending = Literal["resign", "time", "forfeit"]
 
 MAX_STEPS = 2_500  # the limit on the moves and set-ups in a main line
+_STONES_TO_SUSPECT_Y = 8
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,18 @@ class Record:
     def board(self) -> Board:
         """Return the board that the game was played on."""
         return self.position.board
+
+
+def suspected_y_board(record: Record) -> str | None:
+    """Return the name of a triangle if a game that was read as Hex looks like Y on that triangle.
+
+    HexGui marks its games of Y as Hex, but their stones keep to one half of the rhombus.
+    """
+    columns, rows = record.board.shape or (0, 0)
+    if record.board.family != "hex" or columns != rows or record.position.winner is not None:
+        return None
+    y, x = np.divmod(np.flatnonzero(record.position.stones != EMPTY), columns)
+    return f"triangle:{columns}" if len(x) >= _STONES_TO_SUSPECT_Y and (x <= y).all() else None
 
 
 def check_same_board(own: Board, given: Board | None) -> None:

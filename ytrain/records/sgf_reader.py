@@ -17,6 +17,7 @@ MAX_SET_UP = 10_000  # the limit on the cells that one game's set-up properties 
 
 _SWAPS = ("swap", "swap-pieces", "swap-sides")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_OTHER_RULES = re.compile(r"mis[eè]re|\b(?:reverse|rex|anti)\b", re.I)
 _COLOURS = {"b": BLACK, "1": BLACK, "w": WHITE, "2": WHITE}
 _ENDINGS: dict[str, Ending] = {"r": "resign", "t": "time", "f": "forfeit"}
 
@@ -38,6 +39,8 @@ def read_game(items: list[Item], given: Board | None) -> Record:
     # Game information belongs in the root, but some files have it in later nodes. The first value
     # of each property stands.
     root = {name: _plain(values[0]) for node in reversed(nodes) for name, values in node.items()}
+    if rule := _OTHER_RULES.search(root.get("RU", "")):
+        raise YtrainError(f"the game has the rule RU[{rule[0]}], in which connecting loses")
     moves = [move for node in nodes for move in _moves(node, flip=False)]
     little_golem = _is_little_golem(root, moves)
     cells = cells_of_game(root, given)

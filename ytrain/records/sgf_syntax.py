@@ -5,7 +5,7 @@ The parser tolerates the faults that real programs and e-mail leave in a file.
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from ytrain.errors import YtrainError
 
@@ -65,6 +65,21 @@ def main_line(items: Iterable[Item]) -> dict[int, Node]:
     """Return the nodes of the first variation, keyed by their indices in `items`."""
     first = itertools.takewhile(lambda item: item != ")", items)
     return {place: item for place, item in enumerate(first) if isinstance(item, dict)}
+
+
+def every_line(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """Yield a game without variations for each leaf of this game's tree."""
+    line: list[Item] = []
+    branches: list[int] = []
+    for before, item in zip(["", *items], items, strict=False):
+        if item == "(":
+            branches.append(len(line))
+        elif item != ")":
+            line.append(item)
+        else:
+            if isinstance(before, dict):
+                yield ["(", *line, ")"]
+            del line[branches.pop() :]
 
 
 def game_text(items: Iterable[Item]) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -18,6 +18,7 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "cp932", "gb18030"),
 )
 _SAMPLE_BYTES = 1 << 20
+_MARK_BYTES = 400
 
 
 def user_path(path: str | Path) -> Path:
@@ -86,3 +87,33 @@ def write_atomic(path: str | Path, content: bytes | str) -> None:
         if temporary.exists():
             temporary.unlink()
         raise YtrainError(f"cannot write {path}: {error.strerror}") from None
+
+
+def require_replaceable(path: Path, mark: bytes) -> None:
+    """Refuse to replace a file unless it has `mark` near its start, as ytrain's own would."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if mark not in file.read(_MARK_BYTES):
+                raise YtrainError(f"ytrain did not write {path}: move it, or choose another out=")
+
+
+def files_under(folder: Path, enter: Callable[[Path], Path] = lambda path: path) -> list[Path]:
+    """Return each file in a folder and its subfolders once, in order, apart from hidden ones.
+
+    Links are followed. `enter` may give another folder to read in place of each one.
+    """
+    found: list[Path] = []
+    seen: set[Path] = set()
+
+    def visit(path: Path) -> None:
+        path = enter(path) if path.is_dir() else path
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            if path.is_file():
+                found.append(path)
+            for child in sorted(path.iterdir()) if path.is_dir() else ():
+                if not child.name.startswith(".") and child.exists():
+                    visit(child)
+
+    visit(folder)
+    return found

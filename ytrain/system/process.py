@@ -4,13 +4,15 @@ import math
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
+from typing import TextIO
 
 from ytrain.errors import YtrainError
 
 # These files hold a container's CPU quota and its period, under cgroup versions 2 and 1.
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+_RESULT_STREAMS: list[TextIO] = []
 
 
 @contextmanager
@@ -47,6 +49,27 @@ def say(message: str) -> None:
     """Print a message for the user on standard error."""
     with suppress(OSError):  # a closed terminal must not keep the work from being saved
         print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def only_results_on_stdout() -> Iterator[None]:
+    """Send whatever plug-ins and libraries print to standard error, until the block ends."""
+    _RESULT_STREAMS.append(result_stream())
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _RESULT_STREAMS.pop()
+
+
+def result_stream() -> TextIO:
+    """Return the real standard output, even within `only_results_on_stdout`."""
+    return _RESULT_STREAMS[-1] if _RESULT_STREAMS else sys.stdout
+
+
+def print_result(text: str) -> None:
+    """Print a command's result on standard output."""
+    print(text, file=result_stream(), flush=True)
 
 
 def require_supported_platform() -> None:

@@ -1,14 +1,46 @@
 """This module turns Ctrl-C, SIGTERM and a closed terminal into a request to stop."""
 
 import signal
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
 
 # A second signal forces a stop only this long after the first, because wrappers such as `timeout`
 # deliver one signal twice.
 _FORCE_AFTER_SECONDS = 5
+# Compiled code calls Python in these modules to convert its arguments and results. An exception
+# that is raised there comes out as a SystemError.
+_CALLED_BY_COMPILED_CODE = ("numba.core.serialize", "numba.core.typing.typeof", "namedtuple_")
+
+
+class Interrupted(KeyboardInterrupt):
+    """This exception stands for a stop signal, whose number it keeps for the exit status."""
+
+    def __init__(self, number: int = signal.SIGINT) -> None:
+        super().__init__()
+        self.number = number
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Raise `Interrupted` now, or as soon as any call of compiled code has returned."""
+    inside = [caller for caller, _ in traceback.walk_stack(frame) if _serves_compiled_code(caller)]
+    if not (inside and inside[-1].f_back):
+        raise Interrupted(number)
+
+    def on_next_line(*_: object) -> None:
+        raise Interrupted(number)  # Python also stops tracing when a trace function raises.
+
+    inside[-1].f_back.f_trace = on_next_line
+    sys.settrace(lambda *_: None)
+
+
+def _serves_compiled_code(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "")
+    return frame.f_code.co_name == "typeof_pyval" or module.startswith(_CALLED_BY_COMPILED_CODE)
 
 
 class Stop:
@@ -20,6 +52,7 @@ class Stop:
     def __init__(self) -> None:
         self._first: float | None = None
         self._at_once = False
+        self.interruption = Interrupted()  # what to raise once the work has been saved
 
     def requested(self) -> bool:
         return self._first is not None
@@ -32,23 +65,24 @@ class Stop:
     def at_once(self) -> Iterator[None]:
         """Let the first signal interrupt the block, for slow work that has nothing to save."""
         if self.requested():
-            raise KeyboardInterrupt
+            raise self.interruption
         self._at_once = True
         try:
             yield
         finally:
             self._at_once = False
 
-    def _on_signal(self, *_: object) -> None:
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        self.interruption = Interrupted(number)
         self._first = self._first or time.monotonic()
         if self._at_once or time.monotonic() - self._first > _FORCE_AFTER_SECONDS:
             self._at_once = False
-            raise KeyboardInterrupt
+            _interrupt(number, frame)
 
 
 def ending_as_interrupt() -> AbstractContextManager[None]:
     """Return a context manager within which SIGTERM and a closed terminal act as Ctrl-C."""
-    return _handled(signal.default_int_handler)
+    return _handled(_interrupt)
 
 
 @contextmanager

@@ -36,8 +36,11 @@ def differentiate_default_losses(
     losses[_POLICY] += _cross_entropy(cells, _POLICY, examples.policy[rows], stones, scales)
     losses[_REPLY] += _cross_entropy(cells, _REPLY, examples.reply[rows], stones, scales)
     losses[_OWNER] += _squared_error(cells, _OWNER, examples.owner[rows], stones, scales)
-    losses[_VALUE] += np.logaddexp(0, log_odds) - chance * log_odds
-    whole[0] = scales[_VALUE] * (0.5 + 0.5 * np.tanh(log_odds / 2) - chance)
+    if np.isnan(chance):  # The game gives no value target.
+        whole[0] = 0
+    else:
+        losses[_VALUE] += np.logaddexp(0, log_odds) - chance * log_odds
+        whole[0] = scales[_VALUE] * (0.5 + 0.5 * np.tanh(log_odds / 2) - chance)
 
 
 @compiled_in_place

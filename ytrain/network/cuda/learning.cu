@@ -64,8 +64,9 @@ KERNEL(NETWORK_THREADS, RESIDENT) gradients(LEARNING) {
                      ARRAY(int, first_rows)[position], position};
   const Rings rings = read_graph(leaf);
   const float odds = forward(leaf, *weights, rings, tape), chance = ARRAY(float, value)[position];
+  const bool has_value = chance >= 0;  // A game with no value target has NaN here.
   for (int output = WARP; output <= CELL_OUTPUTS; output += WARPS) {
-    float loss = fmaxf(odds, 0) + log1pf(expf(-fabsf(odds))) - chance * odds;
+    float loss = has_value ? fmaxf(odds, 0) + log1pf(expf(-fabsf(odds))) - chance * odds : 0;
     if (output < CELL_OUTPUTS) {
       float *outputs = shared<NetworkMemory>().outputs[output], scale = examples->scales[output];
       const float *target = ARRAY(float, targets) + output * examples->cells + start;
@@ -75,7 +76,7 @@ KERNEL(NETWORK_THREADS, RESIDENT) gradients(LEARNING) {
     if (LANE == 0) atomicAdd(losses + output, loss);
   }
   const float value_gradient =
-      examples->scales[CELL_OUTPUTS] * (0.5f + 0.5f * tanhf(odds / 2) - chance);
+      has_value ? examples->scales[CELL_OUTPUTS] * (0.5f + 0.5f * tanhf(odds / 2) - chance) : 0;
   backward(*weights, rings, tape, leaf.cells, value_gradient);
 }
 

@@ -45,6 +45,8 @@ function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameReco
   // value of each property is kept.
   const root: Root = {};
   for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);
+  const rule = /mis[eè]re|\b(?:reverse|rex|anti)\b/i.exec(root.RU ?? "");
+  if (rule) throw new YtrainError(`the game has the rule RU[${rule[0]}], in which connecting loses`);
   const moves = nodes.flatMap((node) => movesOf(node, false));
   const littleGolem = isLittleGolem(root, moves);
   const cells = cellsOfGame(root, given);

@@ -1,10 +1,16 @@
-/** This module defines the ten skill levels. It mirrors `Ginny.skill` in ytrain/players.py. */
+/**
+ * This module defines the ten skill levels of Ginny, the computer player. It mirrors `Ginny.skill`
+ * in ytrain/players.py.
+ */
 
 export interface Skill {
-  /** The positions that Ginny may look at for one move; with 0 it plays its raw policy. */
+  /**
+   * The number of positions that Ginny may search for one move. With 0, it chooses from the
+   * network's move probabilities without searching.
+   */
   readonly simulations: number;
   readonly seconds: number;
-  /** How randomly Ginny chooses, where 0 always plays the best move. */
+  /** How randomly Ginny chooses its move. At 0, it always plays the best one. */
   readonly temperature: number;
 }
 

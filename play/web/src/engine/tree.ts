@@ -12,7 +12,10 @@ export interface Budget {
   readonly simulations: number;
   /** The reading of `now()` by which the search must end. */
   readonly deadline: number;
-  /** An abort throws between batches, which leaves every tree fit for reuse. */
+  /**
+   * If this signal is aborted, the search throws before its next batch. No leaf is then waiting to
+   * be evaluated, so every tree can be reused.
+   */
   readonly signal?: AbortSignal;
 }
 
@@ -34,7 +37,10 @@ export class Tree {
     root.untried = likeliest(root.priors);
   }
 
-  /** Moves the root to a position on the same board, and returns whether the tree holds it. */
+  /**
+   * Makes a position on the same board the new root, and returns true. If the tree does not hold
+   * that position, changes nothing and returns false.
+   */
   advance(position: Position): boolean {
     const { stones } = position;
     const changed = this.position.stones.filter((stone, cell) => stone !== stones[cell]);
@@ -60,8 +66,9 @@ export async function evaluateRoots(evaluator: Evaluator, trees: readonly Tree[]
 }
 
 /**
- * Searches trees with evaluated roots side by side, each within the budget, and returns the
- * simulations that they got in all. A tree stops once its root is proven.
+ * Searches several trees together, and returns the total number of simulations. Their roots must
+ * already be evaluated. The budget applies to each tree separately, and a tree's search stops early
+ * once its root is proven to be won or lost.
  */
 export async function grow(
   evaluator: Evaluator,

@@ -1,4 +1,7 @@
-/** This is Ginny's worker. It loads the model, and then runs one job at a time. */
+/**
+ * This is the web worker that runs Ginny, the computer player. It loads the model, and then runs
+ * one job at a time.
+ */
 
 import runtimeUrl from "onnxruntime-web/ort-wasm-simd-threaded.wasm?url";
 import { range } from "../boards/board";
@@ -14,7 +17,11 @@ import { Ginny } from "./player";
 import type { Job, Order, Report } from "./protocol";
 import { remoteNetwork } from "./remote";
 
-const MAX_SEATS = 4; // the search trees kept: two players', the aids' and live analysis's
+/**
+ * The most search trees that are kept. There is room for one for each player, one for the learning
+ * aids such as hints, and one for the analysis board.
+ */
+const MAX_SEATS = 4;
 
 const warmUp = new AbortController();
 const aborts = new Map<number, AbortController>();
@@ -48,8 +55,9 @@ async function downloadNetwork(modelUrl: string, cores: number): Promise<Network
 
 async function load(url: string, remote: boolean, cores: number): Promise<Network> {
   const network = remote ? remoteNetwork(url) : await downloadNetwork(url, cores);
-  // The browser compiles code as it is used, so the first run is the slowest. That run comes before
-  // "ready", so that no game clock pays for it. The first job aborts the rest of the warm-up.
+  // The browser compiles code as it is used, so the first run is the slowest. That run is made
+  // before "ready" is reported, so that it uses none of Ginny's time in a game. The first job
+  // aborts the rest of the warm-up.
   const [first, start] = [evaluatorFor(network), startPosition(board)];
   await rateOpenings(first, start, range(helpers.length + 1));
   report({ type: "ready" });
@@ -85,7 +93,7 @@ function evaluatorFor(network: Network): Evaluator {
   return evaluator;
 }
 
-/** Returns the player that holds this seat's search tree, and creates one if there is none. */
+/** Returns the player that holds the search tree named `seat`, and creates one if there is none. */
 function seated(seat: string, evaluator: Evaluator): Ginny {
   const ginny = seats.get(seat) ?? new Ginny(evaluator);
   seats.delete(seat);

@@ -27,8 +27,9 @@ export function isShared(parameters: URLSearchParams): boolean {
 }
 
 /**
- * Returns the game that the parameters describe, with defaults for whatever they leave out. In a
- * shared position both players default to humans, so that Ginny does not move at once.
+ * Returns the game that the parameters describe, with defaults for whatever they leave out. If they
+ * hold a position, as a shared link does, both players default to humans, so that Ginny does not
+ * move as soon as the link is opened.
  */
 export function readGame(parameters: URLSearchParams): Game {
   const { start, moves, result } = readPlay(parameters);

@@ -26,8 +26,9 @@ const MIN_MINUTES = 0.01;
 const MAX_MINUTES = 180;
 const MAX_INCREMENT = 180;
 /**
- * Ginny leaves a safety margin of time unspent. With no increment, it also keeps enough to fill
- * every empty cell without searching.
+ * Ginny, the computer player, keeps RESERVE seconds unspent as a safety margin. With no increment,
+ * it also keeps RESERVE_PER_CELL for each empty cell, which is enough to finish the game without
+ * searching.
  */
 const RESERVE = 1;
 const RESERVE_PER_CELL = 0.015;

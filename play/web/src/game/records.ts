@@ -25,8 +25,8 @@ export function recordOfScene({ start, position, names, outcome }: Scene): GameR
 }
 
 /**
- * Returns a record as a game tree. Both seats go to humans, so that Ginny does not play on in
- * someone else's game.
+ * Returns a record as a game tree. Both players are set to human, so that Ginny does not add moves
+ * to someone else's game.
  */
 export function treeOfRecord({
   start,

@@ -5,7 +5,7 @@ import { legalCells, opponent } from "../rules";
 import { type Clock, now, thinkingTime, timeLeft } from "./clock";
 import { added, current, type Game, onTheClock, outcomeOf, withMove } from "./game";
 
-/** Without a clock, Ginny's move takes at least this long, so that the eye can follow. */
+/** Without a clock, Ginny's move takes at least this long, so that a person can follow the game. */
 const PACE_MS = 220;
 
 /** The referee runs the clocks, declares a loss on time, and asks Ginny for its moves. */

@@ -10,7 +10,10 @@ import type { TimeControl } from "./clock";
 import { type Game, gameOf, type Players } from "./game";
 
 export interface Terms {
-  /** The board to play on. For Mudcrack only its size counts, since each game gets a new seed. */
+  /**
+   * The board to play on. If it is a Mudcrack board, which is generated at random from a seed, only
+   * its size is used, since each game gets a new seed.
+   */
   readonly board: Board;
   readonly pie: boolean;
   readonly players: Players;
@@ -34,8 +37,8 @@ export function sizeName(board: Board): string {
 }
 
 /**
- * Returns the board for a new game. Every game gets its board here, so none repeats a Mudcrack
- * board.
+ * Returns the board for a new game. A Mudcrack board is generated again from a new seed at every
+ * call, so that games do not repeat it.
  */
 export function freshBoard({ board }: Terms): Board {
   return board.family === "mudcrack" ? makeBoard(sizeName(board)) : board;

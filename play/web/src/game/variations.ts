@@ -22,7 +22,10 @@ export interface GameTree {
   readonly active: number;
   /** The player's seat, if this is an online game that is not over. */
   readonly seat?: OnlineSeat;
-  /** A status such as "Aborted", for when neither a result nor "Unfinished" would be true. */
+  /**
+   * A status such as "Aborted", which the list of saved games shows when the game has no result but
+   * "Unfinished" would be misleading.
+   */
   readonly note?: string;
 }
 
@@ -54,8 +57,9 @@ export function branched(tree: GameTree, line: Game): GameTree {
 }
 
 /**
- * Returns the tree with another line active. The variation that is left is dropped if it adds
- * nothing: another line, with Ginny in the same seats, already holds all its moves.
+ * Returns the tree with another line active. The variation that was active before is dropped if it
+ * adds nothing. That is the case if it has no `ending`, and another line holds all its moves and
+ * has Ginny playing the same colours.
  */
 export function switched(tree: GameTree, active: number): GameTree {
   const left = tree.lines[tree.active];

@@ -48,7 +48,7 @@ function showMudcrack(figure: HTMLElement): void {
   draw(byId("as-graph", HTMLElement), { ...small, board: { ...small.board, outlines: undefined } });
 }
 
-/** Shows how far news of one stone spreads through each layer of a graph neural network. */
+/** Shows which cells one stone can influence after each layer of a graph neural network. */
 function showLayers(figure: HTMLElement): void {
   const board = makeBoard("mudcrack:120:7");
   const source = centralCell(board);
@@ -59,7 +59,7 @@ function showLayers(figure: HTMLElement): void {
   const show = ({ valueAsNumber: layers }: HTMLInputElement): void => {
     const reached = [...steps].filter(([, step]) => step <= layers);
     const heat = new Float32Array(board.points.length);
-    // These shares are small enough that `heatMarks` writes no label on them.
+    // These values are small enough that `heatMarks` tints the cells without labelling them.
     for (const [cell, step] of reached) heat[cell] = 0.01 * 0.62 ** step;
     draw(figure, { ...setupPosition(board, [source], []), marks: heatMarks(heat) });
     const who = layers ? `${reached.length} cells know` : "only its own cell knows";

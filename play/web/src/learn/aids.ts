@@ -15,8 +15,9 @@ export function aidMarks(table: Table): Mark[] {
   const hint = table.hinting ? [{ cell: cellOf(position, advice.move), kind: "hint" }] : [];
   if (!table.preferences.heat) return hint;
   if (!showsSwapMap(position)) return [...heatMarks(advice.shares), ...hint];
-  // If the hint's own search has rated a first stone, use that rate, so that the map agrees with
-  // the hint.
+  // Under the pie rule, the heat map starts by showing Black's win rate for every first stone. If
+  // the hint's search has rated one of those stones, use its rate, so that the map agrees with the
+  // hint.
   const rates = new Map(table.coach.openingRates(position.board).entries());
   for (const { line, winRate } of advice.candidates) {
     if (line[0] === SWAP || !canSwap(position)) rates.set(cellOf(position, line[0]), winRate);

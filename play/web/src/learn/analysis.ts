@@ -1,6 +1,7 @@
 /**
- * This module implements the analysis board. A move can be played from any position, which makes a
- * variation, and Ginny searches the position shown more and more deeply.
+ * This module implements the analysis board. The user can start a variation by playing a move from
+ * any position. Meanwhile Ginny, the computer player, runs the live search, which examines the
+ * position shown more and more deeply.
  */
 
 import type { Candidate } from "../engine/candidates";
@@ -49,7 +50,8 @@ export class Analysis implements Lesson {
 
   /**
    * Plays a move, by following a line that already has it, or else by extending or starting a
-   * variation. The game that was being played is never extended.
+   * variation. If the analysis board was opened during a game, moves are never added to that game's
+   * own line.
    */
   play(move: number): void {
     const { table } = this;
@@ -108,8 +110,9 @@ export class Analysis implements Lesson {
   }
 
   /**
-   * Returns the searches that the analysis board needs. The live search may go on for minutes, so
-   * the graph's first sketch and the swap map come before it.
+   * Returns the searches that the analysis board needs. They run in order, and the live search may
+   * go on for minutes, so it comes last. Before it come the quick evaluations for the win-rate
+   * graph and for the heat map of first moves.
    */
   studies(): Study[] {
     if (this.draft) return [];

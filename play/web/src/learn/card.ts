@@ -1,6 +1,7 @@
 /**
- * This module sets up what every lesson's card has: a button on the Learn tab that opens the card,
- * and a button that closes it.
+ * This module sets up the buttons that open and close a lesson's card. A lesson is a review, the
+ * analysis board or a puzzle, and its card is the panel that holds its controls. The button that
+ * opens the card is on the Learn tab.
  */
 
 import type { Lesson } from "../scene";
@@ -30,7 +31,7 @@ export function mountCard(
     opener.disabled = table.remote !== null;
     opener.setAttribute("aria-pressed", String(wanted));
     if (shown || !wanted) return;
-    // The card is by the board, which on a phone is far above the button.
+    // Scroll up to the card. It is next to the board, which on a phone is far above the button.
     card.focus({ preventScroll: true });
     scrollTo({ top: 0 });
   });

@@ -1,4 +1,8 @@
-/** This module runs the searches for the aids and the lessons while Ginny has no move to make. */
+/**
+ * This module runs the searches for the aids (the hint, the heat map and the win-rate graph) and
+ * the lessons (the review, the analysis board and the puzzles). They run while Ginny, the computer
+ * player, is not searching for a move of its own.
+ */
 
 import { type Board, range } from "../boards/board";
 import type { Engine, Thought } from "../engine/client";
@@ -16,14 +20,16 @@ const EFFORTS = {
   defence: { simulations: 1024, seconds: 1.5 },
 };
 /**
- * These limits count simulations times cells. The first is for one step of live analysis, and the
- * second is for all its steps together, which bounds the memory used.
+ * Live analysis searches one position more and more deeply, in steps. These limits apply to the
+ * number of simulations multiplied by the number of cells. The first limits one step. The second
+ * limits all the steps together, and so bounds the search tree's memory.
  */
 const [LIVE_STEP, LIVE_LIMIT] = [12_000, 10_000_000];
 const MAX_LIVE_VISITS = 50_000;
 /**
- * The search for a fair opening keeps no tree, so each step of live analysis starts it again with
- * twice the simulations, until it reaches this many.
+ * The search for a fair first move under the pie rule keeps no tree, and so cannot be continued.
+ * Instead, each step of live analysis repeats it with twice as many simulations, until their number
+ * reaches this limit.
  */
 const MAX_OPENING_VISITS = 4096;
 const OPENINGS_TOGETHER = 32;
@@ -34,8 +40,8 @@ type Effort = keyof typeof EFFORTS;
 export interface Study {
   readonly position: Position;
   /**
-   * The purpose, which names a budget in EFFORTS or is one of two others. `live` keeps deepening
-   * its search, and `openings` rates every first move on the position's board.
+   * The purpose, which is `live`, `openings` or the name of a budget in EFFORTS. `live` keeps
+   * deepening its search, and `openings` rates every first move on the position's board.
    */
   readonly aim: Effort | "live" | "openings";
 }

@@ -10,7 +10,7 @@ export const [DOUBT, MISTAKE, BLUNDER] = [0.05, 0.15, 0.3];
 
 /**
  * Returns a move's grade. `cost` is the win rate that the move gave up, and `isBest` says whether
- * Ginny chose it too.
+ * Ginny, the computer player, would have chosen the same move.
  */
 export function grade(cost: number, isBest: boolean): Grade {
   if (cost >= BLUNDER) return "blunder";
@@ -21,7 +21,7 @@ export function grade(cost: number, isBest: boolean): Grade {
 
 /**
  * Returns a move's score, from 1 if it cost nothing to 0 for a blunder. Returns null if the player
- * had almost no chance left to lose.
+ * already had almost no chance of winning, since no move could then cost much.
  */
 export function score(winRateBefore: number, cost: number): number | null {
   return winRateBefore < DOUBT ? null : Math.max(0, 1 - cost / BLUNDER);

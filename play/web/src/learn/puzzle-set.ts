@@ -60,8 +60,8 @@ function stored(): { version: number; solved: string[] } | null {
 }
 
 /**
- * Returns a puzzle's storage key. It is made from the board and the stones, so that solved puzzles
- * keep their ticks when the set of puzzles changes.
+ * Returns a puzzle's storage key. It is made from the board and the stones, so that a solved puzzle
+ * is still marked as solved when the set of puzzles changes.
  */
 function keyOf({ board, black, white }: Puzzle): string {
   return `${board} ${black.join()} ${white.join()}`;

@@ -11,7 +11,7 @@ import type { Mark } from "../view/marks";
 import type { Study } from "./coach";
 import { type Puzzle, setUp } from "./puzzle-set";
 
-/** Ginny's reply appears after this delay, so that the eye can follow. */
+/** Ginny's reply appears after this delay, so that the player can follow the moves. */
 const PACE_MS = 300;
 
 /**

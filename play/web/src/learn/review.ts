@@ -1,6 +1,6 @@
 /**
- * This module reviews the line on the board. It grades every move, shows what Ginny would have
- * played, and lets the player try another move.
+ * This module reviews the game or variation that is on the board. It grades every move, shows what
+ * Ginny would have played, and lets the player try another move.
  */
 
 import { swapped } from "../boards/board";
@@ -32,7 +32,10 @@ export class Review implements Lesson {
 
   constructor(private readonly table: Table) {}
 
-  /** Returns each move's verdict, from move 1 on. A move not yet graded has undefined. */
+  /**
+   * Returns each move's verdict, from move 1 on. The entry for a move that is not yet graded is
+   * undefined.
+   */
   get verdicts(): (Verdict | undefined)[] {
     return this.judgements().map(({ verdict }) => verdict);
   }
@@ -156,7 +159,7 @@ function lineMarks(start: Position, line: readonly number[]): Mark[] {
   line.forEach((move, index) => {
     const cell = landing({ ...start, moves: [...start.moves, ...line] }, move);
     const kind = `foreseen ${COLOUR_NAMES[(start.toMove + index) % 2].toLowerCase()}`;
-    // If White takes a stone and it stays on its cell, it shows the numbers of both moves.
+    // If White swaps and the stone stays on its cell, the mark shows the numbers of both moves.
     marks.set(cell, { cell, kind, text: `${marks.has(cell) ? `${index},` : ""}${index + 1}` });
   });
   return [...marks.values()];

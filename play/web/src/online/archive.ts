@@ -1,4 +1,7 @@
-/** This module converts online games to the form in which My games stores them. */
+/**
+ * This module converts online games to the form in which they are stored in My games, the page's
+ * list of saved games.
+ */
 
 import { gameOf, HUMANS, positionsOf } from "../game/game";
 import type { GameTree } from "../game/variations";
@@ -6,7 +9,10 @@ import { COLOURS } from "../rules";
 import type { Library } from "../storage/library";
 import { isWaiting, type Table } from "./table";
 
-/** Returns a game's id in My games. One browser can hold both seats, so each has its own id. */
+/**
+ * Returns a game's id in My games. One browser can play both colours, so the id includes the
+ * colour.
+ */
 function idOf(game: string, colour: number | null): string {
   return `online-${game}-${colour ?? "watched"}`;
 }
@@ -41,7 +47,7 @@ export function keptTree(library: Library, table: Table, token: string): GameTre
   }
 }
 
-/** Marks both seats' copies of a game as gone from the server. */
+/** Marks Black's and White's saved copies of a game as no longer being on the server. */
 export function unseat(library: Library, game: string): void {
   for (const colour of COLOURS) library.unseat(idOf(game, colour));
 }

@@ -2,12 +2,13 @@
 
 import type { Reply, Request } from "./protocol";
 
-// A restarted server pauses the clocks for some seconds, and these delays are well within that.
+// A restarted server pauses the game clocks for five seconds. These delays are shorter, so that the
+// page can reconnect before the clocks run again.
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 2500;
 /**
- * The page sends a ping after this long without a message, and reconnects after as long again. A
- * browser by itself can take minutes to notice a dead network.
+ * The page sends a ping after this long without a message, and reconnects if the same time passes
+ * again without one. A browser by itself can take minutes to notice a dead network.
  */
 const QUIET_MS = 5000;
 

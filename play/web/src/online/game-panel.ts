@@ -66,7 +66,10 @@ export class GamePanel {
     this.element.append(this.summary, this.presence, this.invitation.element, this.actions);
   }
 
-  /** Redraws the panel. `answer` says what became of the last rematch or abort request. */
+  /**
+   * Redraws the panel. `answer` is a sentence that reports the outcome of the last rematch or abort
+   * request.
+   */
   update(answer: string): void {
     const { connected, game, table, sharedUrl } = this.session;
     if (!connected || !table || !isPlaying(table) || game !== this.question?.game) {
@@ -92,7 +95,10 @@ export class GamePanel {
   }
 }
 
-/** Returns whether leaving would keep somebody waiting. */
+/**
+ * Returns whether this player is expected to stay: the game is waiting for an opponent to join, or
+ * the player is in a game with both players connected.
+ */
 function isExpected(table: Table): boolean {
   return isWaiting(table) || (isPlaying(table) && !table.state.present.includes(false));
 }

@@ -23,7 +23,8 @@ export class GuideLinks {
     this.timed = playing && table.joined.control !== null;
     for (const link of this.links) {
       link.target = playing || (table && isWaiting(table)) ? "_blank" : "";
-      // The guide is told the game's id, so that its links lead back to the game.
+      // The links lead to the guide pages. Pass the game's id, so that those pages can link back to
+      // the game.
       link.search = table ? `game=${table.joined.game}` : "";
     }
   }

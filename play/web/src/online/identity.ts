@@ -1,6 +1,6 @@
 /**
- * This module stores who this browser is online: a name, the secret token that proves which seats
- * are its own, and its unfinished games.
+ * This module stores this browser's identity in online play: a name, a secret token, and a list of
+ * unfinished games. The token proves to the server which seats in games belong to this player.
  */
 
 import { YtrainError } from "../errors";
@@ -19,8 +19,8 @@ interface Saved {
   /** The other unfinished games, latest first. */
   readonly earlier?: readonly string[];
   /**
-   * The games that this browser has offered. The lobby does not say whose an offer is, so the tabs
-   * tell each other through this list.
+   * The games that this browser has offered. The server's list of offers does not say which browser
+   * made each one, so a tab uses this list to recognise the offers of the browser's other tabs.
    */
   readonly offers?: readonly string[];
 }
@@ -38,8 +38,9 @@ export class Identity {
   }
 
   /**
-   * Returns the identity, with any changes that other tabs have made. Without storage it is held
-   * only in memory, so a seat does not survive a reload.
+   * Returns the identity, with any changes that other tabs have made. If the browser's storage is
+   * unavailable, the identity is held only in memory. A reload then loses the token, and with it
+   * the player's seats.
    */
   get saved(): Saved {
     const stored = read(this.area);

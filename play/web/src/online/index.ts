@@ -1,6 +1,6 @@
 /**
- * This is the entry point of online play. The page loads it, and so opens a connection, only when
- * the user asks.
+ * This is the entry point of online play. The page loads it only when the Online tab is opened, and
+ * has no WebSocket connection before then.
  */
 
 import "./online.css";
@@ -106,8 +106,8 @@ export class Online {
   }
 
   /**
-   * Scrolls up to the board when a game begins. On a phone, or with another tab open, the board and
-   * this panel are not both in sight.
+   * Scrolls up to the board when a game begins. On a phone, the user may have scrolled the board
+   * out of sight in order to reach this panel.
    */
   private announce(): void {
     const { table } = this.session;

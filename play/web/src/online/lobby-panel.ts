@@ -35,7 +35,10 @@ export class LobbyPanel {
   );
   private readonly list = html("ul", { class: "offers", "aria-label": "Games on offer" });
   private readonly none = html("p", { class: "muted" }, "Nobody else is offering a game just now.");
-  /** Rows are reused between updates, so that a change elsewhere cannot interrupt a click. */
+  /**
+   * Rows are reused between updates, because replacing a row while the user is pressing it would
+   * lose the click.
+   */
   private readonly rows = new Map<string, HTMLElement>();
   readonly element = html(
     "div",
@@ -52,7 +55,8 @@ export class LobbyPanel {
     private readonly name: HTMLInputElement,
   ) {
     addEventListener("storage", () => this.update()); // Another tab may have made an offer.
-    // The board and clock are chosen on the Game tab, so read them whenever this comes into view.
+    // The board and clock are chosen on the Game tab, so read them again whenever this panel comes
+    // into view.
     new IntersectionObserver(() => this.showTerms()).observe(this.start);
   }
 

@@ -1,6 +1,6 @@
 /**
- * This module notifies a player of the opponent's requests and answers about a rematch or an abort,
- * and removes a notice once it is out of date.
+ * This module shows a notice when the opponent asks for a rematch, offers to abort the game, or
+ * answers such a request. It removes the notice once it is out of date.
  */
 
 import { opponent } from "../rules";
@@ -8,7 +8,10 @@ import { notify } from "../view/notice";
 import { abortStage, rematchStage, type Table } from "./table";
 
 export class RequestNews {
-  /** A sentence on what became of the last request, which lasts until something else happens. */
+  /**
+   * A sentence that reports the outcome of the last request. It is kept until a move is played, a
+   * request changes, or the page leaves the game.
+   */
   answer = "";
   private before: Table | null = null;
   private dismiss: (() => void) | undefined;

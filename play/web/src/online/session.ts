@@ -1,6 +1,6 @@
 /**
  * This module implements the page's side of the online protocol. The server decides everything, and
- * the session keeps a copy of its state.
+ * the session keeps a copy of the server's state.
  */
 
 import { now } from "../game/clock";
@@ -16,7 +16,10 @@ export class Session {
   connected = false;
   /** The last error message, which is cleared by the user's next action. */
   problem = "";
-  /** The address at which other computers reach the server, if this page runs on its computer. */
+  /**
+   * The address at which other computers can reach the server. The server supplies it only to a
+   * page that is open on the server's own computer.
+   */
   sharedUrl: string | null = null;
   offers: readonly Offer[] = [];
   table: Table | null = null;
@@ -61,7 +64,9 @@ export class Session {
     this.changed();
   }
 
-  /** Takes the free seat of this browser's own game, under a new identity. */
+  /**
+   * Joins a game that this browser created, as the opponent. The tab takes a new identity for this.
+   */
   joinAsSecondPlayer(game: string): void {
     this.identity.become();
     this.join(game);
@@ -120,7 +125,8 @@ export class Session {
         this.takeBack();
         if (reply.code === "no_game") this.giveUp(this.triedGame);
         if (this.game !== null && !this.joined) this.leave(); // The URL's game was refused.
-        if (reply.code !== "seat_taken") this.problem = reply.message; // The panel shows that case.
+        // "seat_taken" needs no message, because the game's panel says that the user is watching.
+        if (reply.code !== "seat_taken") this.problem = reply.message;
         break;
       case "pong":
         return;
@@ -150,8 +156,8 @@ export class Session {
       if (offered || state.outcome) this.identity.forget(state.game);
       else this.identity.remember(state.game);
     }
-    // Join a rematch only at the moment when it is agreed, so that an old game's link still shows
-    // the old game.
+    // Join a rematch only at the moment when it is agreed. Otherwise, opening the link to an old
+    // game would jump straight to its rematch.
     if (state.sequel && before?.game === state.game && !before.sequel) this.join(state.sequel);
   }
 

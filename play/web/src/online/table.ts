@@ -1,4 +1,7 @@
-/** This module describes the online game that this page has joined, and makes its scene. */
+/**
+ * This module describes the online game that this page has joined, and makes its scene, which holds
+ * what the board, the clocks and the status line show.
+ */
 
 import { type Clock, now } from "../game/clock";
 import { added, after } from "../game/game";
@@ -6,7 +9,9 @@ import { BLACK, type Position, startPosition, WHITE } from "../rules";
 import type { Scene } from "../scene";
 import { describedBoard, type Joined, type State } from "./protocol";
 
-/** This is the page's copy of an online game. It is unrelated to the page's `Table` class. */
+/**
+ * This is the page's copy of an online game. It is unrelated to the `Table` class in ../table.ts.
+ */
 export interface Table {
   readonly joined: Joined;
   readonly state: State;
@@ -23,7 +28,8 @@ export interface Table {
 /** Returns the game in the server's latest state. Only the moves since `before` are replayed. */
 export function tableAt(joined: Joined, state: State, before: Table | null): Table {
   const same = before?.joined.game === joined.game ? before : null;
-  // After a power cut, a server can know fewer moves than it once sent.
+  // A power cut can make the server lose its last moves, so `before` is reused only if the server
+  // still has all its moves.
   const known = same?.position.moves.every((move, ply) => move === state.moves[ply]) ? same : null;
   const start = same?.start ?? startPosition(describedBoard(joined.board), joined.pie);
   const from = known?.position ?? start;
@@ -78,8 +84,8 @@ export function sceneOf(table: Table, onMove: ((move: number) => void) | null): 
 }
 
 /**
- * Returns the clock to show. A server that is down has stopped its clocks, so they also stand still
- * here while the connection is lost.
+ * Returns the clock to show. While the connection is lost, the clock stands still and is marked as
+ * unsure. The server may be down, and in that case its clocks have stopped too.
  */
 function clockOf({ state: { clock }, since, lost }: Table): Clock | null {
   if (!clock || clock.running === null) return clock && { ...clock, since };

@@ -20,8 +20,8 @@ export function mountDisplay(table: Table): void {
 }
 
 /**
- * Returns the board's rotation in degrees: the player's choice, rounded down to a step that suits
- * the board that is shown.
+ * Returns the board's rotation in degrees: the player's choice, rounded down to a multiple of 30
+ * for a Hex board, or of 60 for any other.
  */
 export function turnOf(table: Table): number {
   const step = stepOf(table);

@@ -25,7 +25,10 @@ const MAX_GAMES = 200;
 
 interface Reading {
   readonly record: GameRecord;
-  /** Whether the record says that it is Go, as those from KataGo's Hex forks do. */
+  /**
+   * Whether the record claims to be a game of Go. Versions of the Go program KataGo that were
+   * adapted to Hex write such records.
+   */
   readonly saysGo: boolean;
 }
 
@@ -119,7 +122,7 @@ function offerTheRest(table: Table, readings: (Reading | YtrainError)[], opened:
 
 /**
  * Offers to reopen a Hex record as Y, if it comes from HexGui and all its stones fit the triangle.
- * HexGui marks its games of Y as Hex.
+ * The program HexGui labels its records as Hex even when the game was Y.
  */
 function offerAsY(table: Table, text: string, tree: GameTree): void {
   const { positions } = tree.lines[0];

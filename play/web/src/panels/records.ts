@@ -24,8 +24,8 @@ export function mountRecords(table: Table, online: OnlineTab): void {
     file.value = ""; // Choosing the same file again must still count as a change.
   });
   const open = button("open", () => file.click());
-  // This is a text area because a one-line field drops line breaks, which would run together a
-  // collection's lines, or a list's moves and numbers.
+  // This is a text area because a one-line field drops line breaks. They are needed to separate the
+  // games of a collection, and to separate a move from the next move's number in a list of moves.
   const pasted = byId("pasted", HTMLTextAreaElement);
   const openPasted = (): void => {
     if (pasted.value.trim()) void openRecord(pasted.value);

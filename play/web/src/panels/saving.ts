@@ -5,7 +5,7 @@ import { type GameRecord, writeSgf } from "../records";
 import type { Table } from "../table";
 import { html } from "../view/dom";
 
-/** Downloads the whole of the present game, whichever of its moves the board shows. */
+/** Downloads the whole of the present game, even if the board shows an earlier position. */
 export function saveRecord(table: Table): void {
   const { tree } = table;
   download(table.apart ? recordOfScene(table.scene) : recordOfTree(tree, tree.active), new Date());

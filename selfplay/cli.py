@@ -47,16 +47,20 @@ _LONGEST_FOLDER = 200  # file systems allow 255 bytes
 
 
 def _folder_name(options: list[str]) -> str:
-    """Return the folder of the job with these swept options, which no other values share."""
+    """Return the folder name for the job of a sweep that has these `key=value` options.
+
+    If the name has to be shortened or have characters replaced, a hash is added to keep it unique.
+    """
     whole = "_".join(options)
     plain = re.sub(r"[^A-Za-z0-9_.=-]+", "_", whole)[:_LONGEST_FOLDER]
     return whole if plain == whole else f"{plain}-{sha256(os.fsencode(whole)).hexdigest()[:8]}"
 
 
 class _EndSweep(BaseException):
-    """This exception ends a whole sweep, and carries the error that caused that, if any.
+    """This exception ends a whole sweep. If an error was the cause, that error is its argument.
 
-    It is no `Exception`, because Hydra's launchers go on to the next job after one of those.
+    It derives from `BaseException`, because Hydra's launchers catch any `Exception` and go on to
+    the next job.
     """
 
 
@@ -74,7 +78,8 @@ class _Job:
     def settings(self, overrides: list[str]) -> TrainConfig:
         """Return the checked options of the job that has these overrides.
 
-        Each job of a sweep gets a folder named after its values, so the same command resumes it.
+        Each job of a sweep gets a folder named after its swept values. Repeating the command
+        therefore finds the same folders, and resumes the jobs in them.
         """
         values = (re.sub(r"='(.*)'$", r"=\1", o.lstrip("+")) for o in overrides)
         swept = [value for value in values if override_key(value) in self.swept]
@@ -89,8 +94,9 @@ class _Job:
     def __call__(self, _: DictConfig) -> float | None:
         """Train one job, and return its last measured strength in Elo, if it has one.
 
-        The options are composed again from the job's overrides, because a resumed run adds its
-        saved options as a further layer of Hydra's config.
+        The config that Hydra passes in is ignored, and the options are composed again from the
+        job's overrides. That lets a resumed job use the options saved in its own folder as
+        defaults.
         """
         try:
             config = self.settings(list(HydraConfig.get().overrides.task))
@@ -109,7 +115,9 @@ class _Job:
 
     def _train(self, config: TrainConfig) -> TrainResult | None:
         """Train and report one job. In a sweep, return None if it fails, so the others go on."""
-        if sys.stderr.isatty():  # in a log or a pipe, an error must be the only line
+        # This notice goes only to a terminal. In a log or a pipe, a command that fails must print
+        # nothing but its error.
+        if sys.stderr.isatty():
             say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
         if config.network.design != GINNY and {"network.width", "network.depth"} & {
             *self.arguments.keys
@@ -145,7 +153,8 @@ def train(words: list[str]) -> None:
     sweeper = settings.runtime.choices["hydra/sweeper"]
     params = [f"{key}={value}" for key, value in (settings.sweeper.get("params") or {}).items()]
     job = _Job(arguments, swept + swept_keys(params), multirun and sweeper != "basic", multirun)
-    # Every job's options are checked before the first starts, where they can be known.
+    # Check every job's options before the first job starts. Only the basic sweeper's jobs can be
+    # listed in advance, so for other sweepers only the fixed options are checked.
     jobs = [fixed]
     if multirun and sweeper == "basic":
         listed = [param for param in params if override_key(param) not in arguments.keys]
@@ -197,7 +206,8 @@ def _run_hydra(job: _Job, flags: list[str], inherited: dict[str, object] | None)
     def task(config: DictConfig) -> float | None:
         return job(config)
 
-    flags.sort(key=lambda flag: not flag.startswith("-"))  # Hydra wants its overrides together
+    # Hydra needs all overrides to be adjacent, so any that are among the flags go last.
+    flags.sort(key=lambda flag: not flag.startswith("-"))
     command, sys.argv = sys.argv, ["ytrain train", *flags, *job.arguments.overrides]
     try:
         with own_hydra(), environment(HYDRA_FULL_ERROR="1"):

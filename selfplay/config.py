@@ -24,11 +24,13 @@ class NetworkConfig:
 
     design: str
     options: dict[str, Any]
-    # Only Ginny reads `width`, `depth` and `outputs`. Other designs read `options`.
+    # Only Ginny, the built-in design, reads `width`, `depth` and `outputs`. Other designs read
+    # `options`.
     width: int
     depth: int
     features: tuple[str, ...]
-    outputs: dict[str, str | None]  # None removes an output that the model in `init` has
+    # A value of None removes an output that the starting model (the option `init`) has.
+    outputs: dict[str, str | None]
 
     def __post_init__(self) -> None:
         """Normalise the fields, so that two configs of the same network compare equal."""
@@ -67,7 +69,10 @@ class SavingConfig:
 
 @dataclass(frozen=True)
 class StrengthConfig:
-    """These options describe the short match that measures each snapshot's strength."""
+    """These options describe the short match that measures each snapshot's strength.
+
+    A snapshot is a model that the run saves along the way.
+    """
 
     opponent: str
     board: str

@@ -1,4 +1,4 @@
-"""This module streams games from data sets and records, in memory that does not grow with them."""
+"""This module streams games from data sets and game records, without loading them all at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -73,7 +73,11 @@ class Dataset:
     def __init__(
         self, sources: Sequence[str | Path], board: Board | str | None = None, option: str = "board"
     ) -> None:
-        """`board` is for records that cannot name their own, and the user sets it by `option`."""
+        """Find the files in `sources`.
+
+        `board` is the board of any records that cannot name their own. `option` is the name of the
+        option by which the user gives `board`, for use in error messages.
+        """
         if isinstance(board, str):
             if is_seedless(board):
                 raise YtrainError(f"{option}={board} needs the games' seed, as in {board}:7")
@@ -127,17 +131,20 @@ def _files(path: Path) -> list[Path]:
 
 
 def _without_samples(folder: Path) -> Path:
-    """Return a run's data set in place of the run, whose SGF games are only samples of the same."""
+    """Return the data folder of a training run, or `folder` itself if it is not a run.
+
+    This leaves out a run's SGF files, which only repeat some of the games in its data folder.
+    """
     return RunDirectory(folder).data if (folder / "config.yaml").is_file() else folder
 
 
 def read_dataset(
     source: str | Path | Sequence[str | Path], board: Board | str | None = None
 ) -> Iterator[Sample]:
-    """Read every searched position of data sets, of runs that kept their games, or of records.
+    """Read every training position from data sets, game records or runs that kept their games.
 
-    In a game record, the move played is the policy target and the result is the value target. Its
-    first move is not a sample. A record that cannot be used is skipped, with a warning.
+    In a game record, the move played is the policy target and the result is the value target. The
+    first move of a record gives no sample. A record that cannot be used is skipped, with a warning.
 
     Args:
         source: A path or a list of paths. Each is a Parquet file, a game record, a folder of such
@@ -189,7 +196,10 @@ def _search_results(game: Trajectory, index: int) -> tuple[np.ndarray | None, np
 
 
 def board_of(game: Trajectory) -> Board:
-    """Return a game's board, built from its name if that is built in, or else from its arrays."""
+    """Return a game's board.
+
+    A built-in board is made from its name, and any other from the game's `neighbours` and `sides`.
+    """
     if game.board.partition(":")[0] in FAMILIES.built_in:
         return builtin_board(game.board)
     neighbours = [[cell for cell in ring if cell >= 0] for ring in game.neighbours.tolist()]

@@ -60,7 +60,8 @@ class DatasetWriter:
     """A writer collects games, and adds them to a folder as whole new files.
 
     A reader therefore never meets half of a file, and no file is replaced. `about` says what made
-    the games, and goes into each file's metadata. Games wait for at most about `most_seconds`.
+    the games, and goes into each file's metadata. `add` writes a file once enough games have
+    collected, or once `most_seconds` have passed since the last flush.
     """
 
     def __init__(
@@ -69,7 +70,8 @@ class DatasetWriter:
         self._most_seconds, self._flushed_at = most_seconds, time.monotonic()
         metadata = {"ytrain": json.dumps({"version": VERSION, **about})}
         self._schema = _WHOLE_SCHEMA.with_metadata(metadata)
-        # New files are numbered after the last, so the name of a removed file is seldom used again.
+        # New files are numbered from one above the highest number in the folder. Gaps are not
+        # filled, so the name of a removed file is seldom used again.
         taken = (path.stem.removeprefix("games-") for path in folder.glob("games-*.parquet"))
         first = 1 + max(map(int, filter(str.isdecimal, taken)), default=0)
         paths = (folder / f"games-{number:06}.parquet" for number in itertools.count(first))
@@ -168,11 +170,15 @@ def _game(batch: pa.RecordBatch, row: int) -> Trajectory:
 
 @lru_cache(maxsize=256)
 def _check_neighbours(neighbours: bytes, on_rim: bytes) -> None:
-    """Refuse neighbours that are not in order around each cell, as the network needs them."""
+    """Refuse a game unless it lists each cell's neighbours in the circular order around the cell.
+
+    The network relies on that order.
+    """
     inner = ~np.frombuffer(on_rim, bool)
     rings = np.frombuffer(neighbours, np.int16).reshape(len(inner), -1)
     cells, used = np.arange(len(rings)), rings >= 0
-    touches = np.zeros((len(rings) + 1, len(rings) + 1), bool)  # Index -1 is the spare row.
+    # `rings` is padded with -1. The extra row and column give that index a harmless place.
+    touches = np.zeros((len(rings) + 1, len(rings) + 1), bool)
     touches[cells[:, None], rings] = used
     following = np.pad(rings[:, 1:], [(0, 0), (0, 1)], constant_values=-1)
     following[inner, used[inner].sum(axis=1) - 1] = rings[inner, 0]
@@ -181,7 +187,10 @@ def _check_neighbours(neighbours: bytes, on_rim: bytes) -> None:
 
 
 def _check_targets(game: Trajectory) -> None:
-    """Refuse a game that cannot be sampled, or whose policies give no legal move."""
+    """Refuse a game whose sampling weights are all 0, or that has an invalid policy target.
+
+    A policy target must give probability to at least one cell, and only to empty cells.
+    """
     if not game.weights.any():
         raise ValueError("a game's weights are all 0")
     filled_at = np.full(len(game.neighbours), len(game.moves))
@@ -207,7 +216,8 @@ def _visits(game: Trajectory, columns: list[pa.ListArray]) -> Visits:
 def _is_sound(game: Trajectory) -> bool:
     """Return whether a game's arrays have matching shapes, and values that are in range.
 
-    Compiled code does not check its indices, so a file from elsewhere must be checked here.
+    The compiled code that later reads these arrays does not check its indices, so a bad value in a
+    file must be caught here.
     """
     cells, count = len(game.neighbours), game.positions
     shapes = game.sides.shape, game.policies.shape, game.weights.shape

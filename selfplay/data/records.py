@@ -20,7 +20,7 @@ from ytrain.selfplay.games.trajectory import NO_POLICY, Trajectory
 def record_games(
     path: Path, board: Board | None, board_option: str, skipped: set[str]
 ) -> Iterator[Trajectory]:
-    """Yield a file's usable games, and add a line to `skipped` that says why each other is not.
+    """Yield a file's usable games. For each unusable game, add the reason to `skipped`.
 
     `board_option` is the name of the option by which the user gives `board`.
     """
@@ -46,14 +46,16 @@ def _trajectory(record: Record) -> Trajectory:
     if any(move.name == "pass" for move in placed) or (placed[0].before.stones != EMPTY).any():
         raise YtrainError("it has a pass or a set-up")
     cells, colours = [board.cell(move.name) for move in placed], [move.colour for move in placed]
-    # Training games have no swap. Taking over the first stone gives the same game as leaving it,
-    # with the later colours exchanged and, on a Hex board, the later moves transposed.
+    # Training games have no swap move, so a game with one is converted to an equivalent game
+    # without it. The first stone stays Black's, and the later moves and the winner change colour.
+    # On a Hex board, the later moves are also reflected in the diagonal.
     if any(move.name == "swap-pieces" for move in record.moves):
         cells[1:] = [board.swapped(cell) or 0 for cell in cells[1:]]
         colours[1:], winner = [1 - colour for colour in colours[1:]], 1 - winner
     if colours != [turn % 2 for turn in range(len(cells))] or len({*cells}) < len(cells):
         raise YtrainError("its moves do not alternate from Black")
-    # Under the pie rule a first move is chosen to be fair and not strong, so it is not a target.
+    # Under the pie rule, a player aims for a first move that is fair rather than strong. The first
+    # move is therefore never used as a target.
     count = sum(move.before.winner is None for move in placed) - 1
     if count < 1:
         raise YtrainError("it ends at its first stone")

@@ -24,8 +24,9 @@ _POSITIONS_AT_A_TIME = 512
 class DataSource:
     """This `GameSource` passes over a data set again and again.
 
-    The replay buffer shuffles the positions as the games stream through it. The share `held_out` of
-    the games is never trained on, and a sample of their positions is the validation set.
+    The replay buffer shuffles the positions as the games stream through it. A fraction of the
+    games, `held_out`, is never trained on. A sample of those games' positions is the validation
+    set.
     """
 
     playing = True
@@ -53,13 +54,14 @@ class DataSource:
         self._weights, self._step = weights, step
 
     def collect(self, lead: float) -> list[Trajectory]:
-        """Return more games if the learner is waiting.
+        """Return more games if the learner is waiting for positions, as a negative `lead` shows.
 
         The first call fills the replay buffer, or reads the whole data set if that is smaller.
         """
         games, passes = [], self._passes
         while lead < 0 and self._wanted > 0 and self._passes == passes:
-            # Each game is stamped with the current step, so that it is not dropped as stale.
+            # The replay buffer drops games that were played too many training steps ago, so each
+            # game is marked as played at the current step.
             games.append(replace(next(self._games), step=self._step))
             self._wanted -= games[-1].positions
         self._wanted = _POSITIONS_AT_A_TIME if games else self._wanted

@@ -8,9 +8,10 @@ export function isLoopback({ hostname }: URL | Location): boolean {
 }
 
 /**
- * Returns the page's address for use in shared links. A page that was opened on the server's own
- * computer cannot work that out, so the server supplies it: in a meta tag, or in its `hello`
- * message, whose address is passed as `told`.
+ * Returns the page's address for use in shared links. A page that was opened at a loopback address
+ * cannot tell which address other people must use. The server therefore supplies one, in a meta tag
+ * or in the `hello` message that starts an online connection. `told` is the address from that
+ * message.
  */
 export function publicAddress(told: string | null = null): URL {
   const marked = document.querySelector<HTMLMetaElement>('meta[name="ytrain-url"]')?.content;

@@ -1,6 +1,8 @@
 /**
  * This module implements the rules of Y: a player wins with a group that touches all three sides.
- * Each colour has its own side bits on each cell, so the same rules also play Hex.
+ * The board records which sides each cell touches as three bits, separately for each colour. A Hex
+ * board sets those bits so that a group has all three only if it joins its player's two edges,
+ * which lets the same code play Hex.
  */
 
 import { ALL_SIDES, type Board, cellNamed, range, swapped } from "./boards/board";

@@ -46,9 +46,12 @@ export interface Lesson {
   scene(): Scene;
   /** Returns the marks that the lesson draws on the board. */
   marks(): Mark[];
-  /** Returns the searches that the lesson needs from Ginny, the most urgent first. */
+  /** Returns the searches that the lesson needs from Ginny (the AI), the most urgent first. */
   studies(): Study[];
-  /** Returns the game to go on with after the lesson, which may have moved to another line. */
+  /**
+   * Returns the game to resume after the lesson. The lesson may have switched that game to another
+   * of its variations.
+   */
   close?(): GameTree;
 }
 
@@ -57,7 +60,10 @@ export interface OnlineHost {
   /** The empty body of the Online tab. */
   readonly panel: HTMLElement;
   readonly library: Library;
-  /** Returns the chosen board, clock and pie rule. A Mudcrack board is new at every call. */
+  /**
+   * Returns the chosen board, clock and pie rule. If the board is of the randomly generated
+   * Mudcrack family, each call generates a new one.
+   */
   terms(): { board: Board; control: TimeControl | null; pie: boolean };
   /** Pauses the local game, turns undo and the learning aids off, and shows this scene. */
   show(scene: Scene): void;

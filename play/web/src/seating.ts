@@ -10,7 +10,7 @@ import type { Table } from "./table";
 
 /**
  * Returns whether a change would apply only to the next game, because the present game is over or a
- * lesson is open.
+ * lesson (a review, the analysis board or a puzzle) is open.
  */
 export function settled(table: Table): boolean {
   return outcomeOf(table.game) !== null || table.lesson !== null;
@@ -22,8 +22,8 @@ export function seatingOnShow(table: Table): Pick<Terms, "players" | "control"> 
 }
 
 /**
- * Changes the players. If the game in progress was not started here, as with an opened record, the
- * change applies to that game alone and does not carry over to the next.
+ * Changes the players. If the game in progress did not start as a local game (it was opened from a
+ * record, for example), the change applies to that game alone and not to the next.
  */
 export function setPlayers(table: Table, players: Players): void {
   if (settled(table)) table.successors = nameless(players);

@@ -37,7 +37,11 @@ export function mountSettings(table: Table): void {
   });
 }
 
-/** Returns a note for when the settings shown do not describe both this game and the next. */
+/**
+ * Returns the note that is shown with the settings when the present game and the next one may
+ * differ. It says that the settings are for the next game, or describes that game. It is empty if
+ * there is nothing to explain.
+ */
 function noteOf(table: Table): string {
   const { game, terms } = table;
   if (table.remote) return "";

@@ -1,4 +1,7 @@
-/** This module sets up the main board, which shows the scene and its marks and reports moves. */
+/**
+ * This module sets up the main board. It draws the current position and any marks on its cells, and
+ * passes on the moves that the user chooses.
+ */
 
 import { aidMarks } from "../learn/aids";
 import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../rules";

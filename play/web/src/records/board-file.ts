@@ -21,8 +21,8 @@ export function boardText({ name, neighbours, arcs, points, outlines }: Board): 
 }
 
 /**
- * Parses and checks a board file. The page cannot lay out a board, so the file must have "points",
- * which ytrain always writes.
+ * Parses and checks a board file. The page cannot compute where to draw the cells, so the file must
+ * give their centres in "points". Files that ytrain writes always do.
  */
 export function parseBoard(text: string): Board {
   const data = fieldsOf(text);

@@ -11,8 +11,8 @@ type Rows = readonly (readonly number[])[];
 type Links = Set<number>[];
 
 /**
- * Returns the three sides, each in order from the corner that it shares with the side before.
- * Throws if the graph is not a Y board.
+ * Returns the cells of each of the three sides in order, starting from the corner that the side
+ * shares with the previous side. Throws if the graph is not a Y board.
  */
 export function checkedArcs(neighbours: Rows, sides: Rows): Arcs {
   const [count, links] = [neighbours.length, checkedLinks(neighbours)];

@@ -12,12 +12,13 @@ import { thousands } from "./text";
 
 const MAX_LINK = 20_000; // the most characters in a link or a bare list of moves
 
-// A link ends at a blank, a quote or a bracket, except for a blank typed after its first comma.
-// In a .trmph file, b or r after it names the first or the second player as the winner.
+// A link ends at white space, a quote, a bracket or a full stop, but spaces are allowed just after
+// its first comma. In a .trmph file, a link may be followed by b if the first player won, or by r
+// if the second player won.
 const LINK =
   /(?:(?:hexworld\.org|trmph\.com\/hex)[\w/.-]{0,40}|^)#(\d\w*(?:,[ \t]+(?![br]\s*$))?[^\s"'<>()[\].]*)(?:[ \t]+([br])[ \t]*$)?/gim;
-// A link starts with the board's size. The view's rotation, mirroring, numbering and colours
-// follow, and are ignored.
+// The text after a link's # starts with the board's size. Display settings may follow the size
+// (rotation, mirroring, numbering and colours), and are ignored.
 const HEAD = /^(\d{1,9}(?:x\d{1,9})?)(?:[rc]\d+|[mn])*$/i;
 const MOVE = /:[sp]|:[rf][bw]|swap(?:-pieces|-sides)?|resign|pass|[a-z]*\d+|(.+)/gis;
 const BARE = /^(?:swap(?:-pieces|-sides)?|resign|pass|[a-z]{0,2}\d+(?!\d)| )+$/i;

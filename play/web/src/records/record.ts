@@ -1,9 +1,9 @@
 /**
  * This module builds a game from the steps in a record, which may break the rules.
  *
- * A record may pass, move out of turn, add and remove stones, and play on after a win. After any of
- * those, the position becomes a new set-up position that the game starts from, so that the
- * remaining moves can be replayed by the rules.
+ * A record may pass, move out of turn, add and remove stones, and play on after a win. After any
+ * such step, the builder drops the moves so far and takes the resulting position as the game's
+ * start. The moves that it keeps can therefore be replayed by the rules.
  */
 
 import { type Board, swapped } from "../boards/board";
@@ -26,7 +26,7 @@ import {
 import { plain, thousands, withContext } from "./text";
 
 export type Ending = "connection" | "time" | "resignation" | "forfeit";
-/** A change is a cell, and what a set-up puts on it. */
+/** A change is one edit in setting up a position: a cell, and its new content. */
 export type Change = readonly [cell: number, content: Colour | typeof EMPTY];
 
 export interface GameRecord {
@@ -54,7 +54,10 @@ export class NeedsBoard extends YtrainError {
   }
 }
 
-/** Throws if a board is given and its links or sides differ from those of the record's own. */
+/**
+ * Throws if the caller gave a board whose neighbours or sides differ from those of `own`, the board
+ * that the record describes.
+ */
 export function checkSameBoard(own: Board, given: Board | undefined): void {
   const game = ({ neighbours, sides }: Board): string => JSON.stringify([neighbours, sides]);
   if (given && game(given) !== game(own)) {
@@ -140,7 +143,7 @@ export class RecordBuilder {
     if (colour !== this.position.toMove) this.restart({ ...this.position, toMove: colour });
   }
 
-  /** Starts the game again from a set-up position with the stones and the mover of `like`. */
+  /** Restarts the game from a position with the same stones and player to move as `like`. */
   private restart(like: Position): void {
     const [black, white] = [cellsOf(like, BLACK), cellsOf(like, WHITE)];
     this.start = this.position = setupPosition(like.board, black, white, like.toMove);

@@ -27,7 +27,8 @@ export interface Cells {
 export function oneCell({ board, naming }: Cells, text: string): number {
   let name = text.trim().toLowerCase();
   if (board.shape && /^[a-zA-Z]{2}$/.test(text.trim())) {
-    // The letters give the column and then the row. After z, SGF counts on in capitals.
+    // The letters give the column and then the row. SGF uses a to z for the first 26 columns or
+    // rows, and A to Z for the next 26.
     const letters = Math.max(...board.shape) > 26 ? text.trim() : name;
     const [x, y] = [0, 1].map((at) => letters.charCodeAt(at)).map((n) => n - (n > 96 ? 97 : 39));
     name = gridName(x, y);
@@ -66,8 +67,9 @@ function gridPlace(name: string): [x: number, y: number] | null {
 }
 
 /**
- * Returns a game's board and its naming scheme. `given` is the caller's board, for a record that
- * does not say enough; it must agree with whatever the record does say.
+ * Returns a game's board and the scheme by which the record names its cells. `given` is a board
+ * that the caller supplies in case the record does not identify one. It must agree with whatever
+ * the record does say about the board.
  */
 export function cellsOfGame(root: Root, given: Board | undefined): Cells {
   const game = root.GM?.toLowerCase() ?? "";

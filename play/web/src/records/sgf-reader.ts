@@ -30,7 +30,8 @@ export function readLines(lines: readonly SgfNode[][], given: Board | undefined)
   const variations = lines.slice(1).flatMap((nodes) => {
     try {
       const other = readGame(nodes, given);
-      const barred = other.start.pie && !record.start.pie; // Only the variation has a swap.
+      // A variation with a swap cannot be replayed from a start that lacks the pie rule.
+      const barred = other.start.pie && !record.start.pie;
       return setting(other) === setting(record) && !barred ? [other.moves] : [];
     } catch (error) {
       if (error instanceof YtrainError) return [];
@@ -46,11 +47,13 @@ function readGame(nodes: readonly SgfNode[], given: Board | undefined): GameReco
   const root: Root = {};
   for (const node of nodes) for (const [name, values] of node) root[name] ??= plain(values[0]);
   const rule = /mis[eè]re|\b(?:reverse|rex|anti)\b/i.exec(root.RU ?? "");
-  if (rule) throw new YtrainError(`the game has the rule RU[${rule[0]}], in which connecting loses`);
+  if (rule)
+    throw new YtrainError(`the game has the rule RU[${rule[0]}], in which connecting loses`);
   const moves = nodes.flatMap((node) => movesOf(node, false));
   const littleGolem = isLittleGolem(root, moves);
   const cells = cellsOfGame(root, given);
-  // In the program morat, White moves first and joins the rows, as Black does everywhere else.
+  // Little Golem and the program morat call the first player White. That player joins the top and
+  // bottom rows, as Black does here, so the colours of their moves are exchanged.
   const flip = littleGolem || /^morat-hex/i.test(root.AP ?? "");
   const swapped = moves.some(({ text }) => SWAPS.includes(text));
   const builder = new RecordBuilder(

@@ -1,6 +1,6 @@
 /**
  * This module parses SGF text into nodes, and tolerates the faults that real files have.
- * ytrain/records/sgf_syntax.py gives the reason for each one that it allows.
+ * ytrain/records/sgf_syntax.py explains how those faults arise.
  */
 
 import { YtrainError } from "../errors";
@@ -43,8 +43,8 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
 }
 
 /**
- * Yields each game in a text as its lines of nodes, each from the root and with the main line
- * first. For a game that cannot be parsed, it yields the error instead.
+ * Yields each game in a text as a list of its lines of play, main line first. A line holds all the
+ * nodes from the root to one leaf. For a game that cannot be parsed, the error is yielded instead.
  */
 export function* gamesIn(whole: string): Generator<SgfNode[][] | YtrainError, void> {
   let nextRoot = 0;

@@ -37,13 +37,16 @@ export function writeSgf({ start, moves, variations = [], names, result }: GameR
 
 type Line = readonly number[];
 
-/** Returns the SGF nodes for the moves from index `first` on, of lines that agree before it. */
+/**
+ * Returns the SGF nodes for the moves of `lines` from index `first` onwards. All the lines must
+ * have the same moves before that index.
+ */
 function nodesFrom(start: Position, first: number, lines: readonly Line[]): string {
   const [main] = lines;
   let [text, others] = ["", lines.slice(1)];
   for (let index = first; index < main.length; index++) {
-    // SGF cannot end one line where another goes on, so the longer line forks at the last move that
-    // they share.
+    // SGF cannot mark that one line ends at a node from which another continues. A line that
+    // extends `main` therefore branches off one move early, and repeats the last move of `main`.
     const stays = (line: Line): boolean =>
       line[index] === main[index] && (index < main.length - 1 || line.length === main.length);
     others = others.filter((line) => line.length > index);

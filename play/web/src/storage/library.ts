@@ -1,6 +1,7 @@
 /**
- * This module stores the games of the My games tab in localStorage. Each game has a key of its own,
- * so that tabs cannot overwrite each other's games, and a damaged entry harms no other.
+ * This module stores the games of the My games list in localStorage. Each game has a key of its
+ * own, so that browser tabs cannot overwrite each other's games, and a damaged entry harms no other
+ * entry.
  */
 
 import { YtrainError } from "../errors";
@@ -85,8 +86,8 @@ export class Library {
   }
 
   /**
-   * Saves the server's latest state of an online game. A stored game that is over is left alone,
-   * because it may have gained variations here.
+   * Saves the server's latest state of an online game. If the stored copy is already over, it is
+   * not overwritten, because the player may since have added variations to it.
    */
   follow(tree: GameTree): void {
     const [saved, stored] = [savedOf(tree), this.entry(tree.id)];
@@ -111,8 +112,8 @@ export class Library {
   }
 
   /**
-   * Writes an entry, and returns whether that worked. `unchanged` is a stored entry with the same
-   * moves and results, if there is one, and its date is kept.
+   * Writes an entry, and returns whether that worked. If the game is already stored with the same
+   * moves and results, `unchanged` is that entry, and the new entry keeps its `played` time.
    */
   private write(saved: SavedGame, unchanged: Entry | null): boolean {
     const entry: Entry = { ...saved, played: unchanged?.played ?? Date.now() };
@@ -128,7 +129,7 @@ export class Library {
   }
 }
 
-/** Returns a game's moves and results as text: the part that overwriting it would lose. */
+/** Returns a game's moves and results as text, for comparing two copies of the game. */
 function playOf({ lines }: SavedGame): string {
   return JSON.stringify(lines.map(({ moves, outcome }) => [moves, outcome]));
 }

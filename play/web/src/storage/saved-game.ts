@@ -13,9 +13,15 @@ export const VERSION = 2;
 
 export interface SavedLine extends Pick<Game, "players" | "control"> {
   readonly moves: readonly number[];
-  /** The line's result. Storing it and the title lets games be listed without replaying them. */
+  /**
+   * The line's result. It is stored, as the game's title is, so that games can be listed without
+   * being replayed.
+   */
   readonly outcome: Outcome | null;
-  /** The clocks as each position arose, followed by the present times. Empty without a clock. */
+  /**
+   * Both players' remaining times at each position of the line, followed by their remaining times
+   * now. The list is empty if the game has no clock.
+   */
   readonly times: readonly Times[];
 }
 
@@ -63,7 +69,8 @@ export function fromFirstVersion({
   ending,
 }: FirstVersion): GameTree {
   const settings = new URLSearchParams(parameters);
-  // Version 1 may hold a clock too short to play on, in a form that `parseControl` refuses.
+  // Version 1 may hold a time control of less than 0.01 minutes, which `readGame` would refuse.
+  // Such a game is restored without a clock.
   if (parseFloat(settings.get("clock") ?? "") < 0.01) settings.delete("clock");
   const { positions, players, control } = readGame(settings);
   const [black, white] = players.map((player, at) => ({ ...player, name: names[at] ?? undefined }));

@@ -1,6 +1,7 @@
 /**
- * This module keeps a tab's game, terms and preferences across a reload. They go in sessionStorage
- * for the tab itself, and in localStorage so that a new tab starts from the last state saved.
+ * This module keeps a browser tab's game, terms (the settings for the next game) and preferences
+ * across a reload. They go in sessionStorage for the tab itself, and in localStorage so that a new
+ * tab starts from the last state saved.
  */
 
 import { YtrainError } from "../errors";
@@ -59,7 +60,9 @@ export class TableStore {
     const [own, latest] = STORAGE_AREAS.map((area) => readText(area, KEY));
     const found = STORAGE_AREAS.map((area) => readJson(area, KEY) as Saved | null);
     this.readOnly = found.some((saved) => saved && saved.version > VERSION);
-    // Version 1 has no library, so this is the only copy of the game that another tab played last.
+    // Version 1 of the page did not save games to the library. If another tab left a version 1 game
+    // in localStorage, that may be its only copy, so it is added to the library before this tab
+    // overwrites it.
     const other = own && latest !== own && found[1]?.version === 1 && stateOf(found[1]);
     if (other) this.library.save(other.tree);
     if (!own && !latest) return null;
@@ -97,6 +100,7 @@ function stateOf(saved: Saved | null): TableState | null {
     checkSeating(saved.terms);
     return { tree: restored(saved.game), terms: { board, pie, players, control }, preferences };
   } catch {
-    return null; // The caller reports this in words that mean something to a player.
+    // The caller replaces the technical error with a message that a player can understand.
+    return null;
   }
 }

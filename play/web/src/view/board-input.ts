@@ -72,8 +72,8 @@ export class BoardInput {
   }
 
   /**
-   * Chooses a cell if the offer allows it. The second click of a double click is ignored, since it
-   * would take the stone that the first click placed.
+   * Chooses a cell if the offer allows it. The second click of a double click is ignored. Under the
+   * pie rule, it could otherwise play the swap and take the stone that the first click placed.
    */
   choose(cell: number | null): void {
     const at = performance.now();

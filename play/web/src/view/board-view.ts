@@ -11,7 +11,10 @@ import { Layout, linePath, type Orientation, pointText } from "./layout";
 import type { Mark } from "./marks";
 
 const STONE_CLASSES = ["black", "white"];
-/** With more cells than this, the ring on the last stone is too small to catch the eye. */
+/**
+ * On a board with more cells than this, the last stone also gets a halo, because its ring is too
+ * small to notice.
+ */
 const CROWDED = 250;
 
 /** A picture describes everything that is drawn on the board. */
@@ -33,7 +36,10 @@ export interface Picture {
 
 export class BoardView {
   readonly element = svg("svg", { class: "board", role: "none" });
-  /** This layer lies over the drawing, in the same units. Screen readers see nothing else. */
+  /**
+   * This layer lies over the drawing, and uses the same coordinates. It is the only part of the SVG
+   * that is exposed to screen readers.
+   */
   readonly overlay = svg("g", { class: "overlay" });
   layout: Layout;
   private ground: Ground;
@@ -109,7 +115,7 @@ export class BoardView {
     return [layout, ground];
   }
 
-  /** Draws the stones. Those that stay keep their elements, so only a new one is animated. */
+  /** Draws the stones. Existing stones keep their elements, so only new stones are animated. */
   private drawStones({ stones, win }: Picture): void {
     const winners = new Set(win?.group);
     stones.forEach((content, cell) => {

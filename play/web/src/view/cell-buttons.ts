@@ -17,8 +17,8 @@ export class CellButtons {
     private readonly view: BoardView,
     press: (cell: number) => void,
   ) {
-    // A click by mouse or finger has a click count in `detail`, and `BoardInput` has already
-    // handled it by its position.
+    // Only clicks from assistive technology, whose `detail` is 0, are handled here. A click by
+    // mouse or finger has a positive `detail`, and `BoardInput` has already handled it.
     view.overlay.addEventListener("click", ({ detail, target }) => {
       if (detail === 0 && target instanceof SVGElement) press(this.buttons.indexOf(target));
     });

@@ -18,9 +18,10 @@ export function centralCell({ points }: Board): number {
 }
 
 /**
- * Returns the cell that an arrow key moves to. That is the neighbour in this direction that lies
- * nearest to the line through `from`, the cell where the run of presses began. Keeping to that line
- * stops Up from drifting sideways across hexagons.
+ * Returns the cell that an arrow key moves to. `from` is the cell where the run of presses of this
+ * key began. Of the neighbours that lie ahead, the one chosen is nearest to the straight line from
+ * `from` in the key's direction. Keeping to that line stops Up from drifting sideways across
+ * hexagons.
  */
 export function stepCursor(layout: Layout, cell: number, direction: Point, from: number): number {
   const { points, board } = layout;
@@ -28,8 +29,8 @@ export function stepCursor(layout: Layout, cell: number, direction: Point, from:
     const link = minus(points[other], points[cell]);
     return dot(link, direction) > 0.3 * Math.hypot(...link);
   });
-  // Shift the line slightly to one side, relative to the direction. That breaks ties so that the
-  // opposite key retraces the same cells.
+  // Two neighbours may be equally near the line, so shift it slightly to one side. The shift
+  // reverses with the direction, which makes the opposite key retrace the same cells.
   const line = plus(points[from], times([direction[1], -direction[0]], 1e-6));
   const stray = (other: number): number => Math.abs(cross(direction, minus(points[other], line)));
   return ahead.sort((a, b) => stray(a) - stray(b)).at(0) ?? cell;

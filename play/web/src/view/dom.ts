@@ -26,7 +26,10 @@ export function byId<Kind extends Element>(id: string, kind: new () => Kind): Ki
   return element;
 }
 
-/** Sets an element's text only if it differs, since a screen reader would announce it again. */
+/**
+ * Sets an element's text, unless it is unchanged. Setting the same text again would make a screen
+ * reader repeat it.
+ */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }

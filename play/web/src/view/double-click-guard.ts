@@ -8,7 +8,10 @@
 
 import { distance, type Point } from "../boards/plane";
 
-/** The longest gap within a double click, which is a little over the usual limit. */
+/**
+ * The longest gap between the clicks of a double click. It is a little over the usual system
+ * setting.
+ */
 export const DOUBLE_MS = 600;
 /**
  * The distance in pixels within which two presses count as the same place. A finger is less exact

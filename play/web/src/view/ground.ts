@@ -50,8 +50,9 @@ export function drawGround(layout: Layout, coordinates: boolean): Ground {
 }
 
 /**
- * Draws one side as a patterned band of colour. The colour is a wedge from the board's centre, and
- * the wood that is drawn over it leaves only the outer band visible.
+ * Draws one side as a patterned band of colour. The coloured shape is really a wedge from the
+ * board's centre. The board's wooden surface is drawn over it later, and leaves only the outer band
+ * visible.
  */
 function drawSide(layout: Layout, side: number): SVGGElement {
   const { board, points, margin, bandWidth } = layout;

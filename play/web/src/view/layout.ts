@@ -40,7 +40,7 @@ export class Layout {
   readonly outlines: Point[][] | undefined;
   /** For each cell, the radius of the largest circle that overlaps no neighbour's circle. */
   readonly radii: number[];
-  /** The distance by which the wood reaches beyond the cells. */
+  /** The distance by which the board's wooden surface reaches beyond the cells. */
   readonly margin: number;
   /** The width of the sides' coloured bands, which lie outside the wood. */
   readonly bandWidth: number;
@@ -73,7 +73,8 @@ export class Layout {
   /** Returns a vector on the board, turned and mirrored as the picture is. */
   oriented(direction: Point): Point {
     const { upright, flipped, turn = 0 } = this.orientation;
-    // A twelfth of a circle stands White's edges upright, and leaves Black's at the top and bottom.
+    // Turning a Hex board by 30° makes White's edges vertical, and leaves Black's at the top and
+    // bottom.
     const [x, y] = rotated(direction, upright && this.board.family === "hex" ? Math.PI / 6 : 0);
     return rotated([flipped ? -x : x, y], (turn * Math.PI) / 180);
   }
@@ -128,8 +129,8 @@ export class Layout {
   }
 
   /**
-   * Returns the points that the frame is stretched round. On a bent board they follow the rim's
-   * curve, so that the frame is smooth.
+   * Returns the points whose convex hull gives the frame its shape. On a bent board (a triangle
+   * with curved sides), they are sampled from the rim's curve so that the frame is smooth.
    */
   private outerPoints(): Point[] {
     const { family, arcs } = this.board;

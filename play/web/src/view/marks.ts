@@ -17,7 +17,10 @@ export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
 
-/** Returns the marks of a heat map, given each cell's share of Ginny's preference. */
+/**
+ * Returns the marks of a heat map. `heat` gives each cell a share from 0 to 1, such as how strongly
+ * the AI prefers that move.
+ */
 export function heatMarks(heat: ArrayLike<number>): Mark[] {
   const shares = Array.from(heat);
   const most = Math.max(...shares);

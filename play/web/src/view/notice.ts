@@ -1,6 +1,6 @@
 /**
- * This module shows a temporary message. Its timer starts at the next click, touch or key press, so
- * that nobody misses it while away.
+ * This module shows a temporary message. The timer that removes the message starts only at the next
+ * click, touch or key press, so that a user who is away does not miss it.
  */
 
 import { byId, html } from "./dom";

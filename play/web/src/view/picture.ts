@@ -18,7 +18,7 @@ export function pictureOf(position: Position): Picture {
 
 /**
  * Returns the winning group, and three paths within it that lead from one stone to the three sides.
- * The stone is chosen to make their total length shortest.
+ * The stone is chosen to minimise the total length of the paths.
  */
 function winOf(position: Position, winner: Colour): Picture["win"] {
   const { neighbours, sides } = position.board;

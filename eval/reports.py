@@ -28,7 +28,8 @@ _STYLE = {
     "grid.color": "#e6e6e6",
 }
 
-# Every report has this text near its start, from templates/page.html.
+# templates/page.html puts this text near the start of every report. ytrain looks for it before
+# overwriting a report, to check that the file is its own.
 PAGE_MARK = b'initial-scale=1">\n<link rel="icon" href="data:,">\n<title>'
 
 
@@ -38,7 +39,7 @@ def render(template: str, **values: object) -> str:
 
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator["Figure"]:
-    """Yield a figure of the given size in inches, in ytrain's style whatever the user's is.
+    """Yield a figure of this size in inches, with ytrain's Matplotlib style and not the user's.
 
     The style applies only inside the `with` block, so call `figure_svg` there.
     """
@@ -46,7 +47,8 @@ def new_figure(width: float, height: float) -> Iterator["Figure"]:
     from matplotlib.figure import Figure
 
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The reader's fonts will draw the text.
+        # A glyph that Matplotlib's font lacks is harmless in SVG, whose text the viewer draws.
+        warnings.filterwarnings("ignore", "Glyph")
         yield Figure((width, height), layout="constrained")
 
 

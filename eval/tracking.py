@@ -1,4 +1,4 @@
-"""This module mirrors a training run or a ladder to Weights & Biases (wandb).
+"""This module mirrors a training run or a ladder (a tournament) to Weights & Biases (wandb).
 
 The local files are the real record, so a failure in wandb never stops the work.
 """
@@ -17,7 +17,7 @@ from ytrain.errors import first_line
 from ytrain.system.files import write_atomic
 from ytrain.system.process import environment, say
 
-_ONLINE_SECONDS = 30  # to reach the server, at the start and at the end
+_ONLINE_SECONDS = 30  # the time limit for starting a wandb run, and for finishing it
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class WandbConfig:
     name: str | None
     group: str | None
     tags: tuple[str, ...]
-    # Keep this field last: its presence shows that a run's config.yaml was not cut short.
+    # Keep this field last. It ends a run's config.yaml, and a file that lacks it is taken to have
+    # been cut short.
     entity: str | None
 
 
@@ -49,7 +50,7 @@ class Tracker:
         self._try(send)
 
     def log_pictures(self, key: str, svgs: Sequence[str], **beside: object) -> None:
-        """Log the pictures as one HTML panel under `key`, with the values `beside` in its row."""
+        """Log the pictures as one HTML panel under `key`, and log `beside` in the same row."""
         self._try(lambda wandb: self._run.log({key: wandb.Html("".join(svgs)), **beside}))
 
     def log_table(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
@@ -105,7 +106,8 @@ def _start(
 
     if wandb.run is None:  # If the caller has a wandb run, its service must be left running.
         stack.callback(wandb.teardown)
-    # While the caller has a run, wandb refuses to log in, so the stored key is looked up instead.
+    # wandb refuses to log in while the caller has a wandb run of its own. In that case, only check
+    # that an API key is stored.
     if online and not (wandb.api.api_key if wandb.run else wandb.login(prompt=False)):
         raise RuntimeError("it has no API key; run `wandb login`")
     # The id is stored, so that a run keeps one wandb id however often it is resumed.
@@ -139,7 +141,8 @@ def _start(
         ),
     )
     stack.callback(run.finish)
-    # wandb's own step may only rise, but a resumed run goes back to its last checkpoint.
+    # Plots use the logged training step as their x-axis. wandb's own step counter cannot serve,
+    # since it may only rise, and a resumed run goes back to the step of its last checkpoint.
     if kind == "train":
         run.define_metric("*", step_metric="step")
     return run
@@ -148,8 +151,8 @@ def _start(
 def _commit(folder: Path) -> str | None:
     """Return the current commit of the Git repository that tracks files in `folder`, or None.
 
-    A repository does not count if the folder only lies inside it, as in an untracked virtual
-    environment.
+    The result is None if the folder lies inside a repository but holds no tracked file, as is usual
+    for a virtual environment.
     """
     command = ["git", "-C", str(folder), "ls-files", "--error-unmatch", "."]
     try:

@@ -36,5 +36,5 @@ class Attention(nn.Module):
         return {
             "policy": nn.Dense(1)(head)[:, 0],
             "value": nn.Dense(1)(hidden)[:, 0],
-            "owner": nn.Dense(1)(head)[:, 0],  # optional, like "reply"; a built-in loss trains it
+            "owner": nn.Dense(1)(head)[:, 0],  # This output is optional. A built-in loss trains it.
         }

@@ -27,8 +27,8 @@ def lookahead(
         drawn = np.argsort(-logits - rng.gumbel(size=len(logits)))[:moves]
         tried = drawn[np.isfinite(logits[drawn])]
         replies = evaluate([position.play(move) for move in tried])
-        # An untried move is assumed to be as good as the position. A reply's value belongs to the
-        # opponent, so it is negated.
+        # An untried move is assumed to be as good as the position. The value after a tried move is
+        # from the opponent's point of view, so it is negated.
         values, visits = np.full(len(logits), np.tanh(outputs["value"] / 2)), np.zeros(len(logits))
         values[tried], visits[tried] = [-np.tanh(reply["value"] / 2) for reply in replies], 1
         policy = softmax(logits + sharpness * values)

@@ -18,7 +18,9 @@ from ytrain.rules import Position
 from ytrain.system.files import make_folder, require_replaceable, write_atomic
 
 TOLERANCE = 1e-4
-ONNX_MARK = b"\x12\x06ytrain"  # the producer's name, as it stands at the start of an export
+# Every export has these bytes, its encoded producer name, near its start. ytrain overwrites only an
+# ONNX file that has them.
+ONNX_MARK = b"\x12\x06ytrain"
 _ONLY_FATAL = 4  # onnxruntime's log level for fatal errors
 _CHECKED_BOARDS = ("bent:3", "triangle:9", "hex:5x7", "mudcrack:70:1")
 
@@ -61,7 +63,7 @@ def onnx_inputs(
 
 
 def onnx_bytes(model: Model) -> bytes:
-    """Return the contents of a model's ONNX file, or raise `YtrainError` if it differs from JAX."""
+    """Return a model as ONNX, or raise `YtrainError` if its outputs differ from JAX's."""
     if model.architecture.is_ginny:
         graph, opset = build_graph(model), 18
     else:

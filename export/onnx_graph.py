@@ -81,7 +81,10 @@ class _Groups:
         self._followed = op("Tile", followed, [1, channels])
 
     def share(self, sent: str) -> str:
-        """Return each group's maximum of `sent`. Scattering is slow, so only followers do it."""
+        """Return, for each cell, the maximum of `sent` over its group.
+
+        Scattering is slow, so only the followers' rows are scattered.
+        """
         op = self._op
         rows = op("Reshape", sent, [-1, self._channels])
         followers = op("Gather", rows, self._followers)
@@ -92,24 +95,30 @@ class _Groups:
 class _Messages:
     """This class builds the nodes that sum one kind of message, over some of the channels.
 
-    `senders` names the inputs that say which cells send: `neighbours` for messages along links, and
-    `following` as well for messages from triangles.
+    `senders` names the graph's inputs that list the sending cells. These have a row for each cell,
+    with a slot for each of its neighbours. A message along a link comes from the cell in
+    `neighbours`. A message from a triangle also comes from the cell in `following`, which is the
+    next neighbour around the receiving cell.
     """
 
     def __init__(self, op: _Builder, state: str, channels: int, senders: Sequence[str]) -> None:
         self._op, self._senders = op, [op("Transpose", name) for name in senders]
         self._shape = op("Concat", op("Shape", state, end=2), [channels], axis=0)
         self._ones = op("Expand", [[1.0]], op("Shape", self._senders[0], end=1))
-        # A spare slot's index of -1 reads this extra last row, which the ReLU turns into zeros.
+        # An unused slot holds the index -1, and so reads this extra last row. The row is so
+        # negative that the ReLU turns the slot's message into zeros.
         self._silence = op("Expand", [[[-1e30]]], op("Slice", self._shape, [1], [3]))
 
     def exchange(self, received: str, sent: str) -> str:
-        """Return each cell's sum over its slots of the ReLU of `received` plus senders' `sent`."""
+        """Return the sum of the messages in each cell's slots.
+
+        A message is the ReLU of the cell's row of `received` plus its senders' rows of `sent`.
+        """
         op, total = self._op, self._op("Reshape", received, [-1])
         rows = op("Concat", sent, self._silence, axis=0)
         for cells in self._senders:
-            # The arrays are flattened because, with a single position, an axis of length 1 would
-            # make onnxruntime's inner loops short.
+            # The arrays are flattened for speed. Otherwise, a batch of one position would have an
+            # axis of length 1, which makes onnxruntime add in many short loops.
             total = op("Add", op("Flatten", op("Gather", rows, cells)), total)
         # A product with ones sums over the slots several times faster than ReduceSum does.
         return op("Reshape", op("MatMul", self._ones, op.relu(total)), self._shape)
@@ -156,7 +165,8 @@ def build_graph(model: Model) -> GraphProto:
 def added_outputs(architecture: Architecture) -> dict[str, tuple[OutputKind, tuple[int, ...]]]:
     """Return the outputs that follow `logits` and `value`, with the kind and shape of their rows.
 
-    `reply` and `owner` only help training, so no export has them.
+    The kind says whether an output has a row for each cell or for each position. The network's
+    outputs `reply` and `owner` only help training, so no export has them.
     """
     if architecture.is_ginny:
         return {name: (kind, ()) for name, kind in architecture.ginny_shape().outputs.items()}

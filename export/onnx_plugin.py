@@ -27,7 +27,8 @@ OPSET = 21
 class _OnePosition(Graph):
     """This `Graph` holds a single position, and has methods that jax2onnx can convert.
 
-    They use no scatter and no loop over the slots, since neither of those converts.
+    The methods use no scatter and no loop over a cell's neighbours, since jax2onnx can convert
+    neither of those.
     """
 
     def group_mean(self, x: Rows) -> Rows:
@@ -66,7 +67,8 @@ def build_plugin_graph(model: Model) -> onnx.GraphProto:
     """Return the ONNX graph of a plug-in's model, with the same inputs and outputs as Ginny's."""
     columns = num_features(model.architecture.features)
     body = onnx.compose.add_prefix_graph(_convert(model, columns), "one/")
-    # The board is the same for every position, so the body reads it from the graph around it.
+    # The board is the same for every position, so it is not an input of the Scan's body. The body
+    # reads it from the enclosing graph.
     board = [
         helper.make_node("Identity", [name], [body.input.pop(1).name])
         for name in ("neighbours", "following")

@@ -58,7 +58,9 @@ def export_site(model: Model, folder: str | Path) -> Path:
             raise YtrainError(
                 f"{path} is not from an earlier export: move it, or choose another out="
             )
-    # In this order, an export that stops half way leaves a working site and can be repeated.
+    # New files are listed before they are written, so an export that stops half way can be
+    # repeated. The HTML is written after the files that it loads, and old files are removed last,
+    # so such an export also leaves a working site.
     _write_listing(folder, earlier | files.keys())
     for name in sorted(files, key=lambda name: name.endswith(".html")):
         write_atomic(folder / name, files[name])

@@ -47,7 +47,8 @@ class Addresses:
             spellings = (host, f"{host}:{origin[1]}")  # nginx's $host drops the port.
             return any(origin == _host_and_port(f"{scheme}://{name}") for name in spellings)
         # Any site can point a name of its own at loopback (DNS rebinding), and its origin would
-        # then match the Host header.
+        # then match the Host header. A server on loopback therefore also requires a loopback
+        # origin.
         rebound = self.loopback and not is_loopback(origin[0])
         return origin == _host_and_port(f"{scheme}://{host}") and not rebound
 
@@ -79,8 +80,8 @@ def listen(host: str, port: int) -> socket.socket:
         }
         cause = f"cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}"
         raise YtrainError(advice.get(error.errno or 0, cause)) from None
-    # Connections inherit this option, which turns off Nagle's algorithm. Without it, a small
-    # message can wait 40 ms for the one before to be acknowledged.
+    # Connections inherit this option, which turns off Nagle's algorithm. With that algorithm on, a
+    # small message can wait 40 ms for the one before to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 

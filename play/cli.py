@@ -59,8 +59,8 @@ def _serve(listener: socket.socket, addresses: Addresses, options: PlayOptions) 
         evaluator = make_evaluator(model.architecture, model.weights)
         logging.warning("the server will evaluate the model for the page, as %s", error)
     server = make_server(make_app(files, addresses, store, options.seed, evaluator))
-    # Without this, each full garbage collection would pause every game to walk the libraries'
-    # objects.
+    # Exempt the objects made so far from garbage collection. Otherwise, each full collection would
+    # pause every game while it scanned the many objects of the imported libraries.
     gc.freeze()
     with contextlib.suppress(KeyboardInterrupt):
         result = {"url": addresses.own, "shared": addresses.shared}

@@ -40,8 +40,8 @@ class Client:
         """Charge this many messages to the rate limit, and raise `Refusal` if that exceeds it.
 
         The limit is a token bucket: the allowance refills at a steady rate, up to the size of a
-        burst. Refused messages are charged too, and a client that falls a whole burst into debt is
-        dropped, which cuts off a flood.
+        burst. Refused messages are charged too, so a flood of messages drives the allowance below
+        zero. The client is dropped when the shortfall exceeds the size of a burst.
         """
         now = time.monotonic()
         earned = (now - self._counted) * limits.MESSAGES_A_SECOND

@@ -17,7 +17,9 @@ from ytrain.rules import BLACK, WHITE, Position
 
 class Seat(NamedTuple):
     name: str
-    key: str  # a hash of the player's token, so that a copy of the database opens no seat
+    # This is the hash of the player's secret token. The token itself is not stored, so someone who
+    # copies the database cannot use it to take the seat.
+    key: str
 
 
 class Result(NamedTuple):
@@ -115,7 +117,8 @@ class OnlineGame:
         """Return the game as it stands at `now`, which is over if the running clock has run out."""
         if now < self.deadline:
             return self
-        # A player who never moved may never have known of the game, so it is aborted and not lost.
+        # A player who has not moved may not know that the game has started. If that player's time
+        # runs out, the game is aborted and not lost.
         has_moved = len(self.position.moves) > 1
         outcome = Result(1 - self.position.to_move, "time") if has_moved else Result(None, "abort")
         return replace(self._charged(self.deadline), outcome=outcome)
@@ -147,7 +150,7 @@ class OnlineGame:
         return self.spent[colour] + (now - self.since if colour == self.running else 0.0)
 
     def _charged(self, now: float, increment: float = 0.0) -> "OnlineGame":
-        """Return the game with the mover's time up to `now` added to `spent`, less `increment`."""
+        """Return the game with the mover's `spent` brought up to `now` and cut by `increment`."""
         mover = self.position.to_move
         spent = _with(self.spent, mover, self._spent(mover, now) - increment)
         return replace(self, spent=spent, since=now)

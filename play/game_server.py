@@ -31,7 +31,8 @@ class GameServer:
         self._store = store
         self._rng = np.random.default_rng(seed)
         self._lobby = Lobby()
-        # A game has a room only while a client is at it. Other games exist only in the store.
+        # A room holds a game in memory, and exists only while a client is playing or watching that
+        # game. Other games exist only in the store.
         self._rooms: dict[str, Room] = {}
         self._places: dict[Client, Room] = {}
         self._loading = asyncio.Lock()
@@ -57,7 +58,7 @@ class GameServer:
         self._leave_room(client)
 
     def expire(self) -> None:
-        """Delete the games that have expired, and tell any clients that are at them."""
+        """Delete the games that have expired, and tell the clients in their rooms."""
         for game_id in self._store.expire():
             if room := self._rooms.get(game_id):
                 self._close(room, "the game has expired")
@@ -94,8 +95,8 @@ class GameServer:
             colour = game.seats.index(None)
         if colour is None and room.watchers >= limits.WATCHERS:
             raise Refusal("full", f"this game is at its limit of {limits.WATCHERS} watchers")
-        # A waiting game is always saved, so that its owner's return renews an offer that was about
-        # to expire.
+        # A game that is waiting for an opponent is saved even if nothing has changed. An offer
+        # expires soon after its creator leaves, and saving it on their return postpones that.
         if colour is not None and not game.outcome and (game.waiting or game.seats[colour] != seat):
             room.commit(game.seated(colour, seat))
         self._enter(client, room, colour)
@@ -193,14 +194,18 @@ class GameServer:
         if (room := self._places.pop(client, None)) is None:
             return
         if room.colours[client] is not None and not room.game.outcome:
-            with contextlib.suppress(Refusal):  # Saving records that the game is not abandoned.
+            # Saving records the time of this visit, from which the store judges whether the game
+            # has been abandoned.
+            with contextlib.suppress(Refusal):
                 self._store.save(room.game)
         room.release(client)
         self._lobby.review(room)
         if not room.colours:
             del self._rooms[room.game.id]
             if room.game.listed and room.game.waiting:
-                with contextlib.suppress(Refusal):  # On failure the offer stays longer, unlisted.
+                # If this save fails, the offer is only stored for longer. It has already left the
+                # lobby.
+                with contextlib.suppress(Refusal):
                     self._store.save(room.game, keep=limits.KEEP_ABANDONED_OFFER)
 
     def _close(self, room: Room, reason: str) -> None:

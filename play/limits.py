@@ -8,7 +8,9 @@ UNSENT_MESSAGES = 1000  # A client that falls this far behind is dropped, but ca
 
 # These limits apply when the server evaluates a model that the page cannot run itself.
 EVALUATED_POSITIONS = 64  # the most positions in one request
-EVALUATED_SLOTS = 65_536  # the limit on positions times cells times a cell's most neighbours
+# This limits a request's positions times the board's cells times the largest number of neighbours
+# that any cell has.
+EVALUATED_SLOTS = 65_536
 WAITING_EVALUATIONS = 32
 
 NAME_CHARACTERS = 40

@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Refusal(Exception):
-    """This exception refuses a client's request, which has then changed no game.
+    """This exception refuses a client's request. A refused request changes no game.
 
     `code` is for programs, and the message is for people.
     """
@@ -42,7 +42,8 @@ class Control(_Strict):
 
 
 class _Seated(_Strict):
-    # The client makes the token, so a seat is not lost with the reply that granted it.
+    # The token is the secret that proves who holds a seat. The client makes it, and so can return
+    # to its seat even if the server's reply never arrives.
     token: str = Field(pattern=r"^[A-Za-z0-9_-]{32,128}$")
     name: str = ""
 

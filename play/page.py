@@ -28,7 +28,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",  # The page's URL may hold an invitation.
     "X-Content-Type-Options": "nosniff",
 }
-# The system's own table is not used, as on Windows it can call a script text/plain.
+# The system's table of MIME types is not used, as on Windows it can give text/plain for a script.
 _TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -40,8 +40,8 @@ _TYPES = {
     ".txt": "text/plain",
     ".wasm": "application/wasm",
 }
-# These tags tell the page, without a request, that it did not come from a static host, and that the
-# server evaluates positions for it.
+# The first tag tells the page that it came from this server and not from a static host. The second
+# tells it that the server evaluates positions for it.
 _SERVER_MARK = b'<meta name="ytrain-server">'
 _EVALUATES_MARK = b'<meta name="ytrain-evaluates">'
 _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
@@ -52,7 +52,8 @@ class _File:
         self.content = content
         self.type = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
         self.tag = f'"{hashlib.sha256(content).hexdigest()[:24]}"'
-        # Vite puts a hash of the content into each name under assets/.
+        # Vite puts a hash of the content into each name under assets/. The content under such a
+        # name never changes, so browsers may cache it for a long time.
         lasting = name.startswith("assets/")
         self.caching = "public, max-age=31536000, immutable" if lasting else "no-cache"
         self._compressed: bytes | None = None
@@ -73,8 +74,9 @@ class Page:
     ) -> None:
         """Prepare the files, and add to the index page the tags that describe this server.
 
-        `shared` is the server's URL for other computers. Only a browser on this computer is told
-        it. `evaluates` says whether the server evaluates positions for the page.
+        `shared` is the server's URL for other computers. It is added only to the page that a
+        browser on this computer receives. `evaluates` says whether the server evaluates positions
+        for the page.
         """
 
         def index(mark: bytes) -> _File:
@@ -93,7 +95,7 @@ class Page:
             return PlainTextResponse("Not found", 404, _HEADERS)
         headers = _HEADERS | {
             "Cache-Control": file.caching,
-            "ETag": f"W/{file.tag}",  # The tag is weak, as it stands for both encodings.
+            "ETag": f"W/{file.tag}",  # The tag is weak, as gzipped and plain replies share it.
             "Vary": "Accept-Encoding",
         }
         if file.tag in request.headers.get("if-none-match", ""):

@@ -60,7 +60,8 @@ class Room:
         """End the game, and tell everyone, if the running clock has run out by `now`."""
         if (game := self.game.at(now)) is not self.game:
             self.game = game
-            with contextlib.suppress(Refusal):  # The stored clock implies this outcome anyway.
+            # A failed save is harmless, since the stored clock also shows that time has run out.
+            with contextlib.suppress(Refusal):
                 self._store.save(game)
             self.publish()
 

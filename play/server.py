@@ -23,7 +23,8 @@ from ytrain.play.sockets import SocketEndpoint
 from ytrain.play.store import Store
 
 _EXPIRY_INTERVAL = 300  # seconds
-# A silent connection is closed, and so its offer is unlisted, within twice this many seconds.
+# A connection that stops answering pings is closed within twice this many seconds. Any game that
+# its player was offering then leaves the lobby.
 _PING_INTERVAL = 15
 
 

@@ -57,7 +57,8 @@ log = logging.getLogger(__name__)
 def default_path(port: int) -> Path:
     """Return the default database for a server on this port.
 
-    Invitations name a port, so each port has its own games, and two servers need not share a file.
+    Each port has its own file, so that two servers can run at once. An invitation link includes the
+    port, and so always leads to the file that holds its game.
     """
     state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state")
     return state / "ytrain" / f"games-{port}.sqlite"
@@ -101,7 +102,11 @@ class Store:
         return max(0.0, self._start - time.monotonic())
 
     def beat(self) -> None:
-        """Record the server time while any clock runs, so a crash refunds only the last moment."""
+        """Record the server time, if any game's clock may be running.
+
+        After a crash, server time resumes from the last record, so a player regains only the time
+        that passed after that record.
+        """
         if (now := self.now()) <= self._last_deadline + 2:
             with self._transaction() as database:
                 database.execute("UPDATE server SET time = ?", [now])
@@ -140,10 +145,10 @@ class Store:
         return [game_id for (game_id,) in expired]
 
     def evict(self, live: Container[str], address: str | None) -> bool:
-        """Delete the open game that has been abandoned the longest, and return whether one was.
+        """Delete the unfinished game that was abandoned first. Return False if there is none.
 
-        Only games that were started from `address` count, unless it is None. A game is never
-        deleted if its id is in `live`, or if its clock is running.
+        If `address` is given, only games that were started from it count. A game is never deleted
+        if its id is in `live`, or if its clock is running.
         """
         query = """SELECT id, expires, game FROM games WHERE address = coalesce(?, address)
             AND deadline IS NULL AND expires < ?"""

@@ -1,10 +1,11 @@
 """This module estimates the Elo gap between two players, and its uncertainty, from pairs of games.
 
 The two games of a pair share an opening, so they are not independent, and the pair counts as one
-observation. A player wins it, splits it or loses it, which makes the mean score a paired difference
-of proportions. The confidence interval is Tango's score interval for such a difference, and the
-sequential probability ratio test (SPRT) uses the likelihood ratio of the same model. Both stay
-sound for few pairs and for clean sweeps.
+observation. A player wins, splits or loses each pair. The mean score depends only on the share of
+pairs won minus the share lost, which is a paired difference of proportions. The confidence interval
+is Tango's score interval for such a difference, and the sequential probability ratio test (SPRT)
+uses the likelihood ratio of the same model. Both remain valid when there are few pairs, and after a
+clean sweep, in which one player wins every game.
 """
 
 import math
@@ -31,7 +32,7 @@ def score_of(elo: float) -> float:
 
 
 def rounded(elo: float) -> float | None:
-    """Round an Elo to one decimal place for JSON, which needs None for infinity or nan."""
+    """Round an Elo to one decimal place. Infinity and nan become None, as JSON lacks them."""
     return round(elo, 1) + 0.0 if math.isfinite(elo) else None
 
 
@@ -86,9 +87,9 @@ class PairCounts(NamedTuple):
     def _upper_end(self) -> float:
         """Return the upper end of Tango's score interval, in Elo.
 
-        A margin is the chance of winning a pair minus the chance of losing it. Bisection finds the
-        largest margin from which the observed one is at most `Z_95` standard errors away, where the
-        standard error is the one that the tried margin implies.
+        A margin is the chance of winning a pair minus the chance of losing it. A margin is
+        plausible if the observed margin is within `Z_95` standard errors of it, with the standard
+        error computed as if it were the true margin. Bisection finds the largest plausible margin.
         """
         seen = (self.won - self.lost) / self.pairs
         low, high = seen, 1.0

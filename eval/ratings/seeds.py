@@ -1,4 +1,7 @@
-"""This module estimates the Elo gap between two training recipes, each run with several seeds."""
+"""This module estimates the Elo gap between two training recipes, each run with several seeds.
+
+A recipe is a training run's options, apart from its seed.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,7 +14,8 @@ from scipy.stats import t as student
 from ytrain.eval.ratings.bradley_terry import Square, Tallies, fit, wins_of
 from ytrain.eval.ratings.elo import Z_95
 
-# Each row belongs to one run, and gives that run's rating as a weighted mean of players' ratings.
+# A run's rating is a weighted mean of the ratings of its saved models, which are the players. Each
+# row holds the weights for one run.
 Mixes = Float[np.ndarray, "run player"]
 
 
@@ -26,9 +30,10 @@ class Gap(NamedTuple):
 def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " player"], Square]:
     """Return every player's Elo against the anchor, and the covariance of those ratings.
 
-    A rating is finite if any chain of games joins the player to the anchor, and nan otherwise. To
-    keep it finite where only clean sweeps join two players, one split pair is added between them,
-    which understates their gap.
+    The anchor is the player whose rating is fixed at 0. A rating is finite if any chain of games
+    joins the player to the anchor, and nan otherwise. If one player won every game against another,
+    and no chain of wins leads back, their gap would be infinite. One win for each player is then
+    added to their results, which makes the gap finite but understates it.
     """
     _, group = connected_components(wins_of(tallies) > 0, connection="strong")
     padded = tallies.copy()
@@ -41,9 +46,9 @@ def recipe_gap(elo: np.ndarray, covariance: Square, ours: Mixes, theirs: Mixes) 
     """Return the mean rating of the runs `ours` minus that of `theirs`, with its 95% interval.
 
     The interval is Welch's, with each seed as one observation. The spread of a recipe's runs
-    already includes the sampling error of each run's own games. It misses the error that the runs
-    share, such as that of a common opponent's rating, so the interval is widened by that part of
-    `covariance`.
+    already includes the sampling error of each run's own games. The spread leaves out any error
+    that the runs share, such as the error in a common opponent's rating. That shared error is
+    computed from `covariance`, and widens the interval.
     """
     contrast = ours.mean(axis=0) - theirs.mean(axis=0)
     if np.isnan(elo[ours.any(axis=0) | theirs.any(axis=0)]).any():

@@ -83,10 +83,11 @@ def _own_checkpoint(position: Position) -> Path:
 def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: Stop) -> "Solution":
     """Solve the position, resuming from the checkpoint if it exists and saving to it regularly.
 
-    The default checkpoint is deleted once the proof is finished, but one that the user named is
-    kept. So is one that was there before while any move is unproven, as `moves=all` may need it.
+    A checkpoint that the user named is always kept. The default checkpoint is deleted once the
+    proof is finished, unless it existed before this call and some moves are still unproven. In that
+    case it may hold the work of an unfinished `moves=all` command.
     """
-    # Bad input is refused before the search's libraries take their time to load.
+    # These imports are slow, so they come after the checks for bad input.
     from ytrain.eval.progress import display
     from ytrain.search.solver.saving import load_table, save_table
     from ytrain.solver import Solver

@@ -44,7 +44,7 @@ def run(arguments: list[str]) -> None:
     board, seconds = make_board(options.board, np.random.default_rng(options.seed)), options.seconds
     if seconds is None:
         seconds = _PROOF_SECONDS if board.num_cells <= _PROVABLE_CELLS else 0
-    # Bad input is refused before the search's libraries take their time to load.
+    # These imports are slow, so they come after the checks for bad input.
     from ytrain.eval.progress import display
     from ytrain.eval.solve.swap_map import swap_map
     from ytrain.eval.solve.swap_picture import swap_picture

@@ -24,11 +24,13 @@ BOARDS = (
     *("triangle:6", "triangle:7", "triangle:9", "bent:5", "bent:6", "bent:7"),
     *("hex:5", "hex:6", "hex:7", "mudcrack:30:1", "mudcrack:40:2", "mudcrack:50:3"),
 )
-# A puzzle is one level harder for each of these node counts that its solution's proof reaches.
+# A puzzle's level is 1, plus 1 for each of these thresholds that is reached by the number of nodes
+# searched to prove its solution.
 _LEVEL_NODES = (2, 8, 30, 150)
 _PROOF_SECONDS, _RANDOM_MOVES, _TEMPERATURE = 2.0, 3, 1.5
-_PER_LEVEL, _GAMES = 2, 200  # the puzzles wanted at each level, and the most games, on a board
-_LOST = -0.8  # a value below which no move is likely to win
+# On each board, the aim is `_PER_LEVEL` puzzles of each level, from at most `_GAMES` games.
+_PER_LEVEL, _GAMES = 2, 200
+_LOST = -0.8  # If a position's value is below this, no move is likely to win.
 _TRIES = 6  # the most positions of one game that are considered
 
 

@@ -1,4 +1,7 @@
-"""This module works out how good each first move is, and so whether White should swap."""
+"""This module works out how good each first move is, and so whether White should swap.
+
+To swap is to take over Black's first stone in place of moving, as the pie rule allows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""This module draws a swap map as SVG or PDF."""
+"""This module draws a swap map, which shows the value of each first move, as SVG or PDF."""
 
 import io
 from pathlib import Path

@@ -69,9 +69,10 @@ class View:
         return self.empty & np.array([is_useless(cell) for cell in range(len(self.empty))])
 
     def relax(self, distance: np.ndarray, rank: int) -> np.ndarray:
-        """Lower each distance to one more than at the nearest linked cell, until none changes.
+        """Lower each cell's distance to 1 more than the least distance among its linked cells.
 
-        With `rank` 1, the second nearest linked cell is used, which gives the two-distance.
+        This is repeated until nothing changes. With `rank` 1, the second least distance is used,
+        since the opponent would block the best route. The result is then called the two-distance.
         """
         while True:
             nearest = np.sort(np.where(self.links, distance, np.inf), axis=1)[:, rank]

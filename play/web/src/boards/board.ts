@@ -16,7 +16,10 @@ export interface Board {
   readonly family: Family;
   /** Each cell's neighbours, in rising order. */
   readonly neighbours: readonly (readonly number[])[];
-  /** For each colour, three bits per cell that say which sides it lies on. A corner has two. */
+  /**
+   * For each colour, three bits per cell that say which sides it lies on. A corner lies on two
+   * sides.
+   */
   readonly sides: readonly [Uint8Array, Uint8Array];
   /** Each cell's centre, used only for drawing. y grows downwards. */
   readonly points: readonly Point[];
@@ -40,8 +43,9 @@ export function cellNamed(board: Board, name: string): number {
 }
 
 /**
- * Returns the cell where Black's first stone stands once White has taken it. Hex reflects the stone
- * in the diagonal, so an oblong Hex board has no swap and gives null.
+ * Returns the cell where Black's first stone stands after a swap, in which White takes that stone
+ * over under the pie rule. Hex reflects the stone in the diagonal, so an oblong Hex board has no
+ * swap and gives null.
  */
 export function swapped(board: Board, cell: number): number | null {
   if (board.family !== "hex" || !board.shape) return cell;

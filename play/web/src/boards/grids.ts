@@ -33,8 +33,8 @@ export function triangle(side: number): Board {
 }
 
 /**
- * Returns a Hex board that the rules of Y can play. One of a player's edges has one side bit, and
- * the opposite edge has the other two.
+ * Returns a Hex board on which the rules of Y apply. One of a player's edges counts as one of Y's
+ * three sides, and the opposite edge as the other two, so joining both edges joins all three sides.
  */
 export function hexBoard(columns: number, rows: number): Board {
   const places = range(rows).flatMap((y) => range(columns).map((x): Point => [x, y]));

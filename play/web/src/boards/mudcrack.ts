@@ -4,7 +4,8 @@
  * neighbours.
  *
  * A name must mean the same board here as in ytrain/boards/mudcrack.py, which explains the
- * constants. So keep the arithmetic that places the sites in the same order as there.
+ * constants. Keep the arithmetic that places the sites in the same order as there, since another
+ * order could round differently and give another board.
  */
 
 import Delaunator from "delaunator";
@@ -58,7 +59,8 @@ export function mudcrack(numCells: number, seed: number): Board {
     const spread = times(minus(CORNERS[side], CENTRE), 2 * ROOT3 * MARGIN);
     const corner = plus(times(CORNERS[side], width), spread);
     vertices[arc[0]].push(corner);
-    // The border between two rim cells meets the frame beside the middle of their sites.
+    // The border between two rim cells ends on the board's outer edge, at the point nearest to the
+    // midpoint of their sites.
     for (const step of range(arc.length - 1)) {
       const middle = between(sites[arc[step]], sites[arc[step + 1]], 0.5);
       const end = plus(middle, times(OUTWARD[side], dot(minus(corner, middle), OUTWARD[side])));
@@ -121,7 +123,10 @@ function innerSites(rim: Point[], count: number, width: number, uniform: number[
   return taken.sort((a, b) => a[1] - b[1] || a[0] - b[0]);
 }
 
-/** Returns the point where three cells meet: a blend of their Voronoi vertex and centroid. */
+/**
+ * Returns the point where three cells meet: a blend of the circumcentre and the centroid of their
+ * three sites.
+ */
 function junction(sites: Point[]): Point {
   const [b, c] = [minus(sites[1], sites[0]), minus(sites[2], sites[0])];
   const [x, y] = minus(times(c, dot(b, b)), times(b, dot(c, c)));

@@ -5,9 +5,10 @@ import { type Board, range } from "./board";
 /**
  * Returns a cell's neighbours in order around it, or an empty list if they form no ring.
  *
- * Neighbours may also touch across the ring, so following the links is not enough. Such chords
- * never cross, so some neighbour (an "ear") always touches just two others, and must lie between
- * them. Ears are taken out until three cells remain, and then put back in reverse order.
+ * Two neighbours may touch without being next to each other in the ring, so following the links is
+ * not enough. Such links are chords of the ring, and never cross because the board is planar. As in
+ * any polygon with such chords, some neighbour (an "ear") touches just two others, and must lie
+ * between them. Ears are taken out until three cells remain, and then put back in reverse order.
  */
 export function ringAround(links: readonly Set<number>[], cell: number): number[] {
   const ears = [...links[cell]];

@@ -2,7 +2,10 @@
 
 import type { Board } from "./board";
 
-/** Returns a board's title from its name. A name of no built-in family means a board file. */
+/**
+ * Returns a board's title from its name. Any name that is not a built-in board's is taken to mean a
+ * custom board from a file.
+ */
 export function titleOf(name: string, cells: number): string {
   const [family, size = ""] = name.split(":");
   const titles: Partial<Record<string, string>> = {

@@ -8,11 +8,11 @@ const MAX_CANDIDATES = 5;
 const MAX_LINE = 8;
 
 export interface Candidate {
-  /** The move, then the play that Ginny expects. */
+  /** The move, followed by the moves that the search expects after it. */
   readonly line: readonly number[];
   /** The win rate of the player who makes the move. */
   readonly winRate: number;
-  /** The positions searched after the move. */
+  /** The number of positions searched after the move. */
   readonly visits: number;
 }
 
@@ -28,7 +28,10 @@ export function candidatesOf({ root }: Tree, scores: Float64Array): Candidate[] 
     }));
 }
 
-/** Returns the most visited cell other than `move`, or the likeliest if none has visits. */
+/**
+ * Returns the most visited cell other than `move`, or the one with the highest prior if no other
+ * cell has been visited.
+ */
 export function runnerUp(tree: Tree, move: number): number | null {
   const weights = Float64Array.from(tree.rootPriors());
   for (const child of tree.root.children) weights[child.move] += child.visits;
@@ -44,7 +47,10 @@ function lineFrom(first: Node): number[] {
   return line;
 }
 
-/** Returns the soonest proven win or the latest proven loss, or else the most visited move. */
+/**
+ * Returns the child that the search expects to be played. In a proven position, that is the one
+ * that wins soonest or loses latest. Otherwise it is the most visited unproven child.
+ */
 function reply({ children, proof }: Node): Node | undefined {
   const fitting = children.filter((child) => child.proof === Math.sign(proof) - proof);
   return fitting.sort((a, b) => b.visits - a.visits).at(0);

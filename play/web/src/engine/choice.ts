@@ -6,7 +6,7 @@ import { Features, ON_SHORTEST_WIN } from "./features";
 import { POLICY_TEMPERATURE } from "./puct";
 import type { Tree } from "./tree";
 
-/** Above this value, a player prefers the moves that finish the game. */
+/** When a position's value is above this, the mover prefers the moves that finish the game. */
 const WON = 0.9;
 /** A player gives up at most this much value in order to finish sooner. */
 const HASTE_TOLERANCE = 0.01;
@@ -21,7 +21,10 @@ function onShortestWin(position: Position): boolean[] {
   return range(position.stones.length).map((cell) => columns[cell * width + ON_SHORTEST_WIN] === 1);
 }
 
-/** In a won game, where all moves look alike, raises the priors of those that finish it. */
+/**
+ * Raises the priors of the moves on a shortest winning connection, if the game is nearly won. All
+ * moves then have much the same value, so the search would not otherwise favour finishing.
+ */
 export function preferFastestWin(tree: Tree): void {
   if (tree.root.value <= WON || tree.root.proof) return;
   const [priors, shortest] = [Float64Array.from(tree.rootPriors()), onShortestWin(tree.position)];
@@ -51,7 +54,7 @@ export function moveScores({ root, position }: Tree): Float64Array {
       if (slow.length < standing.length) for (const { move } of slow) scores[move] = -Infinity;
     }
   } else {
-    // No searched move is left, so the network's own policy decides.
+    // Every searched move is proven to lose, or none was searched, so the network's policy decides.
     root.priors.forEach((prior, cell) => {
       if (prior >= 0) scores[cell] = POLICY_TEMPERATURE * Math.log(prior + 1e-30);
     });

@@ -1,6 +1,6 @@
 /**
- * This module is the page's interface to Ginny, which searches in a web worker so that the page
- * stays responsive.
+ * This module is the page's interface to Ginny, the computer player, which searches in a web worker
+ * so that the page stays responsive.
  */
 
 import type { Board } from "../boards/board";
@@ -32,7 +32,10 @@ export interface Engine {
     seconds: number,
     signal: AbortSignal,
   ): Promise<Thought>;
-  /** Continues the last search of this position, in a tree that the other methods leave alone. */
+  /**
+   * Searches this position further, continuing from the last call to `deepen`. It has a search tree
+   * of its own, which the other methods do not use.
+   */
   deepen(position: Position, simulations: number, signal: AbortSignal): Promise<Thought>;
   /**
    * Returns Black's win rate after each of these first moves if White does not swap. The rates come

@@ -18,7 +18,7 @@ export function lowestCell(word: number, bits: number): number {
   return (word << 5) | (31 - Math.clz32(bits & -bits));
 }
 
-/** A graph says which cells count as joined, and which of each colour's sides a cell joins. */
+/** A graph says which cells count as joined to each other, and to each colour's sides. */
 export interface Graph {
   readonly joined: Int32Array;
   readonly sides: Board["sides"];
@@ -77,7 +77,7 @@ export class Contraction {
   readonly words: number;
   /** The links between the empty cells, as one bitset for each cell. */
   readonly links: Int32Array;
-  /** For each cell, the first word of its links that is not zero, and the word after the last. */
+  /** For each cell, the start and end of the range that holds its links' non-zero words. */
   readonly spans: Uint8Array;
   /** The sides that a stone's group touches, or would touch if an empty cell were played. */
   readonly reach: Uint8Array;
@@ -101,8 +101,8 @@ export class Contraction {
   }
 
   /**
-   * Computes the contraction of a position for `colour`. If `groups` is given, each of that
-   * colour's stones gets the lowest cell of its group there.
+   * Computes the contraction of a position for `colour`. If `groups` is given, its entry for each
+   * of that colour's stones is set to the lowest cell of the stone's group.
    */
   fill(graph: Graph, stones: Int8Array, colour: Colour, groups: Int32Array | null): void {
     const { cells, words, links, spans, reach, empty, unseen } = this;
@@ -131,9 +131,9 @@ export class Contraction {
   }
 
   /**
-   * Returns whether a stone on an empty cell could never help this colour. That is so if it does
-   * not win at once, and the cells linked to it are already linked to each other and each reach
-   * every side that it does.
+   * Returns whether a stone on an empty cell could never help this colour. That is so if three
+   * things hold: the stone would not win at once, the cells linked to this cell are all linked to
+   * each other, and each of them reaches every side that this cell reaches.
    */
   isUseless(cell: number): boolean {
     const { words, links, reach } = this;

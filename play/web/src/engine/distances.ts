@@ -9,7 +9,10 @@ import { type Contraction, lowestCell } from "./connections";
 /** This distance means that a connection is impossible, or too long to count. */
 export const FAR = 255;
 
-/** This class measures distances on a contraction. Each call overwrites the last results. */
+/**
+ * This class measures distances on a contraction, which is one colour's graph of the empty cells,
+ * with links across that colour's groups. Each call overwrites the last results.
+ */
 export class Distances {
   /** For each side, the stones needed to join each empty cell to it, that cell included. */
   readonly toSide: readonly Uint8Array[];
@@ -50,8 +53,9 @@ export class Distances {
     }
     through.fill(FAR);
     let need = FAR;
-    // A win is three arms from a centre. For a cell on the arm to `side`, find the cheapest way
-    // back to a centre and on to the other two sides.
+    // A winning connection consists of three paths, or arms, from a centre cell to the three sides.
+    // For a cell on the arm to `side`, `fork` counts the fewest stones that join it to a centre and
+    // that centre to the other two sides.
     for (let side = 0; side < 3; side++) {
       const [arm, one, other] = [toSide[side], toSide[(side + 1) % 3], toSide[(side + 2) % 3]];
       let first = FAR;

@@ -12,7 +12,10 @@ export interface Source {
   readonly url: string;
   /** The file's name in error messages, such as "the model". */
   readonly what: string;
-  /** The rough size in bytes, for when the host compresses and Content-Length is no guide. */
+  /**
+   * The rough size in bytes. It is used when Content-Length is missing, or gives only the
+   * compressed size.
+   */
   readonly usualSize: number;
   readonly cache: RequestCache;
 }

@@ -5,7 +5,10 @@ import { closedRings } from "../boards/rings";
 import { EMPTY } from "../rules";
 import { DEAD, Features, type FeatureSet, type Setting, THREAT, WINS } from "./features";
 
-/** One run of the network reads at most this many neighbour slots, to bound its memory use. */
+/**
+ * This limits the memory that one run of the network uses. A run's number of slots is its positions
+ * times the board's cells times the largest number of neighbours that any cell has.
+ */
 const MAX_SLOTS_PER_RUN = 1 << 14;
 
 /** These inputs describe a batch of positions on one board. docs/export.md defines the arrays. */
@@ -48,7 +51,7 @@ export function now(): number {
 
 /**
  * An evaluator runs the network on positions of one board, and overrides it where the answer is
- * certain: immediate wins, forced blocks and dead cells.
+ * certain: immediate wins, forced blocks and dead cells. A dead cell cannot affect who wins.
  */
 export class Evaluator {
   /**

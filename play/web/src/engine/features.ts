@@ -23,7 +23,10 @@ export const FEATURE_SETS = {
 };
 export type FeatureSet = keyof typeof FEATURE_SETS;
 const BASE_COLUMNS = 9;
-/** The column that is 1 on the mover's shortest wins, when "distance" is the only set. */
+/**
+ * The index of the column that holds 1 for each cell on one of the mover's shortest winning
+ * connections. The index is right only when "distance" is the only feature set.
+ */
 export const ON_SHORTEST_WIN = BASE_COLUMNS + 3;
 
 /**
@@ -96,9 +99,9 @@ export class Features {
   }
 
   /**
-   * Writes both players' features on one graph. The reach columns start at `reachAt`, and
-   * `measuresAt` holds the first columns of the distances and of the two-distances. Features whose
-   * column is undefined are skipped.
+   * Writes both players' features on one graph. The columns that say which sides each cell reaches
+   * start at `reachAt`, and `measuresAt` holds the first columns of the distances and of the
+   * two-distances. Features whose column is undefined are skipped.
    */
   private describe(
     graph: Graph,
@@ -156,7 +159,8 @@ export class Features {
     for (let cell = 0; cell < stones.length; cell++) {
       if (stones[cell] !== EMPTY) continue;
       if (contraction.reach[cell] === ALL_SIDES) tactics[cell] |= winning;
-      // There are no draws, so a cell that is useless to one player is dead for both.
+      // There are no draws, so one player wins exactly when the other fails to connect. A cell that
+      // cannot help one player to connect therefore cannot affect who wins.
       if (contraction.isUseless(cell)) tactics[cell] |= DEAD;
     }
   }

@@ -9,7 +9,10 @@ import { type Evaluation, Evaluator, type Network, now } from "./evaluator";
 import type { Setting } from "./features";
 import type { HelperOrder, HelperReport } from "./protocol";
 
-/** Most searches have few leaves at a time, so more workers would cost memory and save little. */
+/**
+ * Most searches evaluate only a few positions at a time, so more workers would cost memory and save
+ * little time.
+ */
 const MAX_CORES = 4;
 
 /** This class controls one extra worker, which takes one request at a time. */
@@ -32,7 +35,8 @@ export class Helper {
   evaluate(board: Board, settings: readonly Setting[]): Promise<Evaluation[]> {
     const changed = board === this.board ? null : board;
     this.board = board;
-    // A leaf also refers to its node, and so to the whole tree, which must not be copied.
+    // A setting may be a leaf of the search, which refers to its node. Posting it as it is would
+    // copy the whole tree to the worker.
     const bare = settings.map(({ stones, toMove }) => ({ stones, toMove }));
     return this.ask({ type: "evaluate", board: changed, settings: bare });
   }

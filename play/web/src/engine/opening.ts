@@ -1,6 +1,6 @@
 /**
- * This module finds Black's fairest first move under the pie rule. It mirrors
- * ytrain/search/puct/opening.py.
+ * This module finds Black's fairest first move under the pie rule, which lets White swap, that is,
+ * take over Black's first stone. It mirrors ytrain/search/puct/opening.py.
  */
 
 import { legalCells, play, type Position } from "../rules";
@@ -33,7 +33,8 @@ export async function fairOpening(
   const glances = Math.max(FEWEST_CANDIDATES, Math.floor(budget.simulations / 2));
   const cells = shuffled(legalCells(start)).slice(0, glances);
   const trees: Tree[] = [];
-  // The game's clock has not started, so the first FEWEST_CANDIDATES may overrun the deadline.
+  // The first FEWEST_CANDIDATES moves are evaluated even after the deadline. That costs no time on
+  // the game's clock, which has not started.
   while (cells.length && (trees.length < FEWEST_CANDIDATES || now() < budget.deadline)) {
     budget.signal?.throwIfAborted();
     trees.push(...cells.splice(0, TOGETHER).map((cell) => new Tree(play(start, cell))));

@@ -1,6 +1,7 @@
 /**
- * This module defines the messages between the page and Ginny's worker, and between that worker and
- * the extra workers that evaluate positions for it.
+ * This module defines the messages between the page and the worker that runs Ginny, the computer
+ * player. It also defines those between that worker and the extra workers that evaluate positions
+ * for it.
  */
 
 import type { Board } from "../boards/board";

@@ -1,6 +1,7 @@
 /**
- * This module holds the inner loops of the search, which is PUCT with proofs. It mirrors
- * ytrain/search/puct/nodes.py, which explains the method.
+ * This module holds the inner loops of the search, which is AlphaZero's tree search (PUCT),
+ * extended to prove wins and losses. It mirrors ytrain/search/puct/nodes.py, which explains the
+ * method.
  */
 
 import { type Colour, opponent } from "../rules";
@@ -20,9 +21,9 @@ export class Node {
   /** The network's value of this position. */
   estimate = 0;
   visits = 0;
-  /** The simulations through here whose leaves await the network. */
+  /** The number of simulations through this node whose leaves are not yet evaluated. */
   pending = 0;
-  /** The moves to a proven win, or minus the moves to a proven loss, or 0 if unproven. */
+  /** This is n if the mover has a proven win in n moves, -n for such a loss, and otherwise 0. */
   proof = 0;
   /** The likeliest untried move, NONE if all are tried, or WAITING before the evaluation. */
   untried = WAITING;
@@ -48,7 +49,10 @@ function addPending(leaf: Node): void {
   for (let node: Node | null = leaf; node; node = node.parent) node.pending++;
 }
 
-/** Adds a leaf below the most promising line, or returns null if that line is still waiting. */
+/**
+ * Adds a leaf below the most promising line, or returns null if that line ends in a leaf that is
+ * still waiting for its evaluation.
+ */
 export function descend(root: Node, start: Setting): Leaf | null {
   const stones = start.stones.slice();
   let toMove: Colour = start.toMove;

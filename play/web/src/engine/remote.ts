@@ -19,7 +19,8 @@ export function remoteNetwork(url: string): Network {
         to_move: toMove,
       }));
       const body = JSON.stringify({ board: describeBoard(board), positions });
-      // The page's own referrer policy sends no referrer, which would also hide a POST's origin.
+      // The server checks the Origin header. Under the page's own policy, "no-referrer", a browser
+      // would send that header as "null" in a POST, so this request uses another policy.
       const request = { method: "POST", body, referrerPolicy: "strict-origin" } as const;
       const response = await fetch(url, request).catch(() => {
         throw new YtrainError("the server, which evaluates this model, cannot be reached");

@@ -59,7 +59,8 @@ export function fillBridged(
         to[cell * words + word] |= seen[word] & reached;
         seen[word] |= reached;
       }
-      const reached = sides[0][other] | (sides[1][other] << 4); // Pack both colours into one number.
+      // Pack both colours into one number.
+      const reached = sides[0][other] | (sides[1][other] << 4);
       twice |= once & reached;
       once |= reached;
     }

@@ -1,8 +1,9 @@
-"""Measure self-play and learning on each kind of device here, and the most that the host can feed.
+"""Measure the speed of self-play and learning on the CPU, and on a GPU if there is one.
 
 python benchmarks/accelerator.py [train options, such as preset=gpu, or preset=h100 init=ginny]
 
-The measurements take turns, so that other load on the machine slows them all alike.
+It also measures how fast the CPU could supply a GPU with positions if the network took no time.
+The self-play measurements take turns, so that other load on the machine slows them all alike.
 """
 
 import sys
@@ -44,9 +45,9 @@ HOST_GAMES = 128  # the games that each actor plays at once, as in preset=gpu
 
 
 class FreeEvaluator(Evaluator):
-    """This evaluator packs its batches as for a GPU, but returns noise in place of a network.
+    """This evaluator packs its batches as for a GPU, but returns noise and runs no network.
 
-    Self-play with it shows how fast the host could go if the network took no time.
+    Self-play with it shows how fast the CPU could go if the network took no time.
     """
 
     compact = True
@@ -82,7 +83,8 @@ def make_actors(
         return replace(recipe, device=device, selfplay=replace(recipe.selfplay, **options))
 
     actors: dict[str, AnyActor] = {}
-    # The CUDA kernels' thousands of games would swamp the others.
+    # A recipe for the CUDA kernels plays thousands of games at once, which is too many for the
+    # other actors.
     games = HOST_GAMES if plays_in_cuda(recipe) else recipe.selfplay.games
     actors["The default on one core"] = Actor(changed(games=games), weights, step, (0,))
     host = changed(games=max(HOST_GAMES, games))

@@ -1,8 +1,8 @@
 """Time Ginny's first move on the play page, in Chromium, as `ytrain play` serves it.
 
-The time runs from the page's question to the worker's answer, so it includes the features, the
-search and the messages. It is taken on one core and then on two. YTRAIN_CHROMIUM names the
-browser if it is not on PATH.
+The time runs from when the page asks its Web Worker for a move until the worker answers. It
+includes computing the network's input features, searching and passing the messages. It is taken on
+one core and then on two. YTRAIN_CHROMIUM names the browser if it is not on PATH.
 """
 
 import argparse

@@ -39,7 +39,7 @@ WARM_SECONDS, SECONDS = 3, 12
 class Measured(NamedTuple):
     positions: float  # the positions played in a second
     playing_share: float  # the share of all processes' CPU time that was spent playing
-    pool_seconds: float  # the CPU time of the pool's process, for each position
+    pool_seconds: float  # the CPU time of Ray's driver process, for each position
 
 
 def count(games: list[Trajectory]) -> int:
@@ -47,7 +47,7 @@ def count(games: list[Trajectory]) -> int:
 
 
 def cpu_seconds() -> np.ndarray:
-    """Return the CPU time of this process and its descendants, and that of the pool's alone."""
+    """Return the CPU time of this process and its descendants, and of Ray's driver alone."""
     me, seconds = psutil.Process(), np.zeros(2)
     for process in [me, *me.children(recursive=True)]:
         with suppress(psutil.Error):
@@ -57,16 +57,17 @@ def cpu_seconds() -> np.ndarray:
 
 
 def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
-    """Measure this many Ray actors, taking games and publishing weights as fast as games come."""
+    """Measure self-play with this many Ray actors, publishing weights whenever games arrive."""
     config = replace(config, actors=replace(config.actors, count=actors))
     with closing(open_source(config)) as source:
         source.connect()
         source.start(make_recipe(config), model.weights, 0, (0,))
 
         def take(seconds: float) -> float:
-            """Collect games for at least this long, and return the positions for each second.
+            """Collect games for at least this long, and return the positions played in a second.
 
-            The time ends on an arrival of games, so the next call measures whole tasks.
+            An actor sends its games only when it finishes a task. The timing stops just as games
+            arrive, so that the next call starts timing at the start of a task.
             """
             start, positions, games = time.perf_counter(), 0, list[Trajectory]()
             while not games or time.perf_counter() - start < seconds:
@@ -122,7 +123,8 @@ def main() -> None:
     design = config.network.architecture
     model = Model(design, initial_weights(design, 0))
     actor = Actor(make_recipe(config), model.weights, 0, (0,))
-    actor.play(3 * config.actors.moves)  # this compiles for Ray's actors too, and warms up
+    # This warms up the actor, and fills the cache of compiled code that Ray's actors also use.
+    actor.play(3 * config.actors.moves)
     games = actor.play(config.actors.moves)
 
     one, two = on_ray(config, model, 1), on_ray(config, model, 2)
@@ -131,7 +133,8 @@ def main() -> None:
     print(f"Network {network.width}x{network.depth}, {config.search.simulations} simulations")
     print(f"One actor: {one.positions:,.0f} positions/s")
     print(f"Two actors: {two.positions:,.0f} positions/s, {two.positions / one.positions:.2f}×")
-    # With one actor a core is spare, so the time that it spends playing is CPU time.
+    # An actor times its play by the wall clock. A single actor has a core to itself, so that time
+    # equals its CPU time.
     print(f"Ray's cost, as all CPU time outside play with one actor: {1 - one.playing_share:.1%}")
     print(f"The pool's process would fill a core at {1 / two.pool_seconds:,.0f} positions/s\n")
     report_learner(config, model, games, one.positions)

@@ -31,7 +31,7 @@ def ladder_seconds(pairs: int) -> float:
 def peak_megabytes(data: Path, run: Path, steps: int) -> float:
     """Train on the data, and return this process's peak memory.
 
-    The network is tiny, so that the memory for reading the data shows.
+    The network is tiny, so that its memory does not hide the memory used to read the data.
     """
     options: dict[str, Any] = {
         "network": {"width": 16, "depth": 1},

@@ -1,4 +1,4 @@
-"""Check intervals and the SPRT on simulated players whose strength is known.
+"""Check confidence intervals and the sequential test (SPRT) on simulated players of known Elo.
 
 python benchmarks/intervals.py
 """
@@ -17,7 +17,9 @@ from ytrain.eval.ratings.seeds import common_scale, recipe_gap
 def pair_chances(gap: float, lopsided: float) -> list[float]:
     """Return the chances that a player `gap` Elo stronger loses, splits and wins a pair of games.
 
-    Each opening favours one colour, by `lopsided` times the most that the expected score allows.
+    Each opening favours one colour: it adds an amount to the player's chance in one game, and takes
+    the same amount off in the other. `lopsided` is that amount, as a share of the largest one that
+    keeps both chances between 0 and 1.
     """
     score = 1 / (1 + 10 ** (-gap / 400))
     lean = lopsided * min(score, 1 - score)
@@ -54,7 +56,10 @@ def simulated_ladder(
     rng: np.random.Generator,
     most: int = 1,
 ) -> np.ndarray:
-    """Simulate a ladder of players whose true ratings are `truth`, and return its tallies."""
+    """Simulate a ladder of players whose true ratings are `truth`, and return its tallies.
+
+    The tallies count the pairs of games that each player lost, split and won against each other.
+    """
     tallies = np.zeros((len(truth), len(truth), 3), int)
     while pairings := next_pairings(tallies, anchor, pairs, most):
         for a, b, count in pairings:
@@ -82,7 +87,9 @@ def recipe_hit(
 ) -> bool:
     """Simulate comparing two recipes 100 Elo apart, and return whether the interval contains 100.
 
-    Each run has one snapshot before the compute at which they are compared, and one after it.
+    A recipe is a set of training options, and gets one run for each seed. The recipes are compared
+    at one amount of compute. Each run has one saved model from before that point and one from after
+    it, and is rated as the mean of the two.
     """
     recipes = [rng.normal(mean, noise, seeds) for mean, noise in zip((0, 100), noises, strict=True)]
     truth = np.append(np.concatenate(recipes)[:, None] + [-60, 60], 0)

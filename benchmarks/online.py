@@ -1,7 +1,8 @@
 """Hold many online games on loopback, each at a move a second, and time the moves.
 
-A move's delay runs from when it was due to when the opponent has it, so a server that falls behind
-cannot slow the load down. At the end the server is killed, and a new one must have every move.
+Moves follow a fixed schedule, and a move's delay runs from its scheduled time until the opponent
+has it. If the server falls behind, the wait to send a move therefore counts as delay too. At the
+end the server is killed, and a new server on the same database must have every move.
 """
 
 import argparse
@@ -51,7 +52,10 @@ def unfinished_game(length: int, rng: np.random.Generator) -> list[int]:
 
 @contextlib.contextmanager
 def server(database: Path) -> Iterator[tuple[str, psutil.Process]]:
-    """Start a play server, and yield its WebSocket address and process. It ends by `kill -9`."""
+    """Start a play server, and yield its WebSocket address and process.
+
+    The server is killed with SIGKILL when the `with` block ends.
+    """
     options = ["port=0", "open=false", "json=true", f"database={database}"]
     command = [sys.executable, "-m", "ytrain", "play", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -114,7 +118,7 @@ async def measure(games: int, seconds: int, database: Path) -> bool:
     with server(database) as (url, process):
         for match in matches:
             await sit_down(url, match)
-        gc.disable()  # a pause in this process would count as the server's
+        gc.disable()  # a pause to collect garbage here would count as the server's delay
         start, used = time.monotonic() + 0.5, sum(process.cpu_times()[:2])
         plays = asyncio.gather(*(play(match, start + rng.random()) for match in matches))
         delays = 1000 * np.concatenate(await asyncio.wait_for(plays, seconds + 30))

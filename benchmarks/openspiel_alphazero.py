@@ -1,8 +1,8 @@
-"""A peer for peers.py: OpenSpiel's AlphaZero on triangular Y boards.
+"""Train OpenSpiel's AlphaZero on triangular Y boards, for peers.py to compare with ytrain.
 
 The network, its update and the self-play games are OpenSpiel's own. They run in one process here,
-so that their CPU time can be counted. OpenSpiel calls its network without compiling it, which
-would cost it most of its time, so that call is compiled here.
+so that their CPU time can be counted. OpenSpiel calls its network without compiling it. Those slow
+calls would take most of the training time, so the network is compiled here.
 """
 
 from collections import deque
@@ -20,7 +20,8 @@ from open_spiel.python.algorithms.alpha_zero import alpha_zero, evaluator, model
 from ytrain.boards import Board
 
 FAMILY = "triangle"
-_LEAST_WINDOW, _WINDOW_SHARE = 2000, 0.25  # the window grows by this share of all positions
+# The replay window holds up to `_LEAST_WINDOW` positions, plus this share of all those played.
+_LEAST_WINDOW, _WINDOW_SHARE = 2000, 0.25
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def _weights(model: Any) -> Any:
 
 
 def train(board: Board, options: Options, seed: int) -> Iterator[Any]:
-    """Yield the weights after every game. All compiling comes before the first."""
+    """Yield the weights after every game. Everything is compiled before the first yield."""
     side, rng = _side(board), np.random.default_rng(seed)
     game = pyspiel.load_game("y", {"board_size": side})
     sizes = (3, side, side), side * side, options.width, options.depth
@@ -106,7 +107,10 @@ def train(board: Board, options: Options, seed: int) -> Iterator[Any]:
 def evaluate(
     board: Board, options: Options, weights: Any, stones: np.ndarray, colours: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the logits and values of positions whose `stones` are 1 for the mover, -1 and 0."""
+    """Return the logits and values of a batch of positions.
+
+    `stones` holds 1 for the stones of the player to move, -1 for the opponent's and 0 for no stone.
+    """
     side = _side(board)
     actions = [x + y * side for y in range(side) for x in range(side - y)]
     planes = np.zeros((len(stones), 3, side * side), np.float32)

@@ -1,4 +1,4 @@
-"""Play any PLAYER against OpenSpiel's C++ MCTS bot, on a triangle or a Hex board.
+"""Play any ytrain player against OpenSpiel's C++ MCTS bot, on a triangle or a Hex board.
 
 python benchmarks/openspiel_match.py ginny:16 --board triangle:13 --simulations 10000 --pairs 30
 python benchmarks/openspiel_match.py rollout:0.05s --board triangle:9 --seconds 0.05
@@ -27,7 +27,10 @@ thinking: dict[str, list[float]] = defaultdict(list)
 
 
 class OpenSpielBot(OneAtATime):
-    """This player is UCT with one random rollout a leaf and a solver, as in OpenSpiel's example."""
+    """This player uses OpenSpiel's UCT search, set up as in OpenSpiel's own example.
+
+    It plays one random rollout from each leaf, and backs up proven wins and losses.
+    """
 
     def __init__(self, simulations: int, seconds: float | None, seed: int) -> None:
         self._simulations, self._seconds, self._seed = simulations, seconds, seed % 2**30

@@ -1,7 +1,8 @@
-"""A peer for peers.py: Gumbel AlphaZero on Hex, from pgx's rules, mctx's search and a ResNet.
+"""Train Gumbel AlphaZero on Hex, for peers.py to compare with ytrain.
 
-It has the usual improvements that need no knowledge of the game: a growing replay window, averaged
-weights, a value target that blends in later searches, and the board's symmetries.
+It is built from pgx's rules, mctx's search and a ResNet. It has the usual improvements that need no
+knowledge of the game: a growing replay window, averaged weights, a value target that blends the
+game's result with the values from later searches, and training on the board's symmetries.
 """
 
 from collections import deque
@@ -22,8 +23,9 @@ from ytrain.boards import Board
 from ytrain.rules import WHITE
 
 FAMILY = "hex"
-_GAMES = 64  # played at once
-_LEAST_WINDOW, _WINDOW_SHARE = 2000, 0.25  # the window grows by this share of all positions
+_GAMES = 64  # the number of games that are played at once
+# The replay window holds up to `_LEAST_WINDOW` positions, plus this share of all those played.
+_LEAST_WINDOW, _WINDOW_SHARE = 2000, 0.25
 _MOST_WINDOW = 200_000
 
 
@@ -41,7 +43,7 @@ class Options:
 
 
 class ResNet(nn.Module):
-    """Reads boards that hold 1 for the mover's stones and -1 for the opponent's.
+    """This network reads boards that hold 1 for the mover's stones and -1 for the opponent's.
 
     The boards are turned so that the mover joins the top to the bottom.
     """
@@ -79,7 +81,10 @@ def _grids(states: GameState, size: int) -> jax.Array:
 
 
 def _openings(size: int, key: jax.Array) -> GameState:
-    """Return games with one random stone. pgx's own start has 11 × 11 cells whatever the size."""
+    """Return new games that each have one random stone.
+
+    The empty board is built here, because pgx's own has 11 × 11 cells whatever the game's size.
+    """
     empty = GameState(board=jnp.zeros(size * size, jnp.int32))
     moves = jax.random.randint(key, (_GAMES,), 0, size * size)
     return jax.vmap(Game(size).step, (None, 0))(empty, moves)
@@ -166,14 +171,16 @@ def _examples(game: list[Any], value_lambda: float) -> Iterator[tuple[Any, Any, 
 
 
 def train(board: Board, options: Options, seed: int) -> Iterator[Any]:
-    """Yield the averaged weights again and again. All compiling comes before the first."""
+    """Train for ever, yielding the averaged weights. Everything compiles before the first yield."""
     size, key, rng = round(board.num_cells**0.5), jax.random.key(seed), np.random.default_rng(seed)
     states = _openings(size, key)
     weights = ResNet(options.width, options.blocks).init(key, _grids(states, size))
     state = weights, weights, _optimiser(options).init(weights)
     shape = options.batch, size, size
     blank = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape[0], np.float32)
-    for _ in range(2):  # the second call takes what the first returns, which may compile again
+    # Each function is called again on its own results, since their types may differ from those of
+    # the first arguments and make JAX compile it again.
+    for _ in range(2):
         trial = _learn(options, _learn(options, state, blank, 1.0), blank, 1.0)
         states, key, _ = jax.block_until_ready(_play(options, size, trial[1], states, key))
     states = _openings(size, key)
@@ -194,7 +201,7 @@ def train(board: Board, options: Options, seed: int) -> Iterator[Any]:
         while positions > _LEAST_WINDOW / 2 and steps * options.batch < options.reuse * positions:
             picks = [window[i] for i in rng.integers(len(window), size=options.batch)]
             boards, policies, values = map(np.stack, zip(*picks, strict=True))
-            for grids in (boards, policies):  # half of the batch gets a half turn
+            for grids in (boards, policies):  # half of the batch is rotated by 180 degrees
                 grids[::2] = grids[::2, ::-1, ::-1]
             state = _learn(options, state, (boards, policies, values), 1 / min(1 + steps / 30, 200))
             steps += 1
@@ -206,6 +213,9 @@ _jitted_outputs = jax.jit(_network_outputs, static_argnums=0)
 def evaluate(
     board: Board, options: Options, weights: Any, stones: np.ndarray, colours: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the logits and values of positions whose `stones` are 1 for the mover, -1 and 0."""
+    """Return the logits and values of a batch of positions.
+
+    `stones` holds 1 for the stones of the player to move, -1 for the opponent's and 0 for no stone.
+    """
     grids = stones.reshape(len(stones), round(board.num_cells**0.5), -1)
     return jax.device_get(_jitted_outputs(options, weights, grids, colours))

@@ -1,12 +1,13 @@
-"""How much of the default run's speed each kind of experiment keeps.
+"""Measure how fast training runs with each kind of plug-in or option, against the default run.
 
 python benchmarks/plugins.py [--against CHECKOUT] [--steps 150] [--seeds 2] [--only NAME ...]
 
-Each variant trains from nothing in a process that has one core, on boards that are fully grown from
-the start. All take the same number of steps, so that they do the same work. The figure is the
-positions stored for each second of CPU time. A seed's variants take turns of a few steps on the
-same core, so that a busy moment costs them alike. `--against` adds the default run of another
-checkout of ytrain. This script needs Linux.
+Each variant trains from random weights in a process that has one core. The curriculum is skipped,
+so the largest boards are in use from the start. All variants take the same number of steps, so that
+they do the same work. Speed is measured in self-play positions stored for each second of CPU time.
+For each seed, the variants take turns of a few steps on the same core, so that other load on the
+machine slows them all alike. `--against` adds the default run of another checkout of ytrain. This
+script needs Linux.
 """
 
 import argparse
@@ -63,7 +64,7 @@ Work = dict[str, np.ndarray]  # each variant's positions stored and CPU seconds
 
 @ytrain.register_network("own_heads")
 class OwnHeads(nn.Module):
-    """This design has the default run's blocks, between an embedding and heads in plain Flax."""
+    """This network has the default run's blocks, but its embedding and heads are plain Flax."""
 
     @nn.compact
     def __call__(self, graph: ytrain.Graph) -> dict[str, jax.Array]:

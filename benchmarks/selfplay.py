@@ -42,7 +42,10 @@ ROUNDS, SLICE_SECONDS = 8, 0.3
 
 
 class TimedEvaluator(Evaluator):
-    """This wrapper times an evaluator, and counts only the cells that a search asked for."""
+    """This wrapper times an evaluator, and counts the cells that it evaluates.
+
+    A batch may hold positions that need no evaluation, and their cells are not counted.
+    """
 
     def __init__(self, architecture: Architecture, weights: Weights, precision: Precision) -> None:
         super().__init__(architecture)
@@ -119,7 +122,7 @@ def main() -> None:
     seconds, calls = take_turns(jobs)
 
     # BLAS may not know a new CPU's widest instructions, so the peak is the faster of BLAS and the
-    # kernel's own matrix product.
+    # matrix product in ytrain's own CPU kernel.
     products = {"blas": len(square) ** 3, "tiles": len(tall) * small.size}
     peak = max(2 * count * calls[name] / seconds[name] for name, count in products.items())
     print(f"Network {shape.width}x{shape.depth}, {config.search.simulations} simulations")

@@ -1,4 +1,4 @@
-"""Score a model on positions whose answers are known. They are never used for training.
+"""Score a model on positions whose answers are known. Training never uses these positions.
 
 python benchmarks/solved.py FOLDER [MODEL]
 

@@ -3,7 +3,7 @@
 python benchmarks/solver.py FOLDER [BOARD ...] [--threads N] [--seconds N]
 
 FOLDER holds the public test files: first-moves.tsv and y-solved/. With no BOARD, it solves every
-position of y-solved. With some, it decides all their first moves.
+position of y-solved. Otherwise it works out which first moves win on each BOARD.
 """
 
 import argparse

@@ -18,8 +18,8 @@ _CHECKSUM = re.compile(rb"\(*;FF\[4\]YC\[([0-9a-f]{8})\]")
 def annotated_sgf(review: Review) -> str:
     """Return the game as SGF, with Ginny's comments and variations and a checksum."""
     remarks = {0: _summary(review), **{move.number: text.outcome(move) for move in review.moves}}
-    # Advice on the last position goes in a comment, as a variation there would extend the main
-    # line.
+    # Advice on the last position goes in a comment. No move follows that position, so SGF would
+    # read a variation there as more moves of the game itself.
     if review.end.line:
         remarks[len(review.moves)] += f" {text.advice(review.end)}"
     signature = SIGNATURE.format(review.simulations)

@@ -1,6 +1,6 @@
 """This module gathers statistics on games, players and openings over a collection of reviews.
 
-Only one row of the table is kept for each game, so a large collection takes little memory.
+Only a short summary (a `GameRow`) is kept for each game, so a large collection takes little memory.
 """
 
 from collections import Counter
@@ -108,7 +108,7 @@ class GameRow:
     winner: int | None
     moves: int
     accuracies: tuple[float | None, float | None]
-    lost_by: tuple[int, str] | None  # the last losing move's number and name
+    lost_by: tuple[int, str] | None  # the number and name of the last move blamed for the loss
     report: str | None  # the URL of the game's own report, relative to the collection's page
 
 

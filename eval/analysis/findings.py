@@ -48,7 +48,10 @@ class ReviewedMove:
 
     @property
     def win_rate(self) -> float:
-        """Return the player's win rate after the move. After swap-sides, their colour changes."""
+        """Return the player's win rate after the move.
+
+        The move "swap-sides" exchanges the players' colours, so the new colour's rate is used.
+        """
         return self.after.win_rate(self.colour ^ (self.name == "swap-sides"))
 
     @property
@@ -125,17 +128,21 @@ class Review:
 
     @property
     def loser(self) -> int | None:
-        """Return the colour that lost or, without a result, is clearly losing; otherwise None."""
+        """Return the colour that lost.
+
+        In a game that has no result, return the colour that is clearly losing, or None.
+        """
         if self.record.winner is not None:
             return 1 - self.record.winner
         return next((colour for colour in (0, 1) if self.end.win_rate(colour) < LOST), None)
 
     @cached_property
     def losing_moves(self) -> tuple[ReviewedMove, ...]:
-        """Return the loser's mistakes since a move of theirs last left them at 50% or better.
+        """Return the moves that lost the game.
 
-        If there are none, the result is their costliest move in that time, provided that it cost at
-        least `DOUBT`.
+        These are the mistakes that the loser made after their last move that left them a win rate
+        of 50% or better. If there are none, the result is their costliest move in that part of the
+        game, provided that it cost at least `DOUBT`.
         """
         behind: list[ReviewedMove] = []
         for move in self.moves_of(self.loser):

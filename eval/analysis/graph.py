@@ -47,7 +47,7 @@ def graph_svg(review: Review, shown: int | None = None) -> str:
 
 
 def _with_controls(svg: str, review: Review, shown: int) -> str:
-    """Give the named shapes the attributes that the report's script looks for."""
+    """Give the cursors and clickable areas the attributes that the report's script looks for."""
     root = ElementTree.fromstring(svg)
     root.set("class", "graph")
     tips = ["Start", *(f"{m.number}. {colour_name(m.colour)} {m.name}" for m in review.moves)]

@@ -27,7 +27,7 @@ _KINDS = {".html": "html", ".htm": "html", ".json": "json", ".sgf": "sgf"}
 def out_path(out: str) -> Path:
     """Return the file that `out=` names, and refuse one that would replace the user's games.
 
-    The command calls this at the start, so that a long search is not wasted.
+    The command calls this before it searches, so that a bad name does not waste a long search.
     """
     path = user_path(out)
     if path.is_dir() or not path.suffix:

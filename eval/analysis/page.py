@@ -14,7 +14,9 @@ def review_html(review: Review, index: str | None = None) -> str:
 
     If the game belongs to a collection, `index` is the URL of the collection's page.
     """
-    shown = 2 * len(review.moves) or 1  # A puzzle has no moves, and opens on Ginny's answer.
+    # The page opens on the frame after the last move (see pictures.py). If the record has no moves,
+    # as in a puzzle, it opens on frame 1, which shows the moves that Ginny recommends.
+    shown = 2 * len(review.moves) or 1
     pictures = {"board": board_svg(review, shown), "graph": graph_svg(review, shown)}
     return render(
         "review.html",

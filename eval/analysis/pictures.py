@@ -1,8 +1,9 @@
 """This module draws a reviewed game as one SVG picture that holds every moment of it.
 
 The report steps through frames. Frame 2n is the position after move n, and frame 2n + 1 shows
-Ginny's line in place of move n + 1. Each shape is tagged with the first and the last frame in which
-it appears, and the report's script hides it in the others.
+Ginny's line from that position: the move that she recommends, and the play expected after it. Each
+shape is tagged with the first and the last frame in which it appears, and the report's script hides
+it in the others.
 """
 
 from collections.abc import Iterator
@@ -67,5 +68,5 @@ def _line(drawing: Drawing, opinion: Opinion) -> Iterator[str]:
 
 
 def _cell(opinion: Opinion, move: int) -> int:
-    """Return the cell on which to draw a move. A swap is drawn on the stone that it takes."""
+    """Return the cell on which to draw a move. A swap is drawn on the first stone played."""
     return (*opinion.position.moves, *opinion.line)[0] if move == SWAP else move

@@ -19,7 +19,8 @@ from ytrain.rules import BLACK, EMPTY, Position
 
 _GAMES_TOGETHER = 8
 _POSITIONS_TOGETHER = 128
-# This limits simulations times cells over all the trees that grow at once, to 128 MB of priors.
+# Each simulation adds a node to a search tree, and the node stores a prior for every cell. This is
+# the most priors that the trees of one batch may hold in all, and that many take 128 MB.
 _TREE_CELLS = 2**25
 
 
@@ -49,7 +50,8 @@ def review_game(
         simulations: The number of simulations for each position. 0 uses the network alone.
         swap: Whether the pie rule held, for a record that does not show it. None follows the
             record.
-        seed: The seed of Ginny's choice among fair first moves under the pie rule.
+        seed: The seed of Ginny's random choice of a first move under the pie rule. She chooses
+            among the moves that leave the game about even.
         on_move: A function that is called as the search goes on, with the number of moves done.
 
     Returns:
@@ -71,7 +73,7 @@ def review_game(
 
 
 class Reviewer:
-    """A reviewer searches a few games side by side, and forgets them before it takes more."""
+    """A reviewer searches a few games at a time, and keeps no searches from earlier games."""
 
     def __init__(
         self,
@@ -89,8 +91,9 @@ class Reviewer:
     def review(self, records: Iterable[Record]) -> Iterator[Review]:
         """Yield a review of each record, in order.
 
-        Every position of a game is searched first. Then, wherever a move's win rate fell, the
-        position after its best alternative (its rival) is searched too, to find the move's cost.
+        Every position of a game is searched first. Then, for each move that lowered its player's
+        win rate, the position after the best alternative (the move's rival) is searched too.
+        Comparing the two positions gives the move's cost.
         """
         records = iter(records)
         while games := list(itertools.islice(records, _GAMES_TOGETHER)):
@@ -136,7 +139,8 @@ class Reviewer:
         ruled = {position: self._with_pie(position) for position in positions}
         for position in positions:
             if ruled[position].opens_under_pie_rule:
-                # The choice is random, and must not depend on the games that came before.
+                # A first move under the pie rule is chosen at random. A freshly seeded player makes
+                # that choice independent of the games that came before.
                 opener = Ginny(self._ginny.model, self._ginny.simulations, seed=self._seed)
                 self._found[position] = opener.analyse(ruled.pop(position))
         self._found.update(zip(ruled, self._ginny.analyse_many([*ruled.values()]), strict=True))
@@ -167,7 +171,7 @@ class Reviewer:
         return ReviewedMove(number, move.colour, move.name, before, after, 0.0, move.comment)
 
     def _rival(self, move: ReviewedMove) -> Position | None:
-        """Return the position after the best alternative to a move whose win rate fell.
+        """Return the position after the best alternative to a move that lowered the win rate.
 
         The alternative is Ginny's choice or, if that was played, her second choice. The result is
         None if the fall was less than `DOUBT`, or if there was no other move.
@@ -185,8 +189,9 @@ class Reviewer:
     def _judged(self, move: ReviewedMove, rival: Position | None) -> ReviewedMove:
         """Return the move with its cost, and with the rival's line if the rival does better.
 
-        A fall in the win rate may only mean that the search has seen one move further. So a move is
-        blamed only as far as its best rival does better under the same search.
+        The search after a move sees one move further than the search before it, so the win rate can
+        fall even after the best move. The cost is therefore the amount by which the rival's win
+        rate exceeds the move's, when the positions after both are searched.
         """
         if rival is None:
             return move

@@ -16,7 +16,9 @@ from ytrain.rules import COLOUR_NAMES
 from ytrain.system.files import files_under, user_path
 from ytrain.system.process import say
 
-_MOST_COUNTED = 1000  # the most games that are counted for the note that a file holds several
+# When only the first game of a file is reviewed, a note says how many games the file holds. The
+# count stops at this limit.
+_MOST_COUNTED = 1000
 
 
 @dataclass(frozen=True)

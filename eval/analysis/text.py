@@ -6,7 +6,9 @@ from ytrain.eval.analysis.findings import Opinion, Review, ReviewedMove
 from ytrain.eval.analysis.grades import DOUBT
 from ytrain.rules import COLOUR_NAMES
 
-LINE_MOVES = 8  # the number of moves of Ginny's line that are shown; the JSON has them all
+# Ginny's line is the move that she recommends and the play expected after it. This many of its
+# moves are shown, but the JSON has them all.
+LINE_MOVES = 8
 
 _BAR = 20
 _ENDINGS = {"resign": " by resignation", "time": " on time", "forfeit": " by forfeit", None: ""}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ytrain.errors import YtrainError
 from ytrain.eval.gtp.protocol import parse_number
 
-_RESERVE = 0.15  # the seconds that are kept back for the controller's delays
+_RESERVE = 0.15  # the seconds kept back for delays in the program that sends the commands
 _SAFETY = 0.9
 _FEWEST_MOVES_LEFT = 8
 _EMPTY_CELLS_PER_MOVE = 4  # Games end with about half the board empty, and turns alternate.
@@ -23,13 +23,15 @@ class Clock:
     period: float = 0.0
     period_stones: int = 0
     stones_left: int = 0  # the stones still to play in the current period, or 0 in main time
-    byoyomi: bool = False  # whether overtime is byo-yomi, whose spare periods are never spent
+    # This says whether overtime is byo-yomi. Each move is then budgeted to fit in one period, so
+    # the number of periods is not kept.
+    byoyomi: bool = False
 
     def told(self, left: float, stones: int) -> "Clock":
         """Return the clock as the `time_left` command reports it.
 
-        Under byo-yomi that command counts periods in place of stones, and a period is for one
-        stone.
+        Under byo-yomi, that command's `stones` is the number of periods left. Each period is for
+        one stone, so any positive number means that one stone is left to play in this period.
         """
         return replace(self, left=left, stones_left=min(stones, 1) if self.byoyomi else stones)
 

@@ -19,7 +19,8 @@ def run(arguments: list[str]) -> None:
     stdout = result_stream().fileno()
     with os.fdopen(os.dup(stdout), "w", encoding="utf-8", newline="\n") as output:
         os.dup2(sys.stderr.fileno(), stdout)
-        # Python aborts at exit if a thread is still reading `sys.stdin` itself.
+        # The reading thread gets a duplicate of standard input, because Python aborts at exit if a
+        # thread is still reading `sys.stdin` itself.
         requests = Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb"))
         answers = _answers(GtpEngine(options, requests.interrupted), requests)
         if options.json:

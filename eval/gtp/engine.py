@@ -52,8 +52,9 @@ class GtpEngine:
         self._time_settings: Clock | None = None
         self._clocks: dict[int, Clock] = {}
         self._set_board(options.board)
-        # Giving Ginny any time limit, even an infinite one, lets the network compute in integers.
-        # That is faster, which pays once a clock is set.
+        # Giving Ginny any time limit, even an infinite one, lets the network compute in integers,
+        # which is faster but slightly less exact. Unless `sims` is given, she gets an infinite
+        # limit now, so that she has that speed if the controller sets a clock later.
         clock = math.inf if options.sims is None else None
         self._ginny = Ginny(options.model, seconds=clock, seed=options.seed)
         self._interrupted = interrupted
@@ -144,7 +145,7 @@ class GtpEngine:
     def _loadsgf(self, text: str) -> None:
         path, _, last = text.rpartition(" ")
         path, moves = (path, int(last) - 1) if path and last.isdecimal() else (text, MAX_NUMBER)
-        # HexGui saves a game of Y as if it were Hex.
+        # HexGui saves a game of Y as if it were Hex, so its files are read on the current board.
         record = read_record(path, self._game.board if self._options.cells == "hexgui" else None)
         self._fresh_board = None
         self._start(record.board)
@@ -234,7 +235,8 @@ class GtpEngine:
         return " ".join(map(self._game.name, line))
 
     def _solve(self, seconds: str = _SOLVE_SECONDS) -> str:
-        from ytrain.solver import Solver  # Most games never need the solver's compiled code.
+        # This import is delayed because most games never need the solver's compiled code.
+        from ytrain.solver import Solver
 
         limit, solver = parse_number(seconds), Solver(self._game.board, self._ginny.model)
         solver.watch = lambda decided: not self._interrupted()
@@ -256,7 +258,8 @@ class GtpEngine:
 
     def _analyse(self, colour: str | None) -> Analysis:
         position = self._position(colour)
-        # The search for a fair first move would leave nothing to show on the board.
+        # Under the pie rule, the search for a first move looks for an even game and not for a win.
+        # The rule is turned off for that move, so that the usual visits and win rates are shown.
         return self._search(position if position.moves else replace(position, pie=False))
 
     def _search(self, position: Position, seconds: float = math.inf) -> Analysis:

@@ -1,6 +1,6 @@
-"""This module holds a game as a GTP controller sees it, which is looser than the rules.
+"""This module holds a game as a GTP controller (the program that sends the commands) sees it.
 
-Either colour may move at any time, and every move can be undone.
+GTP allows more than the rules do: either colour may move at any time, and every move can be undone.
 """
 
 from dataclasses import replace
@@ -71,7 +71,7 @@ class GtpGame:
         else:
             try:
                 builder.place(colour, self.names.index(name))
-            except YtrainError:  # That error would not use the controller's name for the cell.
+            except YtrainError:  # The builder's message uses ytrain's own name for the cell.
                 raise YtrainError(f"cell {name} is taken") from None
         self._history.append(
             _HistoryEntry(builder.position, next(iter(builder.moves), None), conceded_to)
@@ -129,7 +129,7 @@ class GtpGame:
             letters[column] = None
             rows.setdefault(int(name[len(column) :]), []).append("XO."[stone])
         lengths = list(map(len, rows.values()))
-        upright = lengths[0] < lengths[-1]  # HexGui's triangle stands on its base.
+        upright = lengths[0] < lengths[-1]  # HexGui puts a triangle's longest row last.
         lines = [
             f"{' ' * (len(rows) - 1 - down if upright else down)}{row:2}  {' '.join(marks)}"
             for down, (row, marks) in enumerate(rows.items())

@@ -15,7 +15,8 @@ def game_id(game: GtpGame) -> str:
 def board_size(game: GtpGame) -> str:
     """Return the board's size, followed by "hex" if GoGui should draw it as hexagons.
 
-    GoGui's grid of hexagons fits only GoGui's own names for the cells.
+    The word is added only with `cells=gogui`, because GoGui's grid of hexagons needs the cells to
+    be named in GoGui's way.
     """
     columns, rows = _shape(game)
     size = str(columns) if columns == rows else f"{columns} {rows}"
@@ -34,7 +35,7 @@ def board(game: GtpGame) -> str:
 def legal_moves(game: GtpGame) -> str:
     """Return the legal moves. An empty reply tells GoGui that the game is over.
 
-    GoGui looks for its own names for the cells in capitals.
+    With `cells=gogui` the names are in capitals, as GoGui expects.
     """
     names = " ".join(map(game.name, game.position.legal)) if game.winner is None else ""
     return names.upper() if game.cells == "gogui" else names

@@ -13,8 +13,8 @@ _GO_LETTERS = "abcdefghjklmnopqrstuvwxyz"
 def cell_names(board: Board, style: Cells) -> tuple[str, ...]:
     """Return each cell's name in the given program's style.
 
-    HexGui's triangle stands on its base. GoGui has no column i, and counts rows upwards. A board
-    without rows and columns always keeps its own names.
+    HexGui puts a triangle's longest row last, whereas ytrain puts it first. GoGui has no column i,
+    and counts rows upwards. A board without rows and columns always keeps its own names.
     """
     if style == "ytrain" or board.shape is None:
         return board.cell_names

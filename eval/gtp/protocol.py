@@ -34,7 +34,11 @@ class Request:
 
 
 class Requests:
-    """This iterable reads requests ahead in a thread, so `# interrupt` is seen during a search."""
+    """This iterable yields the requests, which a thread reads ahead of time.
+
+    The thread can therefore see the line `# interrupt`, which asks a search to stop, while that
+    search is still running.
+    """
 
     def __init__(self, source: IO[bytes]) -> None:
         self._queue: queue.Queue[Request | None] = queue.Queue(_READ_AHEAD)
@@ -47,7 +51,7 @@ class Requests:
             yield request
 
     def interrupted(self) -> bool:
-        """Return whether an interrupt has arrived since the request that is being answered."""
+        """Return whether an interrupt arrived after the request that is now being answered."""
         return self._interrupted_through >= self._taken
 
     def _read(self, source: IO[bytes]) -> None:

@@ -10,7 +10,8 @@ from ytrain.rules import Position
 
 DEFAULT_SIMULATIONS = 1024
 _SHORTEST_SLICE = 0.25  # the fewest seconds of search between checks for an interrupt
-# The search for a fair first move cannot be interrupted, so this limit keeps it to a few seconds.
+# Under the pie rule, a separate search looks for a first move that leaves the game even. That
+# search cannot be interrupted, so this limit keeps it to a few seconds.
 _OPENING_SIMULATIONS = 10_000
 
 

@@ -23,14 +23,18 @@ _UNITS = {"minutes": "minutes", "cpu": "CPU seconds", "flops": "FLOPs", "positio
 
 @dataclass(frozen=True)
 class Group:
-    """A group holds runs that differ only in their seed. Its Elo is its gap to the baseline."""
+    """A group holds runs that differ only in their seed.
+
+    `elo` is the group's lead over the baseline, which is the group that all are compared with.
+    """
 
     options: dict[str, Any]
     runs: list[str]
     elo: float
     elo_low: float
     elo_high: float
-    curves: list[tuple[list[float], list[float]]]  # each run's compute and Elo against the anchor
+    # Each run has two lists: the compute spent on each of its saved models, and their ratings.
+    curves: list[tuple[list[float], list[float]]]
 
     @property
     def name(self) -> str:
@@ -57,7 +61,7 @@ class Comparison:
 
     groups: tuple[Group, ...]  # the groups, with the baseline first
     axis: Axis
-    at: float  # the compute at which they are compared, which is the most that every run has had
+    at: float  # the compute at which the groups are compared, which is the shortest run's total
 
     def table(self) -> list[list[str]]:
         baseline, *others = self.groups
@@ -92,9 +96,9 @@ def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
 
 
 def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: Axis) -> Comparison:
-    """Compare each group with the first, at the most compute that every run has had.
+    """Compare each group with the first, at the total compute of the shortest run.
 
-    A run's rating at that point is interpolated between its snapshots on either side.
+    A run's rating at that point is interpolated between its saved models on either side.
     """
     elo, covariance = common_scale(tallies, participants.anchor)
     players = {
@@ -126,7 +130,7 @@ def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: 
 def _has_option(options: dict[str, Any], word: str) -> bool:
     """Return whether the options hold the setting `word`, which is written `option=value`.
 
-    Numbers are compared by value, so that 0.00001 finds 1e-05.
+    Numbers are compared by value, so that 0.00001 matches 1e-05.
     """
     key, _, text = word.partition("=")
     with suppress(KeyError, ValueError):

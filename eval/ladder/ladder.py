@@ -27,7 +27,9 @@ from ytrain.system.files import user_path
 
 MAX_PAIRS = 100_000
 _GPU_BATCHES = 8  # a GPU gets this many times the usual pairs in a batch, to keep it busy
-_ROUND_PER_CORE = 3  # a round ends with its slowest batch, so each core gets several
+# Games are played in rounds, and a round lasts until its slowest batch ends. Each round has about
+# this many pairings for each core, so that a core that finishes early has more to play.
+_ROUND_PER_CORE = 3
 
 # The last two arguments are the number of pairs played so far, and the number expected in all.
 OnBatch = Callable[[Pairing, list[Pair], int, int], None]
@@ -57,18 +59,20 @@ def play_ladder(
     """Rate a run's snapshots and other players on one Elo scale, as `ytrain ladder` does.
 
     Args:
-        run: A run directory, or a sweep's folder, whose recipes are then compared.
+        run: A run directory, or a sweep's folder of runs. A sweep's runs are grouped by their
+            options, and the groups are compared.
         players: Further players, each a PLAYER such as "ginny:64" or an object with `choose`.
         board: One board or several. Each board gets its own ratings.
         runs: Several run directories to compare.
-        axis: The compute at which runs are compared: "minutes", "cpu", "flops" or "positions".
+        axis: The measure of compute for comparing runs: "minutes", "cpu", "flops" or "positions".
         baseline: A run's name or an "option=value", for the group that others are compared with.
         anchor: The player whose rating is 0. The default is "rollout:1000" if there is a run, and
             otherwise the first player.
         out: A folder for the games and the reports. Games that it holds are not played again.
         sims: The simulations for each move of a run's snapshots.
         snapshots: The most snapshots to take from each run.
-        pairs: The pairs of games for each player but the anchor. With 0, nothing is played.
+        pairs: The pairs of games that each player but the anchor adds to the total on each board.
+            With 0, nothing is played.
         minutes: The time after which play stops.
         openings: "balanced", "balanced:MODEL", "random", "none" or a file of openings.
         swap: Whether the games are played under the pie rule.
@@ -138,14 +142,17 @@ class _Contest:
         self._new_pairs = 0
 
     def play(self, cluster: str, deadline: float, on_batch: OnBatch | None) -> None:
-        """Play the missing games. The boards take turns, so that a cut-short ladder rates all."""
+        """Play the missing games.
+
+        The boards take turns, so that every board has some games if the ladder is cut short.
+        """
         each = budget(len(self._entrants), self._pairs)
         stored = [
             int(self._store.results(v, self._entrants).played.sum()) // 2 for v in self._conditions
         ]
         missing = sum(max(0, each - count) for count in stored)
         with ExitStack() as stack:
-            # Ray takes seconds to start, which a ladder with nothing missing can do without.
+            # Ray takes seconds to start, so it is started only if there are games to play.
             needed = any(self._round(starts, 1) for starts in self._conditions)
             arena = stack.enter_context(open_arena(cluster)) if needed else Arena()
             while needed:
@@ -162,11 +169,13 @@ class _Contest:
                             return
 
     def report(self, axis: Axis, groups: Groups) -> Ladder:
-        """Return the standings, with each version of the search that has games rated apart."""
+        """Return the standings. Games from different versions of the search are rated apart."""
         standings, earlier = [], []
         for starts in self._conditions:
             versions = [v for v in range(SEARCH_VERSION, 0, -1) if self._has_games(starts, v)]
-            if self._pairs or not versions:  # otherwise the newest stored games take first place
+            # The main standings are for the current version. But with `pairs=0` they are for the
+            # newest version that has stored games, if there is one.
+            if self._pairs or not versions:
                 versions = sorted({SEARCH_VERSION, *versions}, reverse=True)
             newest, *older = (self._standings(starts, v, axis, groups) for v in versions)
             standings.append(newest)

@@ -16,10 +16,10 @@ from ytrain.eval.ratings.bradley_terry import (
 
 PAIRS_AT_A_TIME = 4
 # A prior with a standard deviation of 5 logits, about 870 Elo, gives a finite strength to newcomers
-# and to players with clean sweeps.
+# and to players who have won, or lost, every game.
 _PRECISION = 1 / 5.0**2
-# A pairing's gain is scaled by this if a player has had its share of games and lost, or won, them
-# all.
+# A player is settled once it has played `pairs` pairs and has won, or lost, every game. More games
+# would say little about it, so the gain expected from any pairing with it is multiplied by this.
 _SETTLED_WEIGHT = 1e-3
 
 
@@ -38,12 +38,14 @@ def next_pairings(
 
     The choice is greedy. The ratings' covariance is approximated by the inverse of the information
     in the games so far. More games between two players are a rank-one update of that information,
-    so the Sherman-Morrison formula gives the fall in every variance. Each pairing chosen is the one
-    that cuts the ratings' variances by the greatest total share, measured both against the anchor
-    and against the mean of all players.
+    so the Sherman-Morrison formula gives the fall in every variance. Each fall is taken as a share
+    of its variance, and the pairing with the greatest sum of shares is chosen. Every rating counts
+    twice in that sum: once relative to the anchor (the player rated 0), and once relative to the
+    mean of all players.
 
-    That favours close opponents, and the weak links in a chain of players. Counting shares keeps a
-    hopeless player, whose variance stays huge, from taking all the games.
+    This favours close opponents, and pairings that join sets of players with few games between
+    them. Shares are used because a player who loses every game keeps a huge variance, and would get
+    all the games if the falls themselves were summed.
     """
     players, played = len(tallies), tallies.sum(2)
     free = np.arange(players) != anchor
@@ -56,8 +58,8 @@ def next_pairings(
     while len(chosen) < most:
         left = budget(players, pairs) - played.sum() // 2
         allowed = ~np.eye(players, dtype=bool)
-        # Every player is owed half of `pairs`, so a newcomer plays even if the others' stored games
-        # already exceed the budget.
+        # Every player must play at least half of `pairs`. A newcomer therefore plays even if the
+        # others' stored games already exceed the budget.
         owed = np.maximum(math.ceil(pairs / 2) - played.sum(1), 0)
         if owed.sum() >= left:
             allowed &= owed[:, None] > 0

@@ -104,9 +104,11 @@ def _by_player(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:
 
 
 def _mark(axes: "Axes", rating: Rating, place: float, colour: str, upright: bool) -> None:
-    """Draw a rating as a dot on its interval, or a bound as a triangle pointing to its open end.
+    """Draw a rating as a dot on a line that spans its interval.
 
-    Elo runs up the vertical axis if `upright` is set, and `place` is the other coordinate.
+    A rating that has only a lower or an upper bound is drawn as a triangle at that bound, pointing
+    to the side on which the rating lies. Elo runs up the vertical axis if `upright` is set, and
+    `place` is the other coordinate.
     """
 
     def draw(elos: list[float], marker: str, face: str) -> None:

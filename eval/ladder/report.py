@@ -37,9 +37,9 @@ class Ladder:
         boards: The standings on each board.
         openings: The kind of openings that the games started from.
         swap: Whether the games were played under the pie rule.
-        new_games: The number of games that this call played, and did not read from the store.
+        new_games: The number of games that this call played, not counting those stored earlier.
         complete: Whether every game that was asked for has been played.
-        aliases: For each name that stands for the same player as another, that other name.
+        aliases: A map from each duplicate name of a player to the name under which it is rated.
         earlier: The standings from stored games of earlier versions of the search.
     """
 
@@ -52,11 +52,14 @@ class Ladder:
     earlier: tuple[Standings, ...]
 
     def ratings(self, board: str | None = None) -> tuple[Rating, ...]:
-        """Return the ratings, strongest first, on this board or else on the ladder's first."""
+        """Return the ratings, strongest first, on this board or by default on the first board."""
         return self._on(board).ratings
 
     def groups(self, board: str | None = None) -> tuple[Group, ...]:
-        """Return each recipe's gap to the baseline, which comes first. A single run has none."""
+        """Return the groups of runs that share their options, with the baseline group first.
+
+        Each holds its Elo gap to the baseline. A ladder with fewer than two runs has no groups.
+        """
         comparison = self._on(board).comparison
         return comparison.groups if comparison else ()
 
@@ -94,7 +97,7 @@ class Ladder:
         same = [
             f"{name} is the same player as {kept}."
             for name, kept in self.aliases.items()
-            if not name.endswith("/step-0")  # runs with one seed are meant to start alike
+            if not name.endswith("/step-0")  # runs with the same seed start with the same weights
         ]
         early = [] if self.complete else ["This ladder stopped early; run it again to finish it."]
         return same + early

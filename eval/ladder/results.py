@@ -10,7 +10,10 @@ from ytrain.eval.ratings.bradley_terry import Tallies
 
 
 class Results:
-    """These are the totals of the pairs among some entrants, stored under the given identities."""
+    """These are the totals of the stored pairs of games among some players (the entrants).
+
+    `identities` gives the key under which each entrant's games are stored.
+    """
 
     def __init__(self, entrants: Sequence[Entrant], identities: Sequence[str]) -> None:
         self._entrants, count = entrants, len(entrants)
@@ -36,6 +39,6 @@ class Results:
         self.forfeits[seats[1]] += by_b
 
     def _is_forgiven(self, seats: tuple[int, int], number: int, game: dict[str, str]) -> bool:
-        """Return whether a game was lost to a time-out that has since been raised."""
+        """Return whether a GTP engine lost this game under a shorter time-out than it now has."""
         engine = self._entrants[seats[(number + (game["winner"] == "black")) % 2]].engine
         return bool(game["forfeit"] and engine and engine.is_given_longer(game["forfeit"]))

@@ -59,7 +59,7 @@ def _model_files(folder: Path) -> list[Path]:
 
 
 def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]:
-    """Read each run with up to `most` of its models, which will play at `simulations`."""
+    """Read each run with up to `most` of its models, which get `simulations` for each move."""
     runs, whole = [], [folder.resolve() for folder in folders]
     for folder in whole:
         name = os.path.relpath(folder, os.path.commonpath([other.parent for other in whole]))
@@ -100,7 +100,7 @@ def _training(model: Model, folder: Path) -> dict[str, float]:
 
 
 def _recipe(folder: Path) -> dict[str, Any]:
-    """Return the options that define a run's recipe, by their dotted keys."""
+    """Return a run's options by dotted key, without those that do not tell groups of runs apart."""
     options = flatten(read_config(folder / "config.yaml"))
     return {key: value for key, value in options if not key.startswith(_NOT_THE_RECIPE)}
 
@@ -111,8 +111,9 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
     Each group comes with its values of the options that tell the groups apart.
     """
     keys = dict.fromkeys(key for run in runs for key in run.options)
-    # An option that an older run lacks does not count as a difference. A missing free-form key,
-    # such as an extra loss, does count.
+    # A run may lack an option because an older ytrain trained it, and that is no difference. But
+    # some keys, such as an extra loss, exist only if the user adds them. Lacking one of those
+    # free-form keys does count as a difference.
     differing = [
         key
         for key in keys
@@ -134,7 +135,7 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
 
 
 def _is_free_form(key: str) -> bool:
-    """Return whether a run may lack this key because of its recipe, and not because of its age."""
+    """Return whether a run that lacks this key was set up differently, and is not merely older."""
     sections = ("options.", "outputs.", "losses.", "shares.")
     return key == "run" or any(section in key for section in sections)
 

@@ -22,7 +22,7 @@ _COLUMNS = ("Player", "Minutes", "Elo", "95% interval", "Beats next", "Won")
 
 @dataclass(frozen=True)
 class Rating:
-    """A rating is one player's result on one board, in Elo against the anchor.
+    """A rating is one player's result on one board, in Elo against the anchor (rated 0).
 
     Attributes:
         player: The player's name.
@@ -44,18 +44,18 @@ class Rating:
 
     player: str
     identity: str
-    minutes: float | None  # of training, for a model
+    minutes: float | None
     step: int | None
     status: Status
     elo: float
     elo_low: float
     elo_high: float
-    beats_next: float | None  # the confidence that it is stronger than the next in the table
+    beats_next: float | None
     wins: int
     games: int
     forfeits: int
-    run: str | None = None  # of which it is a snapshot
-    compute: float | None = None  # of training, by the ladder's axis
+    run: str | None = None
+    compute: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
@@ -90,7 +90,7 @@ class Standings:
     board: str
     ratings: tuple[Rating, ...]  # the players' ratings, strongest first
     wins: list[list[int]]  # the games that each player won against each other, in the same order
-    repeats: int = 0  # the number of pairs left out because they repeated another move for move
+    repeats: int = 0  # the number of pairs left out as exact repeats of an earlier pair
     axis: Axis = "minutes"
     comparison: Comparison | None = None  # the comparison of the runs, if there are several
     search_version: int = SEARCH_VERSION  # the version of the search that the models played with
@@ -115,7 +115,11 @@ class Standings:
         ]
 
         def rank(i: int) -> tuple[float, ...]:
-            """Return a sort key that orders groups by their bounds, and their members by Elo."""
+            """Return a player's sort key, which keeps the players of one group together.
+
+            A group is a set of players whose ratings relative to each other are finite. Groups are
+            ordered by their bounds against the anchor, and a group's members by their Elo.
+            """
             mates = fitted.group == fitted.group[i]
             tier = {
                 "lower bound": (0, -fitted.low[mates].max()),

@@ -43,7 +43,10 @@ class Store:
         self._results: dict[tuple[str, ...], Results] = {}
 
     def next_number(self, starts: Openings) -> int:
-        """Return an unused pair number. Its fresh opening keeps the pairs independent."""
+        """Return an unused number for a pair of games.
+
+        The number picks the pair's opening, so using each number once keeps pairs independent.
+        """
         query = "SELECT coalesce(max(number) + 1, 0) FROM pairs WHERE conditions = ?"
         return self._database.execute(query, [_conditions(starts)]).fetchone()[0]
 
@@ -51,7 +54,8 @@ class Store:
         a, b, starts = batch.a, batch.b, batch.openings
         with self._database:
             for pair in pairs:
-                # In this list 0 stands for player a, who is Black in the first game.
+                # This lists who lost each forfeited game, as 0 for player a and 1 for player b.
+                # Player a is Black in the first game.
                 losers = [
                     (game.winner + 1 + i) % 2 for i, game in enumerate(pair.games) if game.forfeit
                 ]
@@ -67,7 +71,7 @@ class Store:
     def results(
         self, starts: Openings, entrants: Sequence[Entrant], search_version: int = SEARCH_VERSION
     ) -> Results:
-        """Return the results among these entrants, as they played with a version of the search.
+        """Return the results among these entrants, from games with this version of the search.
 
         Each stored pair is read only once, however often this is called.
         """

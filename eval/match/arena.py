@@ -67,9 +67,10 @@ def open_arena(cluster: str) -> Iterator[Arena]:
 
 
 def batches_of(a: Entrant, b: Entrant, openings: Openings, numbers: range) -> Iterator[Pairing]:
-    """Split the pairs with these numbers into batches.
+    """Split the pairs of games that have these numbers into batches.
 
-    The split does not depend on the arena, so the same games are played in one process as on Ray.
+    Each batch seeds its players' random choices. The split does not depend on the arena, so the
+    same games are played in one process as on Ray.
     """
     size = _PAIRS_IN_BATCH[players_device()] if a.batched and b.batched else 1
     for first in range(0, len(numbers), size):

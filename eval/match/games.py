@@ -1,4 +1,7 @@
-"""This module plays pairs of games. A batch is plain data, so it can be sent to a Ray worker."""
+"""This module plays pairs of games in batches.
+
+A batch (a `Pairing`) is plain data, so it can be sent to a Ray worker.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -36,8 +36,8 @@ class Match:
         board: The name of the board.
         wins: The number of games that `a` won.
         games: The number of games played.
-        elo: The estimated Elo of `a` minus that of `b`. A clean sweep counts as if half a game had
-            gone the other way.
+        elo: The estimated Elo of `a` minus that of `b`. If one player won every game, the
+            estimate is made as if the other had won half a game.
         elo_low: The lower end of the 95% interval, which is -inf if `a` lost every game.
         elo_high: The upper end of the 95% interval, which is inf if `a` won every game.
         sprt: The sequential test that may stop the match early, or None.
@@ -203,11 +203,13 @@ def play_match(
         board: A `Board`, or a board's name or file. A Mudcrack name without a seed, such as
             "mudcrack:120", gives each pair a fresh board.
         pairs: The number of pairs to play, from 1 to 1,000,000.
-        openings: Where each pair starts: "balanced" (random stones that rollouts find even),
-            "balanced:MODEL" (the same, judged by a model), "random" (one random stone), "none" (the
-            empty board), or the path of a file of openings.
+        openings: Where each pair starts: "balanced" (random stones that leave the game even, as
+            judged by a search with random rollouts), "balanced:MODEL" (the same, judged by a
+            model), "random" (one random stone), "none" (the empty board), or the path of a file of
+            openings.
         swap: Whether to play under the pie rule.
-        seed: The seed of the openings, fresh boards and named players' random choices.
+        seed: The seed of the openings, of fresh boards, and of the random choices of any player
+            that is given by name.
         cluster: Where to play: "inline" (this process), "local" (every core, through Ray) or a Ray
             address.
         sprt: A sequential test that stops the match early once it accepts a hypothesis.

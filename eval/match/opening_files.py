@@ -49,7 +49,7 @@ def _is_from_empty(position: Position) -> bool:
 
 
 def _entries(path: str, board: Board) -> Iterator[tuple[str, Callable[[], Record | None]]]:
-    """Yield each opening's place in the file, for errors, and a function that parses it."""
+    """Yield each opening's place in the file (for error messages) and a function to parse it."""
     text = read_text(path, "file of openings", MAX_BYTES)
     if sgf_syntax.find_game(text) is not None or any(move_lists.links(text)):
         for number, game in enumerate(stored_games(path, board), 1):

@@ -38,7 +38,8 @@ _FEWEST_CELLS = 15  # On smaller boards three stones settle the game, so only on
 class Openings:
     """These are the openings of a match or a ladder, with one for each pair's number."""
 
-    # A string is a board's name without its seed, and gives each pair a fresh Mudcrack board.
+    # A string names a kind of random board without a seed, such as "mudcrack:120". Each pair then
+    # gets a fresh board of that kind.
     board: Board | str
     kind: str = "balanced"
     swap: bool = False
@@ -52,7 +53,8 @@ class Openings:
     ) -> "Openings":
         """Check the options, and return the openings that they describe.
 
-        Any file of a board, a model or openings is read at once, so Ray workers need not have it.
+        Any file that holds the board, a model or the openings is read now, so that Ray workers do
+        not need a copy of the file.
         """
         if not 0 <= seed < 2**63:
             raise YtrainError(f"seed must be from 0 to 2**63 - 1, not {seed}")
@@ -79,7 +81,7 @@ class Openings:
 
     @property
     def identity(self) -> str:
-        """Return a key for the kind of openings, which ignores the path of any file or model."""
+        """Return a key for the kind of openings, which hashes any file or model by its contents."""
         if self.listed:
             return f"file-{hashlib.sha256(repr(sorted(self.listed)).encode()).hexdigest()[:16]}"
         return f"model-{self.judge.digest[:16]}" if self.judge else self.kind

@@ -69,14 +69,17 @@ class RolloutPlayer(OneAtATime):
         return RaveSearch(position, int(self._rng.integers(2**63)), self._simulations)
 
     def _fair_opening(self, position: Position, legal: np.ndarray, seconds: float | None) -> int:
-        """Return the most even of a few random first moves, which share the search's budget."""
+        """Search a few random first moves, and return the one that leaves the game most even.
+
+        The simulations and the time for one move are divided among those searches.
+        """
         cells = self._rng.permutation(legal)[:_PIE_CANDIDATES].tolist()
         share = None if seconds is None else seconds / len(cells)
 
         def unfairness(cell: int) -> float:
             after = position.play(cell)
             if after.winner is not None:
-                return -1  # A winning move cannot be swapped, so it is always the best.
+                return -1  # The opponent cannot swap after a winning move, so it is best.
             search = self._start(after)
             _think(search, after, max(1, self._simulations // len(cells)), share)
             return abs(search.win_rate - 0.5)

@@ -91,7 +91,7 @@ class EnginePlayer(OneAtATime):
         return f"engine/{hashlib.sha256(described).hexdigest()[:32]}"
 
     def is_given_longer(self, forfeit: str) -> bool:
-        """Return whether `forfeit` describes a time-out that was shorter than the present one."""
+        """Return whether the message `forfeit` reports a shorter time-out than the present one."""
         waited = re.fullmatch(r"did not answer .* in (\S+) s", forfeit)
         return waited is not None and float(waited[1]) < float(f"{self._timeout:g}")
 
@@ -134,7 +134,8 @@ class EnginePlayer(OneAtATime):
 
     def _choose(self, position: Position) -> int:
         names, moves, colour = self._view(position)
-        # Where the swap is hidden from the engine, it must not be offered a second one.
+        # An engine whose dialect has no swap move is not told of a swap (see `_view`). The pie rule
+        # is then turned off for it, so that it does not try to swap again.
         pie = position.pie and (SWAP not in position.moves or self._dialect.swap_move is not None)
         pie &= position.board.swapped(0) is not None
         if self._rules != (position.board, pie) or moves[: len(self._sent)] != self._sent:

@@ -1,7 +1,7 @@
 """This module reads the PLAYER notation, such as `ginny:64`, into entrants.
 
-An entrant describes how to make a player. It holds weights and not paths, so it can be sent to
-another machine.
+An entrant describes how to make a player. A model's entrant holds the weights themselves and not
+their path, so it can be sent to another machine.
 """
 
 import os
@@ -38,10 +38,12 @@ class Entrant:
     """An entrant names a participant in a match or a ladder, and can make its player."""
 
     name: str
-    identity: str  # equal for equal weights, settings and search, wherever the weights are stored
+    # A ladder stores the entrant's games under this key. A model's key depends on its weights, its
+    # settings and the version of the search, but not on where the weights are stored.
+    identity: str
     make: Callable[..., "Player"]  # makes a player, given the keyword argument `seed`
-    batched: bool = True  # False if a clock or a GTP engine needs one game at a time
-    engine: EnginePlayer | None = None  # a GTP engine's player, for trying it before any game
+    batched: bool = True  # False for a timed player or GTP engine, which plays one game at a time
+    engine: EnginePlayer | None = None  # for a GTP engine, a player used to check that it starts
     training: Mapping[str, Any] = field(default_factory=dict)  # a model's record of its training
     run: str | None = None  # the name of the run that this entrant is a snapshot of
 
@@ -70,7 +72,8 @@ class Entrant:
 def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Entrant:
     """Return the entrant that a PLAYER names.
 
-    Only a budget after the last colon is split off, so a path may hold colons of its own.
+    The text after the last colon is split off only if it is a budget, such as "64" (simulations) or
+    "0.5s". A path may therefore hold colons of its own.
     """
     text = text.strip()
     head, colon, tail = text.rpartition(":")
@@ -92,7 +95,8 @@ def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Ent
     if word == "skill" and count is not None:
         return _skill(count)
     if word in engines:
-        # An embedded Ray's workers have a home folder of their own.
+        # "~" is expanded here, because the workers of a Ray that ytrain starts have a different
+        # home folder.
         dialect = replace(engines[word], command=os.path.expanduser(engines[word].command))
         make = partial(EnginePlayer, word, dialect, count, seconds)
         engine = make()
@@ -123,7 +127,10 @@ def model_entrant(
 def enter(
     player: "str | Player | Entrant", engines: Mapping[str, Dialect] | None = None
 ) -> Entrant:
-    """Return the entrant for a PLAYER, or for a player object, which keeps its random state."""
+    """Return the entrant for a PLAYER or for a player object.
+
+    An object is used as it is, so the match's seed does not affect its random choices.
+    """
     if isinstance(player, str | os.PathLike):
         return parse_player(os.fspath(player), engines)
     if isinstance(player, Entrant):
@@ -149,7 +156,10 @@ def _identity(player: "Ginny") -> str:
 
 
 def _model_identity(model: "Model", settings: str) -> str:
-    """Return a model's identity. Its raw policy's best move does not depend on the search."""
+    """Return a model's identity, which usually ends with the version of the search.
+
+    With 0 simulations the model plays without searching, so that version is left out.
+    """
     return f"model/{model.digest}/{settings}" + ("" if settings == "0" else _SEARCH)
 
 
@@ -168,7 +178,8 @@ def _skill(level: int) -> Entrant:
 
     player = Ginny.skill(level)
     identity = _identity(player)
-    # A skill level caps its thinking time, which games in one batch would have to share.
+    # A skill level limits the time for each move. Games in one batch would have to share that time,
+    # so they are played one at a time.
     return Entrant(
         f"skill:{level}", identity, partial(Ginny.skill, level, player.model), batched=False
     )

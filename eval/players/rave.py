@@ -6,12 +6,12 @@ same player made later in the simulation, as if it had been played first. Those 
 biased but plentiful, so they guide a node until it has enough games of its own.
 
 The only knowledge of the game is about bridges. A bridge is two stones that share two empty
-neighbours: if the opponent takes one, the other keeps the stones joined. Rollouts always make that
-reply.
+neighbours. If the opponent takes one of those cells, playing on the other joins the two stones.
+Rollouts always make that reply.
 
-This search is the fixed yardstick for ratings, and it also picks the openings of matches. Stored
-ladders depend on both, so any change to how it plays must raise `VERSION`. It has its own random
-number generator for the same reason.
+This search is the fixed opponent against which other players are rated, and it also picks the
+openings of matches. Stored ladders depend on both uses, so any change to how it plays must raise
+`VERSION`. It has its own random number generator, so that no change in a library alters its play.
 """
 
 import itertools
@@ -27,7 +27,8 @@ from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, Position
 
 VERSION = 1
 MAX_SIMULATIONS = 10_000_000  # Counts are float32, which is exact up to 2**24.
-_MAX_NODES = 8_000_000  # This takes 176 MB. A full tree stops growing but keeps counting.
+# This many nodes take 176 MB. A full tree gains no nodes, but its statistics are still updated.
+_MAX_NODES = 8_000_000
 _EXPAND_AFTER = 3
 _RAVE_BIAS = np.float32(0.002)
 _PRIOR = 8  # the imaginary RAVE games, at even odds, that a new node starts with
@@ -37,8 +38,9 @@ _BRIDGE_PRIOR = 16  # the extra imaginary RAVE wins for a move that saves a brid
 class _Geometry(NamedTuple):
     """These arrays describe a board to the compiled search.
 
-    An enemy stone on `cell` threatens the rows of `bridges` from `bridge_start[colour, cell]` up to
-    the next cell's start.
+    Each row of `bridges` is a possible bridge. The bridges of `colour` that an enemy stone on
+    `cell` would threaten are the rows from `bridge_start[colour, cell]` up to, but not including,
+    `bridge_start[colour, cell + 1]`.
     """
 
     neighbours: Int16[np.ndarray, "cell slot"]
@@ -111,7 +113,10 @@ class RaveSearch:
 
     @property
     def move(self) -> int:
-        """Return the cell with the most visits plus wins. Wins break a short search's ties."""
+        """Return the cell with the greatest sum of visits and wins.
+
+        The wins are added because many cells have equal visits after a short search.
+        """
         moves = slice(1, 1 + self._moves)
         return int(
             self._tree.cell[1 + np.argmax(self._tree.visits[moves] + self._tree.wins[moves])]
@@ -134,7 +139,8 @@ def _geometry(board: Board) -> _Geometry:
         for cell, neighbours in enumerate(around):
             for other in sorted(neighbours):
                 ends = sorted(neighbours & around[other])
-                # Two neighbours share more than two cells only on unusual boards from files.
+                # Two adjacent cells have more than two common neighbours only on unusual boards
+                # from files. Taking at most four limits the number of bridges on those boards.
                 pairs = itertools.combinations(ends[:4], 2)
                 bridges += [(other, a, b) for a, b in pairs if b not in around[a]]
                 # A bridge from a stone to a side is stored with that stone as both its ends.
@@ -174,7 +180,7 @@ def _saving_cell(geometry: _Geometry, scratch: _Scratch, mover: int, last: int) 
 
 @compiled_in_place
 def _put(scratch: _Scratch, cell: int, colour: int, left: int) -> None:
-    """Place a stone, and remove its cell from the list of the `left` empty cells."""
+    """Place a stone, and remove its cell from the list of empty cells, whose length is `left`."""
     scratch.stones[cell] = colour
     moved = scratch.empty[left - 1]
     scratch.empty[scratch.place[cell]] = moved
@@ -243,7 +249,8 @@ def _winning_cell(geometry: _Geometry, scratch: _Scratch, stones: np.ndarray, co
 def _expand(tree: _Tree, scratch: _Scratch, first: int, left: int, saving: int) -> None:
     """Create a child for each of the `left` empty cells, starting at node `first`.
 
-    The children start at a random cell, so that ties favour no part of the board.
+    The first child is for a random cell. Ties go to the earliest child, so a fixed order would
+    favour one part of the board.
     """
     offset = _below(scratch.random, left)
     for i in range(left):
@@ -309,8 +316,8 @@ def _simulate(
 ) -> int:
     """Run more simulations on a tree of `used` nodes, and return the new number of nodes.
 
-    Every game runs until the board is full. That never changes who has won, so the winner needs to
-    be found only once, at the end.
+    Every game runs until the board is full. Stones that are played after a win cannot change the
+    winner, so the winner needs to be found only once, at the end.
     """
     for _ in range(simulations):
         moves = 0

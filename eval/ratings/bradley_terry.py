@@ -1,8 +1,9 @@
 """This module rates many players at once with the Bradley-Terry model.
 
 The model gives each player a strength, and the chance that one player beats another is the logistic
-function of the difference. The strengths are fitted by maximum likelihood. The two games of a pair
-share an opening, so the confidence intervals treat a pair as one observation.
+function of the difference. The strengths are fitted by maximum likelihood. Games are played in
+pairs that share an opening, with the colours exchanged. The two games are not independent, so the
+confidence intervals treat a pair as one observation.
 """
 
 import math
@@ -22,11 +23,13 @@ Tallies = Int[np.ndarray, "player opponent 3"]
 Strengths = Float[np.ndarray, " player"]  # each player's strength, in logits
 Square = Float[np.ndarray, "player player"]
 
-# A prior with this precision keeps a clean sweep finite, but is too weak to move an estimate.
+# A prior with this precision keeps a player's strength finite after a clean sweep (winning every
+# game), but is too weak to move any other estimate.
 _NO_PRIOR = 1e-8
 _SWEEP_CHANCE = 0.025  # the tail that one end of a 95% interval leaves out
-# This sets how far a pairing's measured spread is shrunk towards the pooled spread. Its own spread
-# outweighs the pooled one after about four pairs between even players.
+# `_covariance` measures how much the results between each two players vary (their spread), and
+# shrinks that towards the spread of all results. This sets how strongly. Two even players' own
+# spread has the greater weight once they have played about four pairs.
 _PRIOR_VARIANCE = 2.0
 
 
@@ -160,8 +163,8 @@ def _covariance(tallies: Tallies, strengths: Strengths, free: np.ndarray) -> Squ
     The usual estimate, the inverse of the information matrix, assumes independent games. But an
     opening that favours one colour makes a pair's result steadier than that of two independent
     games. So each pairing's information is scaled by its spread: its squared residuals divided by
-    those expected of independent games. That spread is shrunk towards the whole ladder's, so that a
-    few pairs that all split do not claim certainty.
+    those expected of independent games. That spread is shrunk towards the spread of all the
+    results. Otherwise a few pairs that all ended one game each would give a variance of zero.
     """
     pairs, pair_variance = tallies.sum(2), 2 * game_variance(strengths)
     information = pairs * pair_variance
@@ -169,7 +172,8 @@ def _covariance(tallies: Tallies, strengths: Strengths, free: np.ndarray) -> Squ
     inverse[np.ix_(free, free)] = np.linalg.inv(laplacian(information)[np.ix_(free, free)])
 
     squares = (tallies * (np.arange(3) - 2 * _chances(strengths)[..., None]) ** 2).sum(2)
-    # Fitting the strengths absorbs a share of the residuals (the leverage), which is taken off.
+    # The strengths were fitted to these same results, which makes the residuals smaller. The
+    # expected squares are reduced by the same share (the leverage).
     expected = information * (1 - pair_variance * gap_variance(inverse))
     pooled = (squares.sum() / 2 + _PRIOR_VARIANCE) / (expected.sum() / 2 + _PRIOR_VARIANCE)
     spread = (squares + pooled * _PRIOR_VARIANCE) / (expected + _PRIOR_VARIANCE)

@@ -2,7 +2,8 @@
 
 import math
 
-# This is the limit for numbers that have no natural one, so that their sums cannot overflow.
+# This is the upper limit for settings that have no natural maximum. It keeps sums of such settings
+# from overflowing.
 HUGE = 10**12
 
 

@@ -24,8 +24,10 @@ from ytrain.network.ginny_shape import Weights
 from ytrain.system.files import user_path, write_atomic
 
 MODEL_FORMAT = 3
-_MAX_WEIGHT = 1e18  # the limit on a weight's size, whose square is near the largest float32
-# The package includes two models: the newest, and the first release's as a fixed opponent.
+# A weight's magnitude must be below this, because a much larger one would overflow when squared.
+_MAX_WEIGHT = 1e18
+# The package includes two models. "ginny" is the newest, and "ginny-1" is the first release's
+# model, which is kept as an opponent that never changes.
 SHIPPED = ("ginny", "ginny-1")
 # A run directory keeps its newest model in this file, and its snapshots in this folder.
 NEWEST, SNAPSHOTS = "model.safetensors", "models"
@@ -82,7 +84,8 @@ class Model:
             "training": self.training,
         }
         if uses_plugins(self.architecture):
-            # A plug-in that fails on these positions is no reason to lose the weights.
+            # The fingerprint is the model's outputs on a few fixed positions. If a plug-in fails on
+            # them, the weights are still saved, without a fingerprint.
             with suppress(YtrainError):
                 header["fingerprint"] = fingerprint(self.architecture, self.weights)
         arrays = {name: np.asarray(array, order="C") for name, array in self.weights.items()}
@@ -97,7 +100,8 @@ class Model:
 
 def _digest(architecture: dict[str, Any], weights: Weights) -> str:
     design, options, features = (architecture[key] for key in ("design", "options", "features"))
-    # Ginny is hashed as in format 1, without the weights' names and shapes, which its options fix.
+    # Ginny's hash is computed as it was in version 1 of the file format. It leaves out the weights'
+    # names and shapes, which follow from the architecture.
     if design == GINNY:
         described = [options["width"], options["depth"], features]
         described += [options["outputs"]] if options.get("outputs") else []
@@ -164,7 +168,8 @@ def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
     shapes = {name: array.shape for name, array in weights.items()}
     if architecture.is_ginny and shapes != architecture.ginny_shape().shapes:
         raise ValueError("its weights do not fit its architecture")
-    # The checksum covers the architecture as stored, since the design may have gained options.
+    # The checksum is computed from `stored`, since `architecture` also holds the defaults of any
+    # options that the design has gained since the model was saved.
     if _digest(stored, weights) != header["digest"]:
         raise ValueError("its weights do not match their checksum")
     if not all((np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):

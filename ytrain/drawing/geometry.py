@@ -64,9 +64,11 @@ class Drawing:
         return np.array([np.linalg.norm(m - point, axis=1).min() for m, point in pairs])
 
     def _outer_border(self, before: int, cell: int, after: int) -> Points:
-        """Return the vertices and edge midpoints of the part of a rim cell's outline on the edge.
+        """Return the part of a cell's outline that lies on the edge of the board.
 
-        They run in the direction from the rim cell `before` to the rim cell `after`.
+        The result alternates between the outline's vertices and the midpoints between them.
+        `before` and `after` are the cell's neighbours along the rim, and the points run from the
+        first towards the second.
         """
         outline = self.outlines[cell]
         middles = _midpoints(outline)
@@ -83,15 +85,15 @@ class Drawing:
         rim = self.points[[cell for arc in self.board.arcs for cell in arc[:-1]]]
         steps = np.roll(rim, -1, axis=0) - rim
         normals = np.stack([steps[:, 1], -steps[:, 0]], axis=1)
-        normals *= np.sign((rim * normals).sum())  # point them outwards, however the rim runs
+        normals *= np.sign((rim * normals).sum())  # outwards, whichever way round the rim is listed
         normals = _unit(normals)
         outward = _unit(normals + np.roll(normals, 1, axis=0))
         sides, start = [], 0
         for arc in self.board.arcs:
             at = np.arange(start, start + len(arc)) % len(rim)
             start += len(arc) - 1
-            # A side is half of a rounded corner, the run along the rim, and half of the next
-            # corner.
+            # Each side has three pieces: half of a rounded corner, the stretch along the rim, and
+            # half of the next corner.
             turn = np.linspace(0, 1, 5)[:, None]
             leaving = _unit(outward[at[0]] * (1 - turn) + normals[at[0]] * turn)
             arriving = _unit(normals[at[-2]] * (1 - turn) + outward[at[-1]] * turn)

@@ -16,7 +16,8 @@ from ytrain.rules import EMPTY, SWAP, Position, winning_group
 STONES = ("#23211f", "#fbfaf7")  # the colours of Black's and White's stones
 MARK = "#e0572f"  # the colour that marks the last move
 _WOOD, _LINE, _HEAT = "#e9cf9c", "#7d6537", "#6b2fb3"
-# Y's sides differ in their dashes too, for those who cannot tell the colours apart.
+# Each of Y's sides has a colour and a pattern of dashes. The patterns serve people who cannot tell
+# the colours apart.
 _Y_SIDES = (("#cf3f36", "none"), ("#2f8f4e", "0.55 0.5"), ("#2f6bd0", "0.01 0.4"))
 
 
@@ -88,7 +89,11 @@ def _stroke(path: str, colour: str, width: float, dashes: str = "none") -> str:
 
 
 def _ground(drawing: Drawing) -> Iterator[str]:
-    """Yield the empty board's elements. The sides go first, so the board hides their inner half."""
+    """Yield the SVG elements of the empty board.
+
+    The sides are thick lines along its edge. They are drawn first, so that the board's surface
+    covers the inner half of each line.
+    """
     if drawing.board.family == "hex":
         yield _stroke(svg_path(drawing.sides), _LINE, 0.36)
         for colour, fill in enumerate(STONES):
@@ -122,7 +127,8 @@ def _heat(drawing: Drawing, position: Position, heat: np.ndarray) -> Iterator[st
 
 def lettering(drawing: Drawing, words: Mapping[int, str], size: float, paint: str) -> str:
     """Return SVG that writes each of `words` in the middle of the cell that is its key."""
-    # Browsers round tiny font sizes before they scale them, so the text is set large.
+    # Browsers round tiny font sizes before they scale them, so the text is written 100 times too
+    # large and then scaled down.
     points = (drawing.points[list(words)] + np.array([0, 0.35 * size])) * 100
     texts = "".join(
         f'<text x="{x:.0f}" y="{y:.0f}">{word}</text>'

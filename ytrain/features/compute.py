@@ -1,7 +1,9 @@
 """This module computes the features that the network reads. None of them is a coordinate.
 
 Every feature is from the point of view of the player about to move. Where one exists for both
-players, the mover's columns come first. docs/export.md lists the columns.
+players, the mover's columns come first. The features come in named sets, such as "distance", and
+docs/export.md lists each set's columns. A distance is the number of stones that a player must add
+to make a connection, and `FAR` stands for a connection that is impossible.
 """
 
 from collections.abc import Sequence
@@ -34,11 +36,12 @@ from ytrain.features.sets import (
 from ytrain.plugins import users_code
 from ytrain.rules import EMPTY
 
-ON_SHORTEST_WIN = BASE_COLUMNS + 3  # that column's index, when "distance" is the only set
+# When "distance" is the only set, this column holds 1 for the cells of the mover's shortest wins.
+ON_SHORTEST_WIN = BASE_COLUMNS + 3
 _GROUPS, _DISTANCE, _TWO_DISTANCE, _BRIDGES, _TEMPLATES = range(5)
 
-# These bits say that a stone on a cell wins at once for the mover, that it wins at once for the
-# opponent, and that it can never matter.
+# These bits describe an empty cell. WINS means that the mover would win at once by playing there,
+# THREAT that the opponent would, and DEAD that a stone there could never affect who wins.
 WINS, THREAT, DEAD = 1, 2, 4
 
 # These tables give the number that a column holds for each distance, and for each lead from -FAR
@@ -46,9 +49,10 @@ WINS, THREAT, DEAD = 1, 2, 4
 CLOSENESS = np.append(2 / (np.arange(FAR) + 1), 0).astype(np.float32)
 _LEADS = np.arange(-FAR, FAR + 1)
 _AS_FLOATS = (CLOSENESS, (_LEADS / (np.abs(_LEADS) + 2)).astype(np.float32))
-# In compact features a byte holds a distance as it is, and a lead as its index in this list. A
-# player who is cut off needs FAR stones, so nearly all leads lie near 0 or near FAR. Rounding the
-# others to this list changes their column by less than 0.015.
+# Compact features take one byte each. The byte holds a distance as it is, and a lead as its index
+# in this list. A lead is small while both players can still connect. Once one of them is cut off,
+# that player counts as needing FAR stones, and the lead is near FAR or -FAR. The list covers those
+# three ranges. Rounding any other lead to the list changes its column by less than 0.015.
 _BYTE_LEADS = np.r_[-FAR:-191, -63:64, 191 : FAR + 1]
 LEADS_OF_BYTES = _AS_FLOATS[1][_BYTE_LEADS + FAR]
 _AS_BYTES = (
@@ -59,12 +63,12 @@ _AS_BYTES = (
 
 class Features(NamedTuple):
     columns: Shaped[np.ndarray, "cell feature"]  # float32, or bytes if compact
-    groups: Int16[np.ndarray, " cell"]  # the lowest cell of a stone's group; an empty cell itself
+    groups: Int16[np.ndarray, " cell"]  # a stone's group's lowest cell, or an empty cell's index
     tactics: UInt8[np.ndarray, " cell"]  # WINS, THREAT and DEAD bits
 
 
 def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -> Features:
-    """Return the features of a batch. The rows of positions that are not wanted are undefined.
+    """Return the features of a batch. A position's rows are undefined unless it is `batch.wanted`.
 
     With `compact`, each column is a byte, provided that the sets allow it (see `is_compact`).
     """
@@ -86,7 +90,10 @@ def compute_features(batch: Batch, sets: Sequence[str], compact: bool = False) -
 
 @cache
 def _built_in_offsets(sets: tuple[str, ...]) -> tuple[np.ndarray, int]:
-    """Return each built-in set's first column, or -1 if it is unused, and the column after them."""
+    """Return the first column of each built-in set, and the first column after all of them.
+
+    A set that is not in `sets` gets -1.
+    """
     offsets, column = np.full(len(BUILT_IN_SETS), -1), BASE_COLUMNS
     for index, (name, width) in enumerate(BUILT_IN_SETS.items()):
         if name in sets:
@@ -238,7 +245,8 @@ def _mark_tactics(
     for cell in range(len(stones)):
         if stones[cell] == EMPTY:
             tactics[cell] |= (reach[cell] == 7) << player
-            # There are no draws, so a cell that is useless to one player is dead for both.
+            # The game has no draws, so a cell that cannot change whether one player wins cannot
+            # change whether the other does. A cell that is useless to either is therefore dead.
             tactics[cell] |= DEAD * is_useless(links, reach, len(stones), cell)
 
 

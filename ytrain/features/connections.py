@@ -1,8 +1,12 @@
 """This module finds how one colour's stones connect, and how far they are from winning.
 
-A graph is stored as `graph[cell, word]`. Each row is the set of that cell's neighbours, with 64
-cells to a word, and is padded to whole vectors. A step of a breadth-first search then costs one or
-two OR operations for each cell, however many others a large group brings into contact with it.
+A graph is stored as `graph[cell, word]`. Each row is a bit set of that cell's neighbours, with 64
+cells to a word, and is padded to whole SIMD vectors. A step of a breadth-first search then costs
+one or two OR operations for each cell, however many neighbours the cell has. That matters because
+all the empty cells around a group of stones count as neighbours of each other.
+
+A distance is the number of stones that the colour must add to make a connection. A set of sides is
+stored as three bits, and a group that has all three wins.
 """
 
 import numpy as np
@@ -12,7 +16,7 @@ from ytrain.compiled import compiled_in_place
 from ytrain.rules import EMPTY
 from ytrain.simd import LANES, load, splat, store
 
-FAR = 255  # the distance that stands for no connection, or for any longer one
+FAR = 255  # this stands for a distance of 255 or more, or for an impossible connection
 VECTOR_WORDS = LANES // 2
 
 
@@ -78,7 +82,7 @@ def contract(
     sets: np.ndarray,
     queue: np.ndarray,
 ) -> None:
-    """Dissolve `colour`'s groups, so that the empty cells around each become neighbours.
+    """Remove `colour`'s groups from the graph, and link the empty cells around each to each other.
 
     `links` gets the resulting graph of empty cells. `reach` gets the sides that each stone's group
     touches, or that a stone on an empty cell would join. `touching` gets the number of groups
@@ -154,8 +158,9 @@ def _spread(
 ) -> None:
     """Fill `distance` by a breadth-first search in which the cells of `seeds[k]` start at k.
 
-    With `needs_two`, a cell is one further than its second nearest neighbour, since the opponent
-    would block the nearest. The search clears the seeds that it reads.
+    With `needs_two`, a cell's distance is 1 more than the second smallest of its neighbours'
+    distances, since the opponent would block the best neighbour. The search clears the seeds that
+    it reads.
     """
     words, row = (cells + 63) >> 6, links.shape[1]
     once, twice, seen, front = sets[0], sets[1], sets[2], sets[3]
@@ -200,8 +205,8 @@ def measure(
 ) -> int:
     """Return the fewest stones that a win needs. `seeds` must be all zero, and is left so.
 
-    Rows 0 to 2 of `distances` get the stones needed to join an empty cell to each side, itself
-    included. Row 3 gets the stones needed for a win that passes through the cell.
+    Rows 0 to 2 of `distances` get the number of stones needed to join each empty cell to each side,
+    counting one on the cell itself. Row 3 gets the number needed for a win through the cell.
     """
     cells = len(stones)
     for side in range(3):
@@ -214,8 +219,9 @@ def measure(
     through, fork = distances[3], distances[4]
     for cell in range(cells):
         through[cell] = FAR
-    # A win is three arms from a centre. For a cell on the arm to `side`, find the cheapest way
-    # back to a centre and on to the other two sides.
+    # A winning group consists of three paths, from one central cell to the three sides. Suppose
+    # that a cell lies on the path to `side`. Then `fork` gets the fewest stones that join the cell
+    # to some central cell, and that central cell to the other two sides.
     for side in range(3):
         first, last = FAR, 0
         one, other = distances[(side + 1) % 3], distances[(side + 2) % 3]
@@ -237,7 +243,8 @@ def measure(
 def is_useless(links: np.ndarray, reach: np.ndarray, cells: int, cell: int) -> bool:
     """Return whether an empty cell can never help this player.
 
-    That is so if its neighbours all touch each other, and each reaches every side that it does.
+    That is so if the cell does not win at once, its neighbours in `links` are all linked to each
+    other, and each of them reaches every side that the cell reaches.
     """
     words = (cells + 63) >> 6
     for outer in range(words):

@@ -1,4 +1,7 @@
-"""This module says which network a model is, and holds the registry of network designs."""
+"""This module defines a model's architecture, and holds the registry of network designs.
+
+A design is a kind of network. Ginny is the built-in design, and plug-ins can register others.
+"""
 
 import dataclasses
 import json
@@ -29,7 +32,7 @@ def register_network(name: str) -> Callable[[Design], Design]:
 
     Args:
         name: The name by which `network.design=` selects the design. It starts with a lower-case
-            letter, which lower-case letters, digits and `_` may follow.
+            letter, and contains only lower-case letters, digits and `_`.
 
     Returns:
         A decorator for a subclass of `flax.linen.Module`, which it returns unchanged.
@@ -107,7 +110,8 @@ class _GinnyOptions:
 def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str, Any]:
     """Return a design's options, converted to the types that its fields declare.
 
-    Missing options get their defaults. A field whose default JSON cannot hold is not an option.
+    Missing options get their defaults. A field counts as an option unless it has a default that
+    cannot be stored in JSON.
     """
     with users_code(f"the design {name}"):
         hints = typing.get_type_hints(design, include_extras=True)

@@ -1,8 +1,9 @@
 """This module is the one place that chooses which back end computes a network.
 
-On a CPU, the Numba kernel computes Ginny with any losses, and the `GinnyBlocks` of any other
-design. On some GPUs, the CUDA kernels train Ginny. JAX serves everything else. It is imported only
-when it is needed, because it takes seconds to load.
+A kernel is hand-written code that replaces JAX for Ginny, the built-in network design. On a CPU,
+the Numba kernel evaluates Ginny and trains it with any losses. It also computes the `GinnyBlocks`
+within any other design. On some GPUs, the CUDA kernels train Ginny. JAX serves everything else, and
+is imported only when it is needed, because it takes seconds to load.
 """
 
 from collections.abc import Collection, Sequence
@@ -26,7 +27,8 @@ from ytrain.network.learner_config import Engine, LearnerConfig, Precision
 from ytrain.network.shapes import Load
 from ytrain.rules import Position
 
-# Quantisation may bring at most this mean absolute error to the logits, and to the values.
+# These are the largest mean absolute errors that quantisation may cause in the logits and in the
+# values, respectively.
 _TOLERANCE = (0.25, 0.03)
 # This CPU multiplies these integer formats faster than floats. The fastest comes first.
 INTEGER_LEVELS = [INT8, INT16] if "+avx2" in CPU_FEATURES else []
@@ -141,7 +143,10 @@ def _jax_type(precision: Precision, device: Device) -> str:
 
 
 def _obstacle(architecture: Architecture, device: Device, precision: Precision) -> str | None:
-    """Return what keeps the CPU kernel from computing a network's blocks, or None."""
+    """Return why the CPU kernel cannot compute a network's blocks, or None if it can.
+
+    The reason is a phrase that follows "cannot compute" in an error message.
+    """
     if not architecture.is_ginny:
         from ytrain.network.jax_network import jax_network
 

@@ -21,15 +21,16 @@ _DEVICE: ContextVar[Device] = ContextVar("device", default="cpu")
 def memory_environment(share: float) -> dict[str, str | None]:
     """Return the environment variables that give JAX this share of a GPU's memory.
 
-    None means that a variable must be unset: JAX refuses to start if the older of the two names is
-    set beside the newer.
+    None means that a variable must be unset. `XLA_PYTHON_CLIENT_MEM_FRACTION` is the older name of
+    the same setting, and JAX refuses to start if both names are set.
     """
     return {"XLA_CLIENT_MEM_FRACTION": f"{share:.3f}", "XLA_PYTHON_CLIENT_MEM_FRACTION": None}
 
 
 def find_devices(kind: Device, asked_by: str = "device=gpu") -> "list[jax.Device]":
-    """Return the local devices of this kind. An error names the option in `asked_by`.
+    """Return the local devices of this kind.
 
+    `asked_by` is the option that requested a GPU, which the error message quotes if there is none.
     This asks JAX and not Ray, because Ray also counts Apple's GPUs, which JAX cannot use.
     """
     import jax

@@ -1,4 +1,8 @@
-"""This module defines how a search evaluates positions, with the network and exact tactics."""
+"""This module defines how a search evaluates positions, with the network and exact tactics.
+
+The tactics correct the network where a player can win at once, and rule out moves on dead cells,
+which are cells that can never affect who wins.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -39,7 +43,7 @@ class Evaluator:
         raise NotImplementedError
 
     def outputs(self, batch: Batch, features: Features) -> Outputs:
-        """Return the network's raw outputs, with zeros for the positions that are not wanted."""
+        """Return the network's raw outputs, with zeros where `batch.wanted` is False."""
         raise NotImplementedError
 
     def submit(self, batch: Batch, features: Features) -> Callable[[], Outputs]:
@@ -56,7 +60,7 @@ class Evaluator:
         return outputs["policy"], np.tanh(outputs["value"] / 2)
 
     def compile_ahead(self) -> None:
-        """Compile all the code that batches on boards like the last batch's will need."""
+        """Compile the code for every size of batch, on boards like those of the last batch."""
 
 
 def evaluate(evaluator: Evaluator, batch: Batch) -> Evaluation:

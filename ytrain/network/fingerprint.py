@@ -28,7 +28,8 @@ def uses_plugins(architecture: Architecture) -> bool:
 
 def fingerprint(architecture: Architecture, weights: Weights) -> list[float]:
     """Return the network's policy logits and values on the fixed positions."""
-    # Numba is slow to import, and opening any other model does not need it.
+    # These modules import Numba, which is slow. They are imported here so that a model without
+    # plug-ins, which has no fingerprint, can be opened without them.
     from ytrain.batch import pack
     from ytrain.features.compute import compute_features
     from ytrain.network.backends import make_evaluator

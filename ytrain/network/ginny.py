@@ -1,5 +1,6 @@
-"""This module defines Ginny in Flax. The kernels and the export are tested against it.
+"""This module defines Ginny, the built-in graph neural network, in Flax.
 
+The hand-written CPU and CUDA kernels, and the ONNX export, are tested against this definition.
 Ginny's three parts are public, so that other designs can be built from them.
 """
 
@@ -67,8 +68,9 @@ class GinnyEmbedding(nn.Module):
 class GinnyBlocks(nn.Module):
     """This Flax module, Ginny's middle part, applies residual blocks of message passing.
 
-    Each block passes messages over links, triangles and groups of stones. It also tells every cell
-    the mean and the maximum of the normalised state over the cell's whole board.
+    In each block, a cell gets a message from each neighbour, and from each pair of neighbours that
+    touch each other. A neighbouring stone's own message comes from its whole group. The block also
+    tells every cell the mean and the maximum of the normalised state over the cell's whole board.
 
     Attributes:
         depth: The number of blocks, from 1 to 128.
@@ -116,7 +118,8 @@ class GinnyHeads(nn.Module):
 
     Attributes:
         outputs: Up to twelve outputs to add to the built-in ones. As in `network.outputs`, each
-            name maps to "cell" or "position", for one number for each cell or each position.
+            name maps to "cell" or "position". The output has one number for each cell or for each
+            position, respectively.
 
     Example:
         >>> import flax.linen as nn
@@ -159,7 +162,10 @@ class GinnyHeads(nn.Module):
 
 
 class GinnyNetwork(nn.Module):
-    """Ginny is its three parts in a row. They share a scope, so weights' names have no prefix."""
+    """This module applies Ginny's three parts in order.
+
+    The parts share this module's Flax scope, so the weights' names have no prefix for their part.
+    """
 
     width: int
     depth: int
@@ -191,13 +197,17 @@ def block(weights: Iterable[Array], state: State, graph: Graph) -> State:
             heard = graph.triangle_messages(received, sent)
         else:
             heard = graph.link_messages(received, graph.group_max(sent))
-        # Joining the two kinds of message first would cost XLA its vector instructions.
+        # Each kind of message has its own product with `update`, since XLA would not vectorise the
+        # code if the two kinds were concatenated first.
         state += _dense(heard, update[part] * MESSAGE_SCALE)
     return state
 
 
 def _parts(state: State) -> list[slice]:
-    """Return the slice of channels for messages along links, and any for those from triangles."""
+    """Return the slices of channels for messages along links and for messages from triangles.
+
+    The narrowest network has no channels for triangles, so it gets only the first slice.
+    """
     width, links = state.shape[1], link_channels(state.shape[1])
     return [slice(0, links), slice(links, width)] if links < width else [slice(0, width)]
 
@@ -248,8 +258,8 @@ def _dense(x: Array, matrix: Array) -> Array:
 def _dense_backward(saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     """Return a product's gradients, with the transposes computed in a separate step.
 
-    XLA's fast products on a CPU take no transposed operand, and the barrier keeps it from folding
-    the transposes into the products.
+    On a CPU, XLA's fast matrix product does not accept a transposed operand. The barrier keeps XLA
+    from folding the transposes into the products, which would make it use a slower routine.
     """
     x, matrix = jax.lax.optimization_barrier((saved[0].T, saved[1].T))
     return gradient @ matrix, x @ gradient

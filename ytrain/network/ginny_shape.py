@@ -14,12 +14,13 @@ from ytrain.simd import LANES
 Weights = dict[str, np.ndarray]  # a network's parameters, with nested names joined by /
 OutputKind = Literal["cell", "position"]  # an output has one number for each of these
 
-MESSAGE_SCALE = 0.25  # This keeps a sum over about six neighbours near unit size.
+MESSAGE_SCALE = 0.25  # This scales a sum of about six neighbours' messages to roughly 1.
 NORM_EPSILON = 1e-6
 
 # Every Ginny has these outputs. Play uses the policy and the value, and the others help training.
 CELL_OUTPUTS, POSITION_OUTPUTS = ("policy", "reply", "owner"), ("value",)
-# With the built-in outputs, this many of either kind still fit in one vector of the CPU kernel.
+# The CPU kernel keeps a cell's outputs, or a position's, in one SIMD vector. That leaves room for
+# this many outputs to be added to the built-in ones.
 MAX_ADDED_OUTPUTS = 12
 # An exported model uses these names for its inputs and outputs, so no added output may have them.
 ONNX_NAMES = ("features", "neighbours", "following", "groups", "logits")
@@ -35,9 +36,10 @@ def output_weight(output: str) -> str:
 
 
 def link_channels(width: int) -> int:
-    """Return how many of a message's channels come along a link, from the neighbour's whole group.
+    """Return how many of a message's channels come along a link, that is, from one neighbour.
 
-    The remaining channels come from a triangle, which is two neighbours that touch each other.
+    If that neighbour is a stone, they come from its whole group. The remaining channels come from a
+    triangle, which is two neighbours that touch each other.
     """
     return max(1, width // (2 * LANES)) * LANES
 

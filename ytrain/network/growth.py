@@ -19,9 +19,10 @@ def grow(
 ) -> Weights:
     """Return weights for the larger `target` that compute what the `source` network does.
 
-    The old weights are copied into their places in the larger arrays. Each new channel or block
-    reads its inputs with random weights, and writes its results with zeros, so it changes nothing
-    at first. Zeros on both sides would leave both without a gradient, and it could never learn.
+    The old weights are copied into their places in the larger arrays. The weights into each new
+    hidden unit are random, and the weights from it to the rest of the network are zero, so it
+    changes nothing at first. If both sets of weights were zero, neither would get a gradient, and
+    the unit could never learn.
     """
     old, new = source.ginny_shape(), target.ginny_shape()
     grown = new.initial_weights(rng)
@@ -52,8 +53,9 @@ def grow(
     for name in ("embed", "update", "cell_out", "value_out", *kept):
         grown[name][:] = 0
     grown["value"][:, state] = 0
-    # The state's new channels are zero, so normalising makes the old channels larger. The weights
-    # that read the normalised state shrink to make up for that.
+    # The state's new channels are zero, which lowers its root mean square. Normalising the state
+    # therefore makes the old channels larger than before, and the weights that read the normalised
+    # state shrink to make up for that.
     shrink = (old.width / new.width) ** 0.5
     for name, axes in places.items():
         scale = shrink if name in ("message", "context", "head") else 1

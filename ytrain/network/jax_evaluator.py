@@ -22,14 +22,18 @@ from ytrain.network.jax_network import Arithmetic, jax_network
 from ytrain.network.packing import BoardTable, Packed, blank
 from ytrain.network.shapes import Load, Shape, Shapes
 
-_TABLE_BATCHES = 8  # the size of the device's table of boards, in batches of the largest shape
+# The device keeps a table of the boards' neighbours, with a row for each cell. The table has room
+# for the cells of this many batches of the largest shape.
+_TABLE_BATCHES = 8
 _SENT_ROWS = 1024  # the rows of that table that go to the device in one transfer
 
 
 class _Receiver:
     """This object fetches results from the device, in order, on a thread of its own.
 
-    The batches of all threads join the device's one queue, so one receiver can time them all.
+    The device runs the batches of all threads from one queue, so it starts each batch when that
+    batch is sent or when the previous one ends, whichever is later. One receiver sees every batch
+    end, and can therefore work out how long each took.
     """
 
     def __init__(self) -> None:
@@ -48,8 +52,8 @@ _RECEIVER = _Receiver()
 class JaxEvaluator(Evaluator):
     """This evaluator computes any design in JAX, on batches that it pads to a few fixed shapes.
 
-    Given a `load`, it compiles for all the shapes when it is created. Otherwise it compiles for
-    each shape on first use.
+    Given a `load`, which describes the batches to expect, it compiles for all the shapes when it is
+    created. Otherwise it compiles for each shape on first use.
     """
 
     compact = True
@@ -130,13 +134,15 @@ class JaxEvaluator(Evaluator):
 
     def _send_boards(self, start: int, end: int) -> None:
         for row in range(start, end, _SENT_ROWS):
-            # The rows are copied, because a CPU device may read the array later, and in place.
+            # On a CPU, JAX may read this memory later without copying it, and the table may have
+            # changed by then. The rows are therefore copied here.
             rows = self._table.rows[row : row + _SENT_ROWS].copy()
             with jax.default_device(self._device):
                 self._boards = _write_rows(self._boards, rows, row)
 
     def _run(self, packed: Packed, shape: Shape) -> jax.Array:
-        # Each thread has its own default device, and JAX compiles again for each that it meets.
+        # Each thread has its own default device, and JAX compiles again whenever the default
+        # differs. Setting it here lets all threads share the compiled code.
         with jax.default_device(self._device):
             return self._network.evaluate(
                 self._weights, packed, self._boards, shape.slots, self.arithmetic, self._names

@@ -1,4 +1,4 @@
-"""This module checks a design's Flax module, and wraps it as a function of flat weights."""
+"""This module checks a design's Flax module, and wraps it to take a flat dict of weights."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -44,7 +44,8 @@ class JaxNetwork:
     Attributes:
         shapes: Each weight's shape, in the order in which the module creates its weights.
         outputs: The names of all the design's outputs.
-        kinds: For each output with rows of a fixed shape, whether they are cells or positions.
+        kinds: Whether an output has a row for each "cell" or for each "position". Only the outputs
+            whose rows have a fixed shape are listed.
         row_shapes: The shape of one row of each of those outputs.
         has_ginny_blocks: Whether the design uses `GinnyBlocks`, which the CPU kernel can compute.
     """
@@ -122,8 +123,9 @@ def _fixed_rows(
 ) -> dict[str, tuple[OutputKind, tuple[int, ...]]]:
     """Describe the outputs that have a row of a fixed shape for each cell or for each position.
 
-    The design is traced again with more cells and with more slots, to find the rows whose shape
-    varies. Only losses can use such an output, for example one with a number for each slot.
+    The design is traced again with more cells, and with more slots for neighbours. An output is
+    left out if the shape of its rows changes, as it does if it has a number for each slot. Only
+    losses can use such an output.
     """
     kinds: dict[Any, OutputKind] = {(_SAMPLE.cells,): "cell", (_SAMPLE.positions,): "position"}
     shapes = {name: getattr(output, "shape", ()) for name, output in outputs.items()}
@@ -133,7 +135,8 @@ def _fixed_rows(
     larger = jax.tree.map(lambda x: np.concatenate([x, x]), sample)
     links: Any = {name: np.tile(getattr(sample, name), 2) for name in ("neighbours", "following")}
     for graph in (larger, sample._replace(**links)):
-        with suppress(Exception):  # A design that accepts only six slots cannot vary with them.
+        # If a design fails on a graph of another size, its outputs cannot vary with that size.
+        with suppress(Exception):
             others = jax.eval_shape(apply, variables, graph)
             rows = {name: row for name, row in rows.items() if others[name].shape[1:] == row[1]}
     return rows

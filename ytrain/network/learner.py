@@ -38,7 +38,8 @@ class _State(NamedTuple):
 class Learner:
     """A learner holds a network's weights and the optimiser's state, and takes training steps.
 
-    Its schedules depend on the step alone, so a run is reproducible and can be extended.
+    The learning rate and the moving average depend on the number of steps taken, and not on the
+    clock or on when the run will stop. A run is therefore reproducible, and can be extended.
     `earlier_steps` is the number of steps that trained the model from which the run started.
     """
 
@@ -77,7 +78,10 @@ class Learner:
         return jax.device_get(self._state.average)
 
     def prepare(self, shards: Sequence[Examples]) -> Prepared:
-        """Prepare a batch, in `self.shards` parts. This reads no weights, so it can run ahead."""
+        """Prepare a batch that comes in `self.shards` parts.
+
+        This reads no weights, so it can run while an earlier step is still in progress.
+        """
         positions, cells = np.sum([(len(s.value), len(s.policy)) for s in shards], axis=0).tolist()
         return Prepared(positions, cells, self._gradient.prepare(shards))
 
@@ -125,7 +129,8 @@ def _names(state: _State) -> list[str]:
     for path, _ in jax.tree.leaves_with_path(state):
         parts = [jax.tree_util.keystr((key,), simple=True) for key in path]
         name = "/".join(p for p in parts if not p.isdigit() and not p.startswith("inner_"))
-        repeated = seen[name] and parts[-1] != "count"  # All the step counters are equal.
+        # The optimiser's step counters are all equal, so they can share one name.
+        repeated = seen[name] and parts[-1] != "count"
         names.append(f"{name}#{seen[name]}" if repeated else name)
         seen[name] += 1
     return names

@@ -1,7 +1,8 @@
-"""This module computes the blocks' matrix products for training, in float32 or in int16.
+"""This module computes the matrix products that train the residual blocks, in float32 or int16.
 
-x86 multiplies int16 twice as fast as float32. Each operand is scaled by its own largest entry
-before it is rounded, so a gradient of any size keeps about 13 bits, where bfloat16 would keep 8.
+x86 multiplies int16 twice as fast as float32. Before an operand is rounded to int16, it is scaled
+so that its largest entry becomes a fixed integer. However small a gradient is, its largest entries
+therefore keep about 13 bits of precision, where bfloat16 would keep 8.
 """
 
 from typing import Any, NamedTuple
@@ -37,7 +38,8 @@ class Rounded(NamedTuple):
 
     pairs: np.ndarray  # the matrices, with every two rows interleaved
     steps: np.ndarray  # the real value of the integer 1, in each matrix
-    levels: float  # an operand's largest entry, chosen so that no sum can overflow an int32
+    # An operand's largest entry is scaled to this, which keeps every sum within an int32.
+    levels: float
     left: np.ndarray
     right: np.ndarray
     scales: np.ndarray

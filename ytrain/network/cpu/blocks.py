@@ -2,7 +2,8 @@
 
 `block` in network/ginny.py defines what they compute. Here `w` holds the weights, `a` the
 activations and `d` their gradients, and `d_x` is the loss's gradient with respect to `x`.
-`link_width` is the number of a message's channels that pass along links.
+`link_width` is the number of a message's channels that come from a single neighbour. The remaining
+channels come from a triangle, which is a pair of neighbours that touch each other.
 """
 
 from typing import Any, NamedTuple
@@ -41,19 +42,19 @@ class Activations(NamedTuple):
     normal: np.ndarray  # the normalised state
     scales: np.ndarray  # the factor that normalised each cell
     pooled: np.ndarray  # the mean over the cells, and then the maximum
-    halves: np.ndarray  # each cell's `received` term, and then its `sent` term
+    halves: np.ndarray  # each cell's term in the messages to it, then in the messages from it
     messages: np.ndarray  # the sum of the messages to each cell
-    bias: np.ndarray  # the board's context, which is added to the `received` terms
+    bias: np.ndarray  # a linear map of `pooled`, which is added to every message
     head: np.ndarray  # the last hidden layer of each cell
     hidden: np.ndarray  # the last hidden layer of the position
-    cell_outputs: np.ndarray  # a vector for each cell, with one output in each lane
+    cell_outputs: np.ndarray  # a SIMD vector for each cell, with one output in each lane
     position_outputs: np.ndarray
     zeros: np.ndarray
     senders: np.ndarray  # the offsets in `halves` that `list_senders` writes
 
 
 def for_learning(w: BlockWeights, int16: bool) -> tuple[BlockWeights, BlockWeights]:
-    """Return the weights for the forward pass, and with transposed matrices for the backward pass.
+    """Return the forward pass's weights, and a copy with transposed matrices for the backward pass.
 
     With `int16`, the matrix products round their operands, and only one thread may use the result.
     """

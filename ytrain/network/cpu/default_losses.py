@@ -1,6 +1,7 @@
 """These are compiled copies of the four default losses in network/losses.py, for one position.
 
-With them, the kernel needs one forward pass for a training step, where losses in JAX need two.
+With them, the CPU kernel needs one forward pass for a training step. Losses in JAX need two: one to
+give JAX the outputs, and another to recompute the activations for the backward pass.
 docs/measurements.md gives the gain in speed. The tests check each copy against its JAX definition.
 """
 
@@ -13,7 +14,8 @@ from ytrain.rules import EMPTY
 # The first three are in the order of their outputs' lanes in `Activations.cell_outputs`.
 DEFAULT_LOSSES = ("policy", "reply", "owner", "value")
 _POLICY, _REPLY, _OWNER, _VALUE = range(4)
-# This floor keeps denormal numbers, which are slow, out of the backward pass.
+# A logit counts as no further than this below the largest. Smaller probabilities would bring
+# denormal numbers, which are slow, into the backward pass.
 _LEAST_LOGIT = -30
 
 

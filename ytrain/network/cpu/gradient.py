@@ -1,10 +1,10 @@
 """This module computes Ginny's gradient on a CPU, for any losses.
 
 A first forward pass gives a batch's outputs, which JAX turns into losses and the outputs'
-gradients. Each position then goes forward again and straight back, while its activations are in
-cache. That is faster than keeping the first pass's activations, which fall out of the cache. A run
-with only the default losses skips the first pass; see default_losses.py. Variables are named as in
-blocks.py.
+gradients. Each position then has a second forward pass, followed at once by its backward pass while
+its activations are still in the CPU's cache. That is faster than keeping the first pass's
+activations, which fall out of the cache. A run with only the default losses skips the first pass;
+see default_losses.py. Variables are named as in blocks.py.
 """
 
 import operator
@@ -56,7 +56,8 @@ _Shard = tuple[Examples, Targets | None]
 class KernelGradient:
     """This back end computes the gradient with the CPU kernel, on one thread for each shard.
 
-    `scales` are the loss weights. With `int16`, the blocks' matrix products round their operands.
+    A shard is one part of a batch, and `scales` are the loss weights. With `int16`, the blocks'
+    matrix products round their operands.
     """
 
     def __init__(
@@ -82,7 +83,7 @@ class KernelGradient:
         return arrays
 
     def prepare(self, shards: Sequence[Examples]) -> list[_Shard]:
-        """Compute the targets. The features are best left to each shard's own thread."""
+        """Compute the losses' targets. Each shard's own thread computes its features later."""
         if self._has_compiled_losses:
             return [(examples, None) for examples in shards]
         return [(examples, self._objective.targets(examples)) for examples in shards]
@@ -98,7 +99,7 @@ class KernelGradient:
     def _shard_gradient(
         self, w: OuterWeights, blocks: BlockWeights, shard: _Shard
     ) -> tuple[OuterWeights, BlockWeights, np.ndarray]:
-        """Return one shard's gradients of the outer weights and of the blocks, and its losses."""
+        """Return one shard's gradient for `w`, its gradient for `blocks`, and its losses."""
         (examples, targets), link_width = shard, self._shape.group_channels
         gradient = jax.tree.map(lambda array: aligned(np.zeros_like(array)), (w, blocks))
         blocks, blocks_back = for_learning(blocks, self._int16)
@@ -156,8 +157,8 @@ def _accumulate(
 ) -> None:
     """Run each position forward and backward, and add its gradient to `gradient`.
 
-    `d_outputs` holds the outputs' gradients. If it is empty, the compiled default losses supply
-    them, and are added to `losses`.
+    `d_outputs` holds the outputs' gradients. If it is empty, the compiled default losses compute
+    those gradients instead, and the losses' values are added to `losses`.
     """
     (w, blocks), (back, blocks_back), (g, blocks_g) = forward_weights, backward_weights, gradient
     batch, width = examples.batch, len(w.head)

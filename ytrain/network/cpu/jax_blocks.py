@@ -35,9 +35,10 @@ from ytrain.network.graph import Graph
 
 _MOST_CACHED_BLOCKS = 256  # the number of blocks at which the cache of quantised weights is cleared
 
-# This is a graph as the kernel reads it. It holds feature columns for `is_on_rim`, then the
-# neighbours and the groups with each position's cells numbered from 0, and then each position's
-# first cell. The last position is the padding.
+# This is a graph as the kernel reads it, in four arrays. The first stands in for the feature
+# columns, and says only which cells are on the board's rim. The next two hold the neighbours and
+# the groups, with each position's cells numbered from 0. The fourth holds the index of each
+# position's first cell. The last position consists of the batch's padding.
 LocalGraph = tuple[Any, Any, Any, Any]
 
 _quantised_cache: dict[tuple[int, bytes], tuple[BlockWeights, IntegerWeights]] = {}
@@ -49,7 +50,8 @@ def kernel_blocks(
     """Compute what `GinnyBlocks.compute` does. With `levels` the forward pass is in integers."""
     stacked = BlockWeights._make(weights)
     starts = jnp.searchsorted(graph.position, jnp.arange(len(graph.sizes)), method="compare_all")
-    # Compiled code checks no index, and a design may have changed the graph, so all are clipped.
+    # A design may have changed the graph, and compiled code does not check its indices. Every index
+    # is therefore clipped to the cells of its own position.
     first, last = graph.spread(starts), graph.spread(jnp.diff(starts, append=len(state))) - 1
     neighbours = jnp.clip(graph.neighbours - first[:, None], 0, last[:, None])
     neighbours = jnp.where(graph.linked, neighbours, -1).astype(jnp.int16)
@@ -83,7 +85,10 @@ def _blocks(levels: Levels | None, w: BlockWeights, state: Any, graph: LocalGrap
 
 
 def _blocks_backward(_: Levels | None, saved: Any, d_result: jax.Array) -> Any:
-    """Backpropagate through the blocks, repeating the forward pass so that it stays in cache."""
+    """Backpropagate through the blocks.
+
+    Each position's forward pass is repeated first, so that its activations are in the CPU's cache.
+    """
 
     def backward(results: Any, w: BlockWeights, state: Any, graph: Any, d_result: Any) -> None:
         gradient, d_state = results
@@ -99,7 +104,7 @@ _blocks.defvjp(lambda levels, *inputs: (_blocks(levels, *inputs), inputs), _bloc
 
 
 def _integers(w: BlockWeights, levels: Levels) -> IntegerWeights:
-    """Return the quantised weights, which are cached because quantising is slower than a batch."""
+    """Return the quantised weights. They are cached, as quantising costs more than one batch."""
     key = levels.message, w.message[0, 0].tobytes()
     known = _quantised_cache.get(key)
     if known is None or not all(map(np.array_equal, known[0], w)):

@@ -32,7 +32,10 @@ from ytrain.simd import LANES
 
 
 class OuterWeights(NamedTuple):
-    """These are the embedding's and heads' weights. Each output is a column of an `_out` matrix."""
+    """These are the embedding's and heads' weights.
+
+    Each of the network's outputs has one column in `cell_out` or in `value_out`.
+    """
 
     embed: np.ndarray
     embed_bias: np.ndarray
@@ -45,7 +48,10 @@ class OuterWeights(NamedTuple):
 
 
 class OutputRows(NamedTuple):
-    """These arrays hold a batch's outputs or their gradients, in the order of `GinnyShape`."""
+    """These arrays hold a batch's outputs or their gradients, with a row for each output.
+
+    The rows are in the order of `GinnyShape.cell_outputs` and `GinnyShape.position_outputs`.
+    """
 
     cells: Float32[np.ndarray, "output cell"]
     positions: Float32[np.ndarray, "output position"]
@@ -132,7 +138,7 @@ def forward(
     features: Features,
     outputs: OutputRows,
 ) -> None:
-    """Fill `outputs` for the positions that the batch wants."""
+    """Fill `outputs` for the positions that `batch.wanted` marks."""
     a = allocate(batch.starts, batch.neighbours.shape[1], len(w.head), 1)
     for position in range(len(batch.wanted)):
         if batch.wanted[position]:

@@ -2,8 +2,9 @@
 
 `d_x` is the loss's gradient with respect to `x`. Only the first `cells` rows of an array count.
 
-Where cells tie for a maximum, the first takes the whole gradient. Cells tie when they are the same
-function of the weights, so the weights' gradient is the same as if they had shared it.
+Where cells tie for a maximum, the first of them takes its whole gradient, whereas the JAX version
+shares it among them. In practice, tied cells compute the same function of the weights, so both
+rules give the same gradient for the weights.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""This module allocates arrays that start on a cache line, so that no vector straddles two."""
+"""This module allocates arrays that start on a cache line, so that no SIMD load spans two lines."""
 
 import numpy as np
 

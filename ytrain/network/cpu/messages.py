@@ -1,12 +1,14 @@
 """This module is the CPU kernel's message passing for one position, and its backward pass.
 
-For each cell, `halves` holds its term in the messages that it receives, and then its term in those
-that it sends. The first `link_width` channels pass along links, and the rest across triangles.
-`d_x` is the loss's gradient with respect to `x`.
+A message is the ReLU of a sum of terms, one from the receiving cell and one from each sender. For
+each cell, `halves` holds its term in the messages that it receives, and then its term in those that
+it sends. The first `link_width` channels pass along links, where the sender is one neighbour. The
+rest pass across triangles, where the senders are two neighbours that touch each other. `d_x` is the
+loss's gradient with respect to `x`.
 
-Loops over six slots are unrolled, as nearly every cell has six neighbours or fewer. The forward
-pass takes float32 or int16. An int16 vector has twice the lanes, so it may read past the last
-channel.
+A slot is a place in a cell's list of neighbours. Loops over the first six slots are unrolled, as
+nearly every cell has six neighbours or fewer. The forward pass takes float32 or int16. A SIMD
+vector holds twice as many int16 as floats, so a load of int16 may read past the last channel.
 """
 
 import numpy as np
@@ -34,9 +36,11 @@ def list_senders(
     """Fill `senders` with the offsets in `halves` of the terms that each cell's neighbours send.
 
     `senders[0]` is for links, and points at the first stone of each neighbour's group. `senders[1]`
-    is for triangles, and points at the neighbour itself; a closed ring ends with its first
-    neighbour again. Every cell has at least one spare slot. Those point past the last cell, at a
-    term so negative that the ReLU turns its message into zero.
+    is for triangles, and points at the neighbour itself. The neighbours of a cell that is not on
+    the rim form a closed ring, so its row of `senders[1]` ends with the first neighbour again.
+
+    Every cell has at least one spare slot. A spare slot points past the last cell, at a term so
+    negative that the ReLU turns its message into zero.
     """
     cells = len(neighbours)
     for cell in range(cells):
@@ -130,7 +134,8 @@ def pass_messages_backward(
             threshold, total = zero - load(halves, 2 * cell * width + column), zero
             d_sum, slot = load(d_messages, cell * width + column), 1
             at = ring[cell, 0] + column
-            # A neighbour lies in two successive triangles, so `carried` keeps the first's gradient.
+            # A neighbour lies in two successive triangles. `carried` holds its gradient from the
+            # first triangle until its gradient from the second is known.
             before, carried = load(halves, at), zero
             while slot < 7 or ring[cell, slot] != silent:
                 after = load(halves, ring[cell, slot] + column)

@@ -1,4 +1,7 @@
-"""These matrix products serve one position, which is too small for BLAS to repay its packing."""
+"""These are matrix products for the small matrices of one position.
+
+BLAS repacks its operands before it multiplies them, which costs more than it saves at this size.
+"""
 
 import numpy as np
 
@@ -72,7 +75,7 @@ def dense_vector(vector: np.ndarray, b: np.ndarray, bias: np.ndarray, out: np.nd
     """Set `out = vector @ b + bias`, for a vector whose length is a multiple of four."""
     columns = b.shape[1]
     for column in range(0, columns, LANES):
-        # Four sums at once hide the latency of each addition.
+        # Four independent sums let the CPU start an addition before the previous one has finished.
         first, second, third, fourth = load(bias, column), splat(0), splat(0), splat(0)
         for k in range(0, len(b), 4):
             at = k * columns + column

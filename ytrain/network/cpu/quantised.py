@@ -10,15 +10,16 @@ The scales need no calibration on sample data. Each block has three steps:
 1. The first product reads the normalised state, whose range is known, so its scale is fixed. The
    int8 instructions take unsigned inputs, so a zero point of 128 is added to them. Each sum starts
    from an offset that cancels what the zero point contributes.
-2. The results are the terms of the messages. They are rounded to int16, in units that keep each
-   term, before its bias, within `_MOST_TERM`. The messages are passed and summed in int16.
-3. The second product reads the summed messages. These have long tails, and clipping them spoils
-   the network's value, so each position has a scale that fits its largest. The result is added to
-   the state in float32.
+2. The results are the terms that are added up to make the messages between cells. They are rounded
+   to int16, with a scale that keeps each term within `_MOST_TERM` until its bias is added. The
+   messages are passed and summed in int16.
+3. The second product reads the summed messages. A few of these are far larger than the rest, and
+   clipping them spoils the network's value output. Each position therefore has its own scale, which
+   fits its largest summed message. The result is added to the state in float32.
 
 A CPU without the VNNI instructions adds up products of int8 in int16, which could overflow. By the
 Cauchy-Schwarz inequality, a sum is at most the norm of its inputs times the norm of its weights.
-The scales there limit both norms, so that every sum fits.
+On such a CPU, the scales are chosen to limit both norms, so that every sum fits.
 """
 
 from typing import NamedTuple
@@ -69,7 +70,7 @@ class Levels(NamedTuple):
     """These settings say how real numbers are quantised to the integers that are multiplied."""
 
     zero: np.integer  # the zero point of the normalised inputs, in their integer type
-    unit: float  # the integer steps in a normalised input of 1; inputs out of range saturate
+    unit: float  # normalised inputs are multiplied by this, and clipped to their integer type
     message: int  # the largest integer for a summed message
     weight: np.integer  # the largest integer for a weight, in the weights' integer type
     short: bool = False  # whether each result comes from two int16 sums, which must not overflow
@@ -99,7 +100,8 @@ def _rounded(matrices: np.ndarray, levels: Levels, length: float) -> tuple[np.nd
     `length` bounds the Euclidean norm of a row of inputs, which matters only for int16 sums.
     """
     scales = np.maximum(np.abs(matrices).max(axis=1), 1e-20) / float(levels.weight)
-    # Each pair of products must fit in an int16, and so must each sum, which Cauchy-Schwarz bounds.
+    # With int16 sums, each pair of products must fit in an int16, and so must each whole sum. The
+    # scales are raised until the Cauchy-Schwarz bound on every sum fits.
     if levels.short:
         pairs = np.abs(matrices[:, ::2] + matrices[:, 1::2]).max(axis=1) / 127
         rounding = (matrices.shape[1] / 2) ** 0.5  # the most that rounding adds to the inputs' norm
@@ -110,9 +112,10 @@ def _rounded(matrices: np.ndarray, levels: Levels, length: float) -> tuple[np.nd
 
 
 def _by_sum(matrices: np.ndarray, sums: int) -> np.ndarray:
-    """Total the entries of each column that go to each of `sums` sums, as `[block, column, sum]`.
+    """Split each column's entries into `sums` sets, and total each set, as `[block, column, sum]`.
 
-    The instructions deal a column's entries to the sums in turn, two at a time.
+    The sets match the separate sums that the CPU keeps for a column. The first two entries go to
+    the first sum, the next two to the next sum, and so on in rotation.
     """
     blocks, _, columns = matrices.shape
     return matrices.reshape(blocks, -1, sums, 2, columns).sum(axis=(1, 3)).swapaxes(1, 2)
@@ -132,8 +135,9 @@ def integer_weights(weights: BlockWeights, levels: Levels) -> IntegerWeights:
     """Quantise the blocks' weights."""
     width = weights.message.shape[1]
     longest = np.maximum(np.linalg.norm(weights.message, axis=1).max(axis=1), 1e-3)
-    # `steps` is the real value of a message's integer 1. By Cauchy-Schwarz, no term exceeds the
-    # largest norm of a column times the norm of a normalised row, which is the root of the width.
+    # `steps` is the real value that the integer 1 stands for in a message. By the Cauchy-Schwarz
+    # inequality, no term exceeds the largest norm of a column of weights times the norm of a cell's
+    # normalised state. The second of those norms is the square root of the width.
     steps = (longest * width**0.5 / _MOST_TERM)[:, None, None]
     length = levels.unit * width**0.5  # the norm of a normalised row, once quantised
     message, scales = _rounded(weights.message / steps / levels.unit, levels, length)
@@ -183,7 +187,7 @@ def _largest_message(messages: np.ndarray, width: int, short: bool) -> int:
 
 @compiled_in_place
 def _round_messages(messages: np.ndarray, width: int, levels: Levels, inputs: np.ndarray) -> float:
-    """Rescale the summed messages into `inputs`, and return the old units in one new unit.
+    """Rescale the summed messages into `inputs`, and return the number they were divided by.
 
     The division is a fixed-point multiplication, and the casts let the compiler use 16-bit lanes.
     """

@@ -24,7 +24,8 @@ from ytrain.simd import (
 TILE_ROWS = 6
 _CHOSEN_FEATURES = config.CPU_FEATURES
 CPU_FEATURES = codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
-# Six rows of one vector fill AVX2's registers. AVX-512 has room for four times as many.
+# This is a tile's greatest width, in vectors of `LANES` floats. A tile that is one vector wide
+# fills AVX2's registers, and AVX-512 has room for one that is four times as wide.
 MOST_VECTORS = 4 if "+avx512f" in CPU_FEATURES else 1
 SHORT_SUMS = "+avx512vnni" not in CPU_FEATURES  # whether products of int8 add up in int16
 _MULTIPLY_ADD = {
@@ -39,8 +40,8 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
     """Compute one tile of `out = start + a @ b`.
 
     The tile's sums stay in registers for the whole inner loop, so each vector that is loaded from
-    `b` serves `TILE_ROWS` rows. `a` and `b` are read in 32-bit words. A word holds one float, or
-    the two int16 or four bytes of successive terms of a sum.
+    `b` serves `TILE_ROWS` rows. `a` and `b` are read in 32-bit words. A word holds one float, two
+    int16 or four bytes. The integers in one word belong to successive terms of the same sum.
 
     Args:
         vectors: The tile's width in vectors, which must be a literal.
@@ -48,7 +49,7 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
             in `scales`, which may have a second row with the sums' starting values. If `out` is
             int16, the results are rounded.
         steps: The strides between the rows of `a`, the columns of `a`, the rows of `b` and of
-            `out`, and the rows of `start`. Those of `a` and `b` count words.
+            `out`, and the rows of `start`. The strides of `a` and `b` are measured in words.
         corner: The tile's first row and first column.
         ends: The number of rows of `a`, and the number of words in each.
     """
@@ -70,8 +71,8 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
         def at(data: Any, row: Any, step: Any, column: Any) -> Any:
             return builder.gep(data, [builder.add(builder.mul(row, step), column)])
 
-        # A tile that overhangs the matrix repeats the last row. That is harmless, because a tile
-        # does all its loads before any store.
+        # Where a tile extends past the matrix's last row, it computes that row again. Even if `out`
+        # is `start`, the copies are equal, because a tile does all its loads before any store.
         last = builder.sub(rows, rows.type(1))
         below = (builder.add(top, top.type(row)) for row in range(TILE_ROWS))
         down = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in below]

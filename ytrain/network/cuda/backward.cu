@@ -24,8 +24,9 @@ INLINE void pass(uint4 message, uint4 gradient, uint4 &sum) {
          multiply_add(is_greater(message.w, 0), gradient.w, sum.w)};
 }
 
-// Backpropagate through `hear`. Links and triangles are symmetric, so each cell can gather the
-// gradients of what it sent from its neighbours, and nothing needs to be scattered.
+// Backpropagate through `hear` in network.cu, which sums the messages to each cell. A cell sends to
+// the same neighbours from which it receives. It can therefore read the gradients of what it sent
+// from those neighbours, and no thread needs to write to another cell's gradient.
 INLINE void hear_backward(const Rings &rings, int cells, Channels &d_received, Channels &d_sent) {
   GradientMemory &memory = shared<GradientMemory>();
   auto sent = [&](int kind, int cell) { return memory.network.sent[kind][cell][QUARTER]; };
@@ -86,7 +87,8 @@ INLINE void read_pool_backward(Pair gradient, const void *matrix, const Tape &ta
   }
 }
 
-// Set `sum` to one part of the gradient that each cell gets from the mean and the maximum.
+// Set `sum` to the gradient that each cell gets from the pooled mean and maximum, for the eight
+// channels that `part` selects.
 INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&sum)[ROWS][2]) {
   auto &gradients = shared<GradientMemory>().pool_gradients;
   EACH(row, ROWS)
@@ -99,7 +101,8 @@ INLINE void pool_backward(const Channels &is_most, int part, int cells, float (&
 }
 
 // Backpropagate through `normalise`, and add the result to the state's `gradient`.
-// `find_gradient(part, sum)` must put one part of the gradient of `normal` in `sum`.
+// `find_gradient(part, sum)` must set `sum` to the gradient of `normal`, for the eight channels
+// that `part` selects.
 template <class FindGradient>
 INLINE void normalise_backward(const Channels &normal, const float (&scales)[ROWS], State &gradient,
                                FindGradient find_gradient) {
@@ -144,7 +147,8 @@ INLINE void block_backward(const LearningWeights &weights, const Rings &rings, c
   hear_backward(rings, cells, d_received, d_sent);
   __syncthreads();
 
-  // The stones that have their group's maximum share the gradient of all that the group sent.
+  // A group sends the maximum of its stones' terms. The gradient of everything that it sent is
+  // shared equally among the stones that hold that maximum.
   auto &shares = memory.gradients[0], &leads = memory.gradients[1];
   EACH(row, ROWS) {
     const int cell = ROW_CELL(row), group = memory.network.groups[cell];

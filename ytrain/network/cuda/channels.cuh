@@ -1,7 +1,8 @@
 // These functions work on the 64 channels of a position's cells, which are held in registers in the
-// layout that the tensor cores use. The channels form eight `part`s of eight. Four lanes share a
-// cell, and each holds the two channels of every part that its `QUARTER` selects. A lane works on
-// `ROWS` cells, which lie eight apart.
+// layout that the tensor cores use. The channels are divided into eight parts of eight channels. A
+// lane is one of a warp's 32 threads. Four lanes share each cell, and `QUARTER` numbers them from 0
+// to 3. Each of the four holds two channels of every part. A lane works on `ROWS` cells, whose
+// indices are eight apart.
 
 constexpr int NETWORK_THREADS = 4 * CELLS / ROWS, WARPS = NETWORK_THREADS / 32;
 
@@ -70,7 +71,8 @@ INLINE void pool_warp(const Channels &x, Partials &partials) {
   Pair own[8];
   EACH(part, 8)
     EACH(row, ROWS) own[part] = row ? COMBINE(own[part], x[row][part]) : x[row][part];
-  // Each exchange halves the channels that a lane keeps.
+  // In each round, a lane gives half of its channels to a partner, and combines the other half with
+  // the partner's values for them. After three rounds, each lane holds two finished channels.
   EACH(round, 3)
     EACH(low, 4 >> round) {
       const int high = low + (4 >> round), partner = 16 >> round;

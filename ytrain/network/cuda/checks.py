@@ -59,7 +59,10 @@ def trial_weights(architecture: Architecture) -> Weights:
 
 
 def trial_positions(load: Load) -> list[Position]:
-    """Return positions on a board for each size of the kernels that a run will use."""
+    """Return test positions that exercise every version of the kernels that a run will use.
+
+    The kernels are compiled once for each of several sizes of board.
+    """
     rng, positions = np.random.default_rng(0), []
     for cells in sizes_up_to(load.most_cells):
         side = int((2 * min(cells, load.most_cells) + 0.25) ** 0.5 - 0.5)

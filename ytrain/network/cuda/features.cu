@@ -1,6 +1,8 @@
-// This file computes a position's five built-in feature sets, as ytrain/features does, and its
-// tactics, as `evaluate` in evaluator.py does. docs/export.md defines the features. Each of four
-// warps takes one player, on either the plain graph or the graph with bridges.
+// This file computes a position's five built-in feature sets, as ytrain/features does. It also
+// finds immediate wins and threats, as `evaluate` in evaluator.py does. docs/export.md defines the
+// features. There are four warps, two for each player. One of the two works on the board's own
+// graph, and the other on the graph with bridges, in which two cells also count as neighbours if
+// they have two empty neighbours in common. A `Leaf` holds the position and the results.
 
 constexpr int FEATURE_THREADS = 128;
 constexpr int GROUPS_AT = 9, DISTANCE_AT = 18, TWO_DISTANCE_AT = 29;
@@ -20,7 +22,8 @@ INLINE int stone_at(const Leaf &leaf, int cell) {
   return cell < leaf.cells ? leaf.stones[cell] : NONE;
 }
 
-// Return the first column of the distance features of this kind.
+// Return the first column of a set of distance features. `bridged` selects the graph with bridges,
+// and `two` selects two-distance, which `spread` computes with TWO.
 INLINE int measures_at(bool bridged, bool two) {
   return bridged ? (two ? TEMPLATES_AT : BRIDGES_AT + 8) : (two ? TWO_DISTANCE_AT : DISTANCE_AT);
 }
@@ -95,8 +98,8 @@ INLINE void contract(Leaf &leaf, int colour, bool label, Links &links, int (&rea
 }
 
 // Run a breadth-first search. `distance` comes in as the level at which each cell is seeded, or
-// FAR. With TWO, a cell is one further than its second nearest linked cell, since the opponent
-// would block the nearest.
+// FAR. With TWO, a cell's distance is 1 more than the second smallest distance among its linked
+// cells, since the opponent would block the best of them.
 template <bool TWO>
 INLINE void spread(const Links &links, int (&distance)[WORDS]) {
   int level = FAR, last = 0;
@@ -156,8 +159,9 @@ INLINE int measure(Leaf &leaf, const Links &links, const int (&reach)[WORDS], in
   return need;
 }
 
-// Return whether an empty cell adds nothing for a player: it does not win, and the cells linked to
-// it are linked to each other and reach every side that it does.
+// Return whether an empty cell can never help a player. That is so if the cell does not win at
+// once, the cells linked to it are all linked to each other, and each of them reaches every side
+// that the cell reaches.
 INLINE bool is_useless(const Set *links, const unsigned char *reach, int cell) {
   for (int outer = 0; outer < WORDS; outer++)
     for (unsigned bits = links[cell][outer]; bits; bits &= bits - 1) {
@@ -169,8 +173,9 @@ INLINE bool is_useless(const Set *links, const unsigned char *reach, int cell) {
   return reach[cell] != 7;
 }
 
-// Start each logit at 0, or at -INF where the move cannot be best. Also write the column of dead
-// cells, the position's proof, and whether the game is over.
+// Start each logit at 0, or at -INF where the move cannot be best. Also write whether the game
+// is over, and the column that marks dead cells, which cannot affect who wins. `leaf.proof` gets 1
+// if the mover can win at once, -1 if instead the opponent threatens two wins, and otherwise 0.
 INLINE void apply_tactics(Leaf &leaf) {
   FeatureMemory &memory = shared<FeatureMemory>();
   int wins = 0, threats = 0, over = 0;

@@ -22,7 +22,10 @@ _SHARED_BYTES = 200_000
 
 
 def find_obstacle(architecture: Architecture, precision: Precision, load: Load) -> str | None:
-    """Return what in a run's options keeps the CUDA kernels from computing it, or None."""
+    """Return why the CUDA kernels do not support a run's options, or None if they do.
+
+    The reason is a phrase that follows "cannot compute" in an error message.
+    """
     if not (architecture.is_ginny and is_compact(architecture.features)):
         return "a plug-in's design or features on a GPU"
     if architecture.options["width"] != WIDTH:

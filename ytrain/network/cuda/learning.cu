@@ -1,8 +1,9 @@
 // The learner runs these two kernels for each position. `features` computes its features, and
 // `gradients` runs the forward pass, the default losses and the backward pass.
 
-// Both kernels take these parameters. The examples' `order` lists the positions by the size of
-// their kernels, and `first` is the index in it at which the positions of this size begin.
+// Both kernels take these parameters. The kernels are compiled for several sizes of board, and each
+// size is launched separately. The examples' `order` lists the positions, grouped by those sizes.
+// `first` is the index in `order` at which this launch's positions begin.
 #define LEARNING                                                                              \
   const Examples *examples, Leaf *leaves, const LearningWeights *weights, uint4 *tape_memory, \
       float *losses, long long first

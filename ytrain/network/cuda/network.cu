@@ -2,8 +2,8 @@
 // takes a position through every layer. The state stays in registers, and the messages pass through
 // shared memory in float16.
 
-// Spare slots point at this extra row, which holds -INF, so the ReLU turns their messages into
-// zero.
+// A cell with fewer than SLOTS neighbours has spare slots, which point at this extra row. The row
+// holds -INF, so the ReLU turns their messages into zero.
 constexpr int NOWHERE = CELLS;
 
 typedef uint4 Messages[2][CELLS + 1][4];  // the terms for links, and then those for triangles
@@ -21,21 +21,22 @@ struct NetworkMemory {
   int run_count;
 };
 
-// A lane needs this to walk around its cells. `first` is each cell's first neighbour, and `slots`
-// is the most neighbours that any cell in the warp has.
+// A thread needs this to visit the neighbours of each of its cells in order. `first` is each cell's
+// first neighbour, and `slots` is the most neighbours that any cell in the warp has.
 struct Rings {
   int first[ROWS], slots;
 };
 
-// The forward pass gives its tape all that the backward pass will need; see tape.cu. This tape
-// keeps nothing, for use where no gradient is wanted.
+// The forward pass stores what the backward pass will need in a buffer called the tape; see
+// tape.cu. This stand-in for a tape keeps nothing, for use where no gradient is wanted.
 struct NoTape {
   template <class Plane>
   __device__ void keep(int, int, const Plane &) const {}
   __device__ void keep(int, const float (&)[ROWS]) const {}
 };
 
-// Map padding cells to the board's first cell. As copies of it, they leave every maximum unchanged.
+// Map padding cells to the board's first cell. They then compute the same values as that cell, so
+// they cannot change a maximum over the cells.
 INLINE int on_board(const Leaf &leaf, int cell) { return cell < leaf.cells ? cell : 0; }
 
 INLINE void set_nowhere(Messages &messages, float value) {

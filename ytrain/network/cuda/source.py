@@ -19,7 +19,7 @@ WIDTH = 64
 # The kernels are compiled for these numbers of cells. A board uses the smallest size that holds it.
 SIZES = (64, 96, 128, 160, 192, 256, 384)
 COLUMNS = num_features(tuple(BUILT_IN_SETS))
-# These are the planes of the tape, which tape.cu describes.
+# The learner records each layer's activations and gradients in these matrices; see tape.cu.
 PLANES = (
     "NORMAL",
     "HEARD",
@@ -32,7 +32,8 @@ PLANES = (
 )
 ALIGNMENT = 16  # the alignment of every field in bytes, so that it can be read in whole vectors
 
-# A group of fields is their names, separated by spaces, then their type and any axes' lengths.
+# This tuple declares fields that share a type and a shape. It holds a string of their names,
+# separated by spaces, then their type, and then the length of each axis if they are arrays.
 Fields = tuple[Any, ...]
 
 _CONSTANTS = {

@@ -1,13 +1,15 @@
-// The tape records each layer's activations and gradients for a whole batch. A weight's gradient is
-// then the product of two of its planes, which `multiply_planes` computes.
+// The tape is a buffer that records each layer's activations and gradients for a whole batch, in
+// matrices called planes. A weight's gradient is the product of a plane of inputs and a plane of
+// gradients, which `multiply_planes` computes.
 //
-// A plane is a matrix of 64 channels in float16. Each layer has these, with a row for each cell:
+// A plane has 64 columns of float16. Each layer has five planes with a row for each cell:
 //   NORMAL     the normalised state
 //   HEARD      the sum of the messages
 //   GRADIENT   the gradient of the layer's output
 //   RECEIVED   each cell's term in the messages to it
 //   SENT       each cell's term in the messages from it
-// The backward pass replaces the last two with their gradients. These have a row for each position:
+// The backward pass replaces RECEIVED and SENT with their gradients. Each layer also has three
+// planes with a row for each position:
 //   MEAN       the pooled mean
 //   MOST       the pooled maximum
 //   CONTEXT    the gradient of the linear map of those two
@@ -60,8 +62,8 @@ INLINE void read_transposed(const uint4 *plane, int first, int count, Pair (&x)[
 }
 
 // Compute the weights' gradient. Each entry of `products` names a layer, a plane of inputs and a
-// plane of gradients. The transposed inputs times the gradients are added to its entry of `sums`.
-// Inputs of NONE stand for all ones, which gives the gradient of a bias.
+// plane of gradients. The transposed inputs times the gradients are added to the matching entry of
+// `sums`. If the plane of inputs is NONE, ones take its place, which gives the gradient of a bias.
 KERNEL(PRODUCT_THREADS, 2)
 multiply_planes(const Examples *examples, uint4 *memory, const int (*products)[3],
                 float (*sums)[64][64]) {

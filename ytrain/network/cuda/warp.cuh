@@ -1,9 +1,10 @@
-// All the kernels share these definitions. The kernels are compiled once for each size of board,
-// which holds up to 32 × WORDS cells, and each thread block serves one position. A warp is 32
-// threads that run together, and a lane is one of those threads.
+// All the kernels share these definitions. The kernels are compiled once for each of several sizes
+// of board, and each version handles up to 32 × WORDS cells. Each thread block serves one position.
+// A warp is 32 threads that run together, and a lane is one of those threads.
 //
 // source.py declares the structures and the constants. RESIDENT is the number of the network's
-// thread blocks that a multiprocessor must hold at once, which limits their registers.
+// thread blocks that a multiprocessor must be able to run at once. The compiler limits each
+// thread's registers so that this many blocks fit.
 
 #define LANE ((int)threadIdx.x & 31)
 #define WARP ((int)threadIdx.x >> 5)

@@ -49,7 +49,8 @@ def feature_places(architecture: Architecture) -> np.ndarray:
 def arrange(architecture: Architecture, weights: Weights, back: bool = False) -> Weights:
     """Return the weights in the kernels' layout, by the names of their fields.
 
-    With `back`, the transposed matrices are included. The kernels compute no added output.
+    With `back`, the transposed matrices are included. The weights of any outputs that
+    `network.outputs` adds are left out, because the kernels do not compute those outputs.
     """
     embed = _placed(weights["embed"], feature_places(architecture), 2 * WIDTH)
     matrices = {

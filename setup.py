@@ -1,4 +1,7 @@
-"""This script adds the play page's npm build to the package build. See also pyproject.toml."""
+"""This script makes the package's build also run npm, to build the web page for playing games.
+
+The rest of the build is configured in pyproject.toml.
+"""
 
 import os
 import shutil
@@ -64,7 +67,11 @@ class BuildWithPage(build_py):
 
 
 def packages() -> list[str]:
-    """List the packages to install, without using the links in ytrain/, which an sdist lacks."""
+    """List the packages to install.
+
+    In the repository, ytrain/ has a symbolic link to each folder in `BESIDE`. A source distribution
+    lacks those links, so the folders are searched directly.
+    """
     folders = {"ytrain": "ytrain"} | {name: f"ytrain.{name}" for name in BESIDE}
     inner = (f"{name}.{found}" for path, name in folders.items() for found in find_packages(path))
     return sorted({*folders.values(), *inner})

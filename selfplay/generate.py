@@ -35,8 +35,10 @@ _OPTIONS = (
     "plugins",
 )
 _OWN = ("model", "games", "out")
-_STREAM = 3  # a part of the seed, which keeps these random numbers apart from a training run's
-_SAVE_SECONDS = 30  # the most play that is lost if the process is killed
+# This is included in the seed, so that the command's random numbers differ from those of a training
+# run with the same `seed` option.
+_STREAM = 3
+_SAVE_SECONDS = 30  # the time between saves, which limits what is lost if the process is killed
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
 def _checksum(files: list[Path]) -> int:
     """Return a number that tells this set of files from any other, and is 0 for none.
 
-    It seeds the new games. The same files are there again only after every game that followed from
-    them has been removed, so no stored game is played twice.
+    The number is part of the seed of the new games. Storing those games adds files, which changes
+    the number. A seed therefore comes up again only if the games that it produced have been
+    removed, so no stored game is played twice.
     """
     return zlib.crc32("".join(f"{file.name}{file.stat().st_size} " for file in files).encode())

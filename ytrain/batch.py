@@ -29,7 +29,10 @@ class Batch(NamedTuple):
         return slice(self.starts[position], self.starts[position + 1])
 
     def with_board(self, position: int, board: Board) -> "Batch":
-        """Return a batch with one position on another board. No position keeps its stones."""
+        """Return a copy of the batch in which the given position is on `board`.
+
+        The copy's `stones` are reset to zeros for every position, so the caller must fill them in.
+        """
         start, end = self.starts[position : position + 2]
         rings, old = board.rings, self.neighbours
         starts = self.starts.copy()

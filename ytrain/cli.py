@@ -9,7 +9,8 @@ from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import only_results_on_stdout, require_supported_platform
 
-# Each command has a module, which defines a function of the command's name, and a line of help.
+# This gives each command's module and its line of help. The module defines a function that has the
+# same name as the command.
 COMMANDS = {
     "train": ("selfplay.cli", "Train a model by self-play, or resume a run"),
     "generate": ("selfplay.generate", "Store a model's games against itself as a data set"),
@@ -69,8 +70,8 @@ def main() -> None:
     except YtrainError as error:
         sys.exit(f"ytrain: {error}")
     except BrokenPipeError:
-        # The pipe's reader has gone. Unless stdout is redirected, Python reports the error again
-        # when it flushes at exit.
+        # The pipe's reader has gone. Stdout is redirected to the null device, as Python would
+        # otherwise report the error again when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:

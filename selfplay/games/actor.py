@@ -28,7 +28,9 @@ from ytrain.selfplay.games.trajectory import (
 )
 from ytrain.system.usage import Usage
 
-CHEAP_WEIGHT = 0.25  # the sampling weight of a position that got only a cheap search
+# A position's sampling weight scales how often it is drawn for training, and is normally 1. This
+# lower weight is for a position that got only a cheap search, which runs fewer simulations.
+CHEAP_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,10 @@ class _Episode:
     weights: list[float] = field(default_factory=lambda: [1.0])
 
     def agreement(self) -> float:
-        """Return how sure both players' last searches are of the same winner, up to 1.
+        """Return how strongly the last two searches, one by each player, agree on the winner.
 
-        That is the smaller magnitude of their two values. It is negative if they disagree.
+        If they favour the same player, the result is the smaller magnitude of their two values,
+        which is at most 1. If they favour different players, the result is negative.
         """
         if len(self.searches) < 2:
             return 0
@@ -95,9 +98,10 @@ class Actor:
     """An actor plays `selfplay.games` games at once, and batches their network evaluations.
 
     A new game starts as soon as one ends, and unfinished games carry over from one call of `play`
-    to the next. Two thresholds save work in a game whose winner both players agree on. Past
-    `selfplay.leaning`, moves get a cheap search and a lower sampling weight. Past
-    `selfplay.decided`, the resign threshold, the game ends.
+    to the next. Two thresholds save work once both players' searches agree on the winner. While
+    their agreement (see `_Episode.agreement`) exceeds `selfplay.leaning`, moves get a cheap search
+    and a lower sampling weight. When it exceeds `selfplay.decided`, which is the resign threshold,
+    the game ends.
     """
 
     def __init__(
@@ -132,10 +136,10 @@ class Actor:
         return games
 
     def begin_step(self) -> Callable[[], tuple[int, list[Trajectory]]]:
-        """Send one batch to the network, and return a function that finishes the step.
+        """Begin a step of the search by sending the network a batch, and return a function.
 
-        That function waits for the network, and returns the number of moves made and the games that
-        ended. The caller can do other work in between.
+        That function finishes the step: it waits for the network, and returns the number of moves
+        made and the games that ended. The caller can do other work before calling it.
         """
         wait = self._search.begin_step()
 
@@ -159,7 +163,8 @@ class Actor:
         episode = self._episodes[result.game]
         episode.moves.append(result.move)
         episode.searches.append(result)
-        # Some games ignore the resign threshold, to check the predicted result and teach endings.
+        # Some games ignore the resign threshold. They test whether the predicted winner really
+        # wins, and they give the network examples of the last moves of a game.
         decided = not episode.played_out and episode.agreement() > self._recipe.selfplay.decided
         if not (result.wins or decided):
             leaning = episode.agreement() > self._recipe.selfplay.leaning
@@ -186,8 +191,9 @@ class Actor:
             self._recipe.selfplay.value_horizon,
             episode.step,
         )
-        # If a search counted no visits, the move played counts as visited once. Its value is the
-        # next position's value target, negated, or the result after the last move.
+        # If a search method gives no visit counts, the move played is recorded with one visit. That
+        # move's value is the negated value target of the next position. The last move has no next
+        # position, so its value is the game's result for its player.
         for index in (index for index, counts in enumerate(visits) if counts is None):
             later = -game.values[index + 1] if index + 1 < len(moves) else np.sign(values[-1])
             visits[index] = np.arange(episode.board.num_cells) == moves[index]
@@ -195,7 +201,11 @@ class Actor:
         return replace(game, visits=compress_visits(visits, move_values))
 
     def _opening(self) -> Position:
-        """Return a start position. They are drawn in batches, for the network to judge together."""
+        """Return a start position.
+
+        Start positions are drawn several at a time, so that the network can judge how even they are
+        in one batch.
+        """
         config, rng = self._recipe.selfplay, self._rng
         if not self._openings:
             boards = [self._recipe.mix.draw(self._step, rng) for _ in range(1 + config.games // 16)]

@@ -16,7 +16,8 @@ def make_actor(
 ) -> AnyActor:
     """Return the kind of actor that suits the recipe and this machine.
 
-    `cores` is the number of CPU cores that go with the actor's GPU. None means all the machine's.
+    `cores` is the number of CPU cores that an actor on a GPU may count on when it chooses its
+    number of threads. None means all the usable cores of the machine.
     """
     if plays_in_cuda(recipe):
         return CudaActor(recipe, weights, step, seed)

@@ -1,4 +1,7 @@
-"""This module chooses the boards for self-play, with a curriculum that lets them grow."""
+"""This module chooses the boards for self-play.
+
+The limit on a board's number of cells rises as training goes on. That schedule is the curriculum.
+"""
 
 import bisect
 import math
@@ -13,7 +16,9 @@ from ytrain.boards.families import FAMILIES, Family, is_seedless
 from ytrain.config.ranges import Positive, Share, within
 from ytrain.errors import HUGE, YtrainError, require_range
 
-_SPARE_SLOTS = 2  # room for more neighbours than one sample of a named random board has
+# A name without a seed, such as `mudcrack:120`, gives a new random board for each game. A cell of
+# such a board may have this many more neighbours than any cell of the one sample that is measured.
+_SPARE_SLOTS = 2
 _OBLONG_SHARE = 0.1  # the share of Hex boards that are not square
 
 
@@ -51,10 +56,11 @@ class BoardsConfig:
 class BoardMix:
     """A mix is the distribution that each game's board is drawn from.
 
-    A draw is either a named board, or a family and then a size. The number of cells, raised to the
-    power `boards.skew`, is uniform up to the curriculum's limit, and the family's nearest size is
-    taken. The mix holds the named boards themselves, so it can be sent to a machine that lacks
-    their files.
+    A draw either picks one of the boards in `boards.named`, or picks a family and then a size. To
+    pick the size, it draws a number of cells n, up to the curriculum's limit, such that n to the
+    power `boards.skew` is uniformly distributed. It then takes the family's size whose number of
+    cells is nearest to n. The mix holds the named boards themselves, so it can be sent to a machine
+    that lacks their files.
     """
 
     def __init__(self, config: BoardsConfig) -> None:

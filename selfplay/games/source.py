@@ -16,13 +16,20 @@ class GameSource(Protocol):
 
     @property
     def playing(self) -> bool:
-        """Return False while the source has no working actors. The run's clock stops then."""
+        """Return False while the source has no working actors.
+
+        Time that the learner spends waiting in that state does not count as training time.
+        """
 
     def connect(self) -> None:
         """Wait until the cluster has answered."""
 
     def start(self, recipe: Recipe, weights: Weights, step: int, seed: tuple[int, ...]) -> None:
-        """Begin to play. The seed must differ from that of any game which the run has kept."""
+        """Begin to play.
+
+        The seed must differ from the seeds that produced the run's existing games, or those games
+        could be played again.
+        """
 
     def publish(self, weights: Weights, step: int) -> None:
         """Send new weights, with which later moves will be played."""
@@ -30,8 +37,9 @@ class GameSource(Protocol):
     def collect(self, lead: float) -> list[Trajectory]:
         """Return the games that have ended since the last call.
 
-        `lead` is the number of positions that the learner has yet to use. While it is negative the
-        learner is waiting, and the call may block for a moment.
+        `lead` is the number of positions that the learner has received beyond those it needs for
+        its next batch. While it is negative the learner is waiting for games, and the call may
+        block for a moment.
         """
 
     def statistics(self) -> dict[str, float]:
@@ -46,7 +54,8 @@ class GameSource(Protocol):
 class InlineSource:
     """This source plays in the learner's own process, whenever the learner has run out of games.
 
-    A threaded or CUDA actor also runs a bounded way ahead, while the learner takes its steps.
+    A threaded or CUDA actor also plays a limited number of moves in the background, while the
+    learner takes its steps.
     """
 
     playing = True

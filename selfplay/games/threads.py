@@ -10,16 +10,17 @@ from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.system.usage import Usage
 
-# Each thread has this many actors, so it can search for one while the device evaluates for another.
+# Each thread alternates between this many actors. It can then run one actor's search while the
+# device evaluates another actor's batch.
 LANES = 2
 
 
 class ThreadedActor:
     """This actor has the interface of an `Actor`, and runs several of those in background threads.
 
-    Between calls of `play`, the threads run ahead by as many moves as the last call asked for. They
-    work in parallel because the trees, features and packing are compiled code that releases the
-    GIL.
+    After a call of `play` returns, the threads go on until they have made as many moves again as
+    that call asked for. They can work in parallel because the code that searches, computes features
+    and packs batches is compiled, and releases the GIL.
     """
 
     def __init__(

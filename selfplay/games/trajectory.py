@@ -9,12 +9,13 @@ from jaxtyping import Float32, Int16, UInt8
 from ytrain.boards import Board
 
 # A policy is stored as a byte for each cell, where the byte k means exp(-k / LEVELS_PER_NAT). That
-# keeps a probability to within 3%, down to one in eight million.
+# represents any probability above one in eight million with a relative error of about 3% at most.
 LEVELS_PER_NAT = 16
 PROBABILITIES = np.append(np.exp(-np.arange(255) / LEVELS_PER_NAT), 0).astype(np.float32)
 NO_POLICY = 255  # the byte that means a probability of 0
 # A game's `visits` array has a row for each move that a search tried, in the order of the
-# positions. These are its columns. A value is stored as a multiple of 1 / VALUE_LEVELS.
+# positions. These are its columns. The column VALUE holds the move's value times VALUE_LEVELS,
+# rounded to a whole number.
 POSITION, MOVE, VISITS, VALUE = range(4)
 VALUE_LEVELS, UNKNOWN_VALUE = 2**15 - 1, -(2**15)
 
@@ -25,8 +26,9 @@ Visits = Int16[np.ndarray, "visited_move 4"]
 class Trajectory:
     """A trajectory is a finished game with its training targets, as it is sent and stored.
 
-    Black moves first. The searched positions are those before each of the last `positions` moves.
-    Any earlier moves are the opening, which is random in self-play and has no targets.
+    Black moves first. Only the last `positions` moves were chosen by a search, and the position
+    before each of those moves has targets. Any earlier moves are the opening, which is random in
+    self-play and has no targets.
     """
 
     board: str
@@ -38,7 +40,8 @@ class Trajectory:
     weights: Float32[np.ndarray, " position"]  # the sampling weights, which are usually 1
     winner: int
     step: int  # the training step of the oldest network weights that played in the game
-    visits: Visits | None = None  # None for a game record, or a game stored without visits
+    # This is None if the game was read from a record of its moves, or was stored without visits.
+    visits: Visits | None = None
 
     @property
     def positions(self) -> int:
@@ -60,7 +63,8 @@ def finished_game(
     """Return the trajectory of a finished game, with value targets computed from its searches.
 
     `values` holds each search's value of its position, and `move_values` its value of the move that
-    was played. The sign of the last value decides the winner, so a resigned game has one too.
+    was played. The winner is taken from the sign of the last of `values`, which also works for a
+    game that was resigned before either player had won on the board.
     """
     last_mover, won = (len(moves) - 1) % 2, values[-1] > 0
     return Trajectory(
@@ -121,9 +125,10 @@ def value_targets(
     over about `horizon` moves, and a horizon of 0 leaves the search's values as they are.
 
     A plain lambda-return would subtract `searched[t]`. This one subtracts `played[t]`, the search's
-    value of the move that was drawn. A move that was drawn to explore, and known to be poor, then
-    does not lower the position's target: only surprises count. That is a control variate, as in
-    Retrace (Munos et al., 2016).
+    value of the move that was played. The correction is then only the difference between how that
+    move turned out and what the search expected of it. A move that the search knew to be poor, and
+    played in order to explore, therefore does not lower the position's target. The term `played[t]`
+    is a control variate, as in Retrace (Munos et al., 2016).
     """
     targets, keep = np.empty(len(searched), np.float32), horizon / (horizon + 1)
     for index in reversed(range(len(searched))):

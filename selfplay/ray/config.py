@@ -1,6 +1,6 @@
 """These options say how many Ray actors play, and what resources each reserves.
 
-They are kept apart from the pool, so that reading them does not import Ray.
+They are kept apart from pool.py, which manages the actors, so reading them does not import Ray.
 """
 
 from dataclasses import dataclass
@@ -29,7 +29,10 @@ class ActorsConfig:
         require_range("actors.gpus", self.gpus, 0.01 if self.gpus else 0, 1)
 
     def fit(self, resources: dict[str, float]) -> int:
-        """Return how many actors fit on a node with these Ray resources. None can span two GPUs."""
+        """Return how many actors fit on a node with these Ray resources.
+
+        An actor's share of a GPU must lie within a single GPU.
+        """
         by_cpus = int(resources.get("CPU", 0) / self.cpus + 1e-6)
         if not self.gpus:
             return by_cpus

@@ -1,4 +1,7 @@
-"""The pool of self-play actors follows the cluster's resources, and survives its faults."""
+"""This module manages the pool of Ray actors that play the self-play games.
+
+The pool grows and shrinks with the cluster's resources, and replaces the actors that fail.
+"""
 
 import time
 from collections import deque
@@ -20,7 +23,8 @@ _TICK_SECONDS, _REST_SECONDS = 0.05, 0.5
 _HEARTBEAT_SECONDS, _RESIZE_SECONDS = 1, 2
 _STRIKES = 4  # this many failures in a row, with no game between them, end the run
 _FIRST_TASK_SECONDS = 600  # the extra time for an actor's first task, which may have to compile
-_SLOWDOWN = 10  # a task may always take this many times as long as its actor's last
+# A task never counts as hung until it has taken this many times as long as its actor's last task.
+_SLOWDOWN = 10
 
 
 @dataclass(eq=False)
@@ -29,8 +33,10 @@ class _Worker:
 
     handle: Any
     number: int  # a unique number, which is the last part of the actor's seed
-    strikes: int  # the failures in a row of the actors that this one replaces
-    tasks: deque[Any]  # the pending calls; only `whereabouts` until the actor is placed on a node
+    strikes: int  # how many of its predecessors failed in a row; reset when it delivers a game
+    # These are the pending calls. Until Ray has placed the actor on a node, the only one is the
+    # call of `whereabouts`, whose answer names that node.
+    tasks: deque[Any]
     node: tuple[str, str] | None = None  # the node's id and address, once the actor is placed
     since: float = field(default_factory=time.monotonic)  # when the first of `tasks` began
     last_seconds: float | None = None  # the duration of the last task that played games
@@ -87,13 +93,14 @@ class ActorPool:
     def _resize(self) -> None:
         """Add or remove actors, to match `actors.count` or else the room in the cluster.
 
-        With a fixed count, actors that have no room wait, which prompts an autoscaler to add nodes.
+        If `actors.count` is more than the cluster can hold, the extra actors wait for a node. Their
+        requests for resources prompt an autoscaler, if there is one, to add nodes.
         """
         room, self._next_resize = self._room(), time.monotonic() + _RESIZE_SECONDS
         wanted = self._config.count or min(room, MAX_ACTORS)
         self._workers += [self._new_worker(0) for _ in range(wanted - len(self._workers))]
-        # Only unplaced actors are removed. Actors on a lost node fail by themselves, and their
-        # replacements are then among the unplaced.
+        # Only actors that are still waiting for a node are removed. That is enough when a node is
+        # lost: its actors fail, and their replacements, which find no node, are then removed here.
         unplaced = [worker for worker in reversed(self._workers) if not worker.node]
         for worker in unplaced[: len(self._workers) - wanted]:
             self._remove(worker)
@@ -105,10 +112,12 @@ class ActorPool:
         return _Worker(handle, self._started, strikes, tasks)
 
     def _dispatch(self, orders: Orders) -> None:
-        """Queue tasks until self-play is a bounded number of positions ahead of the demand.
+        """Queue tasks until the positions delivered and queued exceed the demand by a set margin.
 
-        When there is little work, the first actors get it all and the others rest. Each game then
-        spans few of the learner's steps, so its weights stay fresh.
+        The demand is the total number of positions that the learner has asked for. When there is
+        little work, the first actors get it all and the others are idle. Each game then ends sooner
+        than if the work were spread out, so the weights that played it are more recent when the
+        learner receives it.
         """
         start, published, demand = orders.start, orders.published, orders.demand
         if not (start and published and demand):
@@ -144,7 +153,8 @@ class ActorPool:
         waiting = {worker.tasks[0]: worker for worker in self._workers if worker.tasks}
         if not waiting:
             time.sleep(_TICK_SECONDS)
-        # New demand matters only while some actor has room for a task.
+        # While every actor's queue is full, a request for more positions could not be acted on, so
+        # the pool can wait longer before it reads the learner's messages again.
         full = all(len(worker.tasks) == _TASKS_PER_ACTOR for worker in self._workers if worker.node)
         seconds = _REST_SECONDS if full else _TICK_SECONDS
         if not (waiting and ray.wait(list(waiting), timeout=seconds)[0]):
@@ -176,7 +186,8 @@ class ActorPool:
         return bool(worker.node and worker.tasks) and time.monotonic() - worker.since > limit
 
     def _replace(self, worker: _Worker, why: str, cause: BaseException | None = None) -> None:
-        # Such an error is about the weights, so any other actor would raise it too.
+        # A `YtrainError` reports a fault in what the actor was given, such as weights that
+        # overflow. A replacement would raise the same error, so none is started.
         if isinstance(cause, YtrainError):
             raise YtrainError(str(cause))
         where = f" on {worker.node[1]}" if worker.node else ""

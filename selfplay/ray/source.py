@@ -1,4 +1,7 @@
-"""This module is the learner's end of self-play on Ray. The pool runs in a process of its own."""
+"""This module is the learner's end of self-play on Ray.
+
+It exchanges messages with the pool (pool.py), which manages the actors from a separate process.
+"""
 
 import math
 import pickle
@@ -20,20 +23,21 @@ _NOTICE_SECONDS = 15
 
 
 class RaySource:
-    """This `GameSource` sends weights and demand to the pool, and receives the actors' games."""
+    """This `GameSource` sends the pool weights and requests for positions, and receives games."""
 
     def __init__(self, setup: Setup, cpus: int, step_positions: float) -> None:
         """Start to connect, without waiting for the cluster.
 
-        `cpus` is the number of CPUs for an embedded Ray. `step_positions` is the number of new
-        positions that one training step uses up.
+        `cpus` is the number of CPUs to give Ray if this command starts it (`cluster=local`).
+        `step_positions` is the number of new positions that one training step uses up.
         """
         self._setup, self._step_positions = setup, step_positions
         self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
         self._report: Report | None = None
         self._received, self._usage = 0, Usage()
-        # These are the seconds without a report, and without any actor. Both count only time spent
-        # waiting, so a process that was suspended sees no fault when it wakes.
+        # `_silence` is the seconds without a report, and `_idleness` is the seconds without any
+        # actor. Both add up the timeouts in `_wait` instead of reading a clock, so time for which
+        # this process was suspended is not mistaken for a fault in the cluster.
         self._silence = self._idleness = 0.0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
         self._driver.send(setup)
@@ -55,7 +59,8 @@ class RaySource:
         self._driver.send(Published(step, pickle.dumps(weights)))
 
     def collect(self, lead: float) -> list[Trajectory]:
-        # The demand includes one more step's positions, to be played while this step is taken.
+        # The demand is the total number of positions wanted so far. It includes the positions for
+        # one further training step, so that the actors play them during the coming step.
         self._driver.send(Demand(math.ceil(self._received - lead + self._step_positions)))
         if lead < 0:
             self._wait()

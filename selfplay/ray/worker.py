@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 class SelfPlay:
     """Ray runs one instance of this class in each actor's process.
 
-    The constructor does no slow work, so an actor that has yet to answer is only waiting for room.
+    The constructor does no slow work, so an actor answers `whereabouts` soon after it starts. The
+    pool can therefore assume that an actor which has not answered is waiting for room on a node.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -56,7 +57,7 @@ class SelfPlay:
         return Played(pickle.dumps(games), sum(game.positions for game in games), seconds, usage)
 
     def _cores(self) -> int | None:
-        """Return this actor's share of the node's cores, which follows its share of the GPUs.
+        """Return this actor's number of cores, in proportion to its share of the node's GPUs.
 
         The result is None for an actor that has no GPU.
         """

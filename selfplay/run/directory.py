@@ -23,12 +23,12 @@ from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
 RUN_FORMAT = 4
-# These are the options that each format added, with the values that let an older run go on as it
-# began.
+# These are the options that each version of RUN_FORMAT added. A run that was saved in an earlier
+# format gets the values given here, which keep its behaviour unchanged.
 _ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
     2: {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}},
     3: {"network": {"outputs": {}}, "search": {"method": "gumbel"}},
-    4: {},  # It added data_board, whose default suits older runs.
+    4: {},  # Format 4 added only data_board, whose default suits older runs.
 }
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
 _PER_COMMAND = ("run", "json")  # options that are not saved for later commands to inherit
@@ -58,7 +58,7 @@ class RunDirectory:
             raise YtrainError(f"the run {self.path} was made by a newer ytrain; upgrade to use it")
         # In every format the last option is wandb.entity, so a file without it has been cut short.
         last = saved["wandb"].get("entity", ...) if isinstance(saved.get("wandb"), dict) else ...
-        whole = (b"\n", b"null", b"~")  # with any other ending, the last value may be incomplete
+        whole = (b"\n", b"null", b"~")  # a file with any other ending may be cut off mid-value
         if last is ... or not self._config.read_bytes().rstrip(b" ").endswith(whole):
             raise YtrainError(f"{self._config} is cut short; restore it, or {self._resume_hint()}")
         for later in range(max(version, 1) + 1, RUN_FORMAT + 1):
@@ -152,7 +152,10 @@ class RunDirectory:
             raise YtrainError(f"cannot write {self._metrics}: {error.strerror}") from None
 
     def save_snapshot(self, model: Model, games: str) -> Path:
-        """Save a model and some games' SGF text under its step, and return the model's path."""
+        """Save a model and the SGF text `games`, in files named after the model's training step.
+
+        Return the model's path.
+        """
         step = model.training["step"]
         model.save(snapshot_path(self.path, step))
         if games:

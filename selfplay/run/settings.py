@@ -1,4 +1,7 @@
-"""This module works out a run's options from the command, its saved config and its first model."""
+"""This module works out a run's options.
+
+They come from the command line, from the run's saved config, and from any model named by `init`.
+"""
 
 import json
 from collections.abc import Sequence
@@ -28,7 +31,9 @@ _FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
 # A finished run accepts changes to these options, as they would not have altered what it learnt.
 _NOT_THE_RECIPE = ("preset", "cluster", "plugins", "engines", "wandb")
 _MOST_NAMED = 8
-_Q_WEIGHT = 1.5  # the loss weight of `q`, where the options need that loss but give it no weight
+# The output `q` predicts the value of each move. Its loss gets this weight if the options need that
+# loss but give it no weight.
+_Q_WEIGHT = 1.5
 
 
 def read_settings(words: Sequence[str]) -> TrainConfig:
@@ -39,8 +44,8 @@ def read_settings(words: Sequence[str]) -> TrainConfig:
 def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
     """Return a run's checked options.
 
-    A run that exists supplies the defaults, so `run=DIR` alone resumes it as it was. For a job of a
-    sweep, `folder` is the job's own folder within `run`.
+    If the run already exists, its saved options become the defaults, so `run=DIR` alone resumes it
+    as it was. For a job of a `--multirun` sweep, `folder` is the job's own folder within `run`.
     """
     run, arguments, inherited = inheritance(arguments, folder)
     values = resolve(compose_config(arguments, inherited))
@@ -69,11 +74,12 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
 
 
 def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments, dict[str, Any]]:
-    """Return the run's folder, the arguments with its preset, and the options that it inherits.
+    """Return the run's folder, the arguments, and the options that the run inherits.
 
     A run inherits from its saved config or, if it is new, from the model in `init`. Saved options
     override the preset, unless the command chooses another preset. A config group that the command
-    chooses, such as `boards=hex`, replaces its whole section.
+    chooses, such as `boards=hex`, replaces that whole section of the inherited options. If the
+    command chooses no preset, the run's saved preset is added to the arguments that are returned.
     """
     first = compose_config(arguments)
     choices = dict(first.hydra.runtime.choices)
@@ -102,7 +108,8 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
             inherited["network"] = {"features": model.architecture.features}
     network = inherited.get("network")
     inherited = {k: v for k, v in inherited.items() if not (k in _GROUPS and choices.get(k))}
-    # A `network=` group sets only the network's size, so the added outputs are still inherited.
+    # A group such as `network=small` does not set `network.outputs`, so that option is inherited
+    # even when the group has replaced the rest of the section.
     if isinstance(network, dict) and "outputs" in network:
         inherited.setdefault("network", {"outputs": network["outputs"]})
     return run, arguments, {"preset": choices["preset"], **inherited}
@@ -111,9 +118,11 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
 def _without_untrusted_code(
     run: str, saved: dict[str, Any], given: dict[str, Any], arguments: Arguments
 ) -> dict[str, Any]:
-    """Return a run's saved options, or refuse them if they would run code that was not given.
+    """Return a run's saved options, or refuse them if they would run code unknown to the user.
 
-    A run may come from someone else. `given` holds the command's options without the saved ones.
+    A run's folder may come from someone else, so the plug-ins and engine commands that it names are
+    used only if the user has supplied them too. `given` holds the command's options without the
+    saved ones.
     """
     if odd := sorted(saved.keys() & {"hydra", "defaults"}):
         raise YtrainError(f"the config.yaml of {run} has the key {odd[0]}, which no run saves")
@@ -141,14 +150,16 @@ def require_unchanged(config: TrainConfig, run: RunDirectory, step: int, seconds
     """Refuse new options for a run that has no training left to apply them to."""
     saved, wanted = dict(flatten(run.saved_config() or {})), dict(flatten(asdict(config)))
     limits = {key: saved.get(key, wanted[key]) for key in ("minutes", "steps")}
-    # Lowering the limits of a run that was stopped early is a way to end it.
+    # A user may end a run that was stopped early by lowering `minutes` or `steps`. Changes to those
+    # two limits are therefore accepted if the run has not reached its saved limits.
     ignored = _NOT_THE_RECIPE + (
         () if replace(config, **limits).is_finished(step, seconds) else (*limits,)
     )
     changed = [
         f"{key}={_shown(wanted.get(key))}"
         for key in saved | wanted
-        # An option that an older run lacks is no change, unless the user chooses its name.
+        # An option that the saved config lacks was added by a later ytrain, and is not a change.
+        # The exception is an option that the user names, such as `learner.losses.NAME`.
         if (key in saved or has_chosen_name(key)) and key.partition(".")[0] not in ignored
         if _plain(saved.get(key)) != _plain(wanted.get(key))
     ]

@@ -1,4 +1,8 @@
-"""This module starts or resumes a run: it takes a folder, cores and a cluster for the trainer."""
+"""This module starts or resumes a run.
+
+It locks the run's folder, opens the source of games, chooses the learner's device and threads, and
+then runs the trainer.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
@@ -102,8 +106,10 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         stack.enter_context(run.locked())
         checkpoint = run.last_checkpoint()
         if checkpoint and run.model.is_file():
-            with suppress(DamagedModel):  # The checkpoint can replace a damaged model.
-                load_model(run.model)  # This refuses a run whose plug-in has changed.
+            # The model is loaded only as a check, which fails if a plug-in that it needs has
+            # changed. A damaged model file is no error, as it is written again from the checkpoint.
+            with suppress(DamagedModel):
+                load_model(run.model)
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
         if checkpoint and done:
             require_unchanged(config, run, checkpoint.step, checkpoint.facts["seconds"])

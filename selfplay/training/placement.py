@@ -19,7 +19,9 @@ from ytrain.selfplay.ray.messages import Setup
 from ytrain.selfplay.ray.source import RaySource
 from ytrain.system.process import environment, usable_cores
 
-_LEARNER_SHARE = 0.45  # the learner's share of the CPU work, at the default reuse and simulations
+# This is the learner's share of the CPU work, at the default `replay.reuse` and
+# `search.simulations`.
+_LEARNER_SHARE = 0.45
 _LEAST_SHARD = 16  # a learner thread with fewer positions than this costs more than it saves
 _USABLE_GPU_MEMORY = 0.9  # the rest is for each process's CUDA context
 
@@ -27,8 +29,8 @@ _USABLE_GPU_MEMORY = 0.9  # the rest is for each process's CUDA context
 def learner_threads(config: TrainConfig, cores: int) -> int:
     """Return the number of threads for the learner, on a machine with this many cores.
 
-    If self-play uses the same cores, the learner takes a share of them. Beside a cluster, the
-    learner is what limits a run, so it takes the whole machine.
+    If self-play uses the same cores, the learner takes a share of them. If self-play runs on a
+    cluster, the learner's speed is what limits the run, so the learner may use every core.
     """
     if config.learner.threads or config.cluster == "inline":
         return config.learner.threads or 1
@@ -43,13 +45,17 @@ def learner_threads(config: TrainConfig, cores: int) -> int:
 
 @contextmanager
 def place_learner(config: TrainConfig) -> Iterator[LearnerConfig]:
-    """Set JAX's device and share of GPU memory, and yield the learner's options with threads."""
+    """Set JAX's device and share of GPU memory for the block.
+
+    Yield the learner's options, with `threads` set to the number of threads that it should use.
+    """
     import jax
 
     learner = replace(config.learner, threads=learner_threads(config, usable_cores()))
     on_gpu = learner.device == "gpu" or (config.cluster == "inline" and config.actors.gpus)
     share = learner.gpu_memory if learner.device == "gpu" else 0
-    if config.cluster == "inline" and config.actors.gpus:  # both draw on this process's memory
+    # An inline actor runs in the learner's process, so the process needs the GPU memory of both.
+    if config.cluster == "inline" and config.actors.gpus:
         share = min(share + (config.actors.gpu_memory or 0), 1) or _USABLE_GPU_MEMORY
     with environment(
         **memory_environment(share) if on_gpu else {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
@@ -74,17 +80,19 @@ def actor_environment(config: TrainConfig) -> dict[str, str | None]:
     actors, learner = config.actors, config.learner
     if not actors.gpus:
         return {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": str(math.ceil(actors.cpus))}
-    # Any actor may land on one of the learner's GPUs.
+    # Ray may put any actor on a GPU that the learner uses, so every actor leaves the learner's
+    # share of the memory free.
     free = _USABLE_GPU_MEMORY - (learner.gpu_memory if learner.device == "gpu" else 0)
     share = actors.gpu_memory or max(0.01, free * actors.gpus)
     return memory_environment(share)
 
 
 def embedded_cpus(config: TrainConfig, cores: int) -> int:
-    """Return the number of CPUs that an embedded Ray offers to actors.
+    """Return the number of CPUs for actors in the Ray that `cluster=local` starts.
 
-    On a CPU, one actor shares a core with the learner. Back-pressure divides that core between
-    them, so no core is idle whichever of the two is slower.
+    Without a GPU, the actors get the cores that the learner leaves, plus one that they share with
+    it. Self-play pauses when it is ahead, and the learner pauses when it lacks games, so the shared
+    core goes to whichever of the two is slower.
     """
     actors = config.actors
     if actors.count:
@@ -105,7 +113,8 @@ def open_source(config: TrainConfig) -> GameSource:
     if config.cluster == "inline":
         return InlineSource(config.actors.moves)
     if config.cluster not in ("local", "auto"):
-        # A bad address fails here at once. The pool would report it only after the warm-up.
+        # A bad address fails here at once. Otherwise it would be reported only after the trainer
+        # had compiled its code and begun to wait for the cluster.
         require_listening(config.cluster)
     cpus = embedded_cpus(config, usable_cores())
     setup = Setup(config.cluster, config.actors, actor_environment(config), pack_plugins())

@@ -40,7 +40,8 @@ def check_callbacks(callbacks: Sequence[object]) -> None:
 def measure_strength(model: Model, config: TrainConfig, trial: bool = False) -> dict[str, float]:
     """Play a short match against `strength.opponent`, and return its result as metrics.
 
-    A `trial` plays only one pair of games, and compiles ahead whatever a full match would need.
+    With `trial`, only one pair of games is played, as a check of the options. Any code that a full
+    match would need is then compiled in advance.
     """
     reading = config.strength
     if not reading.pairs:
@@ -72,7 +73,8 @@ class Reporter(ExitStack):
         self._games_saved, self.stop_requested = replay.totals.games, False
         self.usage = Usage()  # the work done since the last row
         self._losses: list[dict[str, float]] = []
-        # Each game since the last row has its positions, its cells, and its weights' age in steps.
+        # For each game since the last row, this holds its number of positions, its board's number
+        # of cells, and the age in training steps of the oldest weights that played it.
         self._games: list[tuple[int, int, int]] = []
         opponent = f"{config.strength.opponent} on {config.strength.board}"
         self._progress = Progress(config.minutes, opponent, config.steps)
@@ -102,7 +104,7 @@ class Reporter(ExitStack):
         return seconds // period > self._snapshot_at // period
 
     def snapshot(self, model: Model) -> None:
-        """Save the model for ladders to rate, with some of the newest self-play games."""
+        """Save the model, which `ytrain ladder` can rate, and some of the newest games."""
         replay = self._replay
         count = min(self._config.saving.games, replay.totals.games - self._games_saved)
         self._games_saved = replay.totals.games
@@ -123,7 +125,7 @@ class Reporter(ExitStack):
         snapshot: Model | None,
         rate: bool,
     ) -> None:
-        """Log a row of metrics that covers the time since the last, and save any `snapshot`.
+        """Log a row of metrics that covers the time since the last row, and save any `snapshot`.
 
         With `rate`, the snapshot's strength is measured and added to the row.
         """
@@ -179,6 +181,6 @@ def _ending(game: Trajectory) -> Position | None:
 
 
 def _record(end: Position, winner: int) -> str:
-    if end.winner is None:  # the game stopped at the resign threshold
+    if end.winner is None:  # the game stopped early, as both players agreed on the winner
         return game_sgf(end, black="Ginny", white="Ginny", winner=winner, ending="resign")
     return game_sgf(end, black="Ginny", white="Ginny")

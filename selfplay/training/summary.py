@@ -13,7 +13,8 @@ from ytrain.selfplay.training.launch import TrainResult
 def final_summary(config: TrainConfig, result: TrainResult) -> str:
     """Return how the run ended, with follow-up commands that work when pasted into a shell."""
     run = str(result.run)
-    # A bare name might be read as a shipped model, as null, or as quoted text.
+    # The folder gets the prefix ./ if a command would otherwise read its name as something else:
+    # a model that comes with ytrain, the value null, quoted text, or a home folder.
     run = f"./{run}" if is_shipped(run) or run == "null" or run[0] in "'\"~" else run
     more = {}
     if result.minutes >= round(config.minutes, 3):

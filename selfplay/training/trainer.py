@@ -45,8 +45,9 @@ class Trainer:
     """The trainer holds all that a checkpoint saves: learner, replay buffer, RNG and totals.
 
     Each turn of its loop collects finished games into the replay buffer, and takes one gradient
-    step if the buffer has credit for a batch. The actors and the saved model get the moving average
-    of the learner's weights.
+    step if the buffer has credit for a batch. Each new position adds credit for `replay.reuse`
+    samples, and each step spends credit for one batch. The actors and the saved model get the
+    moving average of the learner's weights.
     """
 
     def __init__(
@@ -58,7 +59,8 @@ class Trainer:
     ) -> None:
         self._config, self._run, self._resumed = config, run, checkpoint is not None
         start, self._start_notice = _first_model(config, None if checkpoint else config.init)
-        # A run that starts from a model carries on that model's curriculum and learning rate.
+        # These are the totals of the training behind the starting model. The schedules of board
+        # size and learning rate continue from that model's number of steps.
         self._earlier = {"steps": 0, "minutes": 0} | {
             key.removeprefix("total_"): value
             for key, value in start.training.items()
@@ -69,8 +71,9 @@ class Trainer:
         self.learner = Learner(
             start.architecture, start.weights, learner, self._earlier["steps"], load
         )
-        # Stored games cost nothing to get, so they fill the whole replay buffer, and each pass over
-        # the data uses a position once on average.
+        # These settings apply when the run learns from stored games (`data`). Such games are cheap
+        # to read, so there is no need to reuse them: a position is trained on once, on average, in
+        # each pass over the data. The replay buffer keeps as many of them as it can hold.
         offline = replace(config.replay, share=1, reuse=1, min_positions=1)
         self.replay, self.seconds = ReplayBuffer(offline if config.data else config.replay), 0.0
         self._spent: dict[str, float] | None = dict.fromkeys(
@@ -78,7 +81,8 @@ class Trainer:
         )
         self._teacher = _teacher(config, self._recipe) if config.teacher else None
         self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
-        # An older checkpoint does not list the data files that it covers.
+        # These are the names of the files of saved games that existed at the checkpoint. A
+        # checkpoint from an older ytrain does not list them.
         self._data_files = checkpoint.facts.get("data_files") if checkpoint else None
         if checkpoint:
             self._restore(checkpoint)
@@ -120,8 +124,8 @@ class Trainer:
     def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
         """Train until the run reaches its limit or is stopped, and then save.
 
-        Nothing is written or printed until the options have been tried and the cluster has
-        answered.
+        Nothing is written or printed until a brief trial of the options has succeeded and the
+        cluster has answered.
         """
         config, run, step = self._config, self._run, self.learner.step
         with stop.at_once():
@@ -184,7 +188,8 @@ class Trainer:
     def _step(self, source: GameSource, reporter: Reporter) -> None:
         """Report and save if either is due, and then take one gradient step."""
         config, learner = self._config, self.learner
-        # Rows and checkpoints come before a step, so the run's end always has one left to report.
+        # Reports and checkpoints are made before the step rather than after it. When the run
+        # reaches its limit, the final row of metrics then has at least one step to report.
         by_steps = config.saving.snapshot_steps
         due = learner.step % by_steps == 0 if by_steps else reporter.snapshot_is_due(self.seconds)
         if reporter.has_news and (learner.step % config.log_steps == 0 or (by_steps and due)):
@@ -197,7 +202,8 @@ class Trainer:
         self.replay.spend(config.learner.batch)
         reporter.count_step(learner.train(prepared := batch.result()))
         reporter.usage.add(trained_cells=prepared.cells)
-        # Games from weights older than max_age are dropped, so newer ones must be out by then.
+        # The replay buffer drops games whose weights are more than `replay.max_age` steps old, so
+        # the actors must be sent new weights at least that often.
         if learner.step % min(config.actors.publish_steps, config.replay.max_age) == 0:
             source.publish(learner.average, self.total_steps)
 
@@ -242,10 +248,14 @@ class Trainer:
         reporter.report(self.learner.step, self.seconds, figures, model, rate)
 
     def _warm_up(self) -> None:
-        """Try each part, so a bad option fails at once and compiling is off the run's clock."""
+        """Try out the strength match, self-play and the learner before training begins.
+
+        A bad option then fails at once, and the time spent compiling is not counted as training.
+        """
         config, model, learner = self._config, self.model(), self.learner
         measure_strength(model, config, trial=True)
-        # Ray's actors compile for themselves, and this process must not use their GPU.
+        # If Ray's actors play on a GPU, the trial game is played on the CPU instead. This process
+        # must not use their GPU, and they compile their own code in any case.
         own = config.cluster == "inline" or not config.actors.gpus
         recipe = self._recipe if own else replace(self._recipe, device="cpu")
         small = replace(recipe, selfplay=replace(recipe.selfplay, games=1))
@@ -261,7 +271,8 @@ class Trainer:
         replay, rng = ReplayBuffer(config.replay), np.random.default_rng(0)
         replay.add(games, 0)
         examples = make_examples(replay.sample(1, rng), rng)
-        # The second step starts from a state that a step has made, as all later steps do.
+        # Two steps are tried, because only the first starts from the initial state. The second
+        # starts from a previous step's output, and so compiles anything else that later steps need.
         for _ in range(2):
             learner.train(learner.prepare([examples] * learner.shards))
         learner.restore(before, step, self._earlier["steps"])

@@ -1,7 +1,8 @@
 """This module builds bent boards, which are a triangular core inside rings of points.
 
-Each ring has three more points than the rim that it surrounds. The core is numbered as a triangle
-board is, and then each ring is numbered clockwise from the top left corner.
+Each point is a cell. A ring has three more points than the ring just inside it, or than the core's
+rim if it is the first. The core is numbered as a triangle board is, and then each ring is numbered
+clockwise from the top left corner.
 """
 
 import numpy as np
@@ -44,7 +45,11 @@ def _add_ring(rows: list[set[int]], rim: list[int]) -> list[int]:
 
 
 def _first_guess(core: Board, num_rings: int) -> Points:
-    """Return a first layout: a flat core, and rings of one shape with corners one unit apart."""
+    """Return the layout that `_relax` starts from.
+
+    The core is a regular triangular grid. The rings are triangles with equally curved sides, and
+    each ring's corners lie one unit further out than the corners inside them.
+    """
     steps = len(core.arcs[0]) - 1
     parts = [core.points - CENTRE * steps]
     for ring in range(1, num_rings + 1):

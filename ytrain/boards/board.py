@@ -22,8 +22,8 @@ ALL_SIDES = 0b111  # the side bits of a winning group
 def drawn_by(function: str) -> Callable[[object], str]:
     """Return a `_repr_svg_` method, by which a notebook shows an object as a picture.
 
-    The method calls `function` of ytrain.drawing.picture. That module is in a higher layer than
-    this one, so it is imported only when a picture is asked for.
+    The method calls `function` of ytrain.drawing.picture. That module depends on this one, so it is
+    imported only when a picture is asked for, which avoids a circular import.
     """
     return lambda shown: pkgutil.resolve_name(f"ytrain.drawing.picture:{function}")(shown)
 
@@ -41,7 +41,8 @@ class Board:
             last in a row, and hold -1.
         sides: An array `[colour, cell]`, with a bit for each of the three sides that the cell lies
             on. A corner of a Y board has two bits set. In Hex one of a player's edges has one bit,
-            and the opposite edge has the other two.
+            and the opposite edge has the other two. In both games, a group therefore wins when its
+            cells together have all three bits.
         points: The x and y of each cell, which serve only for drawing. y grows downwards.
         cell_names: Each cell's name, by its index.
         shape: The numbers of columns and rows if the cells have names such as "b2", or else None.
@@ -81,8 +82,8 @@ class Board:
     def rings(self) -> Int16[np.ndarray, "cell slot"]:
         """Return `neighbours` with each row in order around its cell.
 
-        An inner cell's neighbours form a closed ring. A rim cell's run from one end of an open arc
-        to the other.
+        An inner cell's neighbours form a closed ring. A rim cell's neighbours form an open arc, and
+        are listed from one end of it to the other.
         """
         rim = np.flatnonzero(self.sides.any(axis=0)).tolist()
         return _pad(ordered_neighbours(self.adjacent, rim))
@@ -114,10 +115,11 @@ class Board:
             raise YtrainError(f"{self.name} has no cell {name[:40]!r}") from None
 
     def swapped(self, cell: int) -> int | None:
-        """Return where Black's first stone, on `cell`, stands once White has taken it.
+        """Return where Black's first stone, on `cell`, stands after a swap.
 
-        In Y it stays where it is, and in Hex it is transposed. The result is None on an oblong Hex
-        board, which has no swap.
+        In a swap, White takes over that stone instead of making a first move. In Y the stone stays
+        where it is, and in Hex its row and column are exchanged. The result is None on a Hex board
+        that is not square, which allows no swap.
         """
         if self.family != "hex" or self.shape is None:
             return cell

@@ -2,8 +2,9 @@
 
 That shape is what rules out draws. The check adds one outer cell beyond each side, joined to that
 side's cells and to the other two outer cells. The board is valid exactly when the result
-triangulates a sphere: when it is connected, has the right number of links, and every cell's
-neighbours form a ring, with all the rings agreeing on the triangles.
+triangulates a sphere. For that, the graph must be connected and have the right number of links, and
+every cell's neighbours must form a ring. The rings must also agree: a cell and two consecutive
+cells of its ring make a triangle, and each triangle must be found at all three of its corners.
 """
 
 from collections import Counter

@@ -24,7 +24,9 @@ _NAME = re.compile(r"([a-z][a-z0-9_]*):(-?[0-9]{1,30})(?:x([0-9]{1,30})|:(-?[0-9
 class Family:
     """A family is a kind of board, such as the triangle, that can be made in a range of sizes."""
 
-    make: Callable[..., Board]  # takes a size, and then a seed or the rows if the family has them
+    # `make` takes a size. It also takes a seed if the family is `seeded`, or a number of rows if
+    # the family is `oblong`.
+    make: Callable[..., Board]
     sizes: range
     cells: Callable[[int], int]  # the number of cells at a size, which rises with the size
     counted: str = "side"  # what the size counts, for error messages

@@ -36,7 +36,8 @@ def triangle(side: int) -> Board:
 def hex_board(columns: int, rows: int) -> Board:
     """Return a Hex board, with side bits that let the rules of Y play it.
 
-    One of a player's edges has one side bit, and the opposite edge has the other two.
+    In Y each of the three sides has a bit, and a group wins when its cells have all three. Here one
+    of a player's edges has one bit and the opposite edge has the other two, so joining them wins.
     """
     places = [(x, y) for y in range(rows) for x in range(columns)]
     x, y = np.array(places).T

@@ -35,8 +35,8 @@ def planar_layout(neighbours: Int16[np.ndarray, "cell slot"], arcs: Arcs) -> Poi
     """Return a point for each cell, about one unit apart, such that no links cross.
 
     By Tutte's theorem, no links cross if the rim is convex and every inner cell lies at a weighted
-    mean of its neighbours. Each round solves that linear system, and then makes the long links pull
-    harder, which evens out the spacing.
+    mean of its neighbours. Each round solves that linear system, and then raises the weights of the
+    long links. They become shorter in the next round, which evens out the spacing.
     """
     from scipy.sparse import csr_array, diags_array
     from scipy.sparse.linalg import spsolve

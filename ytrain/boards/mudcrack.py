@@ -1,12 +1,14 @@
 """This module builds Mudcrack boards, whose irregular cells tile a triangle.
 
-Each cell grows from a random point, its site. Two cells are neighbours if the Delaunay
+Each cell surrounds a random point, its site. Two cells are neighbours if the Delaunay
 triangulation of the sites links them. The rim's cells are numbered first, clockwise from the top
 left corner, and then the rest from the top down.
 
-A name such as `mudcrack:120:7` must mean one board for ever, here and in the play page. So the
-sites come from a random generator of our own and from + - * / and sqrt alone, and are in general
-position, where every Delaunay library gives the same triangles. Change nothing that moves a site.
+A name such as `mudcrack:120:7` must always mean the same board, both here and in the web page for
+playing games. The sites are therefore computed with this module's own random generator, and with
+only + - * / and sqrt, which round alike on every platform. The sites are also in general position,
+so their Delaunay triangulation is unique and every library finds the same one. Change nothing that
+moves a site.
 """
 
 import math
@@ -18,14 +20,17 @@ from scipy.spatial import Delaunay
 from ytrain.boards.board import Board, Points, numbered_board, pad_neighbours, split_rim
 from ytrain.boards.layout import CENTRE, CORNERS
 
-# Lengths are in units of the spacing of a regular board with as many cells.
+# The unit of length is the distance between neighbouring cells on a regular triangular board that
+# has the same number of cells.
 _ROOT3 = math.sqrt(3)
 _OUTWARD = np.array([(0, -1), (_ROOT3 / 2, 0.5), (-_ROOT3 / 2, 0.5)])
-_JITTER = 0.56  # the range over which a rim site strays, as a share of its step
+_JITTER = 0.56  # the range of a rim site's random shift, as a share of the gap between rim sites
 _BOW = 0.1  # an outward bulge that keeps the rim strictly convex, so that its sites are the hull
 _INSET = 0.55  # the distance from the rim sites to the region of the inner sites
 _MARGIN = 0.42  # the distance from the rim sites to the edge of the picture
-_RELAX = 0.55  # how far a junction moves from the Voronoi vertex to its triangle's centroid
+# A junction is the point where three cells meet. It lies this share of the way from their Voronoi
+# vertex to the centroid of their three sites.
+_RELAX = 0.55
 
 
 def mudcrack(num_cells: int, seed: int) -> Board:
@@ -91,8 +96,9 @@ def _inner_sites(rim: Points, count: int, width: float, uniform: np.ndarray) -> 
 def _junctions(corners: Float[np.ndarray, "triangle 3 2"]) -> Points:
     """Return the point in each triangle of sites where its three cells meet.
 
-    Voronoi vertices can coincide and centroids cannot, so a blend of the two keeps every border
-    visible.
+    The Voronoi vertices of two adjacent triangles can coincide, which would shrink the border
+    between them to a point. The triangles' centroids never coincide, so blending each vertex with
+    its centroid keeps every border visible.
     """
     (bx, by), (cx, cy) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     b2, c2 = bx * bx + by * by, cx * cx + cy * cy
@@ -108,7 +114,8 @@ def _cells(
     side = np.repeat(np.arange(3), steps)
     rim = np.arange(len(side))
     following = np.roll(rim, -1)
-    # The border between two rim cells meets the frame beside the middle of their sites.
+    # `frame` holds the corners of the picture's outer triangle. The border between two rim cells
+    # ends on that triangle, at the point directly outwards from the midpoint of their two sites.
     middle, outward = (sites[rim] + sites[following]) / 2, _OUTWARD[side]
     ends = middle + outward * ((frame[side] - middle) * outward).sum(axis=1, keepdims=True)
 

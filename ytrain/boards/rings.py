@@ -7,9 +7,10 @@ def ring_around(links: list[set[int]], cell: int) -> list[int]:
     """Return the cell's neighbours in order around it, or [] if they form no ring.
 
     Consecutive neighbours touch each other, but neighbours may also touch across the ring. Such
-    chords never cross, so some neighbour, an "ear", always touches just two others and must lie
-    between them. Ears are removed one at a time, with their two neighbours joined, until a triangle
-    is left. Putting them back in reverse order gives the ring.
+    chords never cross, and a ring with no crossing chords always has a member without any chord.
+    That member, an "ear", touches just two others and must lie between them. Each ear in turn is
+    removed, and the two cells that it touched are joined, until a triangle is left. Putting the
+    ears back in reverse order gives the ring.
     """
     touching = {other: links[other] & links[cell] for other in links[cell]}
     ears = [other for other, row in touching.items() if len(row) == 2]

@@ -16,11 +16,12 @@ class Symmetry(NamedTuple):
 def symmetries(board: Board) -> list[Symmetry]:
     """Return every symmetry that maps the game onto itself, with the identity first.
 
-    Each side in turn is treated as a source of heat that diffuses along the links. A cell's steady
-    temperatures, one for each side, are coordinates that do not depend on how the cells are
-    numbered, and a symmetry permutes those coordinates as it permutes the sides. So for each
-    rotation and reflection of the sides, every cell is matched to the cell with the nearest
-    coordinates, and that mapping is then checked exactly against the links and sides.
+    Each cell gets one coordinate for each side: its steady temperature if that side is heated, the
+    other sides are kept cold, and heat diffuses along the links. These coordinates do not depend on
+    how the cells are numbered, and a symmetry permutes them as it permutes the sides. For each
+    rotation and reflection of the sides, every cell is therefore mapped to the cell whose permuted
+    coordinates are nearest to its own. The mapping is kept only if it exactly preserves the links
+    and sides.
     """
     count, sides = board.num_cells, len(board.arcs)
     links, sources = np.zeros((count, count)), np.zeros((count, sides))
@@ -40,7 +41,8 @@ def symmetries(board: Board) -> list[Symmetry]:
                 and (sources[np.ix_(image, order)] == sources).all()
             ):
                 # In Y both colours have the same sides, so they may be exchanged or not. Hex's
-                # edges alternate between the colours, so an odd turn exchanges them.
+                # edges alternate between the colours. An odd `turn` maps each edge to an edge of
+                # the other colour, so the colours must then be exchanged.
                 swaps = (False, True) if sides == 3 else (turn % 2 == 1,)
                 found += [Symmetry(image, swap) for swap in swaps]
     return found or [Symmetry(np.arange(count), False)]

@@ -18,8 +18,8 @@ from ytrain.cluster.head import private_environment, private_folder
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import environment, usable_cores
 
-# Ray reads these variables on import. Without them it turns 127.0.0.1 into the LAN address, and
-# under `uv run` it uploads the working folder.
+# Ray reads these variables on import. The first stops it from replacing 127.0.0.1 with the LAN
+# address. The second stops it from uploading the working folder when it runs under `uv run`.
 DRIVER_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -29,12 +29,14 @@ _OBJECT_STORE_BYTES = 200 << 20  # only weights and games pass through Ray's obj
 _EMBEDDED_MARK = "YTRAIN_EMBEDDED_RAY"  # a variable that marks an embedded Ray's processes
 _EMBEDDED = {
     _EMBEDDED_MARK: "1",
-    "RAY_JOB_CONFIG_JSON_ENV_VAR": None,  # inside a Ray job, this describes the other cluster
+    # If the command runs as a Ray job, this variable describes that job's cluster, so it is unset.
+    "RAY_JOB_CONFIG_JSON_ENV_VAR": None,
     "RAY_worker_niceness": "0",  # at Ray's default of 15, any busy program starves the workers
     # There is no dashboard to show metrics or task events.
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
-    # A single node has little to poll for, and polling is most of what Ray costs.
+    # These settings make Ray poll less often. Polling is most of Ray's overhead, and a single node
+    # has little need of it.
     "RAY_raylet_report_resources_period_milliseconds": "500",
     "RAY_raylet_check_gc_period_milliseconds": "1000",
     "RAY_local_fs_monitor_interval_ms": "1000",
@@ -83,7 +85,8 @@ def _embed(stack: ExitStack, cpus: int) -> None:
 def _shut_down(started: list[psutil.Process]) -> None:
     """Shut Ray down, and then kill the processes in `started` and all their descendants.
 
-    Ray's own shutdown relies on its workers and agents to notice, which a hung one never does.
+    Ray's own shutdown relies on each worker and agent to notice it and exit, which a hung process
+    never does.
     """
     import ray
 
@@ -142,7 +145,8 @@ def _init(failure: str, **options: Any) -> None:
     import ray
 
     if "://" not in options["address"]:
-        # As under Ray Client, keep the working folder and its modules off the workers' path.
+        # Ray normally adds the working folder to the workers' import path. It does not do so for a
+        # Ray Client job, so this job is marked as one.
         options["job_config"] = ray.job_config.JobConfig(_client_job=True)
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:

@@ -1,9 +1,9 @@
 """This module runs a job on Ray from a child process, the driver, which holds the connection.
 
-Ray ends its client's process on the spot when the head is lost, replaces that process's signal
-handlers, and reads some settings only on import. With Ray in a separate process, the caller
-survives to save its work, and may use Ray itself too. However the caller ends, the pipe between the
-two closes, and the driver cleans up.
+Ray kills a connected process at once if the cluster's head node is lost. It also replaces that
+process's signal handlers, and reads some settings only on import. Keeping Ray in a separate process
+lets the caller survive to save its work, and leaves the caller free to make its own use of Ray.
+When the caller ends, for whatever reason, its pipe to the driver closes and the driver cleans up.
 """
 
 import multiprocessing
@@ -23,7 +23,8 @@ from ytrain.cluster.connection import DRIVER_ENVIRONMENT, connect
 from ytrain.errors import YtrainError, first_line
 from ytrain.system.process import require_supported_platform
 
-_SHUTDOWN_SECONDS = 10  # with its head gone, Ray can block for minutes
+# This limits the time for shutting Ray down, which can take minutes if the head node has gone.
+_SHUTDOWN_SECONDS = 10
 
 
 class ClusterError(YtrainError):
@@ -52,7 +53,9 @@ class Driver:
                 stderr=subprocess.DEVNULL,
                 env=os.environ | DRIVER_ENVIRONMENT,
                 pass_fds=[theirs.fileno()],
-                process_group=0,  # a signal to our group must not stop Ray before we have saved
+                # The driver gets its own process group, so that a signal to the caller's group,
+                # such as Ctrl-C, does not stop Ray before the caller has saved its work.
+                process_group=0,
             )
         self.send((job, cluster, cpus))
 

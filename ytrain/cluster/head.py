@@ -1,4 +1,7 @@
-"""This module keeps any Ray head that ytrain starts on loopback, and out of the home folder."""
+"""This module isolates any Ray head node that ytrain starts.
+
+The node uses only the loopback address, and keeps its files out of the user's home folder.
+"""
 
 import os
 import secrets
@@ -32,6 +35,7 @@ def private_environment(folder: Path) -> dict[str, str]:
         "RAY_AUTH_TOKEN_PATH": str(folder / "token"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # otherwise 127.0.0.1 becomes the LAN address
         "RAY_USAGE_STATS_ENABLED": "0",
-        # `ray start` reports usage even when that is off, so the report goes to a dead end.
+        # `ray start` sends a usage report even when usage statistics are off, so the report is
+        # directed to this machine's discard port.
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
     }

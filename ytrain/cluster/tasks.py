@@ -20,7 +20,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _RETRIES = 3  # the times that a task is retried after the loss of a worker or a node
-# Results are taken in order, so the other cores need queued work while one task is slow.
+# Results are taken in order, and a new task is submitted only when a result is taken. Submitting
+# this many tasks for each core keeps the other cores busy while the oldest task is slow.
 _QUEUED_PER_CORE = 4
 _TICK_SECONDS = 0.05
 
@@ -51,7 +52,7 @@ class TaskPool:
                 if not running:
                     return
                 number, result, self.cores = self._driver.receive()
-                if number == running[0][0]:  # any other result is left from an earlier, closed map
+                if number == running[0][0]:  # other results belong to an earlier call of `map`
                     yield running.popleft()[1], cloudpickle.loads(result)
         finally:
             self._driver.send(None)

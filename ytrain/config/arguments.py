@@ -1,8 +1,8 @@
 """This module translates a ytrain command line into Hydra's overrides.
 
-Unlike Hydra's, a ytrain command line needs no quotes around text, whatever characters a path may
-hold. It also takes keys in any letter case, and has `--config FILE`. Unknown keys, even those
-written `+key`, are refused later, when the whole config is checked.
+Hydra needs quotes around a value that holds special characters, as a path may. A ytrain command
+line needs no such quotes. It also takes keys in any letter case, and has `--config FILE`. Unknown
+keys, even those written `+key`, are refused later, when the whole config is checked.
 """
 
 import itertools
@@ -199,7 +199,10 @@ def combinations(arguments: Arguments) -> list[list[str]]:
 
 
 def as_arguments(options: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """Return keyword options as a command line, so that both forms are read and checked alike."""
+    """Return keyword options as the words of a command line.
+
+    Options from Python can then be parsed and checked by the same code as options from a shell.
+    """
     arguments = []
     for key, value in options.items():
         if isinstance(value, Mapping):

@@ -61,5 +61,8 @@ def flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def has_chosen_name(key: str) -> bool:
-    """Return whether the user chooses an option's name, so that only some runs have the option."""
+    """Return whether the user picks the last part of this key, as in `learner.losses.NAME`.
+
+    Such an option is present only in the runs that use that name.
+    """
     return any(section in key for section in ("options.", "outputs.", "losses.", "shares."))

@@ -1,8 +1,8 @@
 """This module composes a command's options with Hydra.
 
-The options come in layers, of which the later ones win: `conf/COMMAND.yaml` with its config groups,
-the options that a run has saved, `--config` files, added groups such as `+experiment=`, and then
-`key=value`.
+The options come in layers, and each layer overrides those before it. In order, the layers are
+`conf/COMMAND.yaml` with its config groups, the options that a run has saved, `--config` files,
+added groups such as `+experiment=`, and `key=value` arguments.
 """
 
 import os
@@ -66,8 +66,8 @@ def store_layers(arguments: Arguments, saved: Mapping[str, Any] | None = None) -
         "defaults": ["_self_", arguments.name, *layers, *quiet],
         "hydra": {
             "searchpath": [literal(f"file://{folder}") for folder in arguments.folders],
-            # Hydra makes no output folder, because a run keeps its own files, in a folder whose
-            # name lets the same command resume it.
+            # These settings stop Hydra from making a new output folder for each command. A run
+            # keeps its files in the folder named by `run`, so repeating the command resumes it.
             "run": {"dir": "."},
             "sweep": {"dir": "${run}", "subdir": "."},
             "output_subdir": None,

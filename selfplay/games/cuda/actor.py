@@ -21,15 +21,15 @@ from ytrain.selfplay.games.openings import draw_opening_size
 from ytrain.selfplay.games.trajectory import Trajectory, finished_game
 from ytrain.system.usage import Usage
 
-# A round launches these kernels, which evaluate up to eight leaves of each game.
+# A round is one run of this sequence of kernels. It evaluates up to eight positions for each game.
 _ROUND = ("begin", *8 * ("advance", "features", "network"))
 _COUNTERS = {"moves": "moves_made", "evaluations": "evaluations", "cells": "evaluated_cells"}
-# A drawn board serves one more game in a row for each this many of `selfplay.games`.
+# Each board that is drawn is used for `1 + selfplay.games // _GAMES_PER_BOARD` games in a row.
 _GAMES_PER_BOARD = 256
 
 
 def plays_in_cuda(recipe: Recipe) -> bool:
-    """Return whether the CUDA kernels can play this recipe, and agree with JAX on this machine."""
+    """Return whether the CUDA kernels can play this recipe, and their outputs match JAX's."""
     config, method = recipe.selfplay, recipe.search.method
     obstacle = find_obstacle(recipe.architecture, config.precision, recipe.load(1))
     if method != "gumbel":
@@ -115,10 +115,13 @@ class CudaActor:
         return np.flatnonzero(status == FINISHED).tolist()
 
     def _deal(self, number: int) -> tuple[Board, int]:
-        """Set up a new game in this record, and return its board and the step of its weights."""
+        """Set up a new game in the record with this number.
+
+        Return the game's board, and the training step of the weights that it starts with.
+        """
         config, rng, record = self._recipe.selfplay, self._rng, self._kernels.records[number]
-        # Boards are reused, as the host takes longer to make a Mudcrack board than the GPU takes to
-        # play a game.
+        # Boards are reused, as the host takes longer to make a random (Mudcrack) board than the GPU
+        # takes to play a game.
         if not self._boards:
             repeats = 1 + config.games // _GAMES_PER_BOARD
             self._boards = [self._recipe.mix.draw(self._step, rng)] * repeats

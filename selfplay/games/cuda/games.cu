@@ -1,13 +1,15 @@
 // These kernels play whole games, as games/actor.py and games/openings.py do, with one block for
 // each game. A game's `Record` lies in the host's memory: the host sets the game up there, and
 // finds the moves and the targets there when it ends. After `begin`, the host launches `advance`,
-// `features` and `network` in turn, and each such turn evaluates at most one leaf of each game.
+// `features` and `network` in that order, several times over. Each pass through those three
+// evaluates at most one position for each game, usually a new leaf of its search tree.
 
 // A game runs at most this many simulations in one launch. Without a limit, the whole launch would
 // wait for a game that meets a long run of leaves that need no evaluation.
 constexpr int MOST_SIMULATIONS = 4;
 
-// `queue` is the host's list of the games on boards of this size, and `order` is the GPU's copy.
+// The kernels are compiled for several sizes of board. `queue` is the host's list of the games that
+// use the size being launched, and `order` is the GPU's copy of that list.
 #define ARGUMENTS \
   Game *games, Record *records, const Settings *settings, int *order, const int *queue
 
@@ -36,7 +38,8 @@ KERNEL(32, 1) begin(ARGUMENTS) {
   });
 }
 
-// Puts `game.played` random stones at the root. The same `attempt` gives the same stones.
+// Makes a candidate opening, by placing `game.played` random stones in the search's root position.
+// The same `attempt` gives the same stones.
 INLINE void scatter(Game &game, Record &record, int attempt) {
   EACH_CELL
     game.root_stones[cell] = EMPTY;
@@ -86,7 +89,9 @@ INLINE void store_visits(Game &game, Record &record) {
   once([&] { game.visited_moves = count; });
 }
 
-// Records a search's targets and plays its move. The game ends at a win or at the resign threshold.
+// Records a search's training targets and plays its move. The game ends if the move is proven to
+// win. Unless `game.played_out` is set, it also ends if both players' searches agree on the winner
+// by more than `settings.decided`, the resign threshold.
 INLINE void play(Game &game, Record &record, const Settings &settings, const Choice &choice,
                  const float (&policy)[WORDS]) {
   EACH_CELL
@@ -123,8 +128,8 @@ INLINE bool is_finite(const Game &game) {
   return __ballot_sync(ALL, fine) == ALL;
 }
 
-// Takes in the network's evaluation, and searches on until the game needs another or has run
-// MOST_SIMULATIONS simulations.
+// Stores the evaluation that the game was waiting for, if any. It then continues the search until
+// the game needs another evaluation or has run MOST_SIMULATIONS simulations.
 KERNEL(32, 1) advance(ARGUMENTS) {
   const int number = order[blockIdx.x];
   if (number == NONE) return;
@@ -152,8 +157,8 @@ KERNEL(FEATURE_THREADS, 1) features(ARGUMENTS) {
   if (number != NONE && games[number].wanted) compute_features(games[number]);
 }
 
-// Evaluates the leaf, unless its result is proven. The policy is added to `logits`, where
-// `features` has put 0 for each allowed move and -INF for the others.
+// Evaluates the leaf, unless `features` has already proved who wins it. The policy's logits are
+// added to `logits`, where `features` has put 0 for each allowed move and -INF for the others.
 KERNEL(NETWORK_THREADS, RESIDENT) network(ARGUMENTS) {
   if (order[blockIdx.x] == NONE) return;
   Game &game = games[order[blockIdx.x]];

@@ -26,7 +26,7 @@ def write_board(fields: np.void, board: Board) -> None:
 
 
 class Kernels:
-    """This class holds the kernels for one recipe, compiled once for each size of board.
+    """This class holds the kernels for one `Recipe`, compiled for each of several board sizes.
 
     The GPU reads and writes `records` in the host's memory, so the host may touch only the records
     of games that are not running.
@@ -62,13 +62,16 @@ class Kernels:
         self._gpu.upload(self._settings, self._staged)
 
     def start(self, games: np.ndarray, kernels: Sequence[str]) -> None:
-        """Launch these kernels for the games with these numbers. The first must be `begin`."""
+        """Launch these kernels for the games with these numbers.
+
+        The first kernel must be `begin`.
+        """
         sizes = np.searchsorted(SIZES, self.records["cells"][games])
         for size in np.unique(sizes).tolist()[::-1]:
             own, queue = games[sizes == size], self._queues[size]
             queue[: len(own)], queue[len(own) :] = own, -1
-            # The number of blocks is rounded up to three significant bits, so that a few recorded
-            # launch sequences (CUDA graphs) serve a whole run.
+            # Each number of blocks needs its own recorded sequence of launches (a CUDA graph). The
+            # number is rounded up to three significant bits, so that a run records only a few.
             unit = 1 << max(len(own).bit_length() - 3, 0)
             key = size, min(-(-len(own) // unit) * unit, len(queue)), tuple(kernels)
             if key not in self._sequences:

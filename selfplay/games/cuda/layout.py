@@ -21,8 +21,9 @@ from ytrain.selfplay.games.trajectory import LEVELS_PER_NAT, NO_POLICY, VALUE_LE
 # These are the values of a record's status. BROKEN means that the network's output was not finite.
 FRESH, PLAYING, FINISHED, BROKEN = range(1, 5)
 
-# A record and a game both have these fields. `played` counts the stones on the board, `positions`
-# the searched positions, and `tries` the candidate openings.
+# `Layout.record` and `Layout.game` both have these fields. `played` counts the stones on the board,
+# `positions` counts the searched positions, and `tries` is the number of random openings from which
+# the most even is chosen.
 _PROGRESS_FIELDS: list[Fields] = [
     ("played positions tries visited_moves", "i4"),
     ("seed moves_made evaluations evaluated_cells", "u8"),
@@ -34,7 +35,7 @@ _PROGRESS_FIELDS: list[Fields] = [
 class Layout:
     """A layout holds the sizes that fix the shapes of the kernels' structures."""
 
-    cells: int  # the most cells of a board, which is one of SIZES
+    cells: int  # the most cells that a board may have; this number is one of SIZES
     slots: int  # the most neighbours of a cell
     depth: int  # the network's residual blocks
     nodes: int  # the most nodes of a search tree
@@ -82,8 +83,9 @@ class Layout:
         return structure(
             *weight_fields(self.depth),
             ("value_scale least_spread leaning decided", "f4"),
-            # The first schedule of sequential halving is for full searches, and the second for
-            # cheap ones.
+            # A schedule of sequential halving says how a search divides its simulations among the
+            # root's moves. The first is for full searches. The second is for the cheap searches,
+            # with fewer simulations, that are used once both players agree on the likely winner.
             ("schedules", "i2", 2, self.candidates + 1, self.nodes),
         )
 

@@ -5,12 +5,15 @@
 typedef unsigned long long Key;
 
 struct SearchMemory {
-  short children[CELLS];  // the child for each move of the node last passed to `improve`, or NONE
+  // These are the children of the node that was last passed to `improve`, indexed by move. A move
+  // that has no child holds NONE.
+  short children[CELLS];
 };
 
 // This holds the statistics of a node's moves. Each lane's arrays cover only its own cells.
 struct Moves {
-  // `improved` holds the improved policy's logits. An unvisited move has an assumed value.
+  // `improved` holds the prior's logits plus a bonus for each move's value. In `values`, an
+  // unvisited move gets a blend of the node's own estimate and the values of the visited moves.
   float improved[WORDS], values[WORDS];
   int visits[WORDS], allowed, total, most;  // `total` and `most` are the sum and maximum of visits
 };
@@ -24,7 +27,8 @@ struct Choice {
 // A call of `simulate` asks the network for a leaf, backs up a known value, or chooses the move.
 enum Outcome { ASKED, KNOWN, CHOSEN };
 
-// Runs `write` on one lane, after all lanes have finished reading and before any reads again.
+// Runs `write` on one lane. The warp synchronises before and after, so that no other lane reads
+// while it writes.
 template <class Write>
 INLINE void once(Write write) {
   __syncwarp();
@@ -39,7 +43,7 @@ INLINE Key scramble(Key x) {
   return x ^ x >> 31;
 }
 
-// Returns a stone's Zobrist key. A node's key is the XOR of those of the moves that led to it.
+// Returns a stone's Zobrist key. A node's key is the XOR of the keys of the moves that led to it.
 INLINE Key stone_key(int mover, int move) { return scramble(1 + mover + 2 * move); }
 
 // Returns a cell's Gumbel noise, which stays the same throughout the search for one move.
@@ -122,8 +126,9 @@ INLINE Moves improve(const Game &game, const Settings &settings, int node) {
   return moves;
 }
 
-// Returns the number of visits that the next move to try at the root must have, by the schedule of
-// sequential halving. Returns NONE if no simulation is left.
+// Looks up the next simulation in the schedule of sequential halving, and returns a visit count.
+// The simulation must begin with a root move that has had exactly that many visits. Returns NONE if
+// no simulation is left.
 INLINE int next_level(const Game &game, const Settings &settings, int allowed) {
   int done = game.visits[game.half][0] - 1;
   int budget = game.decided[game.half][0] ? 0 : allowed == 1 ? 1 : NODES;
@@ -169,7 +174,8 @@ INLINE Outcome attach(Game &game, int parent, int move, Key key, int mover) {
   return KNOWN;
 }
 
-// Runs one simulation. Once none is left, it sets `choice` and the improved `policy` instead.
+// Runs one simulation. If the search has used up its simulations, this sets `choice` and the
+// improved `policy` instead.
 INLINE Outcome simulate(Game &game, const Settings &settings, Choice &choice,
                         float (&policy)[WORDS]) {
   int mover = game.played & 1, parent = NONE, move = NONE, node = game.sizes[game.half] ? 0 : NONE;

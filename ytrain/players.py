@@ -1,4 +1,4 @@
-"""This module joins a model and the search for play into a player."""
+"""This module defines `Ginny`, a player that chooses moves by a tree search with a model."""
 
 import math
 import time
@@ -25,8 +25,9 @@ from ytrain.search.puct.opening import fair_opening, imbalance
 from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
 MAX_SIMULATIONS = 10_000_000
-# Each skill level chooses less randomly than the one before. Skill 1 draws among all moves, and a
-# search draws only among those that it tried, so skill 2 can have a higher temperature.
+# Each skill level chooses less randomly than the one before. Skill 2 does so despite its higher
+# temperature, because it draws only from the moves that its search tried. Skill 1 has no search,
+# and draws from all the moves.
 SKILL_TEMPERATURES = (1.2, 2.0, 1.15, 0.8, 0.6, 0.45, 0.35, 0.25, 0.15, 0.03)
 
 
@@ -71,10 +72,11 @@ class Ginny:
     Args:
         model: A `Model`, or anything that `load_model` takes.
         simulations: The simulations for each move. With 0 it plays the network's raw policy.
-        seconds: The most time for a move. Such a player computes in integers where those are
-            faster, which changes its win rates by about 0.01.
-        temperature: How randomly it chooses, where 0 always plays the best move. With no search,
-            1 draws from the network's policy. A search also favours moves by visits and value.
+        seconds: The time limit for each move. A player with a time limit runs the network in
+            integer arithmetic where that is faster, which changes its win rates by about 0.01.
+        temperature: How randomly it chooses, where 0 always plays the best move. At 1, a player
+            with no search draws from the network's policy. A player with a search draws by scores
+            that grow with each move's visits and value.
         seed: The seed of its random choices.
 
     Raises:
@@ -118,10 +120,11 @@ class Ginny:
     def skill(
         cls, level: int, model: Model | str | Path = "ginny", *, seed: int | None = None
     ) -> "Ginny":
-        """Return the play page's player of a skill level.
+        """Return a player with the settings of one of the web page's skill levels.
 
         Args:
-            level: The skill, from 1 to 10. Each level after 2 searches twice as much.
+            level: The skill, from 1 to 10. From level 3 on, each level has twice the simulations of
+                the level before.
             model: The model, as for `Ginny`.
             seed: The seed of the player's random choices.
 
@@ -133,7 +136,8 @@ class Ginny:
         return cls(
             model,
             0 if level == 1 else 4 << level,
-            # Skill 5 gets 0.5 s and skill 10 gets 30 s. A browser needs the floor to finish.
+            # Skill 5 gets 0.5 s and skill 10 gets 30 s. Every level gets at least 0.4 s, so that a
+            # browser has time to finish the low levels' simulations.
             seconds=max(0.4, 0.5 * 60 ** ((level - 5) / 5)),
             temperature=SKILL_TEMPERATURES[level - 1],
             seed=seed,
@@ -186,7 +190,7 @@ class Ginny:
         return [self.analyse(p) if p.opens_under_pie_rule else next(found) for p in positions]
 
     def compile_ahead(self) -> None:
-        """Compile now what a design in JAX would otherwise compile during a timed game."""
+        """Compile the network's JAX code now, if it has any, and not during a timed game."""
         self._evaluator.compile_ahead()
 
     def evaluate(self, positions: Sequence[Position]) -> list[tuple[np.ndarray, float]]:
@@ -238,7 +242,8 @@ class Ginny:
         return Tree(position)
 
     def _decide(self, tree: Tree) -> int:
-        # Taking the stone puts Black in White's present place, so it turns the value around.
+        # A swap leaves Black facing the position that White faces now. Its value for White is
+        # therefore minus the root's value, so White swaps if the root's value is negative.
         if tree.position.can_swap and tree.root["value"] < 0:
             return SWAP
         return pick(move_scores(tree), self.temperature, self._rng)

@@ -1,8 +1,8 @@
 """This module implements the rules of Y and of Hex.
 
-Each cell has, for each colour, one bit for each of the three sides that it lies on. A player wins
-with a group whose cells have all three bits between them. In Hex one of a player's edges has one
-bit and the opposite edge has the other two, so the same rule serves both games.
+For each colour, a cell has three bits, which say which of the board's three sides it lies on. A
+player wins with a group whose cells have all three bits between them. In Hex one of a player's
+edges has one bit and the opposite edge has the other two, so the same rule serves both games.
 """
 
 import operator

@@ -50,7 +50,7 @@ def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-    """Emit the address of `array[offset]`, which are an intrinsic's first two operands."""
+    """Emit the address of `array[offset]`, taking both from an intrinsic's first two operands."""
     data = context.make_array(signature.args[0])(context, builder, operands[0]).data
     return builder.gep(data, [operands[1]])
 

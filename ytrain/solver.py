@@ -21,7 +21,8 @@ from ytrain.system.process import usable_cores
 Moves = Literal["one", "all"]
 MEMORY = 2048  # the default memory limit, in megabytes
 MAX_MEMORY, MAX_THREADS = 65_536, 256
-# This much time is allowed past the limit, to read a line or the refuted moves from the table.
+# A solve may run this long past its time limit, in order to read its results from the table of
+# positions: a winning line, or the moves that are already proven to lose.
 _GRACE_SECONDS = 0.5
 
 
@@ -64,7 +65,7 @@ def solve(
     threads: int | None = None,
     memory: int = MEMORY,
 ) -> Solution:
-    """Prove who wins a position with perfect play. The swap is left out of the proof.
+    """Prove who wins a position with perfect play. The proof ignores the pie rule's swap.
 
     Args:
         position: The position to solve.
@@ -162,9 +163,9 @@ class Solver:
     ) -> None:
         """Try to prove each of `moves`, and record in `wins` whether it wins.
 
-        The moves take turns, so that a hard one does not hold up the others. The first pass only
-        reads the table. Later passes give each move 1, 8, 64 and so on new nodes, up to
-        `most_nodes`. With `until_a_win`, the first winning move ends the search.
+        The search passes over the moves repeatedly, so that a hard one does not hold up the others.
+        The first pass only reads the table. Later passes give each move 1, 8, 64 and so on new
+        nodes, up to `most_nodes`. With `until_a_win`, the first winning move ends the search.
         """
         moves, nodes = self._likeliest_first(position, moves), 0
         while nodes <= most_nodes and any(move not in wins for move in moves):
@@ -178,7 +179,9 @@ class Solver:
                     wins[move] = True
                 elif proof := self.prover.prove(after, nodes, self._should_continue):
                     wins[move] = proof.winner == position.to_move
-                    if not wins[move]:  # the proof also refutes every move outside its carrier
+                    # A proof's carrier is the set of empty cells that it relies on. If this move
+                    # loses, every move outside the carrier loses in the same way.
+                    if not wins[move]:
                         wins |= dict.fromkeys(set(moves) - set(proof.carrier), False)
                 if until_a_win and wins.get(move):
                     return
@@ -195,7 +198,9 @@ class Solver:
             if proof.winner == position.to_move:
                 self._decide(position, proof.carrier, wins, math.inf, until_a_win=True)
                 moves = [move for move in wins if wins[move]]
-            else:  # the loser prefers a defence that the table has refuted, as it needs no search
+            else:
+                # The loser prefers a move that the table has already proven to lose, because the
+                # line can then continue without a new search.
                 moves = self._likeliest_first(position, proof.carrier)
                 moves.sort(key=lambda move: not self.prover.known(position.play(move)))
             if not moves or time.monotonic() > self._deadline:

@@ -1,4 +1,4 @@
-"""The learner's options have a module of their own, so that checking them imports no JAX."""
+"""This module defines the learner's options, which can be checked without importing JAX."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal

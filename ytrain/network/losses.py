@@ -45,7 +45,7 @@ def _squared_error(output: Array, target: Array, graph: Graph) -> Float[Array, "
 
 
 def _q_target(examples: Examples) -> Float[np.ndarray, "cell 2"]:
-    """Return each move's chance of winning, and its loss weight.
+    """Return the chance of winning after each move, and that move's weight in the loss.
 
     A move's loss weight is the square root of its visits, divided by one more than the sum of those
     square roots over the position.
@@ -69,7 +69,7 @@ LOSSES = Registry(
         "q": Loss("q", _q_target, _weighted_logistic),
     },
 )
-# These auxiliary losses only help learning, so a design may lack their outputs.
+# Play never reads the outputs that these auxiliary losses train, so a network may omit them.
 OPTIONAL_LOSSES = ("reply", "owner")
 
 

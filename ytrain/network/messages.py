@@ -1,8 +1,13 @@
-"""This module sums Ginny's messages in JAX, and gives each sum a custom gradient.
+"""This module sums the messages of the graph network Ginny in JAX, with custom gradients.
 
-Messages are gathered one neighbour slot at a time, which XLA fuses into a single pass. Links and
-triangles are symmetric, so their gradients are gathers too, where autodiff would scatter. Sums are
-kept in float32, whatever the type of their terms.
+A cell receives a message along each link, which joins it to a neighbour, and across each triangle,
+which it forms with two neighbours that touch each other. A cell's neighbours are listed in a fixed
+number of slots. Messages are gathered one slot at a time, and XLA fuses those gathers into a single
+pass.
+
+Every cell that sends a message also receives one from the same link or triangle. A cell can
+therefore gather its gradient from its own neighbours, whereas autodiff would use a scatter. Sums
+are kept in float32, whatever the type of their terms.
 """
 
 import jax

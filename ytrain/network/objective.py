@@ -21,7 +21,7 @@ from ytrain.system.process import say
 
 
 class Targets(NamedTuple):
-    """These are the targets of each loss, and the positions that count towards it."""
+    """This class holds each loss's targets, and marks the positions that count towards it."""
 
     rows: list[np.ndarray]  # each loss's target, with a row for each cell or each position
     counted: Bool[np.ndarray, "position loss"]  # False for padding and skipped positions
@@ -47,7 +47,7 @@ class _WatchedExamples:
 
 
 class Objective:
-    """The objective is the weighted sum of a run's losses, whose loss weights are `scales`."""
+    """The objective is the sum of a run's losses, each multiplied by its weight in `scales`."""
 
     def __init__(
         self, architecture: Architecture, outputs: Collection[str], scales: Mapping[str, float]
@@ -103,7 +103,7 @@ class Objective:
     def __call__(
         self, outputs: Mapping[str, Array], graph: Graph, chunk: Chunk
     ) -> tuple[Array, Float[Array, " loss"]]:
-        """Return the weighted sum of the losses, and each loss, summed over the positions."""
+        """Sum each loss over the positions, and return the weighted total and the separate sums."""
         totals, (targets, counted) = [], chunk.targets
         for index, (name, loss) in enumerate(zip(self.names, self.losses, strict=True)):
             target, own = jnp.asarray(targets[index]), jnp.asarray(counted[:, index])

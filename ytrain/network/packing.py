@@ -35,7 +35,11 @@ def blank(shape: Shape, width: int, kind: DTypeLike) -> Packed:
 
 
 class BoardTable:
-    """This table holds boards' neighbours end to end, so that a known board is not sent again."""
+    """This table has a row for each cell of each board, which lists the cell's neighbours.
+
+    Positions refer to their board by its first row, so a board that is already in the table need
+    not be sent to the device again.
+    """
 
     def __init__(self, rows: int, slots: int) -> None:
         self.rows = np.full((rows, slots), -1, np.int16)
@@ -97,10 +101,11 @@ def _pack(
 def _find_board(
     rings: np.ndarray, table: np.ndarray, used: int, index: np.ndarray
 ) -> tuple[int, int]:
-    """Return a board's first row in the table, adding it if need be, and the rows then in use.
+    """Add a board to the table if it is new, and return its first row and the count of used rows.
 
     Boards are told apart by a hash of their neighbours. If two hashes fall on the same entry of
-    `index`, the newer replaces the older, whose board is added again when it is next needed.
+    `index`, the newer replaces the older. The older board is then added again when it is next
+    needed.
     """
     key, slots = np.int64(len(rings)), min(rings.shape[1], table.shape[1])
     for cell in range(len(rings)):

@@ -1,7 +1,8 @@
 """This module chooses the few fixed shapes that JAX compiles for, and divides batches among them.
 
 JAX compiles a function again for every new shape of its arrays, so each batch is cut into runs of
-positions, and each run is padded to one of these shapes.
+positions, and each run is padded to one of these shapes. A shape has a number of cells, a number of
+positions, and a number of slots in which each cell lists its neighbours.
 """
 
 import bisect
@@ -14,10 +15,12 @@ import numpy as np
 from ytrain.batch import Batch
 
 _LEAST_CELLS, _USUAL_SLOTS = 128, 6
-# A shape has one position for this many cells, so smaller boards leave it partly empty.
+# A shape's room for positions is its number of cells divided by this. Boards with fewer cells than
+# this use up the shape's positions first, and leave some of its cells as padding.
 _CELLS_PER_POSITION = 20
 _HALVINGS = 4
-# These limit a shape's cells. On a CPU, a larger batch would only fall out of cache.
+# These limit a shape's cells. On a CPU, a larger shape gains nothing, as it does not fit in the
+# cache.
 _MOST_CELLS = {"cpu": 2048, "kernel": 2048, "gpu": 1 << 17}
 # Each call has a fixed overhead, which equals the cost of about this many cells.
 _CELLS_PER_CALL = {"cpu": 384, "kernel": 64, "gpu": 1 << 14}
@@ -32,7 +35,7 @@ class Shape(NamedTuple):
 
 
 class Load(NamedTuple):
-    """A load describes the batches to expect, as far as a run's options tell."""
+    """A load describes the batches to expect, as estimated from a training run's options."""
 
     cells: int  # the number of cells in a usual batch
     most_cells: int  # the number of cells on the largest board
@@ -48,7 +51,9 @@ class Shapes:
 
     sizes: tuple[int, ...]  # the shapes' numbers of cells, in ascending order
     slots: int
-    device: str  # "cpu" or "gpu", or "kernel" where JAX computes only the CPU kernel's losses
+    # This is "cpu", "gpu" or "kernel". With "kernel", ytrain's own compiled CPU code runs the
+    # network, and JAX computes only the losses.
+    device: str
 
     @classmethod
     def for_load(cls, load: Load, device: str) -> "Shapes":
@@ -62,7 +67,7 @@ class Shapes:
 
     @classmethod
     def for_play(cls, slots: int, device: str) -> "Shapes":
-        """Return shapes for any number of positions, on any board of up to `slots` neighbours."""
+        """Return shapes for any number of positions whose cells have at most `slots` neighbours."""
         sizes = (128, 512, 2048) if device == "cpu" else (2048, 8192, 32768)
         return cls(sizes, 6 if slots <= 6 else 12 if slots <= 12 else _power_of_two(slots), device)
 
@@ -81,8 +86,8 @@ class Shapes:
         return replace(self, sizes=tuple(sorted({*self.sizes, cells})), slots=slots)
 
     def __iter__(self) -> Iterator[Shape]:
-        # On a CPU, a spare slot costs as much as a used one. Most boards have at most six
-        # neighbours, so each size also comes with six slots there.
+        # On a CPU, a spare slot costs as much as a used one. On most boards no cell has more than
+        # six neighbours, so a CPU also gets a six-slot shape of each size.
         for slots in {self.slots, _USUAL_SLOTS if self.device == "cpu" else self.slots}:
             if slots <= self.slots:
                 yield from (
@@ -95,7 +100,7 @@ class Shapes:
         )
 
     def split(self, batch: Batch) -> Iterator[tuple[np.ndarray, Shape]]:
-        """Cut the wanted positions into runs, and yield each run's positions with its shape.
+        """Cut the positions that `batch.wanted` marks into runs, and yield each with its shape.
 
         The choice is greedy: each run takes the shape with the lowest cost for each real cell.
         Positions that need more than the usual slots come last, so that few runs need the extra
@@ -115,7 +120,11 @@ class Shapes:
             first = last
 
     def _option(self, ends: list[int], first: int, shape: Shape) -> tuple[float, int, Shape]:
-        """Fill a shape from position `first`, and return its efficiency, its end and the shape."""
+        """Fit as many positions as possible into a shape, starting at position `first`.
+
+        Return the real cells for each unit of cost, the index after the last position that fits,
+        and the shape.
+        """
         last = bisect.bisect_left(ends, ends[first] + shape.cells) - 1
         last = min(last, first + shape.positions - 1)
         return (

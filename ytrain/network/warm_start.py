@@ -37,9 +37,11 @@ def warm_start(
 ) -> WarmStart:
     """Copy every weight that fits the target, and initialise the rest from the seed.
 
-    A weight fits if its name and shape are the same. The weights of Ginny's public parts fit in
-    whichever module they lie, and its blocks are matched in the order of their use. If the target
-    is a Ginny at least as large as the source, the weights are grown to fit; see growth.py.
+    A weight fits if its name and shape are the same. Ginny is the built-in network, and other
+    designs may use its embedding, blocks and heads. The weights of those parts fit even if their
+    module's path differs. Old and new blocks are paired in the order in which the networks use
+    them. If the target is a Ginny at least as large as the source, the weights are grown to fit;
+    see growth.py.
 
     Raises:
         YtrainError: If no weight fits.
@@ -94,7 +96,7 @@ def _copy_by_name(old: Weights, new: Weights, leaf: str) -> set[str]:
 
 
 def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set[str]]:
-    """Copy Ginny's weights of one leaf name, pairing old with new in the order of their use.
+    """Copy Ginny's weights whose `_leaf` is `leaf`, pairing old with new in their order of use.
 
     Return the names of the new weights that were written, and of the old ones used in full.
     """
@@ -105,7 +107,8 @@ def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set
             target[...] = source
             written.add(name)
             used.add(origin)
-    # Any further blocks get an update of zero, so that they change nothing until they have learnt.
+    # If the new network has more blocks than the old, the extra blocks' `update` weights are set to
+    # zero. Those blocks then pass their input on unchanged until they are trained.
     if leaf == "update" and written:
         for _, target in targets[len(sources) :]:
             target[...] = 0
@@ -113,7 +116,10 @@ def _copy_in_order(old: Weights, new: Weights, leaf: str) -> tuple[set[str], set
 
 
 def _units(weights: Weights, leaf: str) -> list[tuple[str, np.ndarray]]:
-    """Return views of the weights with this leaf name in order, with one for each stacked block."""
+    """Return the name and a view of each weight whose `_leaf` is `leaf`, in order.
+
+    An array that stacks the weights of several blocks gives a separate view for each block.
+    """
     units = []
     for name in (name for name in weights if _leaf(name) == leaf):
         array = weights[name]

@@ -1,4 +1,8 @@
-"""This package handles game records: SGF, Little Golem's dialect of it, links and move lists."""
+"""This package reads and writes game records.
+
+It reads SGF, including the dialect of the website Little Golem, as well as links to online boards
+and lists of moves. It writes SGF.
+"""
 
 from ytrain.records.reader import parse_record, read_record
 from ytrain.records.record import Move, Record

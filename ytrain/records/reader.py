@@ -137,7 +137,10 @@ def _games(file: TextIO, board: Board | None) -> Iterator[StoredGame]:
 
 
 def _listed_game(text: str, board: Board | None) -> StoredGame:
-    """Return the game in a list of moves, or a refusal that says what the text is instead."""
+    """Return the stored game for a list of moves.
+
+    For any other text, return a stored game that raises an error to say what is wrong.
+    """
     if len(text) > MAX_BYTES:
         return _refusal(_TOO_LARGE)
     if words := move_lists.bare_moves(text):

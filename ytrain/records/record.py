@@ -1,8 +1,8 @@
-"""This module represents a game as a record tells it, which is looser than the rules allow.
+"""This module represents recorded games, which may hold steps that the rules do not allow.
 
-A record may pass, move out of turn, add and remove stones, and play on after a win. After any of
-those, the position counts as a fresh set-up, so that its `moves` can always be replayed by the
-rules.
+A record may pass, move out of turn, add and remove stones, and play on after a win. After any such
+step, the position's `moves` are cleared, as if its stones had just been set up. A position's
+`moves` therefore hold only moves that the rules allow.
 """
 
 from collections.abc import Iterator, Sequence
@@ -72,9 +72,10 @@ class Record:
 
 
 def suspected_y_board(record: Record) -> str | None:
-    """Return the name of a triangle if a game that was read as Hex looks like Y on that triangle.
+    """If a game that was read as Hex looks like Y, return the name of its triangular board.
 
-    HexGui marks its games of Y as Hex, but their stones keep to one half of the rhombus.
+    The program HexGui marks its games of Y as Hex, but their stones keep to one half of the
+    rhombus.
     """
     columns, rows = record.board.shape or (0, 0)
     if record.board.family != "hex" or columns != rows or record.position.winner is not None:
@@ -156,7 +157,7 @@ class RecordBuilder:
         self._add("pass", before, replace(before, to_move=1 - colour, moves=(), pie=False))
 
     def end(self, winner: int, ending: Ending | None) -> None:
-        """Note a result. The first result stands, but a win on the board outranks it."""
+        """Note a result. Later results are ignored, and a win on the board overrides this one."""
         self._result = self._result or (winner, ending)
 
     def record(self, black: str = "", white: str = "") -> Record:

@@ -1,4 +1,4 @@
-"""This module works out which board an SGF game was played on, and how it names the cells."""
+"""This module works out an SGF game's board, and how the record names that board's cells."""
 
 import re
 import string
@@ -34,7 +34,8 @@ class Cells:
         name = text.strip().lower()
         # Two letters give the column and then the row.
         if self.board.shape and re.fullmatch("[a-zA-Z]{2}", text.strip()):
-            # SGF's coordinates go on from z with capitals, so case matters on a large board.
+            # SGF's coordinates run from a to z and then from A to Z, so case matters on a board
+            # with more than 26 columns or rows.
             letters = text.strip() if max(self.board.shape) > 26 else name
             name = grid_name(*map(string.ascii_letters.index, letters))
         if self.naming == "hexgui-y" and (place := grid_place(name)):

@@ -44,7 +44,8 @@ def read_game(items: list[Item], given: Board | None) -> Record:
     moves = [move for node in nodes for move in _moves(node, flip=False)]
     little_golem = _is_little_golem(root, moves)
     cells = cells_of_game(root, given)
-    # In the program morat, White moves first and joins the rows, as Black does everywhere else.
+    # In the program morat's games of Hex, White moves first and joins the first row to the last.
+    # That is Black's role elsewhere, so the colours are exchanged, as they are for Little Golem.
     flip = little_golem or root.get("AP", "").lower().startswith("morat-hex")
     swapped = any(move.text in _SWAPS for move in moves)
     builder = RecordBuilder(
@@ -76,7 +77,7 @@ def read_game(items: list[Item], given: Board | None) -> Record:
 
 
 def _with_comments(record: Record, line: dict[int, Node], places: list[int]) -> Record:
-    """Return the record with each comment attached to the last move played by that node."""
+    """Return the record with each comment attached to the last move at or before its node."""
     found: dict[int, list[str]] = {}
     for place, node in line.items():
         for text in (*node.get("GC", ()), *node.get("C", ())):
@@ -112,7 +113,8 @@ def _move_text(value: str) -> str:
 def _is_little_golem(root: dict[str, str], moves: list[_Tagged]) -> bool:
     """Say whether a game is in Little Golem's dialect.
 
-    Little Golem tags the first mover W, though it is Black, and writes cells as two letters.
+    The website Little Golem tags the first player's moves W, although that player is Black. It
+    writes each cell as two letters.
     """
     if not moves or moves[0].colour != WHITE:
         return False
@@ -149,8 +151,8 @@ def _to_move(node: Node) -> int | None:
 def _play(builder: RecordBuilder, cells: Cells, move: _Tagged, keeps_stone: bool) -> None:
     """Add one move to the record. With `keeps_stone`, any word for a swap means swap-sides."""
     colour, text = move
-    # Older programs wrote "swap" or "swap-pieces" for swap-sides. The caller tells that from the
-    # program's name, or from the same colour moving again.
+    # Older programs wrote "swap" or "swap-pieces" for swap-sides. The caller sets `keeps_stone` if
+    # the record is from an old HexGui, or if the colour that swapped also makes the next move.
     if text == "swap-sides" or (text in _SWAPS and keeps_stone):
         builder.swap_sides(colour)
     elif text in _SWAPS:

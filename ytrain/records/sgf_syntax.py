@@ -10,14 +10,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from ytrain.errors import YtrainError
 
 Node = dict[str, list[str]]  # a node's values, by the name of their property
-# A game is a flat list of its nodes and parentheses, as it may nest too deep for recursion.
+# A game is stored as a flat list of its nodes and parentheses, because its variations may nest too
+# deeply for recursion.
 Item = Node | str
 
 MAX_DEPTH = 2_000  # some programs open a variation for every move
 MAX_TOKENS = 500_000  # the limit on the nodes, names and values in one game
 
-# This matches the start of a root node. It cannot match inside a comment, where its closing bracket
-# would be escaped.
+# This matches the start of a root node. It cannot match SGF that is quoted in a comment, because
+# the ] of a quoted FF[4] would be escaped.
 ROOT = re.compile(r"\(\s*+;\s*+(?:[A-Z]++\[[^\]]{0,200}+\]\s*+){0,8}?FF\[\d\]")
 
 _OPENING = re.compile(r"\(\s*+[;(][\s;(]*+([A-Za-z]++\s*+\[|\)|\Z)?")
@@ -27,16 +28,17 @@ _VALUE = re.compile(r"(?:[^\\\]]++|\\.)*+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:\r?\n|(.))", re.DOTALL)
 _PROPERTY = r"[\s;()]*+[A-Z]{1,2}\[[^\\\[\]]*+\]"
 _END_OF_GAME = r"\s*+\)[\s)]*+(?:\Z|\(\s*;)"
-# This finds where a value should have closed. In GBK and Shift-JIS, the second byte of a character
-# can be a backslash, which escapes the closing bracket. In a misjudged encoding, the bracket itself
-# can be swallowed as half of a character.
+# This finds the end of a value whose closing bracket was hidden by the text's encoding. In GBK and
+# Shift-JIS, the second byte of a character can be a backslash, which escapes the closing bracket.
+# If the file was decoded with the wrong encoding, the bracket itself can become half of a two-byte
+# character.
 _HIDDEN_END = re.compile(
     rf"(?<=[^\x00-\x7f])(?:\\\])?(?={_PROPERTY}|{_END_OF_GAME})|\\\](?=(?:PW|SZ)\[\w*\])"
 )
-# This matches the rest of a value after a stray ]. Little Golem does not escape a ] in a name, and
-# half of a two-byte character can also read as one.
+# This matches the rest of a value after a stray ]. The website Little Golem does not escape a ] in
+# a player's name, and half of a two-byte character can also be read as a ].
 _REST_OF_TEXT = re.compile(r"(?!\s*\))[^\[]*\]")
-# This matches a move that follows the end of a game, and so would be lost.
+# This matches a move that comes after a game's closing parenthesis, and would otherwise be ignored.
 _LOST_MOVE = re.compile(r"[^(]*?;\s*+[BW]\[")
 _CELL_PROPERTIES = ("B", "W", "AB", "AW", "AE")  # the properties whose values are cells
 

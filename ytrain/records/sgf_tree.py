@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from ytrain.records.sgf_syntax import Item, Node, main_line
 from ytrain.rules import SWAP
 
-# Ginny's remarks are comment lines that start like this, so that a later review can replace them.
+# Ginny, ytrain's player, adds remarks to a game when it reviews it. Each remark is a comment line
+# that starts with this text, by which a later review can find and replace it.
 SIGNATURE = "Ginny (sims={}): "
 _REMARK = re.compile(r"\n*^Ginny \(sims=[0-9]+\): .*", re.M)
 
@@ -59,7 +60,8 @@ class SgfTree:
         known = {text for item in items if isinstance(item, dict) for text in item.get("C", ())}
         opened, closed = _enclosing(items)
         before: dict[int, list[Item]] = defaultdict(list)
-        # A later move's variation closes first.
+        # The last move is handled first, because a later move's variation is nested more deeply and
+        # its parentheses must close before those of an earlier move.
         for number, variation in sorted(variations.items(), reverse=True):
             place = places[number]
             if variation.remark in known or place == places[0] or not _is_one_move(line[place]):
@@ -77,7 +79,9 @@ class SgfTree:
         for turn, move in enumerate(variation.moves, variation.colour):
             name = self.swap if move == SWAP else self.cell_names[move]
             nodes.append({self.tags[turn % 2]: [name or "swap-sides"]})
-            if name is None:  # after swap-sides, the rest of the line would be a mirror image
+            # This dialect has only swap-sides. The line's later moves assume swap-pieces, which
+            # leaves a different position, so they are left out.
+            if name is None:
                 break
         return [{**nodes[0], "C": [variation.remark]}, *nodes[1:]]
 

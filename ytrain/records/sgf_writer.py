@@ -59,7 +59,7 @@ def game_sgf(
 
 
 def record_tree(record: Record) -> SgfTree:
-    """Return the SGF that a record came from, or build one of its moves, passes and set-ups."""
+    """Return the record's SGF tree. If it has none, build one from its moves and set-ups."""
     if record.sgf:
         return record.sgf
     items: list[Item] = ["(", {name: [text] for name, text in _header(record).items()}]
@@ -67,7 +67,8 @@ def record_tree(record: Record) -> SgfTree:
     for move in record.moves:
         items += _changes(position, move.before, whose_turn=last is None)
         if last and last.name == "swap-pieces" and last.colour == move.colour:
-            # Without a pass between them, the swap would be read back as swap-sides.
+            # The reader takes a swap for swap-sides if the same colour also makes the next move. A
+            # pass by the opponent between the two moves prevents that.
             items.append({"BW"[1 - move.colour]: ["pass"]})
         places.append(len(items))
         items.append({"BW"[move.colour]: [move.name]})
@@ -77,9 +78,9 @@ def record_tree(record: Record) -> SgfTree:
 
 
 def _changes(old: Position, new: Position, whose_turn: bool) -> list[Node]:
-    """Return a list of the one set-up node that turns `old` into `new`, or [] if none is needed.
+    """Return a list that holds the set-up node from `old` to `new`, or [] if none is needed.
 
-    With `whose_turn`, a change in the player to move is enough to need a node.
+    With `whose_turn`, a node is returned even if only the player to move has changed.
     """
     names, changed = np.array(new.board.cell_names), old.stones != new.stones
     node = {

@@ -90,7 +90,10 @@ def write_atomic(path: str | Path, content: bytes | str) -> None:
 
 
 def require_replaceable(path: Path, mark: bytes) -> None:
-    """Refuse to replace a file unless it has `mark` near its start, as ytrain's own would."""
+    """Raise an error if a file exists at `path` and ytrain did not write it.
+
+    A file counts as ytrain's own if it has the bytes `mark` near its start.
+    """
     if path.is_file():
         with path.open("rb") as file:
             if mark not in file.read(_MARK_BYTES):
@@ -100,7 +103,8 @@ def require_replaceable(path: Path, mark: bytes) -> None:
 def files_under(folder: Path, enter: Callable[[Path], Path] = lambda path: path) -> list[Path]:
     """Return each file in a folder and its subfolders once, in order, apart from hidden ones.
 
-    Links are followed. `enter` may give another folder to read in place of each one.
+    Symbolic links are followed. `enter` is called with each folder, and returns the folder to read
+    in its place.
     """
     found: list[Path] = []
     seen: set[Path] = set()

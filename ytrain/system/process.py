@@ -53,7 +53,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def only_results_on_stdout() -> Iterator[None]:
-    """Send whatever plug-ins and libraries print to standard error, until the block ends."""
+    """Redirect ordinary printing, as by plug-ins, to standard error until the block ends."""
     _RESULT_STREAMS.append(result_stream())
     try:
         with redirect_stdout(sys.stderr):

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
-# A second signal forces a stop only this long after the first, because wrappers such as `timeout`
-# deliver one signal twice.
+# A second signal forces a stop only if it comes more than this long after the first. Wrappers such
+# as `timeout` deliver one signal twice, and that repeat must not force a stop.
 _FORCE_AFTER_SECONDS = 5
 # Compiled code calls Python in these modules to convert its arguments and results. An exception
 # that is raised there comes out as a SystemError.
@@ -63,7 +63,7 @@ class Stop:
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
-        """Let the first signal interrupt the block, for slow work that has nothing to save."""
+        """Let the first signal interrupt the block. This suits slow work with nothing to save."""
         if self.requested():
             raise self.interruption
         self._at_once = True

@@ -1,5 +1,6 @@
-"""This package holds the search that Ginny plays with."""
+"""This package holds the tree search by which the player `ytrain.Ginny` chooses its moves."""
 
-# Raise this whenever a change alters the moves that the search chooses. A ladder counts a model
-# under another version as another player, so that their games are never mixed.
+# Raise this whenever a change alters the moves that the search chooses. A ladder, which is a rating
+# tournament, counts the same model under two versions as two players, so that the games of
+# different searches are never mixed.
 SEARCH_VERSION = 2

@@ -15,12 +15,16 @@ VALUE_WEIGHT = 14.0  # a move's score is its value times this, plus the logarith
 
 
 def _on_shortest_win(position: Position) -> Bool[np.ndarray, " cell"]:
-    """Return which cells would leave the mover needing one stone fewer."""
+    """Return a mask of the moves that reduce the number of stones that the mover needs to win."""
     return compute_features(pack([position]), ["distance"]).columns[:, ON_SHORTEST_WIN] == 1
 
 
 def prefer_fastest_win(tree: Tree) -> None:
-    """In a won game, where all moves look alike, raise the priors of those that finish it."""
+    """If the root's value is above `WON`, raise the priors of the moves on a shortest way to win.
+
+    In such a position most moves have nearly the same value, so values alone would not lead the
+    search to finish the game.
+    """
     if tree.root["value"] > WON and not tree.root["proof"]:
         priors = tree.root_priors().astype(np.float64)
         finishing = np.sqrt(priors) * _on_shortest_win(tree.position)
@@ -45,7 +49,7 @@ def move_scores(tree: Tree) -> Float[np.ndarray, " cell"]:
             finishing = _on_shortest_win(tree.position)[standing["move"]] & (values >= bar)
             if finishing.any():
                 scores[standing["move"][~finishing]] = -np.inf
-    else:  # No searched move is left, so the network's own policy decides.
+    else:  # Either no move was searched or all searched moves lose, so the policy decides.
         priors = tree.priors[0].astype(np.float64)
         scores[priors >= 0] = POLICY_TEMPERATURE * np.log(priors[priors >= 0] + 1e-30)
     return scores

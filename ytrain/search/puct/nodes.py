@@ -1,4 +1,4 @@
-"""This module holds the inner loops of the search for play, which is PUCT with proofs.
+"""This module holds the inner loops of the player's search: AlphaZero's PUCT, with proofs added.
 
 Each simulation walks down the tree. At every node it takes the move with the highest score, which
 is the move's value plus a bonus that grows with its prior and shrinks with its visits. The first
@@ -6,8 +6,9 @@ untried move that it takes becomes a new leaf, and the network evaluates that le
 is the mean of the evaluations below it.
 
 A node is proven won if one of its moves is proven to win, and proven lost if all its moves are
-proven to lose. Simulations skip proven moves. docs/measurements.md has the tests behind the
-constants, and play/web/src/engine/puct.ts is this module's copy for the page.
+proven to lose. Simulations skip proven moves. docs/measurements.md reports the experiments that
+chose the constants. The web page has a TypeScript copy of this module, in
+play/web/src/engine/puct.ts.
 """
 
 import numpy as np
@@ -31,7 +32,9 @@ NODE = np.dtype(
         ("child", "i4"),  # the newest child, from which `sibling` leads to the others
         ("sibling", "i4"),
         ("move", "i4"),
-        ("untried", "i4"),  # the likeliest untried move, NONE, or WAITING before its evaluation
+        # This is the untried move with the highest prior, or NONE if every move has been tried.
+        # It is WAITING until the network has evaluated the node.
+        ("untried", "i4"),
         ("proof", "i4"),  # the moves to a proven win, or minus those to a proven loss, or 0
     ],
     align=True,
@@ -42,7 +45,7 @@ NODE = np.dtype(
 def descend(
     nodes: np.ndarray, priors: np.ndarray, size: int, stones: np.ndarray, to_move: int
 ) -> int:
-    """Add the node numbered `size` below the most promising line, and play it out on `stones`.
+    """Play the most promising line on `stones`, and add a leaf at its end as node number `size`.
 
     Returns the player to move there, or NONE if the line ends in a leaf that is still waiting.
     `priors[node]` holds the priors of the moves not yet tried, and -1 for the others.
@@ -85,7 +88,8 @@ def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
         child = nodes[other]
         tried += child.prior
         if child.proof == 0:
-            # Pending simulations count as losses (virtual loss), which spreads out a batch.
+            # Pending simulations count as losses (virtual loss), so that the simulations of one
+            # batch tend to follow different lines.
             count = child.visits + child.pending
             score = -(child.value * child.visits + child.pending) / count
             score += exploration * child.prior / (1 + count)
@@ -93,7 +97,8 @@ def _select(nodes: np.ndarray, priors: np.ndarray, index: int) -> int:
                 best, best_score = other, score
         other = child.sibling
     if node.untried != NONE:
-        # The worse the tried moves look, the less there is to lose by trying another.
+        # An untried move is assumed to have the node's value, less a penalty. The penalty shrinks
+        # as that value falls, because a player who is losing has less to lose by trying a new move.
         penalty = UNTRIED_PENALTY * (1 + node.value) * np.sqrt(tried)
         if node.value - penalty + exploration * priors[index, node.untried] > best_score:
             return NONE
@@ -136,8 +141,8 @@ def expand(
 def _revalue(nodes: np.ndarray, index: int) -> None:
     """Recompute a node's proof and value from its children.
 
-    Moves that are proven to lose drop out of the mean. The network's own estimate counts as a loss
-    in proportion to the prior that it gave those moves.
+    Moves that are proven to lose drop out of the mean. The network's estimate of the node is also
+    blended with -1, a loss, which gets a share equal to the sum of those moves' priors.
     """
     node = nodes[index]
     total, weight, refuted = 0.0, 1, 0.0

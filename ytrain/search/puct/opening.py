@@ -8,7 +8,9 @@ from ytrain.network.evaluator import Evaluator
 from ytrain.rules import Position
 from ytrain.search.puct.tree import Tree, evaluate_roots, grow
 
-FEWEST_CANDIDATES = 24  # needed even with no search, as the policy favours unfair moves
+# At least this many first moves are evaluated, even with no simulations. The network's policy
+# cannot choose the move, because it favours strong openings, which White would take by swapping.
+FEWEST_CANDIDATES = 24
 FINALISTS = 4
 _TOGETHER = 8  # the number of first moves that are evaluated between two looks at the clock
 
@@ -22,8 +24,9 @@ def fair_opening(
 ) -> tuple[list[Tree], int]:
     """Return a tree for each first move that was tried, and the number of simulations used.
 
-    The chosen move's tree comes first. Half of the budget goes on one evaluation each of random
-    first moves, and the rest on searching the fairest of them.
+    The chosen move's tree comes first. Half of the simulations are spent on evaluating random first
+    moves, once each. The rest are spent on searching the `FINALISTS` moves whose values are nearest
+    to even.
     """
     cells = rng.permutation(start.board.num_cells)[: max(FEWEST_CANDIDATES, simulations // 2)]
     trees: list[Tree] = []
@@ -39,5 +42,8 @@ def fair_opening(
 
 
 def imbalance(tree: Tree) -> float:
-    """Return what an opening costs Black, given that White will take the better side."""
+    """Return how far an opening's value is from even.
+
+    White can choose the better side by swapping or not, so this distance is White's advantage.
+    """
     return float(abs(tree.root["value"]))

@@ -1,4 +1,4 @@
-"""This module grows the search trees for play, which are kept from one move to the next."""
+"""This module grows the player's search trees, which are kept from one move to the next."""
 
 import time
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from ytrain.network.evaluator import Evaluator, evaluate
 from ytrain.rules import EMPTY, Position
 from ytrain.search.puct.nodes import NODE, NONE, WAITING, descend, expand, likeliest, mark_subtree
 
-# Leaves are evaluated in batches. A small tree gets small batches, since each result then changes
-# where the next simulation should go.
+# Leaves are evaluated in batches. A batch's leaves are all chosen before any of them is evaluated.
+# In a small tree one evaluation can change which line is best, so a small tree gets small batches.
 MAX_LEAVES, VISITS_PER_LEAF = 32, 24
 MAX_TREE_BYTES = 1 << 30  # a search stops early rather than outgrow this
 MAX_CACHE_BYTES = 32 << 20

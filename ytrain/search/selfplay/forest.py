@@ -4,8 +4,8 @@ Each game goes at its own pace. `find_leaves` runs its simulations until one rea
 needs the network, and `expand_leaves` then stores the network's answers for all the games.
 
 A game keeps its previous move's tree beside the current one. The visit counts start afresh at every
-move, as sequential halving requires, but a position that either tree has evaluated is not sent to
-the network again.
+move, because Gumbel search's schedule of visits starts from zero; see gumbel.py. The previous tree
+is only a cache: a position that either tree has evaluated is not sent to the network again.
 """
 
 from typing import NamedTuple
@@ -51,10 +51,14 @@ class Forest(NamedTuple):
     key: np.ndarray  # the root's hash
     noise: np.ndarray  # [game, cell], the Gumbel noise by which the move is drawn
     gammas: np.ndarray  # [game, cell], the gamma variates for PUCT's Dirichlet noise
-    schedule: np.ndarray  # [game, candidates, simulation], with NONE after the last simulation
+    # This is [game, candidates, simulation]. Each game has a table from `halving_schedule` in
+    # gumbel.py, with NONE after the last simulation.
+    schedule: np.ndarray
     # The remaining arrays hold the results, once a game's search has ended.
     move: np.ndarray
-    root_results: np.ndarray  # [game, 3]: the root's value, the move's, and 1 if it wins at once
+    # This is [game, 3]. It holds the root's value, the chosen move's value, and a flag that is 1
+    # if that move wins at once.
+    root_results: np.ndarray
     policy: np.ndarray  # [game, cell]
     visits: np.ndarray  # [game, cell]; during a search, the current node's visits to each move
     values: np.ndarray  # [game, cell], the mean value of each move that has visits
@@ -147,7 +151,7 @@ def _search(forest: Forest, game: int, stones: np.ndarray, rule: Rule) -> int:
 
 @compiled_in_place
 def _scheduled_visits(schedule: np.ndarray, root: np.record, logits: np.ndarray) -> int:
-    """Return the visits that the next move tried at the root must have, by the schedule.
+    """Return how many visits a root move must already have for the next simulation to try it.
 
     Return NONE if no simulation is left. A root with only one move gets one simulation, and a root
     whose result is certain gets none.

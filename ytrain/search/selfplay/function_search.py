@@ -29,7 +29,8 @@ class SearchResult(NamedTuple):
         visits: How often each cell was tried. If it is left out, each empty cell with a finite
             entry in `move_values` counts as tried once.
         move_values: Each cell's value as a move, which is read only where there are visits. If both
-            are left out, the move played is stored with the value that the rest of its game showed.
+            this and `visits` are left out, the move played is stored with one visit, and with a
+            blend of the values from the rest of its game.
 
     Example:
         >>> result = ytrain.SearchResult(move=1, policy=[0.25, 0.75, 0.0], value=0.5)

@@ -4,11 +4,11 @@ Gumbel search (Danihelka et al., "Policy improvement by planning with Gumbel") i
 on the network's policy even with few simulations. At the root it adds Gumbel noise to each move's
 logit and takes the best few moves as candidates, which samples them from the policy without
 replacement. Sequential halving then spends the simulations in phases. Each phase visits the
-remaining candidates equally, and keeps the better half by their noise plus their improved logit,
-which is the logit plus a bonus for the move's value. The best of the most visited candidates is
-played. Below the root there is no noise, and moves are chosen so that their visits follow the
-improved policy, the softmax of the improved logits. The root's improved policy, and not its visit
-counts, is the training target.
+remaining candidates equally, and keeps the better half. Candidates are ranked by their noise plus
+their improved logit. An improved logit is the move's logit plus a bonus for its value. The best of
+the most visited candidates is played. Below the root there is no noise, and moves are chosen so
+that their visits follow the improved policy, the softmax of the improved logits. The root's
+improved policy, and not its visit counts, is the training target.
 
 The compiled functions each take one node's arrays, indexed by cell: its logits (-inf for excluded
 moves), its children's visits, and their values for the player about to move at the node.
@@ -20,14 +20,17 @@ import numpy as np
 
 from ytrain.compiled import compiled_in_place
 
-VISIT_OFFSET = 50.0  # the paper's c_visit: the value bonus grows with this plus the most visits
+# This is the paper's c_visit. The bonus for a move's value is proportional to the sum of this
+# number and the visits of the node's most visited move.
+VISIT_OFFSET = 50.0
 
 
 def halving_schedule(most_candidates: int, simulations: int) -> np.ndarray:
     """Return sequential halving as a table `[candidates, simulation]` of visit counts.
 
-    Each simulation goes to the best root move that has exactly that many visits so far. So no list
-    of candidates is needed: a move that is passed over falls behind the count, and drops out.
+    Each simulation goes to the best root move whose visits so far equal that simulation's entry.
+    The entries never decrease, so a move that is passed over soon has too few visits to be chosen
+    again. No list of the remaining candidates is therefore needed.
     """
     schedule = np.tile(np.arange(simulations), (most_candidates + 1, 1))
     for candidates in range(2, most_candidates + 1):
@@ -54,11 +57,13 @@ def improve_logits(
 ) -> float:
     """Write the logits plus a bonus for each move's value into `improved`.
 
-    Return the value that is assumed for unvisited moves. It blends the network's `estimate` with
-    the visited moves' values, averaged by their priors, and trusts those more as their visits grow.
+    Return the value that is assumed for unvisited moves. It is a blend of the network's `estimate`
+    and the mean of the visited moves' values, weighted by their priors. The more visits there are,
+    the larger that mean's share of the blend.
 
-    Values are divided by their spread, or by `least_spread` where they differ by less. Without that
-    floor, the noise in a decided position would look like a strong preference.
+    Values are divided by their spread, which is the highest less the lowest, or by `least_spread`
+    if that is larger. When one player is far ahead, all moves have nearly the same value. Dividing
+    by so small a spread would turn random errors into large bonuses.
     """
     top, total, most = -np.inf, 0, 0
     for cell in range(len(logits)):

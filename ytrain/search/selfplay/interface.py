@@ -48,7 +48,11 @@ class Searched(NamedTuple):
 
 
 class Search(Protocol):
-    """A search runs many games at once. Each result must be answered by `play` or `restart`."""
+    """A search runs many games at once.
+
+    When a game's search has ended, the caller must call `play` or `restart` for that game before
+    the next step.
+    """
 
     has_cheap_moves: bool  # whether `play(..., cheap=True)` saves any work
 

@@ -54,8 +54,8 @@ def register_search(name: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         if not inspect.isfunction(function) or function.__code__.co_argcount < 3:
             raise YtrainError(f"the search {name} must be a function of (positions, evaluate, rng)")
-        # The options' annotations are evaluated here, as a Ray worker could not evaluate postponed
-        # ones.
+        # Under `from __future__ import annotations`, the options' annotations are strings. They are
+        # evaluated here, because a Ray worker that receives the function could not evaluate them.
         options = {
             p.name: p.annotation
             for p in _option_parameters(function)
@@ -73,7 +73,7 @@ def register_search(name: str) -> Callable[[Function], Function]:
 
 
 def is_tree_search(config: SearchConfig) -> bool:
-    """Say whether the search is a compiled one, which reads only the policy and the value."""
+    """Say whether the method is a built-in tree search. Those read only the policy and value."""
     return isinstance(SEARCHES[config.method], type)
 
 

@@ -1,9 +1,9 @@
-"""This module plays without a search, by a regularised policy update as in KLENT.
+"""This module plays without a search, by the regularised policy update of the method KLENT.
 
 Q is the network's value for each move. The policy's target maximises the expected Q, plus `entropy`
 times the target's entropy, less `kl` times its KL divergence from the network's policy. The
-solution is softmax((Q + kl * logits) / (entropy + kl)) (arXiv 2602.10894). Q learns from the moves
-that were played, whose values come from the rest of their games.
+solution is softmax((Q + kl * logits) / (entropy + kl)) (arXiv 2602.10894). Q is trained only on the
+moves that were played. Each such move's target is a blend of the values from the rest of its game.
 """
 
 from collections.abc import Callable, Sequence

@@ -14,7 +14,7 @@ import numpy as np
 from ytrain.compiled import compiled_in_place
 from ytrain.config.ranges import Share, within
 
-_GROWTH_VISITS = 19652  # exploration grows with the logarithm of the visits, in units of this
+_GROWTH_VISITS = 19652  # the exploration coefficient rises by about log(1 + visits / this)
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class PuctOptions:
     """These are the `search.options` of `search.method=puct`.
 
     Attributes:
-        exploration: The coefficient of a move's prior, against values from 0 to 1.
+        exploration: The coefficient of the exploration bonus. The bonus is added to a move's value
+            on a scale from 0 to 1.
         noise_share: The share of the root's prior that is Dirichlet noise.
         noise_concentration: That noise's alpha, times the number of empty cells.
         temperature: The temperature for drawing a move from the visits, on an empty board.

@@ -130,7 +130,10 @@ class GumbelSearch(TreeSearch):
 
 
 class PuctSearch(TreeSearch):
-    """This class runs PUCT, which reads only the number of simulations from the root's schedule."""
+    """This class runs PUCT, which puct.py explains.
+
+    PUCT does no sequential halving, so it uses `root_schedule` only to count its simulations.
+    """
 
     Options = PuctOptions
 

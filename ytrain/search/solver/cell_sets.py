@@ -1,7 +1,7 @@
 """This module gives Numba a type for sets of cells: a bit set, as wide as the board needs.
 
 Sets have `&`, `|`, `^`, `~`, `==`, `<`, `in`, `len`, a truth value and iteration. Code that uses
-them is compiled once for each width, so a board of up to 64 cells works in single registers.
+them is compiled once for each width. On a board of up to 64 cells, a set fits in one register.
 """
 
 import operator

@@ -12,12 +12,14 @@ two rules until nothing new is found:
   result is full if the midpoint is one of the owner's groups. It is a semi-connection if the
   midpoint is an empty cell, which the owner must take first.
 - The OR rule combines semi-connections between the same ends. If no cell lies in all their
-  carriers, any move by the opponent leaves one of them whole, so together they are a full one.
+  carriers, any move by the opponent leaves one of them whole, so together they are a full
+  connection.
 
-Here each connection joins a point to a target. A point is an empty cell, taken to be the owner's,
-or a group, named by its lowest cell. A target is a side or a group. A side is never a midpoint,
-because in Y two groups on one side are not joined. A win is a connection from one point to each
-side, with no cell in two of the carriers.
+Here each connection joins a point to a target. A point is an empty cell or one of the owner's
+groups. An empty cell is treated as if it held the owner's stone, and a group is identified by its
+lowest cell. A target is a side or a group. A side is never a midpoint, because in Y two groups on
+one side are not joined. A win is a connection from one point to each side, with no cell in two of
+the carriers.
 """
 
 from typing import NamedTuple
@@ -29,13 +31,14 @@ from ytrain.compiled import compiled_in_place, inlined
 from ytrain.search.solver.cell_sets import CellSet, SetArray, empty_sets, lowest, nothing, only
 from ytrain.search.solver.geometry import Geometry, flood
 
-# These limit the full and semi-connections of each list, the wins and the groups. Whatever exceeds
-# a limit is left out, which may miss a proof but never makes a false one.
+# The first two numbers limit the full connections and the semi-connections in each list, which
+# holds those between one point and one target. The other two limit the wins and the groups.
+# Whatever exceeds a limit is left out, which may miss a proof but never makes a false one.
 MAX_FULL, MAX_SEMI, MAX_WINS, MAX_GROUPS = 6, 12, 48, 61
 SIDES = 3  # the sides are the first targets, and the groups follow them
 TARGETS = SIDES + MAX_GROUPS
 # Each list has three counts: its full connections, its semi-connections, and the full connections
-# that the AND rule has processed, which are the first in the list.
+# that the AND rule has processed. The processed connections come first in the list.
 FULL, SEMI, COMBINED = 0, 1, 2
 
 
@@ -70,7 +73,10 @@ def new_connections(cells: int) -> Connections:
 def _add_full(
     carriers: SetArray, counts: np.ndarray, queue: np.ndarray, row: int, new: CellSet
 ) -> None:
-    """Add and queue a full connection, unless its list is full or holds a subset of its carrier."""
+    """Add a full connection to its list, and queue it for the AND rule.
+
+    It is dropped if the list has no room, or already holds a subset of its carrier.
+    """
     count = counts[row, FULL]
     useful = count < MAX_FULL
     for index in range(count):
@@ -106,8 +112,9 @@ def _or_rule(
 ) -> None:
     """Add the full connections that a new semi-connection completes, and then store it.
 
-    Starting from the new carrier and each other in turn, carriers are added greedily until no cell
-    is common to them all.
+    The new carrier is paired with each stored carrier in turn. More stored carriers are added
+    greedily to each pair, until no cell is common to them all. Their union is then the carrier of a
+    full connection.
     """
     semis, count, common = carriers[row, MAX_FULL:], counts[row, SEMI], new
     for index in range(count):
@@ -188,8 +195,8 @@ def _and_rule(
 ) -> None:
     """Apply the AND rule to each queued full connection, until the queue is exhausted.
 
-    No connections between two empty cells are stored, so the only ones used are touching and the
-    bridge.
+    No connections between two empty cells are stored. Two empty cells count as connected only if
+    they touch or form a bridge.
     """
     carriers, counts, queue, groups, bridged, _ = space
     entry = 0
@@ -262,18 +269,22 @@ def find_wins(
 ) -> tuple[bool, CellSet, CellSet]:
     """Find the ways in which a player could force a win by moving first.
 
-    Return whether there are any, the cells that all of them need, and the union of enough of their
-    carriers to show that. The opponent must play in one of the cells that they all need, so if
-    there is no such cell, the player wins even by moving second. A winning carrier is left in
-    `space.wins[0]`: the smallest, unless a win that needs no move has ended the search early.
+    Return whether there are any wins, the cells that all the wins need, and a union of carriers.
+    That union is over a few of the wins, chosen so that their carriers have only those needed cells
+    in common. The opponent must play in one of the needed cells. If there is no such cell, the
+    player wins even by moving second.
+
+    The smallest carrier of a win is left in `space.wins[0]`. However, a win that needs no move ends
+    the search at once, and its carrier is left there instead.
     """
     points, targets = _begin(geometry, own, empty, colour, space)
     _and_rule(geometry.near, empty, points, targets, space)
     carriers, counts, wins, count = space.carriers, space.counts, space.wins, 0
     in_hex, none = geometry.sides[colour, 1] == geometry.sides[colour, 2], nothing(own)
     for point in points:
-        # A win is a connection from one point to each side. It may need one move: on the point
-        # itself if that is empty, and otherwise in the last of the three.
+        # A win is a connection from one point to each side. It may need one move. If the point is
+        # an empty cell, that move is on the point. Otherwise the connection to the side `last` may
+        # be a semi-connection, and the move completes it.
         row, key = point * TARGETS, only(own, point) & empty
         for last in range(1 if key else 2 if in_hex else 3):
             one, two = (1 - last, 2) if in_hex else ((last + 1) % 3, (last + 2) % 3)

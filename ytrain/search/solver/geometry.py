@@ -16,7 +16,8 @@ class Geometry(NamedTuple):
 
     near: SetArray  # each cell's neighbours; the extra last entry is the set of all cells
     sides: SetArray  # [colour, side]; in Hex the last two sides are the same edge
-    images: Int16[np.ndarray, "symmetry direction cell"]  # each mapping, and then its inverse
+    # For each symmetry, direction 0 maps each cell to its image, and direction 1 maps it back.
+    images: Int16[np.ndarray, "symmetry direction cell"]
     swaps_colours: Bool[np.ndarray, " symmetry"]
 
 

@@ -2,12 +2,13 @@
 
 A cell is dead if its colour cannot change who wins. A move is vulnerable if the opponent has a
 reply, its killer, that makes the stone dead, and such a move need not be searched. Two empty cells
-are captured by the opponent if each kills a player's stone on the other. Dead and captured cells
-can be filled in without changing a position's value.
+are captured by the opponent if, whichever of them a player takes, the opponent can kill that stone
+by taking the other. Dead and captured cells can be filled in without changing a position's value.
 
-All three are read from one player's graph of the empty cells, in which two cells are linked if they
-touch, or if they touch the same group of that player's stones. In each function, `own` is the
-stones of the player `colour`, and `scratch` has one row for the links and one for the killers.
+All three kinds of cell are found from one player's graph of the empty cells, in which two cells are
+linked if they touch, or if they touch the same group of that player's stones. In each function,
+`own` is the stones of the player `colour`, and `scratch` has one row for the links and one for the
+killers.
 """
 
 from ytrain.compiled import compiled_in_place
@@ -23,7 +24,8 @@ def _link(
 ) -> tuple[bool, CellSet, CellSet, CellSet]:
     """Fill `links` with the player's graph, in which each cell is also linked to itself.
 
-    Return whether the player has won and, if not, the empty cells that reach each of the sides.
+    Return whether the player has won and, if not, the empty cells that reach each of the sides. A
+    cell reaches a side if it lies on that side, or touches one of the player's groups that does.
     """
     near, sides = geometry.near, geometry.sides[colour]
     first, second, third = sides[0] & empty, sides[1] & empty, sides[2] & empty
@@ -39,7 +41,8 @@ def _link(
         first |= liberties if group & sides[0] else first
         second |= liberties if group & sides[1] else second
         third |= liberties if group & sides[2] else third
-    # Cells that both lack only the same side gain nothing from joining, so they count as linked.
+    # Two cells also count as linked if they reach the same two sides, or in Hex the same edge. This
+    # changes no result, because a winning group through both has a part that wins through only one.
     in_hex = first if sides[1] == sides[2] else nothing(own)
     for joined in (first & second, first & third, second & third, in_hex):
         for cell in joined:
@@ -70,8 +73,9 @@ def find_killers(
         others, as_good = links[cell] ^ itself, empty
         for reaching in (first, second, third):
             as_good &= reaching if cell in reaching else empty
-        # A cell is dead if its neighbours are all linked, and each reaches the sides that it does.
-        # Only a move that removes every exception kills it.
+        # A cell is dead if its linked cells are all linked to each other, and each of them reaches
+        # every side that the cell reaches. A move kills the cell if this becomes true once the cell
+        # of that move is left out.
         found = nothing(own) if itself & first & second & third else links[cell]
         for other in others:
             unlinked = others & ~links[other]
@@ -126,7 +130,11 @@ def fill_in(
 def shrunk(
     geometry: Geometry, own: CellSet, carrier: CellSet, colour: int, scratch: SetArray
 ) -> CellSet:
-    """Return a win's carrier without the cells that are useless once the loser has all the rest."""
+    """Shrink a win's carrier, which is the set of empty cells that the win relies on.
+
+    The loser is assumed to hold every empty cell outside the carrier. Any cells that are then dead,
+    or captured by the loser, are removed from it.
+    """
     while True:
         dead, captured = given_up(geometry, own, carrier, colour, scratch)
         if not dead | captured:

@@ -19,7 +19,9 @@ from ytrain.search.solver.table import (
     WON,
 )
 
-MOVES = 4  # a leaf's extra set, after a node's four: the moves that are worth trying
+# A leaf has the four sets of cells that table.py describes for a node. This is the index of a fifth
+# set, which holds the moves that are worth trying.
+MOVES = 4
 MOVER, RESULT, DEPTH = range(3)  # the indices of `Leaf.facts`
 
 
@@ -39,11 +41,12 @@ def new_leaf(cells: int) -> Leaf:
 
 @compiled_in_place
 def examine(geometry: Geometry, leaf: Leaf, space: Connections, stones: np.ndarray) -> int:
-    """Decide the leaf or narrow down its moves, and return the number that are left to search.
+    """Decide the leaf or narrow down its moves, and return the number of moves left to search.
 
     The mover must play in a cell that all the opponent's winning threats need, and has lost if
-    there is none. Vulnerable moves are then left out. The mover has won if it has a winning threat
-    of its own. If any moves are left, `stones` is filled with the position, for the network.
+    there is none. A move is also left out if the opponent has a reply that makes its stone useless;
+    see inferior.py. The mover has won if it has a winning threat of its own. If any moves are left,
+    `stones` is filled with the position, for the network.
     """
     sets, mover = leaf.sets, leaf.facts[MOVER]
     own, other = sets[mover], sets[1 - mover]

@@ -1,13 +1,14 @@
 """This module implements proof-number search over the transposition table.
 
 Each node has two proof numbers, which estimate the work that it would take to prove that the player
-to move wins, or loses. One winning move is enough, so a node's `win` is the least among its moves.
-A loss needs every move refuted, so its `loss` is their sum. The search follows the moves with the
-least `win` down to a new position, adds it, and updates the numbers on the way back.
+to move wins, or loses. One winning move is enough, so a node's `win` is the least `win` of its
+moves. A loss needs every move refuted, so a node's `loss` is the sum of its moves' `loss` numbers.
+The search follows the moves with the least `win` down to a new position, adds it, and updates the
+numbers on the way back.
 
-Each proof also has a carrier, the empty cells that it needs. A refutation of one move refutes every
-move outside its carrier, so the proofs that the search finds narrow down a node's moves just as
-virtual connections do.
+Each proof also has a carrier, the empty cells that it needs. A proof that one move loses also
+refutes every move outside that proof's carrier. Each such proof therefore narrows down the moves
+that a node has left to try.
 
 Only one thread at a time may call these functions on a table.
 """
@@ -36,9 +37,11 @@ from ytrain.search.solver.table import (
 
 FOUND_LEAF, PROVEN, BLOCKED = range(3)  # the results of `descend`
 _CEILING = 1e30  # the largest proof number
-# A new move's `win` is the product of the network's odds against the mover and of how many times
-# likelier the best move is, each raised to its power here. Its `loss` is the same power of the odds
-# for the mover. The logarithms of both factors are clipped at the third number.
+# A new move starts with these proof numbers:
+#     win = ratio ** _PRIOR_POWER / odds ** _VALUE_POWER
+#     loss = odds ** _VALUE_POWER
+# Here `odds` is the network's odds that the mover wins, and `ratio` is the prior of the likeliest
+# move divided by that of this move. The logarithms of both are clipped to ±_MOST_LOG_ODDS.
 _VALUE_POWER, _PRIOR_POWER, _MOST_LOG_ODDS = 0.5, 0.5, 12.0
 
 
@@ -57,7 +60,8 @@ def _look_up(
 ) -> int:
     """Return the index of a position's node, or NONE if it has none.
 
-    The table holds each position filled in and in its canonical form. That form is left in `leaf`.
+    Before the look-up, the position's dead and captured cells are filled in (see inferior.py), and
+    it is put into its canonical form under symmetry. The resulting position is left in `leaf`.
     """
     black, white, _ = fill_in(geometry, black, white, leaf.scratch)
     black, white, mover, _ = canonical(geometry, black, white, mover)
@@ -69,7 +73,7 @@ def _look_up(
 def _proof(
     geometry: Geometry, table: Table, scratch: SetArray, black: CellSet, white: CellSet, mover: int
 ) -> tuple[int, CellSet]:
-    """Return the table's result for a position, and the carrier in that position's own cells.
+    """Return the table's result for a position, and the carrier of its proof.
 
     The stored carrier is mapped back from the canonical form, and the cells that the winner had
     captured are added to it.
@@ -96,7 +100,9 @@ def read_proof(geometry: Geometry, table: Table, leaf: Leaf, root: SetArray, mov
 def _conclude(geometry: Geometry, table: Table, index: int, result: int, scratch: SetArray) -> None:
     """Mark a node as WON or LOST, and complete and shrink its carrier."""
     node, sets = table.nodes[index], table.sets[index]
-    # Any moves that remain were skipped as vulnerable, so the proof needs them and their killers.
+    # Any moves that remain in NEEDED were never searched, because each has a killer: a reply that
+    # makes its stone useless. The proof relies on those replies, so the carrier must include these
+    # moves and their killers.
     if result == LOST and sets[NEEDED]:
         empty = geometry.near[-1] & ~sets[BLACK_STONES] & ~sets[WHITE_STONES]
         find_killers(geometry, sets[node.mover], empty, node.mover, scratch)
@@ -139,14 +145,15 @@ def _update(geometry: Geometry, table: Table, index: int, scratch: SetArray) -> 
 
 @compiled_in_place
 def _select(table: Table, index: int) -> int:
-    """Return the edge whose win is cheapest to prove, or NONE if other threads have them all."""
+    """Return the edge whose win is cheapest to prove, or NONE if other threads hold every edge."""
     node, best, least = table.nodes[index], NONE, np.inf
     losing = node.loss < node.win
     for number in range(node.first, node.first + node.edges):
         edge = table.edges[number]
         if edge.child != TAKEN and edge.move in table.sets[index, NEEDED]:
             cost = np.float64(edge.win)
-            # In a node that looks lost, every move will need refuting, so threads take one each.
+            # In a node that looks lost, every move will need refuting. A move that other threads
+            # are working on is made to look costlier, so that each thread takes a different move.
             if losing and edge.child != NONE:
                 cost *= 1e6 ** min(table.nodes[edge.child].threads, 8)
             if cost < least:
@@ -209,7 +216,8 @@ def _expand(table: Table, index: int, moves: CellSet, logits: np.ndarray) -> Non
 def back_up(geometry: Geometry, table: Table, leaf: Leaf, logits: np.ndarray, value: float) -> None:
     """Store an examined leaf in the table, and update the nodes on its path.
 
-    `value` is the log-odds of the leaf's mover, or NaN to derive them from its parent's.
+    `value` is the log-odds that the leaf's mover wins. If it is NaN, minus the parent node's value
+    is used instead.
     """
     sets, path, depth, mover = leaf.sets, leaf.path, leaf.facts[DEPTH], leaf.facts[MOVER]
     index = find(table, sets[BLACK_STONES], sets[WHITE_STONES], mover)

@@ -47,7 +47,8 @@ class _Worker:
     def opinion(self) -> tuple[np.ndarray, float]:
         """Return the network's policy logits and the mover's log-odds for the current leaf.
 
-        They only order the search, so outputs that are not finite are replaced by neutral ones.
+        These affect only the order of the search and never its result, so it is safe to replace
+        outputs that are not finite by neutral ones.
         """
         self.batch.to_move[0], evaluator = self.leaf.facts[MOVER], self._evaluator
         features = compute_features(self.batch, evaluator.architecture.features, evaluator.compact)
@@ -63,7 +64,10 @@ class Prover:
     def __init__(
         self, board: Board, make_evaluator: Callable[[], Evaluator], threads: int, memory: int
     ) -> None:
-        """Start with a small table. `memory` is in bytes, and covers both tables in a rebuild."""
+        """Start with a small table, which may grow to half of `memory` bytes.
+
+        The other half is needed when the table is rebuilt, as the old and the new one then coexist.
+        """
         self.board, self.nodes = board, 0
         self._geometry, self._limit = geometry_of(board), memory // 2
         self._size = min(_FIRST_BYTES, self._limit)
@@ -130,7 +134,7 @@ class Prover:
         return has_room(self.table, threads, threads * self.board.num_cells)
 
     def _rebuild(self) -> None:
-        """Copy the best nodes into a new table, which is four times as large if memory allows."""
+        """Copy the nodes that took most work to a new table, four times larger if memory allows."""
         self._size = min(4 * self._size, self._limit)
         old, self.table = self.table, new_table(self.board.num_cells, self._size)
         copy_best(old, self.table)

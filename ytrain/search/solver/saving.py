@@ -17,7 +17,7 @@ MAX_BYTES = 256 << 20
 
 
 def save_table(path: Path, board: Board, table: Table) -> None:
-    """Write the nodes that took the most work to a file, up to `MAX_BYTES` of them."""
+    """Write the nodes that took the most work to a file, as many as fit in `MAX_BYTES`."""
     best = new_table(board.num_cells, min(table_bytes(table), MAX_BYTES))
     copy_best(table, best, share=1)
     nodes, edges = best.used

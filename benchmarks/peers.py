@@ -203,8 +203,8 @@ def plot(folders: dict[str, Path], out: Path) -> None:
             axes.minorticks_off()
             axes.grid()
         panels[0].set_ylabel(f"Elo against {ANCHOR}, at {SIMULATIONS} simulations")
-        legend = {"loc": "outside upper center", "ncols": len(names), "frameon": False}
-        figure.legend([lines[name] for name in names], names, **legend)
+        handles = [lines[name] for name in names]
+        figure.legend(handles, names, loc="outside upper center", ncols=len(names), frameon=False)
         out.write_text(figure_svg(figure, "Elo against CPU time, for ytrain and other toolkits"))
     print(f"Wrote {out}.")
 

@@ -30,7 +30,7 @@ _STYLE = {
 
 # templates/page.html puts this text near the start of every report. ytrain looks for it before
 # overwriting a report, to check that the file is its own.
-PAGE_MARK = b'initial-scale=1">\n<link rel="icon" href="data:,">\n<title>'
+PAGE_MARK = b'<link rel="icon" href="data:,">'
 
 
 def render(template: str, **values: object) -> str:

@@ -18,8 +18,8 @@ from ytrain.rules import Position
 from ytrain.system.files import make_folder, require_replaceable, write_atomic
 
 TOLERANCE = 1e-4
-# Every export has these bytes, its encoded producer name, near its start. ytrain overwrites only an
-# ONNX file that has them.
+# These bytes encode the producer's name, and lie near the start of every export. ytrain overwrites
+# only an ONNX file that has them.
 ONNX_MARK = b"\x12\x06ytrain"
 _ONLY_FATAL = 4  # onnxruntime's log level for fatal errors
 _CHECKED_BOARDS = ("bent:3", "triangle:9", "hex:5x7", "mudcrack:70:1")

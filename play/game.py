@@ -114,7 +114,7 @@ class OnlineGame:
         return replace(self._charged(now), outcome=Result(None, "abort"), abort=None)
 
     def at(self, now: float) -> "OnlineGame":
-        """Return the game as it stands at `now`, which is over if the running clock has run out."""
+        """Return the game at the time `now`. If the running clock has run out, the game is over."""
         if now < self.deadline:
             return self
         # A player who has not moved may not know that the game has started. If that player's time
@@ -150,7 +150,7 @@ class OnlineGame:
         return self.spent[colour] + (now - self.since if colour == self.running else 0.0)
 
     def _charged(self, now: float, increment: float = 0.0) -> "OnlineGame":
-        """Return the game with the mover's `spent` brought up to `now` and cut by `increment`."""
+        """Return the game with the mover's thinking until `now`, less `increment`, in `spent`."""
         mover = self.position.to_move
         spent = _with(self.spent, mover, self._spent(mover, now) - increment)
         return replace(self, spent=spent, since=now)

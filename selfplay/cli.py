@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import os
 import re
 import sys
@@ -43,6 +42,7 @@ from ytrain.system.process import (
 )
 
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
+_FAILED_ELO = -10_000.0  # the objective of a job that failed; Optuna refuses NaN
 _LONGEST_FOLDER = 200  # file systems allow 255 bytes
 
 
@@ -105,7 +105,7 @@ class _Job:
         except (YtrainError, OSError, MemoryError) as error:
             raise _EndSweep(error) from None
         if result is None:
-            return math.nan  # Optuna counts this as a failed trial.
+            return _FAILED_ELO
         if not result.finished:
             raise _EndSweep
         readings = (

@@ -70,7 +70,7 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
     Stored games count towards the total if the same model, seed and options made them, so an
     interrupted command can be resumed.
     """
-    model, folder = load_model(config.model), user_path(config.out)
+    model, folder = load_model(config.model, verify=False), user_path(config.out)
     if (folder / "config.yaml").exists():
         raise YtrainError(f"{folder} is a run directory; choose another out=")
     network = NetworkConfig(**vars(config.network) | NetworkConfig.values_for(model.architecture))
@@ -91,6 +91,7 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
         place_learner(config),
         display("games") as progress,
     ):
+        load_model(config.model)  # Verifying it may start JAX, which has now been placed.
         source.connect()
         seed = (config.seed, _STREAM, _checksum(files))
         source.start(make_recipe(config), model.weights, config.boards.growth_steps, seed)

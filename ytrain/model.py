@@ -118,16 +118,18 @@ def is_shipped(name: object) -> bool:
     return isinstance(name, str) and name.lower() in SHIPPED
 
 
-def load_model(name: str | Path = "ginny") -> Model:
+def load_model(name: str | Path = "ginny", *, verify: bool = True) -> Model:
     """Return a model that comes with the package, or one that is read from disk.
 
     Args:
         name: "ginny", "ginny-1", the path of a .safetensors file, or a run directory, which stands
             for its newest model.
+        verify: Whether to check that a plug-in's model still computes what it did when it was
+            saved. The check runs the network, which may start JAX.
 
     Raises:
         YtrainError: If the model is missing or damaged, was made by a newer ytrain, or needs a
-            plug-in that is not loaded.
+            plug-in that is not loaded or has changed.
 
     Example:
         >>> isinstance(ytrain.load_model("ginny"), ytrain.Model)
@@ -145,14 +147,14 @@ def load_model(name: str | Path = "ginny") -> Model:
             metadata = file.metadata() or {}
             if "ytrain" not in metadata:
                 raise DamagedModel(f"{path} is a safetensors file, but not a ytrain model")
-            return _checked(path, json.loads(metadata["ytrain"]), file)
+            return _checked(path, json.loads(metadata["ytrain"]), file, verify)
     except OSError as error:
         raise DamagedModel(f"cannot read the model {path}: {first_line(error)}") from None
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedModel(f"the model {path} is damaged: {first_line(error)}") from None
 
 
-def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
+def _checked(path: Path, header: dict[str, Any], file: Any, verify: bool) -> Model:
     """Return the model in an open safetensors file, after checking its versions and weights."""
     if header["format"] > MODEL_FORMAT or header["feature_version"] > FEATURE_VERSION:
         raise YtrainError(f"the model {path} was made by a newer ytrain; upgrade to use it")
@@ -174,7 +176,8 @@ def _checked(path: Path, header: dict[str, Any], file: Any) -> Model:
         raise ValueError("its weights do not match their checksum")
     if not all((np.abs(array) < _MAX_WEIGHT).all() for array in weights.values()):
         raise ValueError("some of its weights are not finite, or so large that they overflow")
-    if "fingerprint" in header and has_changed(header["fingerprint"], architecture, weights):
+    answers = header.get("fingerprint") if verify else None
+    if answers and has_changed(answers, architecture, weights):
         raise YtrainError(
             f"the model {path} no longer computes what it was trained to, since the code of its"
             " design or its features has changed; restore that plug-in, or train a new model"

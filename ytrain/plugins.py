@@ -181,6 +181,9 @@ def _import_file(name: str) -> None:
     spec = importlib.util.spec_from_file_location(module, path)
     if not (spec and spec.loader and path.is_file()):
         raise YtrainError(f"there is no Python file {name}, which plugins= names")
+    siblings = _SIBLINGS.setdefault(path.parent, {})
+    if path.stem in siblings:  # Another plug-in has imported this file, which must not run twice.
+        sys.modules.setdefault(module, siblings[path.stem])
     if module not in sys.modules:
         sys.modules[module] = importlib.util.module_from_spec(spec)
         try:
@@ -189,6 +192,11 @@ def _import_file(name: str) -> None:
         except YtrainError:
             del sys.modules[module]
             raise
+        # Another plug-in may import this file by its name, unless a library has that name.
+        if path.stem.isidentifier() and path.stem not in sys.modules:
+            found = importlib.util.find_spec(path.stem)
+            if found is None or found.origin == str(path):
+                siblings[path.stem] = sys.modules[module]
 
 
 def pack_plugins() -> bytes:

@@ -35,7 +35,7 @@ class Rating:
         elo_high: The upper end of the 95% interval, which may be inf when `elo` is nan.
         beats_next: The confidence that the player is stronger than the next in the table, or None
             if there is no next player or the two cannot be compared.
-        wins: The number of games won, without repeated pairs.
+        wins: The number of games won. A pair of games that repeats another is not counted.
         games: The number of games played, without repeated pairs.
         forfeits: The number of games that the player forfeited.
         run: The name of the run of which the player is a snapshot, or None.

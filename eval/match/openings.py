@@ -36,7 +36,7 @@ _FEWEST_CELLS = 15  # On smaller boards three stones settle the game, so only on
 
 @dataclass(frozen=True)
 class Openings:
-    """These are the openings of a match or a ladder, with one for each pair's number."""
+    """These are a match's or a ladder's openings. A pair's number picks its opening."""
 
     # A string names a kind of random board without a seed, such as "mudcrack:120". Each pair then
     # gets a fresh board of that kind.

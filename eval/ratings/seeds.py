@@ -32,8 +32,8 @@ def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " pla
 
     The anchor is the player whose rating is fixed at 0. A rating is finite if any chain of games
     joins the player to the anchor, and nan otherwise. If one player won every game against another,
-    and no chain of wins leads back, their gap would be infinite. One win for each player is then
-    added to their results, which makes the gap finite but understates it.
+    and no chain of wins leads back, their gap would be infinite. In that case each of the two is
+    credited with one further win, which makes the gap finite but understates it.
     """
     _, group = connected_components(wins_of(tallies) > 0, connection="strong")
     padded = tallies.copy()

@@ -96,13 +96,11 @@ def _solve(position: Position, options: SolveOptions, checkpoint: Path, stop: St
         make_folder(checkpoint.parent)
     saved = load_table(checkpoint, position.board) if checkpoint.exists() else None
     solver = Solver(position.board, options.model, options.threads, options.memory)
-    if saved:
-        solver.prover.adopt(saved)
-        if len(solver.prover.table.nodes) < len(saved.nodes):
-            raise YtrainError(
-                f"memory={options.memory} cannot hold the {len(saved.nodes):,} positions in"
-                f" {checkpoint}; give more memory, or another checkpoint="
-            )
+    if saved and not solver.prover.adopt(saved):
+        raise YtrainError(
+            f"memory={options.memory} cannot hold the {len(saved.nodes):,} positions in"
+            f" {checkpoint}; give more memory, or another checkpoint="
+        )
     saved_at = time.monotonic()
 
     def save() -> bool:

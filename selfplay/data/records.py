@@ -4,6 +4,8 @@ The move that was played is the policy target, and the game's result is the valu
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from ytrain.boards import Board
 from ytrain.errors import YtrainError
 from ytrain.records import Record
-from ytrain.records.reader import stored_games
+from ytrain.records.reader import StoredGame, stored_games
 from ytrain.records.record import suspected_y_board
 from ytrain.rules import BLACK, EMPTY
 from ytrain.selfplay.games.trajectory import NO_POLICY, Trajectory
@@ -24,18 +26,33 @@ def record_games(
 
     `board_option` is the name of the option by which the user gives `board`.
     """
-    for number, stored in enumerate(stored_games(path, board), 1):
+    alone = chain(stored_games(path), repeat(None)) if board else repeat(None)
+    for number, (stored, own) in enumerate(zip(stored_games(path, board), alone, strict=False), 1):
         try:
-            record = stored()
-            if board is None and (triangle := suspected_y_board(record)):
-                raise YtrainError(
-                    f"it looks like Y from HexGui; give board={triangle} if it is, or"
-                    f" board={record.board.name} if it is Hex"
-                )
-            yield _trajectory(record)
+            yield _trajectory(_on_given_or_own_board(stored, own) if board else _unless_y(stored()))
         except YtrainError as error:
             cause = str(error).replace(" board=", f" {board_option}=")
             skipped.add(f"{path}, game {number}: {cause}")
+
+
+def _on_given_or_own_board(given: StoredGame, own: StoredGame | None) -> Record:
+    """Read a game on the user's board or, if that fails, on a board that the game names itself."""
+    try:
+        return given()
+    except YtrainError:
+        with suppress(YtrainError):
+            if own:
+                return _unless_y(own())
+        raise
+
+
+def _unless_y(record: Record) -> Record:
+    if triangle := suspected_y_board(record):
+        raise YtrainError(
+            f"it looks like Y from HexGui; give board={triangle} if it is, or"
+            f" board={record.board.name} if it is Hex"
+        )
+    return record
 
 
 def _trajectory(record: Record) -> Trajectory:

@@ -18,9 +18,9 @@ LANES = 2
 class ThreadedActor:
     """This actor has the interface of an `Actor`, and runs several of those in background threads.
 
-    After a call of `play` returns, the threads go on until they have made as many moves again as
-    that call asked for. They can work in parallel because the code that searches, computes features
-    and packs batches is compiled, and releases the GIL.
+    After a call of `play` returns, the threads go on until they have made the same number of moves
+    once more. They can work in parallel because the code that searches, computes features and packs
+    batches is compiled, and releases the GIL.
     """
 
     def __init__(

@@ -29,7 +29,7 @@ _SIZE = ("network.width", "network.depth", "network.features")
 _NETWORK = ("network.design", "network.options", *_SIZE, "network.outputs")
 _FIXED_FOR_A_RUN = (*_NETWORK, "seed", "init", "learner.optimiser")
 # A finished run accepts changes to these options, as they would not have altered what it learnt.
-_NOT_THE_RECIPE = ("preset", "cluster", "plugins", "engines", "wandb")
+_NOT_THE_RECIPE = ("preset", "init", "cluster", "plugins", "engines", "wandb")
 _MOST_NAMED = 8
 # The output `q` predicts the value of each move. Its loss gets this weight if the options need that
 # loss but give it no weight.
@@ -53,7 +53,8 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
     config: TrainConfig = build(TrainConfig, {**gather_plugin_shares(values), "run": run})
     config = _with_q(config)
     # Absolute paths let the run resume from any working directory.
-    named = (n if is_builtin(n) else str(user_path(n).absolute()) for n in config.boards.named)
+    named = map(_whole_board, config.boards.named)
+    config = replace(config, data_board=config.data_board and _whole_board(config.data_board))
     config = replace(
         config, boards=replace(config.boards, named=tuple(named)), init=_model_name(config.init)
     )
@@ -66,7 +67,9 @@ def settings_of(arguments: Arguments, folder: str = "") -> TrainConfig:
         saved["init"] = _model_name(saved.get("init"))
         _require_same(config, saved, _FIXED_FOR_A_RUN, f"the run {run}")
     elif config.init:
-        first, wanted = load_model(config.init).architecture, config.network.architecture
+        # The trainer verifies the model later, once JAX has been given its share of a GPU.
+        first = load_model(config.init, verify=False).architecture
+        wanted = config.network.architecture
         if first.is_ginny and wanted.is_ginny and not can_grow(first, wanted):
             stored = {"network": NetworkConfig.values_for(first)}
             _require_same(config, stored, _SIZE, f"the model {config.init}")
@@ -100,7 +103,7 @@ def inheritance(arguments: Arguments, folder: str = "") -> tuple[str, Arguments,
             overrides = [f"preset={saved['preset']}", *arguments.overrides]
             arguments = replace(arguments, overrides=overrides)
     if not saved and values.get("init"):  # the model's network overrides the preset's
-        model = load_model(build(str, values["init"], "init"))
+        model = load_model(build(str, values["init"], "init"), verify=False)
         inherited["network"] = NetworkConfig.values_for(model.architecture)
         chosen_design = OmegaConf.select(compose_config(arguments, inherited), "network.design")
         # The model's own options would mean nothing to another design.
@@ -134,16 +137,23 @@ def _without_untrusted_code(
         raise YtrainError(f"the run {run} needs plug-ins; if you trust them, give {quote(option)}")
     engines = build(dict[str, dict[str, Any]], saved.get("engines") or {}, "engines")
     strength = build(dict[str, Any], saved.get("strength") or {}, "strength")
-    opponent = str(strength.get("opponent")).partition(":")[0].strip().lower()
-    for name, engine in list(engines.items()):
+    # The command may choose another opponent, whose program could still come from the saved run.
+    opponents = (
+        strength.get("opponent"),
+        build(dict[str, Any], given["strength"], "strength").get("opponent"),
+    )
+    used = {engine_name(str(opponent)) for opponent in opponents}
+    for name, engine in engines.items():
         key, own = f"engines.{name}.command", given["engines"].get(name, {}).get("command")
-        if own == engine.get("command") or key in arguments.keys:
-            continue
-        if name.lower() == opponent and "strength.opponent" not in arguments.keys:
+        if name.lower() in used and own != engine.get("command") and key not in arguments.keys:
             option = quote(f"{key}={engine.get('command')}")
             raise YtrainError(f"the run {run} starts a program; if you trust it, give {option}")
-        del engines[name]
-    return saved | {"engines": engines}
+    return saved
+
+
+def engine_name(player: str) -> str:
+    """Return a PLAYER without its budget, which is how a GTP engine is named."""
+    return player.strip().rsplit(":", 1)[0].lower()
 
 
 def require_unchanged(config: TrainConfig, run: RunDirectory, step: int, seconds: float) -> None:
@@ -193,6 +203,10 @@ def gather_plugin_shares(values: dict[str, Any]) -> dict[str, Any]:
         for family in (boards.keys() & {*FAMILIES}) - FAMILIES.built_in.keys():
             boards["plugin_shares"] = boards.get("plugin_shares", {}) | {family: boards.pop(family)}
     return values
+
+
+def _whole_board(name: str) -> str:
+    return name if is_builtin(name) else str(user_path(name).absolute())
 
 
 def _model_name(model: object) -> str | None:

@@ -105,11 +105,6 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         stack.enter_context(stop.listening())
         stack.enter_context(run.locked())
         checkpoint = run.last_checkpoint()
-        if checkpoint and run.model.is_file():
-            # The model is loaded only as a check, which fails if a plug-in that it needs has
-            # changed. A damaged model file is no error, as it is written again from the checkpoint.
-            with suppress(DamagedModel):
-                load_model(run.model)
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
         if checkpoint and done:
             require_unchanged(config, run, checkpoint.step, checkpoint.facts["seconds"])
@@ -117,6 +112,11 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         # load.
         source = None if done else stack.enter_context(closing(open_source(config)))
         learner = stack.enter_context(place_learner(config))
+        if checkpoint and run.model.is_file():
+            # The model is loaded only as a check, which fails if a plug-in that it needs has
+            # changed. A damaged model file is no error, as it is written again from the checkpoint.
+            with suppress(DamagedModel):
+                load_model(run.model)
         from ytrain.selfplay.training.trainer import Trainer
 
         trainer = Trainer(config, learner, run, checkpoint)

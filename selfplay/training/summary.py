@@ -7,6 +7,7 @@ import shlex
 from ytrain.config.arguments import as_arguments
 from ytrain.model import is_shipped
 from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.run.settings import engine_name
 from ytrain.selfplay.training.launch import TrainResult
 
 
@@ -16,11 +17,14 @@ def final_summary(config: TrainConfig, result: TrainResult) -> str:
     # The folder gets the prefix ./ if a command would otherwise read its name as something else:
     # a model that comes with ytrain, the value null, quoted text, or a home folder.
     run = f"./{run}" if is_shipped(run) or run == "null" or run[0] in "'\"~" else run
-    more = {}
+    more: dict[str, object] = {}
     if result.minutes >= round(config.minutes, 3):
         more["minutes"] = math.ceil(2 * round(result.minutes, 1)) or 1
     if config.steps and result.step >= config.steps:
         more["steps"] = 2 * result.step
+
+    if (engine := engine_name(config.strength.opponent)) in config.engines:
+        more[f"engines.{engine}.command"] = config.engines[engine].command
 
     def command(name: str, **options: object) -> str:
         words = as_arguments(options | ({"plugins": config.plugins} if config.plugins else {}))

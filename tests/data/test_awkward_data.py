@@ -187,3 +187,14 @@ def test_kills_at_random_moments_leave_every_stored_game_exactly_once(
 
     games = list(Dataset([tmp_path]).games())
     assert len({(g.moves.tobytes(), g.values.tobytes()) for g in games}) == len(games) == total
+
+
+def test_a_given_board_leaves_the_records_that_name_another_alone(tmp_path):
+    (tmp_path / "a.txt").write_text("a1 b1 a2 b2 a3\nb1 a1 b2 a2 b3\n")
+    (tmp_path / "b.sgf").write_text(HEX.format("B+R"))
+
+    assert [game.board for game in Dataset([tmp_path], "hex:3").games()] == [
+        "hex:3",
+        "hex:3",
+        "hex:5",
+    ]

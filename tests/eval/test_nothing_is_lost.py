@@ -19,6 +19,8 @@ from ytrain.eval.match.games import GameResult
 from ytrain.export import cli as export_cli
 from ytrain.export.onnx_file import export_onnx
 from ytrain.network.cpu.blocks import allocate
+from ytrain.search.solver import prover
+from ytrain.search.solver.table import new_table
 from ytrain.system.signals import Interrupted, ending_as_interrupt
 
 GAME = GameResult(Position.start(make_board("triangle:2")).play(0).play(1).play(2), 0)
@@ -115,8 +117,7 @@ def test_the_checkpoint_of_all_moves_outlasts_a_solve_of_one():
 def test_a_checkpoint_that_the_memory_cannot_hold_is_left_whole(monkeypatch):
     cli.solve(["board=bent:7", "seconds=0.3", "checkpoint=work.npz"])
     before = Path("work.npz").read_bytes()
-    monkeypatch.setattr("ytrain.search.solver.prover._FIRST_BYTES", 1000)
-    monkeypatch.setattr("ytrain.search.solver.prover.table_bytes", lambda table: 1000)
+    monkeypatch.setattr(prover, "new_table", lambda cells, size: new_table(cells, 1000))
 
     with pytest.raises(YtrainError, match="cannot hold"):
         cli.solve(["board=bent:7", "seconds=0.01", "checkpoint=work.npz"])

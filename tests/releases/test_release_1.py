@@ -75,6 +75,11 @@ def assert_same_ratings(new, old):
 def test_a_ladder_reports_its_stored_games_with_the_same_ratings():
     (before,) = json.loads(Path("ladder/ladder.json").read_text())["boards"]
 
+    Path("ladder/report.html").write_text(  # This is how the first release's report began.
+        '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport"'
+        ' content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
+    )
+
     ladder = stored_ladder(pairs=0)
 
     assert (ladder.new_games, ladder.earlier) == (0, ())

@@ -134,3 +134,13 @@ def test_what_a_plugin_prints_stays_out_of_gtp_and_json():
 
     assert (gtp.stdout, json.loads(match.stdout)["games"]) == ("= 2\n\n", 2)
     assert "loading" in gtp.stderr and "computing" in match.stderr
+
+
+@pytest.mark.parametrize("order", [["mine.py", "user.py"], ["user.py", "mine.py"]])
+def test_a_plugin_that_another_imports_runs_once(order, capsys):
+    write_plugin("both", "SCALE = 1.0")
+    Path("both/user.py").write_text("import mine")
+
+    ytrain.load_plugins([f"both/{name}" for name in order])
+
+    assert capsys.readouterr().out == "loading\n"

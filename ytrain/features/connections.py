@@ -84,9 +84,10 @@ def contract(
 ) -> None:
     """Remove `colour`'s groups from the graph, and link the empty cells around each to each other.
 
-    `links` gets the resulting graph of empty cells. `reach` gets the sides that each stone's group
-    touches, or that a stone on an empty cell would join. `touching` gets the number of groups
-    around each empty cell, and `groups` gets the lowest cell of each stone's group.
+    `links` gets the resulting graph of empty cells. `reach` gets a set of sides for each cell. For
+    a stone, those are the sides that its group touches. For an empty cell, they are the sides that
+    the group would touch if the cell were played. `touching` gets the number of groups around each
+    empty cell, and `groups` gets the lowest cell of each stone's group.
     """
     cells = len(stones)
     words, row = (cells + 63) >> 6, graph.shape[1]
@@ -221,7 +222,7 @@ def measure(
         through[cell] = FAR
     # A winning group consists of three paths, from one central cell to the three sides. Suppose
     # that a cell lies on the path to `side`. Then `fork` gets the fewest stones that join the cell
-    # to some central cell, and that central cell to the other two sides.
+    # to some central cell, and that also join the central cell to the other two sides.
     for side in range(3):
         first, last = FAR, 0
         one, other = distances[(side + 1) % 3], distances[(side + 2) % 3]

@@ -55,8 +55,8 @@ class BoardTable:
     ) -> tuple[Packed, np.ndarray]:
         """Pack some of a batch's positions, and add their boards to the table if they are new.
 
-        Also return the batch's row for each packed cell. The table must have room for `shape.cells`
-        more rows.
+        Also return each packed cell's index in the batch. The table must have room for
+        `shape.cells` more rows.
         """
         columns = features.columns
         packed = blank(shape, columns.shape[1], columns.dtype)

@@ -46,10 +46,10 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
     Args:
         vectors: The tile's width in vectors, which must be a literal.
         arrays: `(a, b, scales, start, out)`. A sum of integers is multiplied by its column's entry
-            in `scales`, which may have a second row with the sums' starting values. If `out` is
-            int16, the results are rounded.
-        steps: The strides between the rows of `a`, the columns of `a`, the rows of `b` and of
-            `out`, and the rows of `start`. The strides of `a` and `b` are measured in words.
+            in `scales`, which may have a second row with integers to add to the sums before they are
+            scaled. If `out` is int16, the results are rounded.
+        steps: The strides between the rows of `a`, the columns of `a`, the rows of `b` (which `out`
+            shares), and the rows of `start`. The strides of `a` and `b` are measured in words.
         corner: The tile's first row and first column.
         ends: The number of rows of `a`, and the number of words in each.
     """
@@ -72,7 +72,7 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
             return builder.gep(data, [builder.add(builder.mul(row, step), column)])
 
         # Where a tile extends past the matrix's last row, it computes that row again. Even if `out`
-        # is `start`, the copies are equal, because a tile does all its loads before any store.
+        # is `start`, those repeats are equal, because a tile does all its loads before any store.
         last = builder.sub(rows, rows.type(1))
         below = (builder.add(top, top.type(row)) for row in range(TILE_ROWS))
         down = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in below]

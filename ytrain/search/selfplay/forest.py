@@ -51,8 +51,8 @@ class Forest(NamedTuple):
     key: np.ndarray  # the root's hash
     noise: np.ndarray  # [game, cell], the Gumbel noise by which the move is drawn
     gammas: np.ndarray  # [game, cell], the gamma variates for PUCT's Dirichlet noise
-    # This is [game, candidates, simulation]. Each game has a table from `halving_schedule` in
-    # gumbel.py, with NONE after the last simulation.
+    # Each game has a table from `halving_schedule` in gumbel.py, with NONE after the last
+    # simulation.
     schedule: np.ndarray
     # The remaining arrays hold the results, once a game's search has ended.
     move: np.ndarray

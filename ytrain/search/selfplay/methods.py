@@ -30,8 +30,9 @@ def register_search(name: str) -> Callable[[Function], Function]:
     """Return a decorator that registers a self-play search, for `search.method=NAME`.
 
     The decorated function takes `(positions, evaluate, rng)`, and returns a `SearchResult` for each
-    position. `evaluate(positions)` gives a dict of the network's outputs for each position of any
-    list, and `rng` is a NumPy generator. Any further parameters are set by `search.options`.
+    position. `evaluate(positions)` takes any list of positions, and returns a dict of the network's
+    outputs for each. `rng` is a NumPy generator. Any further parameters are set by
+    `search.options`.
 
     Args:
         name: The search's name, in lower-case letters, digits and `_`.

@@ -19,7 +19,7 @@ from ytrain.search.solver.connections import new_connections
 from ytrain.search.solver.geometry import geometry_of
 from ytrain.search.solver.leaves import MOVER, examine, new_leaf
 from ytrain.search.solver.proof_numbers import BLOCKED, PROVEN, back_up, descend, read_proof
-from ytrain.search.solver.table import OPEN, WON, Table, copy_best, has_room, new_table, table_bytes
+from ytrain.search.solver.table import OPEN, WON, Table, copy_best, has_room, new_table
 
 # The search runs in rounds of this length. Between rounds the threads rest, and the table may be
 # rebuilt or saved.
@@ -103,10 +103,15 @@ class Prover:
                 job.result()
         return proof
 
-    def adopt(self, table: Table) -> None:
-        """Replace the table by a copy of a saved one, to resume its search."""
-        self.table, self._size = table, max(self._size, table_bytes(table))
-        self._rebuild()
+    def adopt(self, table: Table) -> bool:
+        """Replace the table by a copy of a saved one, and return whether the memory held it all."""
+        while True:
+            self.table = new_table(self.board.num_cells, self._size)
+            fits = has_room(self.table, len(table.nodes), len(table.edges))
+            if fits or self._size >= self._limit:
+                copy_best(table, self.table, share=1)
+                return fits
+            self._size = min(4 * self._size, self._limit)
 
     def _work(self, worker: _Worker, root: SetArray, mover: int, end: float, until: float) -> None:
         """Add leaves until the root is proven, the table is full, or a limit is reached.

@@ -46,8 +46,8 @@ def multiply_tile(_: Any, vectors: Any, arrays: Any, steps: Any, corner: Any, en
     Args:
         vectors: The tile's width in vectors, which must be a literal.
         arrays: `(a, b, scales, start, out)`. A sum of integers is multiplied by its column's entry
-            in `scales`, which may have a second row with integers to add to the sums before they are
-            scaled. If `out` is int16, the results are rounded.
+            in `scales`, which may have a second row with integers to add to the sums before they
+            are scaled. If `out` is int16, the results are rounded.
         steps: The strides between the rows of `a`, the columns of `a`, the rows of `b` (which `out`
             shares), and the rows of `start`. The strides of `a` and `b` are measured in words.
         corner: The tile's first row and first column.

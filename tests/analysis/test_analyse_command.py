@@ -93,7 +93,7 @@ def test_the_report_steps_through_the_game_and_needs_no_other_file(analyse, open
         (["file=game.sgf", "game=2"], "no game 2"),
         (["file=game.sgf", "sims=-1"], "sims must be"),
         (["file=game.sgf", "board=mudcrack:40"], "needs the game's seed"),
-        (["file=game.sgf", "out=game.sgf"], "would replace the record"),
+        (["file=game.sgf", "out=game.sgf"], "own input"),
         (["file=game.sgf", "out=game.png"], "end in .html, .json or .sgf"),
         (["file=#5,a1", "out=game.sgf"], "games or changes of your own"),
         (["file=game.sgf", "out=game.sgf/a.html"], "it is a file"),

@@ -63,11 +63,11 @@ def test_any_architecture_agrees_for_any_batch_size_and_degree(width, sets):
 def test_an_export_that_disagrees_with_jax_leaves_the_old_file(tmp_path, monkeypatch):
     build_graph = onnx_file.build_graph
     monkeypatch.setattr(onnx_file, "build_graph", lambda _: build_graph(tiny_model(seed=1)))
-    (tmp_path / "model.onnx").write_text("old")
+    (tmp_path / "model.onnx").write_bytes(old := onnx_file.ONNX_MARK + b"old")
 
     with pytest.raises(YtrainError, match="differs from JAX"):
         export_onnx(tiny_model(), tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
 def test_the_command_writes_a_standard_file_from_which_the_documented_example_plays(tmp_path):

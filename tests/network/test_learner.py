@@ -59,7 +59,7 @@ def test_a_loss_that_is_not_finite_leaves_the_weights_alone(config, shard):
     learner = learner_of(model, config)
 
     with pytest.raises(YtrainError, match="not finite"):
-        learner.train(learner.prepare([shard._replace(value=shard.value * np.nan)]))
+        learner.train(learner.prepare([shard._replace(policy=shard.policy * np.nan)]))
 
     np.testing.assert_equal(learner.average, model.weights)
 

@@ -165,7 +165,10 @@ def test_saved_games_are_added_to_a_collection_and_never_replace_a_file(tmp_path
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
 def test_games_outlive_a_closed_terminal_and_a_kill(tmp_path, number):
     words = [YTRAIN, "match", "a=random", "b=rollout:0.01s", "pairs=99999", "sgf=games.sgf"]
-    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
+    options = {"cwd": tmp_path, "stdout": subprocess.DEVNULL}
+    # Under nohup the command would inherit an ignored SIGHUP, and never end.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(words, **options) as process:
         try:
             wait_for(lambda: any(f.read_text().count(")") > 1 for f in tmp_path.glob("*.sgf")))
         finally:

@@ -138,7 +138,7 @@ def test_without_the_plug_in_nothing_is_imported_and_the_design_is_named(work, c
     assert "'known'" in said and "plugins=" in said
 
 
-def test_a_run_keeps_its_plug_ins_and_its_design_options(work):
-    said = refusal("train", "run=inline", "network.options.sharpness=1", cwd=work)
+def test_a_run_keeps_its_design_options(work):
+    said = refusal("train", "run=inline", PLUGIN, "network.options.sharpness=1", cwd=work)
 
     assert "network.options.sharpness=1.0 does not fit the run" in said

@@ -5,11 +5,12 @@
     python benchmarks/peers.py train hex:7 ytrain --minutes 60
     python benchmarks/peers.py train hex:7 ytrain --name no-features 'network.features=[]'
     python benchmarks/peers.py rate hex:7
-    python benchmarks/peers.py plot hex:7 hex:11 triangle:9
+    python benchmarks/peers.py plot hex:7 hex:11
 
 `train` takes ytrain's options, or the fields of `Options` in pgx_alphazero.py and
-openspiel_alphazero.py. CPU time starts once everything has been compiled. All networks are rated
-with ytrain's search for play, so the ladder compares only what they have learnt.
+openspiel_alphazero.py. ytrain's own limit is on the clock, so it needs a free core to get the same
+CPU time as a peer. CPU time starts once everything has been compiled. All networks are rated with
+ytrain's search for play, so the ladder compares only what they have learnt.
 """
 
 import argparse

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ytrain.config.files import flatten, read_config
+from ytrain.config.files import flatten, has_chosen_name, read_config
 from ytrain.errors import YtrainError
 from ytrain.eval.players.entrants import Entrant, model_entrant
 from ytrain.metrics import read_metrics
@@ -121,7 +121,7 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
             {
                 json.dumps(run.options.get(key))
                 for run in runs
-                if key in run.options or _is_free_form(key)
+                if key in run.options or key == "run" or has_chosen_name(key)
             }
         )
         > 1
@@ -132,12 +132,6 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
             run
         )
     return [(json.loads(options), members) for options, members in groups.items()]
-
-
-def _is_free_form(key: str) -> bool:
-    """Return whether a run that lacks this key was set up differently, and is not merely older."""
-    sections = ("options.", "outputs.", "losses.", "shares.")
-    return key == "run" or any(section in key for section in sections)
 
 
 def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:

@@ -42,6 +42,13 @@ class _Builder:
     def dense(self, x: str, matrix: np.ndarray, bias: np.ndarray | str) -> str:
         return self("Add", self("MatMul", x, matrix), bias)
 
+    def leading_sizes(self, x: str, axes: int) -> str:
+        """Add the sizes of a tensor's first axes.
+
+        Shape's own attribute `end` would do this, but onnxruntime's quantisation tools ignore it.
+        """
+        return self("Slice", self("Shape", x), [0], [axes])
+
     def relu(self, x: str) -> str:
         """Add a ReLU, written as Max.
 
@@ -58,6 +65,11 @@ class _Builder:
     def pool(self, x: str) -> str:
         """Add the mean and the maximum over each position's cells, side by side."""
         mean, most = (self(reduce, x, [0], keepdims=0) for reduce in ("ReduceMean", "ReduceMax"))
+        # These two Reshapes change nothing. onnxruntime's quantisation tools cannot infer the shape
+        # of ReduceMax's result, and fail on a Reshape from an unknown shape to a known one. Abs
+        # hides the sizes from them, so that they learn the rank first, and then the sizes.
+        shape = self("Shape", mean)
+        most = self("Reshape", self("Reshape", most, self("Abs", shape)), shape)
         return self("Concat", mean, most, axis=1)
 
 
@@ -103,8 +115,8 @@ class _Messages:
 
     def __init__(self, op: _Builder, state: str, channels: int, senders: Sequence[str]) -> None:
         self._op, self._senders = op, [op("Transpose", name) for name in senders]
-        self._shape = op("Concat", op("Shape", state, end=2), [channels], axis=0)
-        self._ones = op("Expand", [[1.0]], op("Shape", self._senders[0], end=1))
+        self._shape = op("Concat", op.leading_sizes(state, 2), [channels], axis=0)
+        self._ones = op("Expand", [[1.0]], op.leading_sizes(self._senders[0], 1))
         # An unused slot holds the index -1, and so reads this extra last row. The row is so
         # negative that the ReLU turns the slot's message into zeros.
         self._silence = op("Expand", [[[-1e30]]], op("Slice", self._shape, [1], [3]))
@@ -119,7 +131,7 @@ class _Messages:
         for cells in self._senders:
             # The arrays are flattened for speed. Otherwise, a batch of one position would have an
             # axis of length 1, which makes onnxruntime add in many short loops.
-            total = op("Add", op("Flatten", op("Gather", rows, cells)), total)
+            total = op("Add", op("Reshape", op("Gather", rows, cells), [0, -1]), total)
         # A product with ones sums over the slots several times faster than ReduceSum does.
         return op("Reshape", op("MatMul", self._ones, op.relu(total)), self._shape)
 

@@ -6,6 +6,7 @@ a batch.
 
 import logging
 import warnings
+from importlib import import_module
 
 import jax
 import jax.numpy as jnp
@@ -104,10 +105,13 @@ def _convert(model: Model, columns: int) -> onnx.GraphProto:
     with warnings.catch_warnings(action="ignore"):
         try:
             from jax2onnx import to_onnx
-        except ImportError:
+
+            import_module("flax.nnx")  # jax2onnx imports this only in the middle of a conversion.
+        except ImportError as error:
             raise YtrainError(
-                f"exporting the design {name} needs jax2onnx: install ytrain with its export extra"
-            ) from None
+                f"exporting the design {name} needs a working jax2onnx ({first_line(error):.200});"
+                " install ytrain with its export extra"
+            ) from error
         try:
             return to_onnx(one, list(map(jax.ShapeDtypeStruct, shapes, kinds)), opset=OPSET).graph
         except Exception as error:  # jax2onnx raises many kinds of error

@@ -196,7 +196,12 @@ class Reviewer:
         if rival is None:
             return move
         instead = self._opinion(rival)
-        if (cost := instead.win_rate(move.colour) - move.win_rate) <= 0:
+        best = instead.win_rate(move.colour)
+        if self._swap is None and move.number == 1 and (rival.stones != EMPTY).sum() == 1:
+            # A record need not show that White declined a swap. Under the pie rule the best first
+            # move leaves the game even, so only what falls short of that is a certain cost.
+            best = min(best, 0.5)
+        if (cost := best - move.win_rate) <= 0:
             return move
         line = (rival.moves[-1], *instead.line)
         return replace(move, before=replace(move.before, line=line), cost=cost)

@@ -202,7 +202,10 @@ class GtpEngine:
             return f"[bool] allow_swap {self._options.swap:d}"
         if key != "allow_swap" or value not in ("0", "1", "false", "true"):
             raise YtrainError("syntax error: write param_game allow_swap 0 or 1")
-        self._options = replace(self._options, swap=value in ("1", "true"))
+        swap = value in ("1", "true")
+        if swap and self._options.cells == "gogui":
+            raise YtrainError("GoGui cannot read a swap, so cells=gogui has no pie rule")
+        self._options = replace(self._options, swap=swap)
         return None
 
     def _param_ytrain(self, key: str | None = None, value: str = "") -> str | None:

@@ -32,7 +32,7 @@ class GtpProcess:
             command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
         )
         self._lines: queue.Queue[str | None] = queue.Queue()
-        self._last_log_line = ""
+        self._last_log_line, self._closed = "", False
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
         self._log_reader = threading.Thread(
             target=self._read_log, args=(self._process.stderr,), daemon=True
@@ -71,10 +71,10 @@ class GtpProcess:
             self._send("quit")
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_SECONDS_TO_QUIT)
-        if self._process.returncode is None:
-            if hasattr(os, "killpg"):
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
+        if not self._closed:  # Even an engine that has quit may have left children in its group.
+            self._closed = True
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
             self._process.wait()
         assert self._process.stdin is not None

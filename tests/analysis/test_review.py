@@ -82,6 +82,14 @@ def test_not_swapping_is_a_mistake_only_under_the_pie_rule():
     assert solved(text.replace("]", "]RU[pie]", 1), swap=False).losing_moves == ()
 
 
+def test_a_first_move_is_not_blamed_for_missing_a_win_that_the_pie_rule_may_have_forbidden():
+    text = "(;SZ[3];B[a1];W[b2])"
+
+    costs = [solved(text, swap=swap).moves[0].cost for swap in (False, None)]
+
+    assert costs == [1, 0.5]
+
+
 def test_no_move_is_blamed_for_a_loss_on_time_in_a_won_position():
     review = solved("(;SZ[3]RE[W+T];B[b2];W[a1];B[b1])")
 

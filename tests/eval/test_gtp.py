@@ -257,6 +257,8 @@ def test_gogui_has_no_column_i_and_no_swap(start):
     assert ";B[i1]" in ask("play B J11", "printsgf")
     assert ask("showboard").split()[:12] == [*"abcdefghjkl", "11"]
     assert ask("boardsize 2", "play b b2", "genmove w") != "swap-pieces"
+    with pytest.raises(YtrainError, match="cannot read a swap"):
+        ask("param_game allow_swap 1")
 
 
 def test_the_rules_commands_use_the_engines_own_cell_names(start):

@@ -2,11 +2,14 @@
 
 import json
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
 import pytest
 from commands import YTRAIN, ytrain
+from tiny_runs import is_alive
+from waiting import wait_for
 
 from ytrain.config.options import load_options
 from ytrain.errors import YtrainError
@@ -54,6 +57,19 @@ def test_chatter_and_resigning_are_no_faults(habit, mock_engine):
     match = play_match("random", "mock", pairs=1, engines={"mock": Dialect(mock_engine(habit))})
 
     assert (match.games, match.forfeits) == (2, [])
+
+
+def test_the_children_of_an_engine_end_even_if_it_quits_by_itself(mock_engine, tmp_path):
+    children = tmp_path / "children"
+    script = f"sleep 600 > /dev/null 2>&1 & echo $! >> {children}; exec {mock_engine()}"
+    engines = {"mock": Dialect(shlex.join(["sh", "-c", script]))}
+
+    play_match("random", "mock", pairs=1, engines=engines)
+
+    for pid in map(int, children.read_text().split()):
+        with suppress(psutil.NoSuchProcess):
+            child = psutil.Process(pid)
+            wait_for(lambda child=child: not is_alive(child))
 
 
 def test_a_ladder_reports_forfeits(mock_engine):

@@ -10,6 +10,8 @@ import onnx
 import onnxruntime
 import pytest
 from commands import refusal, ytrain
+from onnxruntime.quantization import quant_pre_process, quantize_dynamic
+from onnxruntime.transformers.float16 import convert_float_to_float16
 from sample_boards import stacked, wheel
 from tiny import random_position, tiny_model
 
@@ -58,6 +60,23 @@ def test_any_architecture_agrees_for_any_batch_size_and_degree(width, sets):
         batches.append([random_position(board, rng, rng.random()) for _ in range(count)])
 
     assert_agrees_with_jax(tiny_model(width=width, features=sets), batches)
+
+
+def test_onnxruntimes_own_tools_quantise_the_export_and_convert_it_to_float16(tmp_path):
+    model = tiny_model(width=48)
+    source, prepared, small = export_onnx(model, tmp_path), tmp_path / "p.onnx", tmp_path / "q.onnx"
+    position = random_position(make_board("bent:5"), np.random.default_rng(0), 0.4)
+    inputs = onnx_inputs([position], model.architecture.features)
+
+    quant_pre_process(source, prepared)
+    quantize_dynamic(prepared, small)
+    half = convert_float_to_float16(onnx.load(source), keep_io_types=True).SerializeToString()
+
+    wanted, *found = (
+        np.concatenate(onnxruntime.InferenceSession(file).run(None, inputs), axis=None)
+        for file in (source, small, half)
+    )
+    np.testing.assert_allclose(found, [wanted] * 2, atol=0.1 * np.abs(wanted).max())
 
 
 def test_an_export_that_disagrees_with_jax_leaves_the_old_file(tmp_path, monkeypatch):

@@ -1,6 +1,8 @@
+import dataclasses
 import json
 import os
 import re
+import sys
 import textwrap
 
 import numpy as np
@@ -12,7 +14,7 @@ from tiny_runs import tiny_train
 
 import ytrain
 from ytrain.export.onnx_file import onnx_bytes
-from ytrain.network.architecture import Architecture
+from ytrain.network.architecture import Architecture, typed_options
 from ytrain.network.backends import initial_weights
 
 DESIGN = """
@@ -95,6 +97,22 @@ def test_a_design_that_does_not_convert_is_pointed_to_the_helpers(design):
 
     with pytest.raises(ytrain.YtrainError, match=r"methods of ytrain\.Graph"):
         onnx_bytes(model)
+
+
+def test_a_field_with_a_default_factory_is_an_option_with_that_default():
+    @dataclasses.dataclass
+    class Design:
+        hops: list[int] = dataclasses.field(default_factory=lambda: [1, 2])
+
+    assert typed_options("mine", Design, {}) == {"hops": [1, 2]}
+    assert typed_options("mine", Design, {"hops": [3]}) == {"hops": [3]}
+
+
+def test_a_converter_that_cannot_be_imported_is_blamed_and_not_the_design(design, monkeypatch):
+    monkeypatch.setitem(sys.modules, "flax.nnx", None)
+
+    with pytest.raises(ytrain.YtrainError, match="needs a working jax2onnx"):
+        onnx_bytes(model_of(design()))
 
 
 def test_weights_that_no_longer_fit_their_design_are_refused(design):

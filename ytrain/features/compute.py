@@ -31,6 +31,7 @@ from ytrain.features.sets import (
     FEATURE_SETS,
     feature_columns,
     in_column_order,
+    is_compact,
     num_features,
 )
 from ytrain.plugins import users_code
@@ -100,11 +101,6 @@ def _built_in_offsets(sets: tuple[str, ...]) -> tuple[np.ndarray, int]:
             offsets[index] = column
             column += width
     return offsets, column
-
-
-def is_compact(sets: Sequence[str]) -> bool:
-    """Return whether these sets can be stored as bytes, which only the built-in ones can."""
-    return BUILT_IN_SETS.keys() >= {*sets}
 
 
 def byte_columns(sets: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

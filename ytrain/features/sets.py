@@ -74,3 +74,8 @@ def feature_columns(sets: Sequence[str]) -> list[tuple[str, int]]:
 def num_features(sets: Sequence[str]) -> int:
     """Return the number of columns that these sets have, with the base columns included."""
     return BASE_COLUMNS + sum(FEATURE_SETS[name].columns for name in {*sets})
+
+
+def is_compact(sets: Sequence[str]) -> bool:
+    """Return whether these sets can be stored as bytes, which only the built-in ones can."""
+    return BUILT_IN_SETS.keys() >= {*sets}

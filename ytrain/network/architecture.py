@@ -7,7 +7,9 @@ import dataclasses
 import json
 import typing
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from ytrain.config.validation import build
@@ -117,10 +119,13 @@ def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str,
         hints = typing.get_type_hints(design, include_extras=True)
     fields: list[Any] = []
     for field in dataclasses.fields(design):
-        if field.default is dataclasses.MISSING:
+        factory = field.default_factory
+        default = field.default if factory is dataclasses.MISSING else factory()
+        if default is dataclasses.MISSING:
             fields.append((field.name, hints[field.name]))
-        elif field.name not in ("parent", "name") and _is_json(field.default):
-            fields.append((field.name, hints[field.name], field.default))
+        elif field.name not in ("parent", "name") and _is_json(default):
+            copied = dataclasses.field(default_factory=partial(copy, default))
+            fields.append((field.name, hints[field.name], copied))
     schema = dataclasses.make_dataclass("Options", fields, kw_only=True)
     # Options arrive in lower case, so they are matched to the fields regardless of case.
     names = {field[0].lower(): field[0] for field in fields}

@@ -7,7 +7,7 @@ model's answers on a few fixed positions, and those are computed again whenever 
 import numpy as np
 
 from ytrain.boards import make_board
-from ytrain.features.sets import BUILT_IN_SETS
+from ytrain.features.sets import is_compact
 from ytrain.network.architecture import Architecture
 from ytrain.network.ginny_shape import Weights
 from ytrain.rules import Position
@@ -23,7 +23,7 @@ _TOLERANCE = 2e-3  # this allows for the rounding of float32 on another CPU
 
 def uses_plugins(architecture: Architecture) -> bool:
     """Say whether a network depends on a plug-in's design or features."""
-    return not (architecture.is_ginny and BUILT_IN_SETS.keys() >= {*architecture.features})
+    return not (architecture.is_ginny and is_compact(architecture.features))
 
 
 def fingerprint(architecture: Architecture, weights: Weights) -> list[float]:

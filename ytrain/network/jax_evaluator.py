@@ -12,8 +12,8 @@ import numpy as np
 
 from ytrain.batch import Batch
 from ytrain.errors import YtrainError
-from ytrain.features.compute import Features, is_compact
-from ytrain.features.sets import num_features
+from ytrain.features.compute import Features
+from ytrain.features.sets import is_compact, num_features
 from ytrain.network.architecture import Architecture
 from ytrain.network.devices import Device, find_devices
 from ytrain.network.evaluator import SEARCH_OUTPUTS, Evaluator, Outputs

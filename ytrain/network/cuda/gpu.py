@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ytrain.errors import first_line
-from ytrain.features.compute import is_compact
+from ytrain.features.sets import is_compact
 from ytrain.network.architecture import Architecture
 from ytrain.network.cuda.source import SIZES, WIDTH, read_source
 from ytrain.network.learner_config import Precision

@@ -78,11 +78,11 @@ def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
 
         take(0)
         take(WARM_SECONDS)
-        source.statistics()
+        source.take_usage()
         start, before = time.perf_counter(), cpu_seconds()
         rate = take(SECONDS)
-        total, pool = (cpu_seconds() - before) / (time.perf_counter() - start)
-        return Measured(rate, source.statistics()["actors_busy"] / total, pool / rate)
+        (total, pool), passed = cpu_seconds() - before, time.perf_counter() - start
+        return Measured(rate, source.take_usage()["playing_seconds"] / total, pool / passed / rate)
 
 
 def typical_seconds(job: Callable[[], object]) -> float:

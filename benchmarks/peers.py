@@ -40,9 +40,9 @@ from ytrain.boards import Board
 from ytrain.eval.players.entrants import Entrant, model_entrant
 from ytrain.eval.reports import figure_svg, new_figure
 from ytrain.features.compute import Features
-from ytrain.model import run_snapshots
 from ytrain.network.evaluator import Evaluator, Outputs
 from ytrain.rules import EMPTY
+from ytrain.snapshots import run_snapshots
 
 PEERS = ("pgx", "openspiel")
 SIMULATIONS = 16

@@ -1,6 +1,7 @@
 run: null           # a run directory whose snapshots are rated, or a sweep's folder
 runs: []            # several runs to compare; those that differ only in their seed form a group
 axis: minutes       # the compute at which runs are compared: minutes, cpu, flops or positions
+scale: linear       # the scale of compute in the plots: linear or log
 baseline: null      # a run or an option=value of the group to compare with; null is the first group
 players: []         # other players, as in [random,rollout:100,ginny:64]; see `ytrain match --help`
 anchor: null        # the player rated 0; null is rollout:1000 with a run, and else the first player

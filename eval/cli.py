@@ -38,3 +38,9 @@ def openings(arguments: list[str]) -> None:
     from ytrain.eval.solve import openings_command
 
     openings_command.run(arguments)
+
+
+def info(arguments: list[str]) -> None:
+    from ytrain.eval import info
+
+    info.run(arguments)

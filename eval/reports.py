@@ -1,10 +1,11 @@
 """This module renders reports from the files in templates/, and sets up their plots."""
 
+import csv
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -20,6 +21,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _STYLE = {
     "svg.fonttype": "none",  # Text is written as text, and not as outlines.
+    "pdf.fonttype": 42,  # Journals ask for TrueType fonts.
     "svg.hashsalt": "ytrain",  # A fixed salt makes the same plot give the same file.
     "text.parse_math": False,  # A player's name may hold a $.
     "font.size": 10,
@@ -58,3 +60,18 @@ def figure_svg(figure: "Figure", title: str) -> str:
     nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(text, format="svg", metadata={**nothing, "Title": title})
     return '<svg role="img"' + text.getvalue().partition("<svg")[2]
+
+
+def csv_text(rows: Sequence[dict[str, Any]]) -> str:
+    """Return the rows as CSV, with a column for every key that any of them has."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
+    writer.writeheader()
+    writer.writerows({key: _no_formula(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _no_formula(value: object) -> object:
+    """Escape a name that starts like a formula, which a spreadsheet would otherwise run."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value

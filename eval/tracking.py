@@ -5,17 +5,16 @@ The local files are the real record, so a failure in wandb never stops the work.
 
 import logging
 import secrets
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ytrain import __version__
 from ytrain.errors import first_line
 from ytrain.system.files import write_atomic
 from ytrain.system.process import environment, say
+from ytrain.version import commit, folder_commit, version
 
 _ONLINE_SECONDS = 30  # the time limit for starting a wandb run, and for finishing it
 
@@ -114,10 +113,7 @@ def _start(
     identity = folder / "wandb" / "run-id"
     if not (resumed := identity.is_file()):
         write_atomic(identity, secrets.token_hex(6))
-    commits = {
-        "git_commit": _commit(Path(__file__).resolve().parent),
-        "project_commit": _commit(Path()),
-    }
+    commits = {"git_commit": commit(), "project_commit": folder_commit(Path())}
     run = wandb.init(
         mode=config.mode,
         project=config.project,
@@ -130,7 +126,7 @@ def _start(
         resume="allow" if resumed else None,  # Offline, this is stored for `wandb sync`.
         reinit="create_new",
         dir=folder,
-        config={**options, "ytrain_version": __version__, **commits},
+        config={**options, "ytrain_version": version(), **commits},
         settings=wandb.Settings(
             console="off",
             init_timeout=_ONLINE_SECONDS,
@@ -146,19 +142,3 @@ def _start(
     if kind == "train":
         run.define_metric("*", step_metric="step")
     return run
-
-
-def _commit(folder: Path) -> str | None:
-    """Return the current commit of the Git repository that tracks files in `folder`, or None.
-
-    The result is None if the folder lies inside a repository but holds no tracked file, as is usual
-    for a virtual environment.
-    """
-    command = ["git", "-C", str(folder), "ls-files", "--error-unmatch", "."]
-    try:
-        subprocess.run(command, capture_output=True, check=True)
-        return subprocess.check_output(
-            [*command[:3], "rev-parse", "HEAD"], stderr=subprocess.DEVNULL, text=True
-        ).strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None

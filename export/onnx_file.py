@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from ytrain import __version__
 from ytrain.batch import pack
 from ytrain.boards import make_board
 from ytrain.errors import YtrainError, first_line
@@ -16,6 +15,7 @@ from ytrain.features.sets import FEATURE_VERSION, in_column_order
 from ytrain.model import Model
 from ytrain.rules import Position
 from ytrain.system.files import make_folder, require_replaceable, write_atomic
+from ytrain.version import version
 
 TOLERANCE = 1e-4
 # These bytes encode the producer's name, and lie near the start of every export. ytrain overwrites
@@ -75,7 +75,7 @@ def onnx_bytes(model: Model) -> bytes:
         opset_imports=[onnx.helper.make_opsetid("", opset)],
         ir_version=8 if opset == 18 else 10,
         producer_name="ytrain",
-        producer_version=__version__,
+        producer_version=version(),
     )
     metadata = {
         "feature_version": str(FEATURE_VERSION),

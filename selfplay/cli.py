@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tempfile
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -43,6 +43,7 @@ from ytrain.system.process import (
 
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 _FAILED_ELO = -10_000.0  # the objective of a job that failed; Optuna refuses NaN
+_REQUEUES = "hydra.launcher.max_num_timeout"
 _LONGEST_FOLDER = 200  # file systems allow 255 bytes
 
 
@@ -56,11 +57,11 @@ def _folder_name(options: list[str]) -> str:
     return whole if plain == whole else f"{plain}-{sha256(os.fsencode(whole)).hexdigest()[:8]}"
 
 
-class _EndSweep(BaseException):
-    """This exception ends a whole sweep. If an error was the cause, that error is its argument.
+class _EndSweep(SystemExit):
+    """This exception ends a whole sweep. Its argument is the error that caused it, or a message.
 
-    It derives from `BaseException`, because Hydra's launchers catch any `Exception` and go on to
-    the next job.
+    It is not an `Exception`, because Hydra's launchers catch those and go on to the next job. In a
+    Slurm job it ends the process with no traceback and no result, so the job can still be requeued.
     """
 
 
@@ -107,7 +108,7 @@ class _Job:
         if result is None:
             return _FAILED_ELO
         if not result.finished:
-            raise _EndSweep
+            raise _EndSweep("The job was stopped, and has been saved.")
         readings = (
             row["strength_elo"] for row in read_metrics(result.run) if "strength_elo" in row
         )
@@ -115,17 +116,13 @@ class _Job:
 
     def _train(self, config: TrainConfig) -> TrainResult | None:
         """Train and report one job. In a sweep, return None if it fails, so the others go on."""
-        # This notice goes only to a terminal. In a log or a pipe, a command that fails must print
-        # nothing but its error.
-        if sys.stderr.isatty():
-            say(f"Preparing {config.run}. The first run on a machine also compiles, for a minute.")
         if config.network.design != GINNY and {"network.width", "network.depth"} & {
             *self.arguments.keys
         }:
             say("network.width and network.depth size Ginny alone; use network.options.NAME=.")
         try:
             result = run_training(config)
-        except YtrainError as error:
+        except (YtrainError, OSError, MemoryError) as error:
             if not self.is_sweep:
                 raise
             say(f"The job {config.run} failed: {error}")
@@ -139,7 +136,8 @@ class _Job:
     def _record(self, result: dict[str, object]) -> None:
         if self.results:
             number = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "job.num", default=0)
-            (self.results / f"{number:09}").write_text(json.dumps(result, default=str))
+            with suppress(OSError):  # A Slurm job may outlive the command, and so its folder.
+                (self.results / f"{number:09}").write_text(json.dumps(result, default=str))
 
 
 def train(words: list[str]) -> None:
@@ -162,6 +160,13 @@ def train(words: list[str]) -> None:
     config, *_ = [job.settings(overrides) for overrides in jobs]
     if sweeper == "optuna":
         flags.append("hydra.sweeper.direction=maximize")
+    launcher = settings.runtime.choices["hydra/launcher"]
+    if (
+        launcher == "submitit_slurm"
+        and not settings.launcher.max_num_timeout
+        and _REQUEUES not in arguments.keys
+    ):
+        flags.append(f"{_REQUEUES}=1000")  # By default a job that reaches its time limit just ends.
     with ExitStack() as stack:
         if any(flag.startswith(("--cfg", "--info", "--hydra-help")) for flag in flags):
             stack.enter_context(redirect_stdout(result_stream()))  # Hydra prints the result.
@@ -173,10 +178,15 @@ def train(words: list[str]) -> None:
         _run_hydra(job, flags, None if multirun else inheritance(arguments)[2])
         files = sorted(job.results.iterdir()) if job.results else []
         runs = [json.loads(file.read_text()) for file in files]
+    if launcher.startswith("submitit") and not config.json:  # The jobs printed into their own logs.
+        for run in (run for run in runs if "error" not in run):
+            print_result(f"{run['run']} finished at step {run['step']:,}.")
     if runs and config.json:
         print_result(json.dumps({"runs": runs} if multirun else runs[0]))
-    if failed := [run["run"] for run in runs if "error" in run]:
-        raise YtrainError(f"{len(failed)} of {len(runs)} jobs failed: {', '.join(failed)}")
+    if failed := [run for run in runs if "error" in run]:
+        names = ", ".join(run["run"] for run in failed)
+        count, cause = f"{len(failed)} of {len(runs)}", failed[0]["error"]
+        raise YtrainError(f"{count} jobs failed: {names}; the first because {cause}")
 
 
 def _hydra_flags(words: list[str]) -> tuple[list[str], bool, list[str]]:
@@ -214,9 +224,16 @@ def _run_hydra(job: _Job, flags: list[str], inherited: dict[str, object] | None)
             store_layers(job.arguments, inherited)
             hydra.main(str(CONF), PRIMARY, version_base="1.3")(task)()
     except _EndSweep as end:
-        if end.args:
+        if isinstance(end.args[0], Exception):
             raise end.args[0] from None
     except ValueError as error:  # Hydra and its plug-ins raise this for bad flags and search spaces
         raise YtrainError(first_line(error)) from error
+    except RuntimeError as error:
+        if not type(error).__module__.startswith("submitit"):
+            raise
+        raise YtrainError(
+            f"a job did not finish: {first_line(error)} Its logs are in the sweep's folder, under"
+            " .submitit, and the same command resumes it"
+        ) from error
     finally:
         sys.argv = command

@@ -87,7 +87,7 @@ def _play(config: GenerateConfig) -> tuple[int, int, int]:
         return done, 0, 0
     reuse_large_blocks()
     with (
-        closing(open_source(config)) as source,
+        closing(open_source(config, RunDirectory(folder).cluster_log)) as source,
         place_learner(config),
         display("games") as progress,
     ):

@@ -42,8 +42,6 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ytrain.selfplay.training.launch import train as train
     from ytrain.solver import solve as solve
 
-__version__ = "0.1.0"
-
 _HOMES = {
     "BLACK": "ytrain.rules",
     "SWAP": "ytrain.rules",
@@ -84,6 +82,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("ytrain.version").version()
     if name not in _HOMES:
         raise AttributeError(f"module 'ytrain' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -3,17 +3,28 @@
 import os
 import signal
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
-from ytrain import __version__
 from ytrain.errors import YtrainError, first_line
-from ytrain.system.process import only_results_on_stdout, require_supported_platform
+from ytrain.system.process import (
+    DEBUG,
+    environment,
+    only_results_on_stdout,
+    require_supported_platform,
+)
+from ytrain.version import version
 
 # This gives each command's module and its line of help. The module defines a function that has the
 # same name as the command.
 COMMANDS = {
     "train": ("selfplay.cli", "Train a model by self-play, or resume a run"),
     "generate": ("selfplay.generate", "Store a model's games against itself as a data set"),
+    "report": ("selfplay.report.command", "Write a run's report, with a verdict on its health"),
+    "info": ("eval.cli", "Describe a model, and say where it came from"),
+    "cluster": ("selfplay.ray.command", "Check each node of a Ray cluster"),
     "match": ("eval.cli", "Play two players against each other and estimate the Elo gap"),
     "ladder": ("eval.cli", "Rate a run's checkpoints and other players together"),
     "gtp": ("eval.cli", "Be a GTP engine, for HexGui and the like"),
@@ -42,7 +53,9 @@ def _command_help(name: str) -> str:
     return (
         f"usage: ytrain {name} [key=value ...] [--config FILE.yaml] [--config-dir DIR]\n\n"
         f"{COMMANDS[name][1]}.\n"
-        "Options, with their defaults:\n\n" + "\n".join(f"  {line}".rstrip() for line in lines)
+        "Options, with their defaults:\n\n"
+        + "\n".join(f"  {line}".rstrip() for line in lines)
+        + "\n\nEvery command also takes debug=true, which prints the traceback of any error."
     )
 
 
@@ -51,7 +64,7 @@ def _dispatch(arguments: list[str]) -> None:
     if name in ("-h", "--help", "help"):
         print(_usage())
     elif name == "--version":
-        print(f"ytrain {__version__}")
+        print(f"ytrain {version()}")
     elif name not in COMMANDS:
         raise YtrainError(f"unknown command {name!r}; the commands are {', '.join(COMMANDS)}")
     elif "-h" in rest or "--help" in rest:
@@ -62,11 +75,31 @@ def _dispatch(arguments: list[str]) -> None:
             getattr(import_module(f"ytrain.{COMMANDS[name][0]}"), name)(rest)
 
 
+@contextmanager
+def _debugging(words: list[str]) -> Iterator[list[str]]:
+    """Yield the words without `debug=`. If that is true, print the traceback of any error."""
+    others = [word for word in words if not word.lower().startswith("debug=")]
+    value = ["false", *(word[len("debug=") :].lower() for word in words if word not in others)][-1]
+    if value not in ("true", "false"):
+        raise YtrainError(f"debug must be true or false, not {value!r}")
+    try:
+        with environment(**{DEBUG: "1"} if value == "true" else {}):
+            yield others
+    except BaseException as error:
+        if value == "true":
+            link: BaseException | None = error
+            while link:  # `raise ... from None` hides the cause, which is now wanted.
+                link.__suppress_context__, link = False, link.__context__
+            traceback.print_exception(error)
+        raise
+
+
 def main() -> None:
     """Run the command line, and turn each expected failure into an exit with no traceback."""
     try:
-        _dispatch(sys.argv[1:])
-        sys.stdout.flush()
+        with _debugging(sys.argv[1:]) as arguments:
+            _dispatch(arguments)
+            sys.stdout.flush()
     except YtrainError as error:
         sys.exit(f"ytrain: {error}")
     except BrokenPipeError:

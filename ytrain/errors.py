@@ -1,4 +1,4 @@
-"""This module defines the one kind of error that users are meant to see."""
+"""This module defines the kind of error that users are meant to see."""
 
 import math
 
@@ -17,6 +17,10 @@ class YtrainError(Exception):
         ...     print(error)
         no board triangle:99: the side must be from 2 to 37
     """
+
+
+class Diverged(YtrainError):
+    """This error reports that a network's loss or outputs are no longer finite."""
 
 
 def first_line(error: BaseException) -> str:

@@ -1,14 +1,18 @@
-"""This module reads a training run's metrics, which both training and ladders use."""
+"""This module reads a training run's metrics, and the strength readings among them."""
 
 import json
+import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ytrain.errors import YtrainError
 from ytrain.system.files import user_path
 
+Row = dict[str, Any]
 
-def read_metrics(run: str | Path) -> list[dict[str, Any]]:
+
+def read_metrics(run: str | Path) -> list[Row]:
     """Return the rows of a run's metrics.jsonl, leaving out any that a crash cut short.
 
     Args:
@@ -39,3 +43,32 @@ def read_metrics(run: str | Path) -> list[dict[str, Any]]:
         if isinstance(row, dict) and "step" in row:
             rows.append(row)
     return rows
+
+
+class Estimate(NamedTuple):
+    """This is an Elo rating or gap with its 95% interval, of which one end may be infinite."""
+
+    elo: float
+    low: float
+    high: float
+
+    @classmethod
+    def read(cls, row: Row, key: str) -> "Estimate":
+        """Return the estimate that `as_metrics` put in a row."""
+        return cls(row[key], row.get(f"{key}_low", -math.inf), row.get(f"{key}_high", math.inf))
+
+    def as_metrics(self, key: str) -> dict[str, float]:
+        """Return the finite values, under the names `KEY`, `KEY_low` and `KEY_high`."""
+        named = zip((key, f"{key}_low", f"{key}_high"), self, strict=True)
+        return {name: round(value, 1) for name, value in named if math.isfinite(value)}
+
+
+def comparable_readings(rows: Sequence[Row]) -> list[Row]:
+    """Return the rows that have a strength reading taken under the same options as the last one."""
+    readings = [row for row in rows if "strength_elo" in row]
+    return [r for r in readings if r.get("strength_scale") == readings[-1].get("strength_scale")]
+
+
+def rating_of(reading: Row) -> Estimate:
+    """Return a reading's rating. In an older run, that is its result against the fixed opponent."""
+    return Estimate.read(reading, "rating" if "rating" in reading else "strength_elo")

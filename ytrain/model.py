@@ -1,7 +1,7 @@
 """This module saves and loads models.
 
 A model file holds the weights in the safetensors format. A JSON header in its metadata gives the
-architecture, the feature version, a checksum and how far the model was trained.
+architecture, the feature version, a checksum, how far the model was trained and where it came from.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ from ytrain.features.sets import FEATURE_VERSION
 from ytrain.network.architecture import GINNY, Architecture
 from ytrain.network.fingerprint import fingerprint, has_changed, uses_plugins
 from ytrain.network.ginny_shape import Weights
+from ytrain.snapshots import model_file
 from ytrain.system.files import user_path, write_atomic
 
 MODEL_FORMAT = 3
@@ -29,8 +30,6 @@ _MAX_WEIGHT = 1e18
 # The package includes two models. "ginny" is the newest, and "ginny-1" is the first release's
 # model, which is kept as an opponent that never changes.
 SHIPPED = ("ginny", "ginny-1")
-# A run directory keeps its newest model in this file, and its snapshots in this folder.
-NEWEST, SNAPSHOTS = "model.safetensors", "models"
 
 
 class DamagedModel(YtrainError):
@@ -46,6 +45,9 @@ class Model:
         weights: The network's parameters, as arrays by name.
         training: How far the model was trained, such as its `step`, `minutes` and `games`, where
             those are known.
+        origin: The `version` and `commit` of the ytrain that trained the model, its `boards`, and
+            its `parents`, which are the models and data sets that it learnt from. It is empty for a
+            model that does not record them.
 
     Example:
         >>> ytrain.load_model("ginny").architecture.design
@@ -55,6 +57,7 @@ class Model:
     architecture: Architecture
     weights: Weights
     training: dict[str, Any] = field(default_factory=dict)
+    origin: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
@@ -82,6 +85,7 @@ class Model:
             "architecture": asdict(self.architecture),
             "digest": self.digest,
             "training": self.training,
+            "origin": self.origin,
         }
         if uses_plugins(self.architecture):
             # The fingerprint is the model's outputs on a few fixed positions. If a plug-in fails on
@@ -123,7 +127,8 @@ def load_model(name: str | Path = "ginny", *, verify: bool = True) -> Model:
 
     Args:
         name: "ginny", "ginny-1", the path of a .safetensors file, or a run directory, which stands
-            for its newest model.
+            for its newest model. "RUN@best" is a run's strongest snapshot, and "RUN@STEP" is its
+            snapshot at that step.
         verify: Whether to check that a plug-in's model still computes what it did when it was
             saved. The check runs the network, which may start JAX.
 
@@ -135,11 +140,10 @@ def load_model(name: str | Path = "ginny", *, verify: bool = True) -> Model:
         >>> isinstance(ytrain.load_model("ginny"), ytrain.Model)
         True
     """
-    path = user_path(name)
     if is_shipped(name):
         path = Path(__file__).with_name(f"{str(name).lower()}.safetensors")
-    if path.is_dir():
-        path /= NEWEST
+    else:
+        path = model_file(user_path(name))
     if not path.is_file():
         raise YtrainError(f"no model at {path}; give ginny, a run directory or a .safetensors file")
     try:
@@ -151,7 +155,18 @@ def load_model(name: str | Path = "ginny", *, verify: bool = True) -> Model:
     except OSError as error:
         raise DamagedModel(f"cannot read the model {path}: {first_line(error)}") from None
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+        if _is_onnx(path):
+            raise YtrainError(
+                f"{path} is an ONNX file, which ytrain writes but cannot load; give the run or the"
+                " .safetensors file that it was exported from"
+            ) from None
         raise DamagedModel(f"the model {path} is damaged: {first_line(error)}") from None
+
+
+def _is_onnx(path: Path) -> bool:
+    """Say whether a file begins as ONNX does, with its IR version and then its producer's name."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".onnx" or file.read(3)[::2] == b"\x08\x12"
 
 
 def _checked(path: Path, header: dict[str, Any], file: Any, verify: bool) -> Model:
@@ -166,7 +181,7 @@ def _checked(path: Path, header: dict[str, Any], file: Any, verify: bool) -> Mod
     except YtrainError as error:
         raise YtrainError(f"cannot open the model {path}: {error}") from None
     weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    model = Model(architecture, weights, dict(header["training"]))
+    model = Model(architecture, weights, dict(header["training"]), dict(header.get("origin", {})))
     shapes = {name: array.shape for name, array in weights.items()}
     if architecture.is_ginny and shapes != architecture.ginny_shape().shapes:
         raise ValueError("its weights do not fit its architecture")
@@ -183,12 +198,3 @@ def _checked(path: Path, header: dict[str, Any], file: Any, verify: bool) -> Mod
             " design or its features has changed; restore that plug-in, or train a new model"
         )
     return model
-
-
-def snapshot_path(run: Path, step: int) -> Path:
-    return run / SNAPSHOTS / f"step-{step:09}.safetensors"
-
-
-def run_snapshots(run: Path) -> list[Path]:
-    """Return the paths of the models that a run saved as it trained, oldest first."""
-    return sorted((run / SNAPSHOTS).glob("step-*.safetensors"))

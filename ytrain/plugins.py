@@ -19,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
-from ytrain.errors import YtrainError, first_line
+from ytrain.errors import Diverged, YtrainError, first_line
 from ytrain.system.files import user_path
 
 Entry = TypeVar("Entry")
@@ -88,14 +88,18 @@ def users_code(what: str) -> Iterator[None]:
     try:
         yield
     except YtrainError as error:
-        raise YtrainError(f"{what} failed: {error}") from error
+        kind = Diverged if isinstance(error, Diverged) else YtrainError
+        raise kind(f"{what} failed: {error}") from error
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if _is_user_file(frame.filename)]
-        where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
-        raise YtrainError(
-            f"{what} failed{where}: {type(error).__name__}: {first_line(error)}"
-        ) from error
+        raise YtrainError(f"{what} failed{describe_error(error)}") from error
+
+
+def describe_error(error: Exception) -> str:
+    """Return text to follow the word "failed", with the error and its place in the user's code."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if _is_user_file(frame.filename)]
+    where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
+    return f"{where}: {type(error).__name__}: {first_line(error)}"
 
 
 def _is_user_file(file: str) -> bool:

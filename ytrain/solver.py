@@ -1,7 +1,6 @@
 """This module proves who wins a position with perfect play, and by which moves."""
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Literal
 
 from ytrain.batch import pack
 from ytrain.boards import Board
+from ytrain.compiled import clock
 from ytrain.errors import YtrainError, require_range
 from ytrain.model import Model, load_model
 from ytrain.network.backends import make_evaluator
@@ -119,13 +119,13 @@ class Solver:
             raise YtrainError("seconds must not be negative")
         if position.winner is not None:
             return Solution(position.winner, (), (), (), (), 0, 0.0)
-        began, nodes, legal = time.monotonic(), self.prover.nodes, position.legal.tolist()
+        began, nodes, legal = clock(), self.prover.nodes, position.legal.tolist()
         self._deadline, self._decided = began + (math.inf if seconds is None else seconds), 0
         proof = self.prover.prove(position, math.inf, self._should_continue)
         winner, wins = proof and proof.winner, dict[int, bool]()
         if winner == position.to_move and moves == "all":
             self._decide(position, legal, wins, math.inf, until_a_win=False)
-        self._deadline = max(self._deadline, time.monotonic() + _GRACE_SECONDS)
+        self._deadline = max(self._deadline, clock() + _GRACE_SECONDS)
         line = self._line(position) if proof else ()
         if winner is None:
             self._decide(position, legal, wins, 1, until_a_win=True)
@@ -138,7 +138,7 @@ class Solver:
         won, lost, unproven = (
             tuple(move for move in legal if wins.get(move) is kind) for kind in (True, False, None)
         )
-        spent = self.prover.nodes - nodes, time.monotonic() - began
+        spent = self.prover.nodes - nodes, clock() - began
         return Solution(winner, line, won, lost, unproven, *spent)
 
     def decide_moves(self, position: Position, seconds: float) -> dict[int, bool]:
@@ -146,12 +146,12 @@ class Solver:
 
         The easiest moves are proven first.
         """
-        self._deadline, wins = time.monotonic() + seconds, dict[int, bool]()
+        self._deadline, wins = clock() + seconds, dict[int, bool]()
         self._decide(position, position.legal.tolist(), wins, math.inf, until_a_win=False)
         return wins
 
     def _should_continue(self) -> bool:
-        return self.watch(self._decided) and time.monotonic() < self._deadline
+        return self.watch(self._decided) and clock() < self._deadline
 
     def _decide(
         self,
@@ -203,7 +203,7 @@ class Solver:
                 # line can then continue without a new search.
                 moves = self._likeliest_first(position, proof.carrier)
                 moves.sort(key=lambda move: not self.prover.known(position.play(move)))
-            if not moves or time.monotonic() > self._deadline:
+            if not moves or clock() > self._deadline:
                 return (*position.moves[before:], *moves[:1])
             position = position.play(moves[0])
         return position.moves[before:]

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ytrain import __version__
 from ytrain.boards import Board, make_board
 from ytrain.boards.families import is_seedless
 from ytrain.errors import YtrainError
@@ -22,6 +21,7 @@ from ytrain.eval.gtp.search import search
 from ytrain.players import Analysis, Ginny
 from ytrain.records import read_record
 from ytrain.rules import BLACK, COLOUR_NAMES, WHITE, Position
+from ytrain.version import version
 
 _SOLVE_SECONDS = "10"
 _ANALYZE_COMMANDS = """\
@@ -61,7 +61,7 @@ class GtpEngine:
         self._commands: dict[str, Callable[..., str | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "Ginny",
-            "version": lambda: __version__,
+            "version": version,
             "known_command": lambda name: str(name in self._commands).lower(),
             "list_commands": lambda: "\n".join(self._commands),
             "quit": lambda: None,

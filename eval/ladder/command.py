@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ytrain.config.options import load_options
+from ytrain.eval.ladder.axes import Axis, Scale
 from ytrain.eval.ladder.ladder import play_ladder
-from ytrain.eval.ladder.plot import elo_svg
+from ytrain.eval.ladder.plot import elo_chart
 from ytrain.eval.ladder.report import REPORT_NAME
-from ytrain.eval.ladder.runs import Axis
 from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.match.games import Pair, Pairing
 from ytrain.eval.players.engine import Dialect
@@ -25,6 +25,7 @@ class LadderOptions:
     run: str | None
     runs: tuple[str, ...]
     axis: Axis
+    scale: Scale
     baseline: str | None
     players: tuple[str, ...]
     anchor: str | None
@@ -68,7 +69,7 @@ def run(arguments: list[str]) -> None:
             raise
     with tracking(wandb, out, {"anchor": ladder.boards[0].anchor}, "ladder") as tracker:
         for standings in ladder.boards if wandb.mode != "disabled" else ():
-            _track(tracker, standings)
+            _track(tracker, standings, ladder.scale)
     if as_json:
         print_result(json.dumps({**ladder.as_dict(), "report": str(out / REPORT_NAME)}))
     else:
@@ -77,10 +78,10 @@ def run(arguments: list[str]) -> None:
         )
 
 
-def _track(tracker: Tracker, standings: Standings) -> None:
+def _track(tracker: Tracker, standings: Standings, scale: Scale) -> None:
     board = re.sub(r"\W+", "_", Path(standings.board).name)
     tracker.log_table(f"ratings_{board}", [rating.as_dict() for rating in standings.ratings])
-    tracker.log_pictures(f"plot_{board}", [elo_svg([standings])])
+    tracker.log_pictures(f"plot_{board}", [elo_chart([standings], scale).svg()])
     if standings.comparison:
         groups = standings.comparison.groups
         tracker.log_table(f"groups_{board}", [g.as_dict() | {"options": g.name} for g in groups])

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from ytrain.errors import YtrainError
+from ytrain.eval.ladder.axes import AXES, Axis
+from ytrain.eval.ladder.equal_compute import MOST_RATIO, head_start
 from ytrain.eval.ladder.participants import Participants
-from ytrain.eval.ladder.runs import AXES, Axis, Run, group_runs
+from ytrain.eval.ladder.runs import Run, group_runs
 from ytrain.eval.ratings.bradley_terry import Tallies
 from ytrain.eval.ratings.elo import rounded
-from ytrain.eval.ratings.seeds import Gap, common_scale, recipe_gap
+from ytrain.eval.ratings.seeds import Gap, Models, common_scale, measured_gap
 
 Groups = list[tuple[dict[str, Any], list[Run]]]
-
-_UNITS = {"minutes": "minutes", "cpu": "CPU seconds", "flops": "FLOPs", "positions": "positions"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Group:
     elo_high: float
     # Each run has two lists: the compute spent on each of its saved models, and their ratings.
     curves: list[tuple[list[float], list[float]]]
+    models: list[str]  # the names of the models that were compared, one from each run
 
     @property
     def name(self) -> str:
@@ -44,15 +45,20 @@ class Group:
 
     def cells(self) -> list[str]:
         """Return the group's row in `Comparison.table`."""
+        low, high = self.elo_low, self.elo_high
         gap = f"{round(self.elo):+}" if math.isfinite(self.elo) else "?"
-        known = math.isfinite(self.elo_low)
-        interval = f"{round(self.elo_low):+} to {round(self.elo_high):+}" if known else "?"
-        verdict = "stronger" if self.elo_low > 0 else "weaker" if self.elo_high < 0 else "undecided"
-        return [self.name, str(len(self.runs)), gap, interval, verdict]
+        if math.isfinite(low) and math.isfinite(high):
+            interval = f"{round(low):+} to {round(high):+}"
+        elif math.isfinite(low) or math.isfinite(high):
+            interval = f"above {round(low):+}" if math.isfinite(low) else f"below {round(high):+}"
+        else:
+            interval = "?"
+        verdict = "stronger" if low > 0 else "weaker" if high < 0 else "undecided"
+        return [self.name, str(len(self.runs)), gap, interval, verdict if self.models else "none"]
 
     def as_dict(self) -> dict[str, Any]:
         ends = {key: rounded(getattr(self, key)) for key in ("elo", "elo_low", "elo_high")}
-        return {"options": self.options, "runs": self.runs, **ends}
+        return {"options": self.options, "runs": self.runs, "models": self.models, **ends}
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,9 @@ class Comparison:
 
     groups: tuple[Group, ...]  # the groups, with the baseline first
     axis: Axis
-    at: float  # the compute at which the groups are compared, which is the shortest run's total
+    # These are the least and the most compute of the compared models, or None if there are none.
+    at: float | None
+    up_to: float | None
 
     def table(self) -> list[list[str]]:
         baseline, *others = self.groups
@@ -72,8 +80,15 @@ class Comparison:
         ]
 
     def notes(self) -> list[str]:
-        amount = f"{self.at:,.0f}" if 1000 <= self.at < 1e9 else f"{self.at:.3g}"
-        notes = [f"Gaps are at {amount} {_UNITS[self.axis]}, the most that every run has had."]
+        measure = AXES[self.axis]
+        if self.at is None or self.up_to is None:
+            return [
+                f"There is no verdict, because the runs have no trained models within"
+                f" {MOST_RATIO - 1:.0%} of each other in {measure.unit}. Train them for equally"
+                " long, save snapshots more often, or choose another axis=."
+            ]
+        amounts = " to ".join(dict.fromkeys(map(measure.amount, (self.at, self.up_to))))
+        notes = [f"Gaps are between one model from each run, at {amounts} {measure.unit}."]
         if len(self.groups) > 1 and any(len(group.runs) < 2 for group in self.groups):
             notes.append(
                 "With one seed, a run's luck cannot be told from its recipe, so there is no"
@@ -96,35 +111,36 @@ def ordered_groups(runs: Sequence[Run], baseline: str | None) -> Groups:
 
 
 def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: Axis) -> Comparison:
-    """Compare each group with the first, at the total compute of the shortest run.
-
-    A run's rating at that point is interpolated between its saved models on either side.
-    """
-    elo, covariance = common_scale(tallies, participants.anchor)
-    players = {
-        entrant.identity: row
-        for entrant, row in zip(participants.entrants, np.eye(len(elo)), strict=True)
-    }
-
-    def compute(run: Run) -> list[float]:
-        return [snapshot.spent(AXES[axis][0]) or 0 for snapshot in run.snapshots]
-
-    def mix(run: Run) -> np.ndarray:
-        """Return each player's share in the run's interpolated rating at compute `at`."""
-        shares = [np.interp(at, compute(run), row) for row in np.eye(len(run.snapshots))]
-        return np.array(shares) @ [players[snapshot.identity] for snapshot in run.snapshots]
+    """Compare each group with the first, by one model from each run at about equal compute."""
+    elo, _ = common_scale(tallies, participants.anchor)
+    key = AXES[axis].key
 
     def curve(run: Run) -> tuple[list[float], list[float]]:
-        return compute(run), [float(elo[players[one.identity].argmax()]) for one in run.snapshots]
+        ratings = [float(elo[participants.place(one)]) for one in run.snapshots]
+        return [one.spent(key) or 0 for one in run.snapshots], ratings
 
-    at = min(compute(run)[-1] for _, runs in groups for run in runs)
-    mixes = [np.array(list(map(mix, runs))) for _, runs in groups]
-    gaps = [Gap(0, 0, 0), *(recipe_gap(elo, covariance, own, mixes[0]) for own in mixes[1:])]
+    chosen = [[run.compared for run in runs if run.compared] for _, runs in groups]
+    computes = [[one.compute for one in own] for own in chosen]
+    gaps = [Gap(0, 0, 0), *[Gap(math.nan, -math.inf, math.inf)] * (len(groups) - 1)]
+    if models := compared_models(groups, participants):
+        for number in range(1, len(groups)):
+            lead = head_start(computes[number], computes[0])
+            gaps[number] = measured_gap(tallies, models[number], models[0], lead)
     described = (
-        Group(options, [run.name for run in runs], *gap, list(map(curve, runs)))
-        for (options, runs), gap in zip(groups, gaps, strict=True)
+        Group(
+            options, [r.name for r in runs], *gap, [*map(curve, runs)], [c.model.name for c in own]
+        )
+        for (options, runs), gap, own in zip(groups, gaps, chosen, strict=True)
     )
-    return Comparison(tuple(described), axis, at)
+    spent = [one.model.spent(key) or 0 for own in chosen for one in own]
+    return Comparison(tuple(described), axis, min(spent, default=None), max(spent, default=None))
+
+
+def compared_models(groups: Groups, participants: Participants) -> list[Models]:
+    """Return the players that represent each group's runs, or [] if no models are comparable."""
+    players = np.eye(len(participants.entrants))
+    chosen = [[run.compared.model for run in runs if run.compared] for _, runs in groups]
+    return [players[list(map(participants.place, own))] for own in chosen if own]
 
 
 def _has_option(options: dict[str, Any], word: str) -> bool:

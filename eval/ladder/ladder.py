@@ -1,18 +1,21 @@
 """This module plays a ladder, which rates many players together from stored games."""
 
 import math
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ytrain.boards import Board
+from ytrain.compiled import clock
 from ytrain.errors import YtrainError, require_range
-from ytrain.eval.ladder.comparison import Groups, compare, ordered_groups
-from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, budget, next_pairings
+from ytrain.eval.ladder.axes import Axis, Scale
+from ytrain.eval.ladder.comparison import Groups, compare, compared_models, ordered_groups
+from ytrain.eval.ladder.pairings import PAIRS_AT_A_TIME, Hints, budget, next_pairings
 from ytrain.eval.ladder.participants import MAX_PLAYERS, Participants, assemble
 from ytrain.eval.ladder.report import Ladder, require_room_for_reports
-from ytrain.eval.ladder.runs import Axis, find_runs, read_runs, usable_axis
+from ytrain.eval.ladder.runs import Run, find_runs, read_runs
 from ytrain.eval.ladder.standings import Standings
 from ytrain.eval.ladder.store import Store, open_store
 from ytrain.eval.match.arena import Arena, batches_of, check_engines, open_arena
@@ -42,6 +45,7 @@ def play_ladder(
     *,
     runs: Sequence[str | Path] = (),
     axis: Axis = "minutes",
+    scale: Scale = "linear",
     baseline: str | None = None,
     anchor: str | Player | None = None,
     out: str | Path | None = None,
@@ -65,6 +69,7 @@ def play_ladder(
         board: One board or several. Each board gets its own ratings.
         runs: Several run directories to compare.
         axis: The measure of compute for comparing runs: "minutes", "cpu", "flops" or "positions".
+        scale: The scale of compute in the plots: "linear" or "log".
         baseline: A run's name or an "option=value", for the group that others are compared with.
         anchor: The player whose rating is 0. The default is "rollout:1000" if there is a run, and
             otherwise the first player.
@@ -95,6 +100,8 @@ def play_ladder(
     require_range("pairs", pairs, 0, MAX_PAIRS)
     if minutes is not None and minutes <= 0:
         raise YtrainError(f"minutes must be above 0, not {minutes:g}")
+    if scale not in ("linear", "log"):
+        raise YtrainError(f"scale must be linear or log, not {scale!r}")
     boards = [board] if isinstance(board, str | Board) else board
     listed = [Openings.on(one, openings, swap, seed) for one in boards]
     conditions = list({starts.board_name: starts for starts in listed}.values())
@@ -107,39 +114,54 @@ def play_ladder(
     require_range("snapshots", snapshots, 1, MAX_PLAYERS)
     players = players if isinstance(players, list | tuple) else [players]  # type: ignore[list-item]
     room = (MAX_PLAYERS - len(players) - 1) // max(len(folders), 1)
-    found = read_runs(folders, sims, max(1, min(snapshots, room)))
+    found, axis = read_runs(folders, sims, max(1, min(snapshots, room)), axis)
     participants = assemble(
         [one for each in found for one in each.snapshots], players, anchor, engines
     )
-    axis, groups = usable_axis(found, axis), ordered_groups(found, baseline) if found[1:] else []
+    groups = ordered_groups(found, baseline) if found[1:] else []
     for starts in conditions:
         check_engines(participants.entrants, starts)
 
     folder = None if out is None else user_path(out)
     if folder is not None:
         require_room_for_reports(folder)
-    deadline = time.monotonic() + 60 * (minutes or math.inf)
+    deadline = clock() + 60 * (minutes or math.inf)
     with open_store(folder) as store:
-        contest = _Contest(store, participants, conditions, pairs)
+        contest = _Contest(
+            store, participants, conditions, pairs, _hints(found, groups, participants)
+        )
         try:
             contest.play(cluster, deadline, on_batch)
         finally:  # a ladder that was cut short still reports the games that it has
-            ladder = contest.report(axis, groups)
+            ladder = replace(contest.report(axis, groups), scale=scale)
             if folder is not None:
                 ladder.write(folder)
     return ladder
+
+
+def _hints(runs: list[Run], groups: Groups, participants: Participants) -> Hints:
+    """Return what the runs say about which pairings are worth playing."""
+    places = ([participants.place(one) for one in run.snapshots] for run in runs)
+    models = [own.mean(axis=0) for own in compared_models(groups, participants)]
+    gaps = [own - models[0] for own in models[1:]]
+    return Hints([pair for own in places for pair in pairwise(own)], [g for g in gaps if g.any()])
 
 
 class _Contest:
     """A contest plays a ladder's missing games into its store, and reports on the stored ones."""
 
     def __init__(
-        self, store: Store, participants: Participants, conditions: list[Openings], pairs: int
+        self,
+        store: Store,
+        participants: Participants,
+        conditions: list[Openings],
+        pairs: int,
+        hints: Hints,
     ) -> None:
         self._store, self._participants = store, participants
         self._entrants, self._anchor, self._aliases = participants
         self._conditions, self._pairs = conditions, pairs
-        self._new_pairs = 0
+        self._hints, self._new_pairs = hints, 0
 
     def play(self, cluster: str, deadline: float, on_batch: OnBatch | None) -> None:
         """Play the missing games.
@@ -165,7 +187,7 @@ class _Contest:
                         needed = True
                         if on_batch:
                             on_batch(batch, played, self._new_pairs, max(missing, self._new_pairs))
-                        if time.monotonic() >= deadline:
+                        if clock() >= deadline:
                             return
 
     def report(self, axis: Axis, groups: Groups) -> Ladder:
@@ -199,7 +221,7 @@ class _Contest:
         results = self._store.results(starts, self._entrants, search_version)
         compared = compare(groups, self._participants, results.distinct, axis) if groups else None
         return Standings.of(
-            starts.board_name, self._entrants, self._anchor, results, axis, compared, search_version
+            starts, self._entrants, self._anchor, results, axis, compared, search_version
         )
 
     def _round(self, starts: Openings, pairings: int) -> list[Pairing]:
@@ -207,7 +229,9 @@ class _Contest:
         number = self._store.next_number(starts)
         batches: list[Pairing] = []
         size = PAIRS_AT_A_TIME * (_GPU_BATCHES if players_device() == "gpu" else 1)
-        for a, b, count in next_pairings(tallies, self._anchor, self._pairs, pairings, size):
+        for a, b, count in next_pairings(
+            tallies, self._anchor, self._pairs, pairings, size, self._hints
+        ):
             numbers = range(number, number + count)
             batches += batches_of(self._entrants[a], self._entrants[b], starts, numbers)
             number += count

@@ -21,6 +21,10 @@ class Participants(NamedTuple):
     # If a player was listed under several names, this maps each dropped name to the one kept.
     aliases: dict[str, str]
 
+    def place(self, player: Entrant) -> int:
+        """Return a player's index among the entrants."""
+        return [entrant.identity for entrant in self.entrants].index(player.identity)
+
 
 def assemble(
     from_run: Sequence[Entrant],

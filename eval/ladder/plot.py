@@ -2,79 +2,139 @@
 
 import itertools
 import math
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from ytrain.eval.figures import Chart
+from ytrain.eval.ladder.axes import Scale, label_compute
 from ytrain.eval.ladder.comparison import Comparison
-from ytrain.eval.ladder.runs import AXES, Axis
+from ytrain.eval.ladder.runs import spread
 from ytrain.eval.ladder.standings import Rating, Standings
-from ytrain.eval.reports import figure_svg, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MODEL, _OTHER = "#1f6fb5", "#b3591a"
-_WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.4, 0.3  # inches
+_WIDTH, _CURVE_HEIGHT, _ROW_HEIGHT = 8, 4.8, 0.3  # inches
 _GROUP_COLOURS = (_MODEL, "#c2185b", "#2f8f4e", "#8e44ad", "#00838f", "#5d4037", "#555555")
 _LABEL_GAP = 0.045  # the least gap between two labels, as a share of the panel's height
 
 
-def elo_svg(boards: Sequence[Standings]) -> str:
-    """Return an SVG plot of the ratings, with one panel for each board from the top down."""
+def elo_chart(boards: Sequence[Standings], scale: Scale) -> Chart:
+    """Return a plot of the ratings, with one panel for each board from the top down."""
     shown = [[r for r in standings.ratings if r.status != "disconnected"] for standings in boards]
     curves = [bool(s.comparison) or sum(r.run is not None for r in s.ratings) > 1 for s in boards]
     heights = [
-        _CURVE_HEIGHT if c else 0.7 + _ROW_HEIGHT * len(r)
-        for c, r in zip(curves, shown, strict=True)
+        _CURVE_HEIGHT if c else 1 + _ROW_HEIGHT * len(r) for c, r in zip(curves, shown, strict=True)
     ]
-    with new_figure(_WIDTH, sum(heights)) as figure:
+
+    def draw(figure: "Figure") -> None:
         panels = figure.subplots(len(boards), squeeze=False, height_ratios=heights)[:, 0]
         for axes, standings, ratings, curve in zip(panels, boards, shown, curves, strict=True):
-            label = f"Elo on {short(standings.board, 20)}, against {short(standings.anchor, 20)}"
+            label = f"Elo against {short(standings.anchor)}"
+            axes.set_title(short(standings.title, 40) + _search(standings), loc="left")
             if not curve:
                 _by_player(axes, ratings, label)
                 continue
+            # An untrained model has had no compute, and so has no place on a log scale.
+            snapshots = [r for r in ratings if r.run and (r.compute or scale == "linear")]
+            snapshots.sort(key=lambda rating: rating.compute or 0)
             if standings.comparison:
-                _by_group(axes, standings.comparison)
+                _by_group(axes, snapshots, standings.comparison)
             else:
-                _by_compute(axes, ratings, standings.axis)
+                _by_compute(axes, snapshots)
+            label_compute(axes, standings.axis, scale)
             _levels(axes, [rating for rating in ratings if rating.run is None], label)
-        return figure_svg(figure, "Elo ratings, with 95% intervals")
+
+    name = "elo-" + re.sub(r"[^A-Za-z0-9]+", "-", Path(boards[0].board).name)[:60]
+    title = "Elo ratings, with 95% intervals"
+    return Chart(name, title, (_WIDTH, sum(heights)), draw, rating_rows(boards))
 
 
-def _by_compute(axes: "Axes", ratings: Sequence[Rating], axis: Axis) -> None:
+def size_chart(boards: Sequence[Standings]) -> Chart:
+    """Return a plot of a few players' Elo against the size of the board.
+
+    Lines join only boards of one family, since the families differ in more than their size.
+    """
+    boards = sorted(boards, key=lambda standings: standings.cells)
+    families = [standings.board.partition(":")[0] for standings in boards]
+    players = [rating for rating in boards[-1].ratings if rating.status != "anchor"]
+    names = [players[index].player for index in spread(len(players), len(_GROUP_COLOURS))]
+
+    def draw(figure: "Figure") -> None:
+        axes, keys = figure.subplots(), []
+        for name, colour in zip(names, _GROUP_COLOURS, strict=False):
+            own = [next(r for r in standings.ratings if r.player == name) for standings in boards]
+            points = list(zip(boards, own, families, strict=True))
+            for family in set(families):
+                line = [(s.cells, rating.elo) for s, rating, f in points if f == family]
+                axes.plot(*zip(*line, strict=True), color=colour)
+            for standings, rating, _ in points:
+                if rating.status != "disconnected":
+                    _mark(axes, rating, standings.cells, colour, upright=True)
+            keys += axes.plot([], [], "o-", color=colour)
+        axes.axhline(0, color=_OTHER, linestyle="--", linewidth=1)
+        figure.legend(keys, map(short, names), loc="outside right upper", frameon=False)
+        sizes = itertools.groupby(boards, lambda standings: standings.cells)
+        ticks = {cells: ", ".join(short(s.board, 16) for s in same) for cells, same in sizes}
+        labels = [f"{name} ({cells})" for cells, name in ticks.items()]
+        axes.set_xticks(list(ticks), labels, rotation=40, ha="right")
+        axes.set(xlabel="Board (cells)", ylabel=f"Elo against {short(boards[0].anchor)}")
+        axes.set_title(f"Elo on each board{_search(boards[0])}", loc="left")
+        axes.grid(axis="y")
+
+    rows = rating_rows(boards)
+    cells = {standings.board: standings.cells for standings in boards}
+    rows = [{"cells": cells[row["board"]], **row} for row in rows]
+    return Chart("board-sizes", "Elo against the board's size", (_WIDTH, _CURVE_HEIGHT), draw, rows)
+
+
+def rating_rows(boards: Sequence[Standings]) -> list[dict[str, Any]]:
+    """Return a row of data for each board and player."""
+    return [{"board": s.board, **rating.as_dict()} for s in boards for rating in s.ratings]
+
+
+def _search(standings: Standings) -> str:
+    """Return the end of a title that states the snapshots' search. Other players' names show it."""
+    return f", at {standings.simulations} simulations" if standings.simulations else ""
+
+
+def _by_compute(axes: "Axes", snapshots: Sequence[Rating]) -> None:
     """Plot the Elo of one run's snapshots against their training compute."""
-    timed = sorted(((r.compute or 0, r) for r in ratings if r.run), key=lambda t: t[0])
-    in_hours = axis == "minutes" and any(minutes > 180 for minutes, _ in timed)
-    label, per_unit = ("Training time (hours)", 60) if in_hours else (AXES[axis][1], 1)
     if curve := [
-        (t / per_unit, r.elo, r.elo_low, r.elo_high) for t, r in timed if math.isfinite(r.elo)
+        (r.compute, r.elo, r.elo_low, r.elo_high) for r in snapshots if math.isfinite(r.elo)
     ]:
         times, elos, lows, highs = zip(*curve, strict=True)
         axes.fill_between(times, lows, highs, color=_MODEL, alpha=0.12, linewidth=0)
         axes.plot(times, elos, color=_MODEL)
-    for compute, rating in timed:
-        _mark(axes, rating, compute / per_unit, _MODEL, upright=True)
-    axes.set_xlabel(label)
+    for rating in snapshots:
+        _mark(axes, rating, rating.compute or 0, _MODEL, upright=True)
 
 
-def _by_group(axes: "Axes", comparison: Comparison) -> None:
-    """Plot each group's mean Elo against compute, with a band that spans its runs."""
+def _by_group(axes: "Axes", snapshots: Sequence[Rating], comparison: Comparison) -> None:
+    """Plot each run as a line in its group's colour, with a ring on the model that is compared."""
+    keys, names = [], [short(group.name, 70) for group in comparison.groups]
     for group, colour in zip(comparison.groups, itertools.cycle(_GROUP_COLOURS)):
-        first, last = max(x[0] for x, _ in group.curves), min(x[-1] for x, _ in group.curves)
-        places = np.unique(
-            np.concatenate([x for x, _ in group.curves]).clip(min(first, last), last)
-        )
-        elos = np.array([np.interp(places, *curve) for curve in group.curves])
-        axes.fill_between(places, elos.min(0), elos.max(0), color=colour, alpha=0.15, linewidth=0)
-        axes.plot(places, elos.mean(0), color=colour, label=short(group.name, 70))
-        for curve in group.curves:
-            axes.plot(*curve, ".", color=colour, markersize=4)
-    axes.axvline(comparison.at, color="#999", linestyle=":", linewidth=1, label="compared here")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False)
-    axes.set_xlabel(AXES[comparison.axis][1])
+        for run in group.runs:
+            own = [rating for rating in snapshots if rating.run == run]
+            places = [rating.compute or 0 for rating in own]
+            axes.plot(places, [r.elo for r in own], ".-", color=colour, linewidth=1)
+            for rating, place in zip(own, places, strict=True):
+                if not math.isfinite(rating.elo):
+                    _mark(axes, rating, place, colour, upright=True)
+                if rating.player in group.models:
+                    axes.plot(place, _level(rating), "o", color=colour, fillstyle="none", ms=12)
+        keys += axes.plot([], [], ".-", color=colour)
+    if comparison.at is not None:
+        keys += axes.plot([], [], "o", color="#555", fillstyle="none", ms=12)
+        names.append("compared")
+    if not all(math.isfinite(rating.elo) for rating in snapshots):
+        keys += axes.plot([], [], "v", color="#555", fillstyle="none")
+        names.append("only a bound")
+    axes.legend(keys, names, loc="upper left", bbox_to_anchor=(0, -0.15), frameon=False, ncols=2)
 
 
 def _levels(axes: "Axes", ratings: Sequence[Rating], label: str) -> None:

@@ -1,17 +1,17 @@
-"""This module presents a ladder's result as text, JSON, CSV, SVG and HTML."""
+"""This module presents a ladder's result as text, JSON, CSV, figures and HTML."""
 
-import csv
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ytrain.errors import YtrainError
+from ytrain.eval.figures import write_charts
+from ytrain.eval.ladder.axes import Scale
 from ytrain.eval.ladder.comparison import Group
-from ytrain.eval.ladder.plot import elo_svg
+from ytrain.eval.ladder.plot import elo_chart, rating_rows, size_chart
 from ytrain.eval.ladder.standings import Rating, Standings
-from ytrain.eval.reports import PAGE_MARK, render
+from ytrain.eval.reports import PAGE_MARK, csv_text, render
 from ytrain.system.files import require_replaceable, write_atomic
 
 VERSION = 1
@@ -41,6 +41,7 @@ class Ladder:
         complete: Whether every game that was asked for has been played.
         aliases: A map from each duplicate name of a player to the name under which it is rated.
         earlier: The standings from stored games of earlier versions of the search.
+        scale: The scale of compute in the plots, which is "linear" or "log".
     """
 
     boards: tuple[Standings, ...]
@@ -50,6 +51,7 @@ class Ladder:
     complete: bool
     aliases: dict[str, str]
     earlier: tuple[Standings, ...]
+    scale: Scale = "linear"
 
     def ratings(self, board: str | None = None) -> tuple[Rating, ...]:
         """Return the ratings, strongest first, on this board or by default on the first board."""
@@ -65,7 +67,7 @@ class Ladder:
 
     def svg(self, board: str | None = None) -> str:
         """Return the plot of the ratings as SVG text, for this board or else for all."""
-        return elo_svg(self.boards if board is None else [self._on(board)])
+        return elo_chart(self.boards if board is None else [self._on(board)], self.scale).svg()
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -82,10 +84,19 @@ class Ladder:
     def write(self, folder: Path) -> None:
         rules = f"Openings: {self.openings}. Pie rule: {'on' if self.swap else 'off'}."
         write_atomic(folder / "ladder.json", json.dumps(self.as_dict(), indent=1) + "\n")
-        write_atomic(folder / "ladder.csv", self._csv())
-        boards = [(standings, elo_svg([standings])) for standings in self.boards + self.earlier]
-        page = render("ladder.html", boards=boards, remarks=[rules, *self._warnings()])
+        write_atomic(folder / "ladder.csv", csv_text(rating_rows(self.boards)))
+        every = self.boards + self.earlier
+        charts = [elo_chart([standings], self.scale) for standings in every]
+        charts = [chart._replace(name=f"{n}-{chart.name}") for n, chart in enumerate(charts, 1)]
+        sizes = [size_chart(self.boards)] if len(self.boards) > 1 else []
+        page = render(
+            "ladder.html",
+            boards=zip(every, (chart.svg() for chart in charts), strict=True),
+            sizes=[chart.svg() for chart in sizes],
+            remarks=[rules, *self._warnings()],
+        )
         write_atomic(folder / REPORT_NAME, page)
+        write_charts(charts + sizes, folder / "figures")
 
     def __repr__(self) -> str:
         return "\n\n".join([*map(_table, self.boards + self.earlier), *self._warnings()])
@@ -107,24 +118,6 @@ class Ladder:
             if board in (None, standings.board):
                 return standings
         raise YtrainError(f"the ladder was not played on {board}")
-
-    def _csv(self) -> str:
-        rows = [
-            {"board": standings.board, **rating.as_dict()}
-            for standings in self.boards
-            for rating in standings.ratings
-        ]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]))
-        writer.writeheader()
-        writer.writerows({key: _no_formula(value) for key, value in row.items()} for row in rows)
-        return text.getvalue()
-
-
-def _no_formula(value: object) -> object:
-    """Escape a name that starts like a formula, which a spreadsheet would otherwise run."""
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky else value
 
 
 def _table(standings: Standings) -> str:

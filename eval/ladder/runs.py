@@ -5,26 +5,27 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from ytrain.config.files import flatten, has_chosen_name, read_config
 from ytrain.errors import YtrainError
-from ytrain.eval.players.entrants import Entrant, model_entrant
+from ytrain.eval.ladder.axes import AXES, Axis
+from ytrain.eval.ladder.equal_compute import comparable_models
+from ytrain.eval.players.entrants import Entrant, model_entrant, spent
 from ytrain.metrics import read_metrics
-from ytrain.model import NEWEST, DamagedModel, Model, load_model, run_snapshots
+from ytrain.model import DamagedModel, Model, load_model
+from ytrain.snapshots import NEWEST, run_snapshots
 from ytrain.system.files import user_path
 from ytrain.system.process import say
 
-Axis = Literal["minutes", "cpu", "flops", "positions"]
-
-# Each axis maps to its key in `Model.training`, and to its label on a plot.
-AXES: dict[str, tuple[str, str]] = {
-    "minutes": ("minutes", "Training time (minutes)"),
-    "cpu": ("cpu_seconds", "CPU time (seconds)"),
-    "flops": ("flops", "FLOPs"),
-    "positions": ("positions", "Positions stored"),
-}
 _NOT_THE_RECIPE = ("seed", "run_format", "wandb.", "plugins")
+
+
+class Compared(NamedTuple):
+    """This is the model by which a run is compared with others."""
+
+    model: Entrant
+    compute: float  # the model's compute, without any that all the runs inherited
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Run:
     name: str
     options: dict[str, Any]  # the run's options, by dotted key such as "learner.rate"
     snapshots: list[Entrant]  # the models to rate, oldest first
+    compared: Compared | None  # None if the runs have no models at about equal compute
 
 
 def find_runs(paths: Sequence[str | Path]) -> list[Path]:
@@ -58,33 +60,62 @@ def _model_files(folder: Path) -> list[Path]:
     )
 
 
-def read_runs(folders: Sequence[Path], simulations: int, most: int) -> list[Run]:
-    """Read each run with up to `most` of its models, which get `simulations` for each move."""
-    runs, whole = [], [folder.resolve() for folder in folders]
-    for folder in whole:
-        name = os.path.relpath(folder, os.path.commonpath([other.parent for other in whole]))
-        steps: dict[int, Path] = {}
-        for path in _model_files(folder):
-            try:
-                steps.setdefault(load_model(path).training.get("step", 0), path)
-            except DamagedModel as error:
-                say(f"Left out of the ladder, as {error}.")
-        if not steps:
-            raise YtrainError(f"every model of the run {folder} is damaged")
-        snapshots, paths = [], [steps[step] for step in sorted(steps)]
-        for path in (paths[pick] for pick in spread(len(paths), most)):
-            model = load_model(path)
-            entrant, step = model_entrant(model, path.stem, simulations), model.training.get("step")
-            label = f"{name}/" * (len(whole) > 1) + (
-                entrant.name if step is None else f"step-{step}"
-            )
-            snapshots.append(
-                replace(entrant, name=label, run=name, training=_training(model, folder))
-            )
-        compared = len(whole) > 1 and (folder / "config.yaml").is_file()
-        options = _recipe(folder) if compared else {"run": name}
-        runs.append(Run(name, options, snapshots))
-    return runs
+def read_runs(
+    folders: Sequence[Path], simulations: int, most: int, axis: Axis
+) -> tuple[list[Run], Axis]:
+    """Read each run with up to `most` of its models, which get `simulations` for each move.
+
+    The models by which the runs can be compared at equal compute are always among those read. The
+    axis that is returned falls back to minutes if some run did not record `axis`.
+    """
+    whole = [folder.resolve() for folder in folders]
+    names = [
+        os.path.relpath(f, os.path.commonpath([other.parent for other in whole])) for f in whole
+    ]
+    saved = list(map(_saved_models, whole))
+    axis = _usable_axis(dict(zip(names, saved, strict=True)), axis)
+    # Compute that all the runs inherited from a parent model would make any two models look alike.
+    key = AXES[axis].key
+    trainings = [training for models in saved for training in models.values()]
+    inherited = min(((spent(t, key) or 0) - (t.get(key) or 0) for t in trainings), default=0)
+    computes = [
+        [(spent(t, key) or 0) - inherited if t.get("step") else 0 for t in s.values()]
+        for s in saved
+    ]
+    picks = comparable_models(computes) if len(whole) > 1 else None
+    runs = []
+    for number, (folder, name, models) in enumerate(zip(whole, names, saved, strict=True)):
+        chosen, paths = spread(len(models), most), list(models)
+        if picks and picks[number] not in chosen:
+            chosen = sorted({*spread(len(models), most - 1), picks[number]})
+        snapshots = {}
+        for index in chosen:
+            entrant = model_entrant(load_model(paths[index]), paths[index].stem, simulations)
+            training = models[paths[index]]
+            label = f"step-{training['step']}" if "step" in training else entrant.name
+            label = f"{name}/" * (len(whole) > 1) + label
+            snapshots[index] = replace(entrant, name=label, run=name, training=training)
+        has_recipe = len(whole) > 1 and (folder / "config.yaml").is_file()
+        options = _recipe(folder) if has_recipe else {"run": name}
+        compared = (
+            Compared(snapshots[picks[number]], computes[number][picks[number]]) if picks else None
+        )
+        runs.append(Run(name, options, list(snapshots.values()), compared))
+    return runs, axis
+
+
+def _saved_models(folder: Path) -> dict[Path, dict[str, float]]:
+    """Return each intact model's file, oldest first, with the model's record of its training."""
+    steps: dict[int, tuple[Path, dict[str, float]]] = {}
+    for path in _model_files(folder):
+        try:
+            training = _training(load_model(path), folder)
+            steps.setdefault(int(training.get("step", 0)), (path, training))
+        except DamagedModel as error:
+            say(f"Left out of the ladder, as {error}.")
+    if not steps:
+        raise YtrainError(f"every model of the run {folder} is damaged")
+    return dict(steps[step] for step in sorted(steps))
 
 
 def _training(model: Model, folder: Path) -> dict[str, float]:
@@ -134,13 +165,13 @@ def group_runs(runs: Sequence[Run]) -> list[tuple[dict[str, Any], list[Run]]]:
     return [(json.loads(options), members) for options, members in groups.items()]
 
 
-def usable_axis(runs: Sequence[Run], axis: Axis) -> Axis:
+def _usable_axis(runs: dict[str, dict[Path, dict[str, float]]], axis: Axis) -> Axis:
     """Return `axis`, or fall back to minutes if some run did not record that measure of compute."""
     if axis not in AXES:
         raise YtrainError(f"axis must be one of {', '.join(AXES)}, not {axis!r}")
-    for run in runs:
-        if axis != "minutes" and any(one.spent(AXES[axis][0]) is None for one in run.snapshots):
-            say(f"The run {run.name} did not record its {axis}, so the axis is minutes.")
+    for name, models in runs.items():
+        if axis != "minutes" and any(spent(t, AXES[axis].key) is None for t in models.values()):
+            say(f"The run {name} did not record its {axis}, so the axis is minutes.")
             return "minutes"
     return axis
 

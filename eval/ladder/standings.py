@@ -7,17 +7,16 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ytrain.eval.ladder.axes import AXES, Axis
 from ytrain.eval.ladder.comparison import Comparison
 from ytrain.eval.ladder.results import Results
-from ytrain.eval.ladder.runs import AXES, Axis
+from ytrain.eval.match.openings import Openings
 from ytrain.eval.players.entrants import Entrant
 from ytrain.eval.ratings.bradley_terry import fit, wins_of
 from ytrain.eval.ratings.elo import rounded
 from ytrain.search.puct import SEARCH_VERSION
 
 Status = Literal["anchor", "rated", "lower bound", "upper bound", "disconnected"]
-
-_COLUMNS = ("Player", "Minutes", "Elo", "95% interval", "Beats next", "Won")
 
 
 @dataclass(frozen=True)
@@ -74,13 +73,13 @@ class Rating:
             return f"{round(self.elo_low):+} to {round(self.elo_high):+}"
         return self.status
 
-    def cells(self) -> tuple[str, ...]:
-        """Return the player's row in the table, with a text for each of `_COLUMNS`."""
-        minutes = "" if self.minutes is None else f"{self.minutes:.1f}"
+    def cells(self, axis: Axis) -> tuple[str, ...]:
+        """Return the player's row in `Standings.table`."""
+        compute = "" if self.compute is None else AXES[axis].amount(self.compute)
         beats_next = "" if self.beats_next is None else f"{self.beats_next:.0%}"
         beats_next = ">99%" if beats_next == "100%" else beats_next
         won = f"{self.wins}/{self.games}"
-        return self.player, minutes, self.estimate(), self.interval(), beats_next, won
+        return self.player, compute, self.estimate(), self.interval(), beats_next, won
 
 
 @dataclass(frozen=True)
@@ -94,11 +93,13 @@ class Standings:
     axis: Axis = "minutes"
     comparison: Comparison | None = None  # the comparison of the runs, if there are several
     search_version: int = SEARCH_VERSION  # the version of the search that the models played with
+    cells: int = 0  # the size of the board
+    simulations: str | None = None  # the search that the runs' snapshots had for each move
 
     @classmethod
     def of(
         cls,
-        board: str,
+        starts: Openings,
         entrants: Sequence[Entrant],
         anchor: int,
         results: Results,
@@ -136,7 +137,7 @@ class Standings:
                 minutes=entrants[i].spent("minutes"),
                 step=entrants[i].training.get("step"),
                 run=entrants[i].run,
-                compute=entrants[i].spent(AXES[axis][0]),
+                compute=entrants[i].spent(AXES[axis].key),
                 status=statuses[i],
                 elo=float(fitted.elo[i]),
                 elo_low=float(fitted.low[i]),
@@ -150,7 +151,18 @@ class Standings:
         )
         repeats = int((results.played - tallies).sum()) // 2
         table = wins[np.ix_(order, order)].tolist()
-        return cls(board, ratings, table, repeats, axis, comparison, search_version)
+        cells, budget = starts.cells, next((e.budget for e in entrants if e.run), None)
+        return cls(
+            starts.board_name,
+            ratings,
+            table,
+            repeats,
+            axis,
+            comparison,
+            search_version,
+            cells,
+            budget,
+        )
 
     @property
     def anchor(self) -> str:
@@ -167,9 +179,17 @@ class Standings:
 
     def table(self) -> list[list[str]]:
         """Return the headings and then each player's row, without the columns that are empty."""
-        rows = [rating.cells() for rating in self.ratings]
-        shown = [i for i in range(len(_COLUMNS)) if any(row[i] for row in rows)]
-        return [[row[i] for i in shown] for row in (_COLUMNS, *rows)]
+        unit, rows = AXES[self.axis].unit, [rating.cells(self.axis) for rating in self.ratings]
+        headings = (
+            "Player",
+            unit[0].upper() + unit[1:],
+            "Elo",
+            "95% interval",
+            "Beats next",
+            "Won",
+        )
+        shown = [i for i in range(len(headings)) if any(row[i] for row in rows)]
+        return [[row[i] for i in shown] for row in (headings, *rows)]
 
     def notes(self) -> list[str]:
         """Return the warnings that a reader needs before trusting the table."""

@@ -90,6 +90,11 @@ class Openings:
     def board_name(self) -> str:
         return self.board if isinstance(self.board, str) else self.board.name
 
+    @property
+    def cells(self) -> int:
+        """Return the number of cells, which is the same on every board that a pair may get."""
+        return (make_board(self.board) if isinstance(self.board, str) else self.board).num_cells
+
     def start(self, pair: int) -> Position:
         """Return the starting position of the pair with this number."""
         # NumPy promises a stable stream from a bit generator, but not from Generator's methods.

@@ -45,11 +45,11 @@ class Entrant:
     batched: bool = True  # False for a timed player or GTP engine, which plays one game at a time
     engine: EnginePlayer | None = None  # for a GTP engine, a player used to check that it starts
     training: Mapping[str, Any] = field(default_factory=dict)  # a model's record of its training
+    budget: str | None = None  # a model's simulations or time for each move, as in "16" or "0.5s"
     run: str | None = None  # the name of the run that this entrant is a snapshot of
 
     def spent(self, key: str) -> float | None:
-        """Return a measure of the training's compute, including that of any parent model."""
-        return self.training.get(f"total_{key}", self.training.get(key))
+        return spent(self.training, key)
 
     def identity_with_search(self, version: int) -> str:
         """Return the identity that this entrant had under the given version of the search."""
@@ -67,6 +67,11 @@ class Entrant:
         finally:
             if isinstance(player, EnginePlayer):
                 player.close()
+
+
+def spent(training: Mapping[str, Any], key: str) -> float | None:
+    """Return a measure of the compute that trained a model, including that of any parent model."""
+    return training.get(f"total_{key}", training.get(key))
 
 
 def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Entrant:
@@ -101,7 +106,9 @@ def parse_player(text: str, engines: Mapping[str, Dialect] | None = None) -> Ent
         make = partial(EnginePlayer, word, dialect, count, seconds)
         engine = make()
         return Entrant(text.lower(), engine.identity(), make, batched=False, engine=engine)
-    path_like = os.path.exists(os.path.expanduser(head)) or re.search(r"[/\\]|\.safetensors$", head)
+    path_like = os.path.exists(os.path.expanduser(head)) or re.search(
+        r"[/\\@]|\.safetensors$", head
+    )
     from ytrain.model import is_shipped, load_model
 
     if not head or not (is_shipped(head) or path_like):
@@ -121,7 +128,9 @@ def model_entrant(
     budget = _budget(simulations, seconds)
     make = partial(Ginny, model, MAX_SIMULATIONS if seconds else simulations, seconds=seconds)
     identity = _model_identity(model, budget)
-    return Entrant(f"{name}:{budget}", identity, make, not seconds, training=model.training)
+    return Entrant(
+        f"{name}:{budget}", identity, make, not seconds, training=model.training, budget=budget
+    )
 
 
 def enter(

@@ -14,9 +14,9 @@ from scipy.stats import t as student
 from ytrain.eval.ratings.bradley_terry import Square, Tallies, fit, wins_of
 from ytrain.eval.ratings.elo import Z_95
 
-# A run's rating is a weighted mean of the ratings of its saved models, which are the players. Each
-# row holds the weights for one run.
-Mixes = Float[np.ndarray, "run player"]
+# Each run is represented by one of the players. Its row has 1 for that player, and 0 for the
+# others.
+Models = Float[np.ndarray, "run player"]
 
 
 class Gap(NamedTuple):
@@ -42,7 +42,29 @@ def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " pla
     return fitted.elo, fitted.covariance
 
 
-def recipe_gap(elo: np.ndarray, covariance: Square, ours: Mixes, theirs: Mixes) -> Gap:
+def measured_gap(tallies: Tallies, ours: Models, theirs: Models, head_start: float = 0) -> Gap:
+    """Return the gap between two recipes, from the games of a ladder that includes their models.
+
+    `head_start` is the most Elo that `ours` can owe to having had more compute, and is negative if
+    they had less. The interval is widened by that much on one side.
+
+    If only clean sweeps join some of the models, the games say that the gap is large but not how
+    large. The estimate then understates it, and the far end of the interval is infinite.
+    """
+    players = np.flatnonzero(ours.any(axis=0) | theirs.any(axis=0))
+    fitted = fit(tallies, int(players[0]))
+    if not np.isnan(fitted.elo[players]).any():
+        gap, low, high = recipe_gap(fitted.elo, fitted.covariance, ours, theirs)
+    else:
+        gap, low, high = recipe_gap(*common_scale(tallies, players[0]), ours, theirs)
+        # With more games of the same results, the wins that `common_scale` adds would count for
+        # less. The gap then moves towards the side on which it has no bound.
+        drift = recipe_gap(*common_scale(100 * tallies, players[0]), ours, theirs).elo - gap
+        low, high = (-math.inf, high) if drift < 0 else (low, math.inf)
+    return Gap(gap, low - max(head_start, 0), high - min(head_start, 0))
+
+
+def recipe_gap(elo: np.ndarray, covariance: Square, ours: Models, theirs: Models) -> Gap:
     """Return the mean rating of the runs `ours` minus that of `theirs`, with its 95% interval.
 
     The interval is Welch's, with each seed as one observation. The spread of a recipe's runs
@@ -58,9 +80,9 @@ def recipe_gap(elo: np.ndarray, covariance: Square, ours: Mixes, theirs: Mixes) 
     if min(len(ours), len(theirs)) < 2:
         return Gap(gap, -math.inf, math.inf)
     shared, spreads, welch_denominator = float(contrast @ covariance @ contrast), 0.0, 0.0
-    for mixes in (ours, theirs):
-        seeds, apart = len(mixes), mixes - mixes.mean(axis=0)
-        spread = np.var(mixes @ elo, ddof=1) / seeds
+    for models in (ours, theirs):
+        seeds, apart = len(models), models - models.mean(axis=0)
+        spread = np.var(models @ elo, ddof=1) / seeds
         shared -= np.trace(apart @ covariance @ apart.T) / (seeds - 1) / seeds
         spreads, welch_denominator = spreads + spread, welch_denominator + spread**2 / (seeds - 1)
     degrees = spreads**2 / welch_denominator if welch_denominator else math.inf

@@ -47,7 +47,7 @@ def run(arguments: list[str]) -> None:
     # These imports are slow, so they come after the checks for bad input.
     from ytrain.eval.progress import display
     from ytrain.eval.solve.swap_map import swap_map
-    from ytrain.eval.solve.swap_picture import swap_picture
+    from ytrain.eval.solve.swap_picture import swap_chart
     from ytrain.model import load_model
 
     with playing_on(options.device), display("first moves") as progress:
@@ -58,7 +58,8 @@ def run(arguments: list[str]) -> None:
     print_result(json.dumps(result | by_cell) if options.json else _text(found))
     if options.out:
         method = f"{Path(options.model).name} at {options.sims:,} simulations"
-        write_atomic(options.out, swap_picture(found, method, as_pdf=kind == ".pdf"))
+        chart = swap_chart(found, method)
+        write_atomic(options.out, chart.files("pdf")["pdf"] if kind == ".pdf" else chart.svg())
         if not options.json:
             print_result(f"\nWrote {options.out}")
 

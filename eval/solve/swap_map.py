@@ -14,7 +14,6 @@ from ytrain.boards.symmetry import symmetries
 from ytrain.model import Model
 from ytrain.players import Ginny
 from ytrain.rules import Position
-from ytrain.solver import Solver
 
 _TOGETHER = 8  # the number of first moves that are searched in one batch
 
@@ -55,6 +54,9 @@ def swap_map(
     alike = np.min([image for image, swaps in symmetries(board) if not swaps], axis=0)
     rates, proven = np.zeros(count), np.zeros(count, bool)
     if seconds:
+        from ytrain.solver import (
+            Solver,  # It is slow to import, and a run's report does not use it.
+        )
 
         def watch(decided: int) -> bool:
             on_progress(decided, count, "proving")

@@ -1,6 +1,5 @@
-"""This module draws a swap map, which shows the value of each first move, as SVG or PDF."""
+"""This module draws a swap map, which shows the value of each first move."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +7,20 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from ytrain.drawing.geometry import Drawing
-from ytrain.eval.reports import figure_svg, new_figure
+from ytrain.eval.figures import Chart
 from ytrain.eval.solve.swap_map import SwapMap
 
 _COLOURS = colormaps["RdBu_r"]
 _INCHES_A_CELL, _NARROWEST = 0.42, 5.0
 
 
-def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
-    """Return the swap map as SVG text or, if `as_pdf` is set, as the bytes of a PDF.
+def swap_chart(found: SwapMap, method: str) -> Chart:
+    """Return the swap map as a figure.
 
     `method` goes in the legend, and says where the estimates come from.
     """
@@ -28,7 +28,8 @@ def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
     corner, extent = drawing.bounds(margin=0.3 if drawing.outlines else 0.8)
     scale = max(_INCHES_A_CELL, _NARROWEST / extent.max())
     width, height = extent * scale
-    with new_figure(max(width, _NARROWEST) + 0.3, height + 1.9) as figure:
+
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         axes.set(xlim=corner[0] + [0, extent[0]], ylim=corner[1] + [extent[1], 0], aspect=1)
         axes.set_axis_off()
@@ -69,7 +70,8 @@ def swap_picture(found: SwapMap, method: str, as_pdf: bool) -> str | bytes:
         bar.set_label("Black's win rate without the swap (%)")
         assert bar.solids is not None
         bar.solids.set(rasterized=False, edgecolor="face")
-        if not as_pdf:
-            return figure_svg(figure, f"The swap map of {name}")
-        figure.savefig(file := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
-        return file.getvalue()
+
+    cells = zip(found.board.cell_names, found.win_rates.round(4).tolist(), strict=True)
+    rows = [{"cell": cell, "black_win_rate": rate} for cell, rate in cells]
+    size = max(width, _NARROWEST) + 0.3, height + 1.9
+    return Chart("first-moves", f"The swap map of {name}", size, draw, rows)

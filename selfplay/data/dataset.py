@@ -67,6 +67,12 @@ class Sample(NamedTuple):
     move_values: Float32[np.ndarray, " cell"] | None
 
 
+def makers_of(source: str) -> list[str]:
+    """Return the digests of the models that played a source's games, where its files name them."""
+    files = (path for path in _files(user_path(source)) if path.suffix.lower() == ".parquet")
+    return sorted({str(about["model"]) for about in map(describe, files) if "model" in about})
+
+
 class Dataset:
     """A data set reads games lazily from Parquet files, game records and runs that kept games."""
 

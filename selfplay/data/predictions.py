@@ -1,7 +1,7 @@
-"""This module uses a network's predictions to validate it, or as targets for distillation."""
+"""This module uses a network's predictions to assess it, or as targets for distillation."""
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, xlogy
 
 from ytrain.features.compute import compute_features
 from ytrain.network.evaluator import Evaluator
@@ -31,6 +31,20 @@ def score(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
             np.mean([target[own.argmax()] == target.max() for own, target in pairs])
         ),
     }
+
+
+def policy_health(evaluator: Evaluator, examples: Examples) -> dict[str, float]:
+    """Return the entropy of the network's policy, and the search's KL divergence from that policy.
+
+    Both are means over the positions, in nats.
+    """
+    logs, count = _predict(evaluator, examples)[0], len(examples.value)
+    figures = {
+        "policy_entropy": -(np.exp(logs) @ logs) / count,
+        "search_kl": (xlogy(examples.policy, examples.policy).sum() - examples.policy @ logs)
+        / count,
+    }
+    return {name: float(value) for name, value in figures.items() if np.isfinite(value)}
 
 
 def with_teacher_targets(teacher: Evaluator, examples: Examples) -> Examples:

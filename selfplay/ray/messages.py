@@ -57,16 +57,16 @@ class Played(NamedTuple):
 
     games: bytes
     positions: int
-    seconds: float
     usage: dict[str, float]
 
 
 class Report(NamedTuple):
     """The pool sends the learner a report after each result, and at least once a second."""
 
-    played: list[Played]
-    notices: list[str]
+    played: list[tuple[str, Played]]  # each result, after the address of its node
     playing: bool  # whether some actor has loaded and compiled its code
     actors: int  # the number of actors that are running
-    nodes: int  # the number of nodes that those actors are on
+    nodes: list[str]  # the address of each node that those actors are on
     replaced: int  # the number of actors that have been replaced so far
+    seconds: float  # the time for which the pool has run
+    busy_seconds: float  # the time for which each actor has had a task, summed over the actors

@@ -5,9 +5,11 @@ It exchanges messages with the pool (pool.py), which manages the actors from a s
 
 import math
 import pickle
-import time
+from collections import Counter
+from pathlib import Path
 
-from ytrain.cluster.driver import ClusterError, Driver
+from ytrain.cluster.driver import Driver
+from ytrain.cluster.failures import ClusterError
 from ytrain.network.ginny_shape import Weights
 from ytrain.selfplay.games.actor import Recipe
 from ytrain.selfplay.games.trajectory import Trajectory
@@ -17,7 +19,7 @@ from ytrain.system.usage import Usage
 
 _WAIT_SECONDS = 0.2
 _QUIET_SECONDS = 5  # after this long with no report, the cluster does not count as playing
-_LOST_SECONDS = 40  # after this long with no report, the cluster counts as lost
+_LOST_SECONDS = 25  # after this long with no report, the cluster counts as lost
 _STARTUP_SECONDS = 300
 _NOTICE_SECONDS = 15
 
@@ -25,21 +27,23 @@ _NOTICE_SECONDS = 15
 class RaySource:
     """This `GameSource` sends the pool weights and requests for positions, and receives games."""
 
-    def __init__(self, setup: Setup, cpus: int, step_positions: float) -> None:
+    def __init__(self, setup: Setup, cpus: int, step_positions: float, log: Path | None) -> None:
         """Start to connect, without waiting for the cluster.
 
         `cpus` is the number of CPUs to give Ray if this command starts it (`cluster=local`).
-        `step_positions` is the number of new positions that one training step uses up.
+        `step_positions` is the number of new positions that one training step uses up. `log` is
+        the file for what happens to the nodes.
         """
         self._setup, self._step_positions = setup, step_positions
-        self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus)
+        self._driver = Driver("ytrain.selfplay.ray.pool:run_pool", setup.cluster, cpus, log)
         self._report: Report | None = None
         self._received, self._usage = 0, Usage()
         # `_silence` is the seconds without a report, and `_idleness` is the seconds without any
         # actor. Both add up the timeouts in `_wait` instead of reading a clock, so time for which
         # this process was suspended is not mistaken for a fault in the cluster.
         self._silence = self._idleness = 0.0
-        self._busy_seconds, self._busy_since = 0.0, time.monotonic()
+        self._last_counted: Report | None = None  # the newest report at the last `statistics`
+        self._by_node, self._rates = Counter[str](), {"actors_busy": 0.0}
         self._driver.send(setup)
 
     @property
@@ -67,17 +71,27 @@ class RaySource:
         return self._read()
 
     def statistics(self) -> dict[str, float]:
-        report, now = self._report, time.monotonic()
-        if not report:
+        """Return the numbers of actors and nodes, and their work since the last call."""
+        report, before = self._report, self._last_counted
+        if not (report and before):
             return {}
-        busy = self._busy_seconds / (now - self._busy_since)
-        self._busy_seconds, self._busy_since = 0.0, now
-        return {
+        # With no report since the last call, the figures cover the same time as they did then.
+        if report is not before:
+            seconds = report.seconds - before.seconds
+            self._rates = {
+                "actors_busy": round((report.busy_seconds - before.busy_seconds) / seconds, 3)
+            }
+            for node in (
+                sorted({*report.nodes, *self._by_node}) if self._setup.cluster != "local" else ()
+            ):
+                self._rates[f"positions_per_second/{node}"] = self._by_node[node] / seconds
+            self._last_counted, self._by_node = report, Counter()
+        counts = {
             "actors": report.actors,
-            "actors_busy": round(busy, 3),
             "actors_replaced": report.replaced,
-            "nodes": report.nodes,
+            "nodes": len(report.nodes),
         }
+        return counts | self._rates
 
     def take_usage(self) -> Usage:
         usage, self._usage = self._usage, Usage()
@@ -89,15 +103,15 @@ class RaySource:
     def _read(self) -> list[Trajectory]:
         games: list[Trajectory] = []
         while self._driver.poll():
-            report: Report = self._driver.receive()
-            self._report, self._silence = report, 0
-            for notice in report.notices:
-                say(notice)
-            for played in report.played:
+            if (report := self._driver.receive()) is None:
+                continue
+            self._report, self._last_counted = report, self._last_counted or report
+            self._silence = 0
+            for node, played in report.played:
                 games += pickle.loads(played.games)
                 self._usage.add(played.usage)
                 self._received += played.positions
-                self._busy_seconds += played.seconds
+                self._by_node[node] += played.positions
         return games
 
     def _wait(self) -> None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import ray
 
-from ytrain import __version__
+from ytrain.cluster.failures import Failure, attempt
+from ytrain.cluster.workers import Locatable
 from ytrain.plugins import unpack_plugins
 from ytrain.selfplay.games.usage import ProcessMeter
 from ytrain.selfplay.ray.messages import Played, Setup
@@ -17,12 +18,8 @@ if TYPE_CHECKING:
     from ytrain.selfplay.games.backends import AnyActor
 
 
-class SelfPlay:
-    """Ray runs one instance of this class in each actor's process.
-
-    The constructor does no slow work, so an actor answers `whereabouts` soon after it starts. The
-    pool can therefore assume that an actor which has not answered is waiting for room on a node.
-    """
+class SelfPlay(Locatable):
+    """Ray runs one instance of this class in each actor's process."""
 
     def __init__(self, setup: Setup) -> None:
         set_environment(setup.environment)  # this must happen before JAX is imported
@@ -30,18 +27,19 @@ class SelfPlay:
         self._setup = setup
         self._actor: AnyActor | None = None
 
-    def whereabouts(self) -> tuple[str, str, str]:
-        """Return the id and address of this actor's node, and the version of ytrain there."""
-        return ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address(), __version__
-
     def prepare(self) -> None:
         """Do the slow imports while the learner is still setting up."""
         import ytrain.selfplay.games.backends  # noqa: F401
 
     def play(
         self, recipe: bytes, seed: tuple[int, ...], weights: bytes, step: int, moves: int
-    ) -> Played:
+    ) -> Played | Failure:
         """Make at least this many moves. Only the first call reads `recipe` and `seed`."""
+        return attempt(lambda: self._play(recipe, seed, weights, step, moves))
+
+    def _play(
+        self, recipe: bytes, seed: tuple[int, ...], weights: bytes, step: int, moves: int
+    ) -> Played:
         from ytrain.selfplay.games.backends import make_actor
 
         arrays = pickle.loads(weights)
@@ -53,8 +51,8 @@ class SelfPlay:
         began = time.perf_counter()
         games = self._actor.play(moves)
         seconds, usage = time.perf_counter() - began, self._actor.take_usage()
-        usage.add(self._meter.take())
-        return Played(pickle.dumps(games), sum(game.positions for game in games), seconds, usage)
+        usage.add(self._meter.take(), playing_seconds=seconds)
+        return Played(pickle.dumps(games), sum(game.positions for game in games), usage)
 
     def _cores(self) -> int | None:
         """Return this actor's number of cores, in proportion to its share of the node's GPUs.

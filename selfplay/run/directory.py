@@ -5,7 +5,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,12 @@ import yaml
 from ytrain.config.files import read_config
 from ytrain.errors import YtrainError
 from ytrain.metrics import read_metrics
-from ytrain.model import NEWEST, SNAPSHOTS, Model, run_snapshots, snapshot_path
+from ytrain.model import Model
+from ytrain.records import Record
+from ytrain.records.reader import stored_games
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.checkpoints import Checkpoint, load_newest_checkpoint
+from ytrain.snapshots import NEWEST, SNAPSHOTS, run_snapshots, snapshot_path
 from ytrain.system.files import make_folder, user_path, write_atomic
 from ytrain.system.process import say
 
@@ -32,6 +35,7 @@ _ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
 }
 _OWN_NAMES = ("config.yaml", "metrics.jsonl", NEWEST, SNAPSHOTS, "checkpoints", "games")
 _PER_COMMAND = ("run", "json")  # options that are not saved for later commands to inherit
+_LOCK_SECONDS = 0.2  # `is_locked` holds the lock for a moment, which must not stop a run
 _NUMBERED = r"step-(\d+)\.(?:safetensors|sgf)"
 _HALF_WRITTEN = rf"\.(?:{_NUMBERED}|config\.yaml|metrics\.jsonl|model\.safetensors)\.\d+\.tmp"
 
@@ -44,6 +48,7 @@ class RunDirectory:
         self.checkpoints = self.path / "checkpoints"
         self.model, self.data = self.path / NEWEST, self.path / "data"
         self._config, self._metrics = self.path / "config.yaml", self.path / "metrics.jsonl"
+        self._overflow, self.cluster_log = self.path / "diverged.txt", self.path / "cluster.log"
 
     def saved_config(self) -> dict[str, Any] | None:
         """Return the options that the run last trained with, or None if the run is new."""
@@ -100,7 +105,7 @@ class RunDirectory:
         """
         lock = filelock.FileLock(make_folder(self.path) / ".lock")
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=_LOCK_SECONDS)
         except filelock.Timeout:
             raise YtrainError(f"another run is using {self.path}") from None
         except OSError as error:
@@ -109,6 +114,23 @@ class RunDirectory:
             yield
         finally:
             lock.release()
+
+    def is_locked(self) -> bool:
+        """Say whether a run is training in this folder now."""
+        lock = filelock.FileLock(self.path / ".lock")
+        try:
+            with lock.acquire(blocking=False) if Path(lock.lock_file).exists() else nullcontext():
+                return False
+        except OSError as error:
+            return isinstance(error, filelock.Timeout)
+
+    @property
+    def has_overflowed(self) -> bool:
+        """Say whether the run last ended because its network's numbers were not finite."""
+        return self._overflow.is_file()
+
+    def note_overflow(self, cause: str) -> None:
+        write_atomic(self._overflow, f"{cause}\n")
 
     def save_config(self, config: TrainConfig) -> None:
         values = {key: value for key, value in asdict(config).items() if key not in _PER_COMMAND}
@@ -121,6 +143,7 @@ class RunDirectory:
         The data files `later_data` go there too. Any half-written temporary files are deleted.
         """
         later = list(later_data)
+        self._overflow.unlink(missing_ok=True)
         for folder in (self.path, self.checkpoints, self.path / SNAPSHOTS, self.path / "games"):
             for path in list(folder.glob("*")):
                 numbered = re.fullmatch(_NUMBERED, path.name)
@@ -143,6 +166,10 @@ class RunDirectory:
         """Return the files of the games that `saving.data=true` has kept."""
         return sorted(self.data.glob("games-*.parquet"))
 
+    def game_files(self) -> list[Path]:
+        """Return the SGF files of the games that were saved with the snapshots, oldest first."""
+        return sorted(p for p in self.path.glob("games/*.sgf") if re.fullmatch(_NUMBERED, p.name))
+
     def log(self, row: dict[str, Any]) -> None:
         """Append a row to metrics.jsonl."""
         try:
@@ -161,6 +188,16 @@ class RunDirectory:
         if games:
             write_atomic(self.path / "games" / f"step-{step:09}.sgf", games)
         return snapshot_path(self.path, step)
+
+
+def sample_games(file: Path, count: int) -> list[Record]:
+    """Return the last games of one of a run's `game_files`, without any that cannot be read."""
+    games = []
+    with suppress(YtrainError):
+        for game in list(stored_games(file))[-count:]:
+            with suppress(YtrainError):
+                games.append(game())
+    return games
 
 
 def _lines(rows: list[dict[str, Any]]) -> str:

@@ -15,6 +15,7 @@ from ytrain.model import DamagedModel, load_model
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.run.settings import read_settings, require_unchanged
+from ytrain.selfplay.training.compiling import compiling_gradient
 from ytrain.selfplay.training.placement import open_source, place_learner
 from ytrain.selfplay.training.reporter import check_callbacks
 from ytrain.system.allocator import reuse_large_blocks
@@ -108,9 +109,12 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
         if checkpoint and done:
             require_unchanged(config, run, checkpoint.step, checkpoint.facts["seconds"])
+        compiled = (lambda: None) if done else stack.enter_context(compiling_gradient(config))
         # The source is opened first, so that Ray starts up during the seconds that JAX takes to
         # load.
-        source = None if done else stack.enter_context(closing(open_source(config)))
+        source = (
+            None if done else stack.enter_context(closing(open_source(config, run.cluster_log)))
+        )
         learner = stack.enter_context(place_learner(config))
         if checkpoint and run.model.is_file():
             # The model is loaded only as a check, which fails if a plug-in that it needs has
@@ -122,7 +126,7 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         trainer = Trainer(config, learner, run, checkpoint)
         del checkpoint  # it holds a second copy of the replay buffer
         if source:
-            trainer.train(source, stop, callbacks)
+            trainer.train(source, stop, callbacks, compiled)
         else:
             trainer.rewind()
             trainer.model().save(run.model)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from ytrain.cluster.address import require_listening
 from ytrain.errors import YtrainError
@@ -102,8 +103,11 @@ def embedded_cpus(config: TrainConfig, cores: int) -> int:
     return max(spare, math.ceil(actors.cpus))
 
 
-def open_source(config: TrainConfig) -> GameSource:
-    """Return the run's source of games: a data set, this process, or a pool of Ray actors."""
+def open_source(config: TrainConfig, log: Path | None = None) -> GameSource:
+    """Return the run's source of games: a data set, this process, or a pool of Ray actors.
+
+    What happens to a cluster's nodes is added to the file `log`.
+    """
     if config.data:
         from ytrain.selfplay.data.source import DataSource  # Arrow is slow to import
 
@@ -118,4 +122,4 @@ def open_source(config: TrainConfig) -> GameSource:
         require_listening(config.cluster)
     cpus = embedded_cpus(config, usable_cores())
     setup = Setup(config.cluster, config.actors, actor_environment(config), pack_plugins())
-    return RaySource(setup, cpus, config.learner.batch / config.replay.reuse)
+    return RaySource(setup, cpus, config.learner.batch / config.replay.reuse, log)

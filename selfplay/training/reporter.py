@@ -1,7 +1,7 @@
-"""This module sends metrics and snapshots to the run's folder, wandb, terminal and callbacks."""
+"""This module sends metrics and snapshots to the run's folder, its viewers and callbacks."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import reduce
 from statistics import fmean
@@ -9,22 +9,27 @@ from typing import Any, Self
 
 from ytrain.boards import make_board
 from ytrain.drawing.picture import position_svg
-from ytrain.errors import YtrainError
-from ytrain.eval.match.match import play_match
+from ytrain.errors import Diverged, YtrainError
 from ytrain.eval.tracking import tracking
+from ytrain.metrics import read_metrics
 from ytrain.model import Model
-from ytrain.players import Ginny
 from ytrain.records import game_sgf
-from ytrain.rules import Position
+from ytrain.rules import BLACK, Position
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.replay import ReplayBuffer
 from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.games.usage import pace
-from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.report.page import REPORT_NAME, write_report
+from ytrain.selfplay.report.verdict import judge
+from ytrain.selfplay.run.directory import RunDirectory, sample_games
 from ytrain.selfplay.training.progress import Progress
+from ytrain.selfplay.training.readings import take_reading
+from ytrain.selfplay.training.tensorboard import EventLog
+from ytrain.system.process import say
 from ytrain.system.usage import Usage
 
-_PICTURES = 4  # the number of games that are drawn for wandb with each snapshot
+_PICTURES = 4  # the number of games that are drawn for wandb and TensorBoard with each snapshot
+_RESTORED_SNAPSHOTS = 10  # the snapshots whose games are drawn again for TensorBoard on resuming
 
 
 def check_callbacks(callbacks: Sequence[object]) -> None:
@@ -37,26 +42,10 @@ def check_callbacks(callbacks: Sequence[object]) -> None:
         )
 
 
-def measure_strength(model: Model, config: TrainConfig, trial: bool = False) -> dict[str, float]:
-    """Play a short match against `strength.opponent`, and return its result as metrics.
-
-    With `trial`, only one pair of games is played, as a check of the options. Any code that a full
-    match would need is then compiled in advance.
-    """
-    reading = config.strength
-    if not reading.pairs:
-        return {}
-    player, pairs = Ginny(model, reading.simulations, seed=0), 1 if trial else reading.pairs
-    match = play_match(player, reading.opponent, reading.board, pairs, engines=config.engines)
-    if trial:
-        player.compile_ahead()
-    return {"strength_wins": match.wins, "strength_games": match.games, "strength_elo": match.elo}
-
-
 class Reporter(ExitStack):
     """A reporter gathers the trainer's figures into rows of metrics, and saves snapshots.
 
-    It is a context manager, which opens and closes wandb and the progress display.
+    It is a context manager, which opens and closes wandb, TensorBoard and the progress display.
     """
 
     def __init__(
@@ -72,18 +61,44 @@ class Reporter(ExitStack):
         self._row_at = self._snapshot_at = seconds
         self._games_saved, self.stop_requested = replay.totals.games, False
         self.usage = Usage()  # the work done since the last row
+        self._rows, self._report_has_failed = read_metrics(run.path), False
         self._losses: list[dict[str, float]] = []
         # For each game since the last row, this holds its number of positions, its board's number
-        # of cells, and the age in training steps of the oldest weights that played it.
-        self._games: list[tuple[int, int, int]] = []
+        # of cells, the age in training steps of the oldest weights that played it, and its winner.
+        self._games: list[tuple[int, int, int, int]] = []
         opponent = f"{config.strength.opponent} on {config.strength.board}"
         self._progress = Progress(config.minutes, opponent, config.steps)
 
     def __enter__(self) -> Self:
-        config = self._config
-        self._tracker = self.enter_context(tracking(config.wandb, self._run.path, asdict(config)))
+        config, run = self._config, self._run
+        self._tracker = self.enter_context(tracking(config.wandb, run.path, asdict(config)))
+        self._events = self.enter_context(closing(EventLog(run, self._row_at)))
+        for row in self._rows:
+            self._events.log(row)
+        for file in run.game_files()[-_RESTORED_SNAPSHOTS:]:
+            ends = [game.position for game in sample_games(file, _PICTURES)]
+            self._events.log_pictures(int(file.stem.removeprefix("step-")), _pictures(ends))
+        self.push(self._finish)
         self.enter_context(self._progress)
         return self
+
+    def _finish(self, _: object, error: BaseException | None, __: object) -> None:
+        """Write the last report, which does not reload itself."""
+        if isinstance(error, Diverged):
+            with suppress(YtrainError):
+                self._run.note_overflow(str(error))
+        if not isinstance(error, KeyboardInterrupt):
+            self._write_report(None, live=False)
+
+    def _write_report(self, model: Model | None, live: bool) -> None:
+        """Write the run's report. The first failure is mentioned, and none stops the run."""
+        try:
+            out = self._run.path / REPORT_NAME
+            write_report(self._run, out, live=live, with_files=not live, model=model)
+        except (YtrainError, OSError) as error:
+            if not self._report_has_failed:
+                say(f"The run's report was not written: {error}")
+            self._report_has_failed = True
 
     @property
     def has_news(self) -> bool:
@@ -91,7 +106,9 @@ class Reporter(ExitStack):
         return bool(self._losses)
 
     def count_games(self, games: Sequence[Trajectory], step: int) -> None:
-        self._games += [(game.positions, len(game.neighbours), step - game.step) for game in games]
+        self._games += [
+            (game.positions, len(game.neighbours), step - game.step, game.winner) for game in games
+        ]
 
     def count_step(self, losses: dict[str, float]) -> None:
         self._losses.append(losses)
@@ -113,7 +130,8 @@ class Reporter(ExitStack):
         path = self._run.save_snapshot(model, "".join(_record(*game) for game in games))
         self._tracker.log_model(path, model.training)
         if games:
-            pictures = [position_svg(end, width=300) for end, _ in games[-_PICTURES:]]
+            pictures = _pictures([end for end, _ in games[-_PICTURES:]])
+            self._events.log_pictures(model.training["step"], pictures)
             self._tracker.log_pictures("games_shown", pictures, step=model.training["step"])
         self._call("on_snapshot", model)
 
@@ -124,19 +142,24 @@ class Reporter(ExitStack):
         figures: dict[str, float],
         snapshot: Model | None,
         rate: bool,
+        last: bool,
     ) -> None:
         """Log a row of metrics that covers the time since the last row, and save any `snapshot`.
 
-        With `rate`, the snapshot's strength is measured and added to the row.
+        With `rate`, the snapshot's strength is measured and added to the row. `last` says that the
+        run is about to end, and so to write its last report.
         """
         row = self._row(step, seconds, figures)
         if snapshot:
             self._snapshot_at = seconds
             self.snapshot(snapshot)
-            row |= measure_strength(snapshot, self._config) if rate else {}
-        self._run.log(row)
-        self._tracker.log(row)
-        self._progress.show(row)
+            row |= take_reading(snapshot, self._config, self._run.path, self._rows) if rate else {}
+        self._rows.append(row)
+        for log in (self._run, self._tracker, self._events):
+            log.log(row)
+        self._progress.show(row, judge(self._rows, bool(self._config.learner.losses.get("value"))))
+        if snapshot and not last:
+            self._write_report(snapshot, live=True)
         self._call("on_metrics", dict(row))
 
     def _call(self, hook: str, news: object) -> None:
@@ -165,11 +188,16 @@ class Reporter(ExitStack):
         row |= pace(self.usage, passed, figures.get("actors") or 1)
         self.usage.clear()
         if self._games:
-            positions, cells, ages = zip(*self._games, strict=True)
+            positions, cells, ages, winners = zip(*self._games, strict=True)
             row["game_length"], row["mean_cells"] = fmean(positions), fmean(cells, positions)
             row["mean_age"], row["max_age"] = fmean(ages), max(ages)
+            row["black_share"] = winners.count(BLACK) / len(winners)
         self._row_at, self._losses, self._games = seconds, [], []
         return {key: float(f"{v:.6g}") if isinstance(v, float) else v for key, v in row.items()}
+
+
+def _pictures(ends: Sequence[Position]) -> list[str]:
+    return [position_svg(end, width=300) for end in ends]
 
 
 def _ending(game: Trajectory) -> Position | None:

@@ -7,6 +7,8 @@ import shlex
 from ytrain.config.arguments import as_arguments
 from ytrain.model import is_shipped
 from ytrain.selfplay.config import TrainConfig
+from ytrain.selfplay.report.page import REPORT_NAME, run_verdict
+from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.run.settings import engine_name
 from ytrain.selfplay.training.launch import TrainResult
 
@@ -37,7 +39,9 @@ def final_summary(config: TrainConfig, result: TrainResult) -> str:
     return (
         f"{'Finished' if result.finished else 'Stopped and saved'} at step {result.step:,},"
         f" after {result.minutes:.1f} minutes and {result.games:,} games.\n"
+        f"{run_verdict(RunDirectory(result.run))}\n"
         f"The model is {result.model}\n"
+        f"The report is {result.run / REPORT_NAME}\n"
         f"  Train on:  {command('train', run=run, **more)}\n"
         f"  Rate it:   {command('ladder', run=run)}\n"
         f"  Play it:   {command('play', model=run)}"

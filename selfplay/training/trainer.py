@@ -1,7 +1,6 @@
 """This module holds the training loop, which takes in games, learns, reports and saves."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ytrain.cluster.driver import ClusterError
+from ytrain.cluster.failures import ClusterError
+from ytrain.compiled import clock
 from ytrain.errors import YtrainError
 from ytrain.metrics import read_metrics
 from ytrain.model import Model, load_model
@@ -20,7 +20,7 @@ from ytrain.network.learner_config import LearnerConfig
 from ytrain.network.losses import LOSSES
 from ytrain.network.warm_start import warm_start
 from ytrain.selfplay.config import TrainConfig
-from ytrain.selfplay.data.predictions import with_teacher_targets
+from ytrain.selfplay.data.predictions import policy_health, with_teacher_targets
 from ytrain.selfplay.games.actor import Actor, Recipe
 from ytrain.selfplay.games.backends import AnyActor
 from ytrain.selfplay.games.cuda.actor import CudaActor, plays_in_cuda
@@ -30,8 +30,10 @@ from ytrain.selfplay.games.source import GameSource
 from ytrain.selfplay.games.usage import ProcessMeter
 from ytrain.selfplay.run.checkpoints import Checkpoint, save_checkpoint
 from ytrain.selfplay.run.directory import RunDirectory
+from ytrain.selfplay.training.origin import Origin
 from ytrain.selfplay.training.placement import make_recipe
-from ytrain.selfplay.training.reporter import Reporter, measure_strength
+from ytrain.selfplay.training.readings import try_reading
+from ytrain.selfplay.training.reporter import Reporter
 from ytrain.system.process import say
 from ytrain.system.signals import Stop
 
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from ytrain.selfplay.data.parquet import DatasetWriter
 
 _SAMPLING, _ACTORS = 1, 2  # parts of the seeds, which keep the two random streams apart
+_HEALTH_POSITIONS = 32  # the positions on which each row of the metrics measures the policy
 
 
 class Trainer:
@@ -58,7 +61,9 @@ class Trainer:
         checkpoint: Checkpoint | None,
     ) -> None:
         self._config, self._run, self._resumed = config, run, checkpoint is not None
-        start, self._start_notice = _first_model(config, None if checkpoint else config.init)
+        self._origin = Origin(checkpoint.facts.get("origin") if checkpoint else None)
+        init = None if checkpoint else config.init
+        start, self._start_notice = _first_model(config, init, self._origin)
         # These are the totals of the training behind the starting model. The schedules of board
         # size and learning rate continue from that model's number of steps.
         self._earlier = {"steps": 0, "minutes": 0} | {
@@ -79,7 +84,7 @@ class Trainer:
         self._spent: dict[str, float] | None = dict.fromkeys(
             ("cpu_seconds", "evaluations", "flops"), 0
         )
-        self._teacher = _teacher(config, self._recipe) if config.teacher else None
+        self._teacher = _teacher(config, self._recipe, self._origin) if config.teacher else None
         self._rng, self._actors_started = np.random.default_rng((config.seed, _SAMPLING)), 0
         # These are the names of the files of saved games that existed at the checkpoint. A
         # checkpoint from an older ytrain does not list them.
@@ -110,7 +115,9 @@ class Trainer:
             # The total is unknown if the model that the run started from did not record it.
             if key in self._earlier or not self._earlier["steps"]:
                 training[f"total_{key}"] = round(self._earlier.get(key, 0) + value, 3)
-        return Model(self.learner.architecture, self.learner.average, training)
+        return Model(
+            self.learner.architecture, self.learner.average, training, self._origin.as_dict()
+        )
 
     def rewind(self) -> None:
         """Set aside all that the run wrote after its checkpoint, since it will be made again."""
@@ -121,16 +128,27 @@ class Trainer:
             (row.get("passes", 0) for row in read_metrics(self._run.path)), default=0
         )
 
-    def train(self, source: GameSource, stop: Stop, callbacks: Sequence[object] = ()) -> None:
+    def train(
+        self,
+        source: GameSource,
+        stop: Stop,
+        callbacks: Sequence[object] = (),
+        wait_for_compiler: Callable[[], object] = lambda: None,
+    ) -> None:
         """Train until the run reaches its limit or is stopped, and then save.
 
         Nothing is written or printed until a brief trial of the options has succeeded and the
-        cluster has answered.
+        cluster has answered. `wait_for_compiler` returns once any other process that compiles the
+        gradient has ended.
         """
         config, run, step = self._config, self._run, self.learner.step
         with stop.at_once():
-            self._warm_up()
+            self._warm_up(wait_for_compiler)
             source.connect()
+        for name in config.data:
+            from ytrain.selfplay.data.dataset import makers_of  # Arrow is slow to import.
+
+            self._origin.add_data(name, makers_of(name))
         run.save_config(config)
         self.rewind()
         if self._resumed:
@@ -157,30 +175,32 @@ class Trainer:
                 intact = (
                     f"the checkpoint at step {self._saved_step:,} is intact, and can be resumed"
                 )
-                raise YtrainError(f"{error} ({intact})") from None
+                error.args = (f"{error} ({intact})",)
+                raise
 
     def _loop(self, source: GameSource, reporter: Reporter, stopped: Callable[[], bool]) -> None:
         config, replay, lost = self._config, self.replay, None
         try:
             while not (stopped() or config.is_finished(self.learner.step, self.seconds)):
-                began = time.monotonic()
+                began = clock()
                 games = source.collect(lead := replay.lead(config.learner.batch))
                 if lead < 0:
-                    reporter.usage.add(learner_wait_seconds=time.monotonic() - began)
+                    reporter.usage.add(learner_wait_seconds=clock() - began)
                 reporter.count_games(replay.add(games, self.total_steps), self.total_steps)
+                self._origin.add_games(games)
                 if self._writer:
                     self._writer.add(games)
                 learning = replay.lead(config.learner.batch) >= 0
                 if learning:
                     self._step(source, reporter)
                 if learning or source.playing:
-                    self.seconds += time.monotonic() - began
+                    self.seconds += clock() - began
                 reporter.tick(self.seconds, self.learner.step)
         except ClusterError as error:  # the learner is unharmed, so its work is saved first
             # Losing the cluster after a stop signal is no error: the machine is shutting down.
             lost = None if stopped() else error
         if reporter.has_news:
-            self._report(source, reporter, snapshot=True, rate=not (lost or stopped()))
+            self._report(source, reporter, snapshot=True, rate=not (lost or stopped()), last=True)
         self._save()
         if lost:
             raise lost
@@ -225,7 +245,9 @@ class Trainer:
 
         return self._prefetcher.submit(make)
 
-    def _report(self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool) -> None:
+    def _report(
+        self, source: GameSource, reporter: Reporter, snapshot: bool, rate: bool, last: bool = False
+    ) -> None:
         reporter.usage.add(source.take_usage(), **self._meter.take())
         if self._spent is not None:
             usage = reporter.usage
@@ -242,18 +264,28 @@ class Trainer:
             if math.isnan(flops):
                 self._spent.pop("flops", None)
         figures = {"learning_rate": self.learner.rate, **(self._spent or {}), **source.statistics()}
+        figures |= self._policy_health()
         if "passes" in figures:
             figures["passes"] += self._earlier_passes
         model = self.model() if snapshot else None
-        reporter.report(self.learner.step, self.seconds, figures, model, rate)
+        reporter.report(self.learner.step, self.seconds, figures, model, rate, last)
 
-    def _warm_up(self) -> None:
+    def _policy_health(self) -> dict[str, float]:
+        """Measure the model's policy on a position from each of the newest games."""
+        if not (games := self.replay.games[-_HEALTH_POSITIONS:]):
+            return {}
+        rng = np.random.default_rng(self.learner.step)
+        examples = make_examples([(g, int(rng.integers(g.positions))) for g in games], rng)
+        self._evaluator.set_weights(self.learner.average)
+        return policy_health(self._evaluator, examples)
+
+    def _warm_up(self, wait_for_compiler: Callable[[], object]) -> None:
         """Try out the strength match, self-play and the learner before training begins.
 
         A bad option then fails at once, and the time spent compiling is not counted as training.
         """
         config, model, learner = self._config, self.model(), self.learner
-        measure_strength(model, config, trial=True)
+        try_reading(model, config)
         # If Ray's actors play on a GPU, the trial game is played on the CPU instead. This process
         # must not use their GPU, and they compile their own code in any case.
         own = config.cluster == "inline" or not config.actors.gpus
@@ -261,8 +293,10 @@ class Trainer:
         small = replace(recipe, selfplay=replace(recipe.selfplay, games=1))
         if plays_in_cuda(recipe):
             actor: AnyActor = CudaActor(small, model.weights, 0, (0,))
+            self._evaluator = make_evaluator(model.architecture, model.weights, device="cpu")
         else:
-            actor = Actor(small, model.weights, 0, (0,), recipe.evaluator(model.weights))
+            self._evaluator = recipe.evaluator(model.weights)
+            actor = Actor(small, model.weights, 0, (0,), self._evaluator)
         while not (games := actor.play(1)):
             pass
         actor.close()
@@ -271,6 +305,7 @@ class Trainer:
         replay, rng = ReplayBuffer(config.replay), np.random.default_rng(0)
         replay.add(games, 0)
         examples = make_examples(replay.sample(1, rng), rng)
+        wait_for_compiler()
         # Two steps are tried, because only the first starts from the initial state. The second
         # starts from a previous step's output, and so compiles anything else that later steps need.
         for _ in range(2):
@@ -291,6 +326,7 @@ class Trainer:
             "actors_started": self._actors_started,
             "rng": self._rng.bit_generator.state,
             "replay": index,
+            "origin": self._origin.as_dict(),
             "data_files": [file.name for file in self._run.data_files()],
         }
         keep = self._config.saving.checkpoints
@@ -311,20 +347,22 @@ class Trainer:
         self._actors_started, self._rng.bit_generator.state = facts["actors_started"], facts["rng"]
 
 
-def _first_model(config: TrainConfig, init: str | None) -> tuple[Model, str | None]:
+def _first_model(config: TrainConfig, init: str | None, origin: Origin) -> tuple[Model, str | None]:
     """Return the model that the run starts from, and what to say about how it was made."""
     wanted = config.network.architecture
     if init is None:
         return Model(wanted, initial_weights(wanted, config.seed)), None
     model = load_model(init)
+    origin.add_model("init", init, model)
     if model.architecture == wanted:
         return model, None
     start = warm_start(model.weights, model.architecture, wanted, config.seed)
     return Model(wanted, start.weights, model.training), start.describe(init)
 
 
-def _teacher(config: TrainConfig, recipe: Recipe) -> Evaluator:
+def _teacher(config: TrainConfig, recipe: Recipe, origin: Origin) -> Evaluator:
     model, load = load_model(str(config.teacher)), recipe.load(config.learner.batch)
+    origin.add_model("teacher", str(config.teacher), model)
     return make_evaluator(
         model.architecture, model.weights, "auto", "auto", config.learner.device, load
     )

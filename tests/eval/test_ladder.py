@@ -16,9 +16,9 @@ from ytrain.eval.ladder.ladder import play_ladder
 from ytrain.eval.ladder.runs import spread
 from ytrain.eval.ladder.store import open_store
 from ytrain.eval.players.entrants import enter
-from ytrain.model import snapshot_path
 from ytrain.players import Ginny
 from ytrain.search.puct import SEARCH_VERSION
+from ytrain.snapshots import snapshot_path
 
 ROLLOUTS = ["rollout:4", "rollout:30", "rollout:300"]
 

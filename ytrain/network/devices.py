@@ -51,7 +51,9 @@ def watch_compiling() -> Counter[str]:
     """
     import jax
 
-    folder = cache_folder() / "jax"
+    from ytrain.compiled import cpu_checksum
+
+    folder = cache_folder() / "jax" / f"{cpu_checksum():08x}"
     if not jax.config.values["jax_compilation_cache_dir"]:
         try:
             folder.mkdir(parents=True, exist_ok=True)

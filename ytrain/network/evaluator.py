@@ -12,7 +12,7 @@ from jaxtyping import Float32
 
 from ytrain.batch import Batch, pack
 from ytrain.compiled import compiled_in_place
-from ytrain.errors import YtrainError
+from ytrain.errors import Diverged
 from ytrain.features.compute import DEAD, THREAT, WINS, Features, compute_features
 from ytrain.network.architecture import Architecture
 from ytrain.network.ginny_shape import Weights
@@ -120,7 +120,7 @@ def _submit(
     def finish() -> tuple[Outputs, np.ndarray]:
         outputs = wait()
         if not math.isfinite(outputs["policy"].sum() + outputs["value"].sum()):
-            raise YtrainError(OVERFLOW)
+            raise Diverged(OVERFLOW)
         return outputs | {"policy": outputs["policy"] + excluded}, proofs
 
     return finish

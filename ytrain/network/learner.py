@@ -10,7 +10,7 @@ import jax
 import numpy as np
 import optax
 
-from ytrain.errors import YtrainError
+from ytrain.errors import Diverged
 from ytrain.network.architecture import Architecture
 from ytrain.network.backends import make_gradient
 from ytrain.network.examples import Examples
@@ -86,20 +86,21 @@ class Learner:
         return Prepared(positions, cells, self._gradient.prepare(shards))
 
     def train(self, batch: Prepared) -> dict[str, float]:
-        """Take one optimiser step, and return the mean losses over the batch's positions."""
+        """Take one optimiser step, and return the batch's mean losses and the gradient's norm."""
         positions, _, prepared = batch
         gradient, totals = self._gradient(self._state.weights, prepared)
         # Early weights are soon outdated, so the average starts with a short memory.
         memory = min(self.config.average_steps, 1 + (self._earlier_steps + self.step) / 30)
-        state, norm = _update(
+        state, gradient_norm, norm = _update(
             self._optimiser, self._state, gradient, 1 / positions, self.rate, 1 / memory
         )
         losses = {name: total / positions for name, total in totals.items()}
         loss = sum(self.config.losses[name] * value for name, value in losses.items())
         if not math.isfinite(loss + float(norm)):
-            raise YtrainError(f"the loss is not finite at step {self.step + 1}; lower learner.rate")
+            raise Diverged(f"the loss is not finite at step {self.step + 1}; lower learner.rate")
         self._state, self.step = state, self.step + 1
-        return {"loss": loss, **{f"{name}_loss": value for name, value in losses.items()}}
+        named = {f"{name}_loss": value for name, value in losses.items()}
+        return {"loss": loss, **named, "gradient_norm": float(gradient_norm)}
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return the weights, their average and the optimiser's state, named for a checkpoint."""
@@ -149,13 +150,14 @@ def _update(
     scale: float,
     rate: float,
     blend: float,
-) -> tuple[_State, jax.Array]:
-    """Apply the gradient times `scale`, and return the new state and the norm of its weights.
+) -> tuple[_State, jax.Array, jax.Array]:
+    """Apply the gradient times `scale`, and return the new state and two norms.
 
-    The moving average moves the share `blend` of the way towards the new weights.
+    The norms are those of the scaled gradient, before it is clipped, and of the new weights. The
+    moving average moves the share `blend` of the way towards the new weights.
     """
     gradient = optax.tree.scale(scale, gradient)
     updates, moments = optimiser.update(gradient, state.optimiser, state.weights)
     weights = optax.tree.add_scale(state.weights, rate, updates)
     average = optax.incremental_update(weights, state.average, blend)
-    return _State(weights, average, moments), optax.tree.norm(weights)
+    return _State(weights, average, moments), optax.tree.norm(gradient), optax.tree.norm(weights)

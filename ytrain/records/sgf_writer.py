@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 
-from ytrain import __version__
 from ytrain.boards import Board, board_to_json
 from ytrain.boards.families import FAMILIES
 from ytrain.records.record import Ending, Record
@@ -12,6 +11,7 @@ from ytrain.records.sgf_board import VERSION
 from ytrain.records.sgf_syntax import Item, Node, escape
 from ytrain.records.sgf_tree import SgfTree
 from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, Position
+from ytrain.version import version
 
 _MOVES_PER_LINE = 10
 
@@ -98,7 +98,7 @@ def _header(record: Record) -> dict[str, str]:
     header = {
         "FF": "4",
         "CA": "UTF-8",
-        "AP": f"ytrain:{__version__}",
+        "AP": f"ytrain:{version()}",
         **_board_properties(record.board),
         "RU": "pie" if start.pie else "",
         "PB": record.black,

@@ -12,6 +12,7 @@ from ytrain.errors import YtrainError
 
 # These files hold a container's CPU quota and its period, under cgroup versions 2 and 1.
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+DEBUG = "YTRAIN_DEBUG"  # the environment variable that `debug=true` sets
 _RESULT_STREAMS: list[TextIO] = []
 
 

@@ -1,4 +1,7 @@
-"""This module turns Ctrl-C, SIGTERM and a closed terminal into a request to stop."""
+"""This module turns Ctrl-C, SIGTERM, SIGUSR2 and a closed terminal into a request to stop.
+
+SIGUSR2 is the usual warning that a Slurm job is near its time limit.
+"""
 
 import signal
 import sys
@@ -51,15 +54,25 @@ class Stop:
 
     def __init__(self) -> None:
         self._first: float | None = None
-        self._at_once = False
+        self._at_once = self._was_warned = False
         self.interruption = Interrupted()  # what to raise once the work has been saved
 
     def requested(self) -> bool:
         return self._first is not None
 
-    def listening(self) -> AbstractContextManager[None]:
-        """Return a context manager within which signals set this flag."""
-        return _handled(self._on_signal)
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """Let signals set this flag until the block ends.
+
+        If SIGUSR2 came and the program has a handler of its own for it, that handler is called once
+        the block has saved its work. This is how submitit requeues a Slurm job.
+        """
+        try:
+            with _handled(self._on_signal):
+                yield
+        finally:
+            if self._was_warned and callable(signal.getsignal(signal.SIGUSR2)):
+                signal.raise_signal(signal.SIGUSR2)
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
@@ -74,6 +87,7 @@ class Stop:
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         self.interruption = Interrupted(number)
+        self._was_warned |= number == signal.SIGUSR2
         self._first = self._first or time.monotonic()
         if self._at_once or time.monotonic() - self._first > _FORCE_AFTER_SECONDS:
             self._at_once = False
@@ -88,7 +102,7 @@ def ending_as_interrupt() -> AbstractContextManager[None]:
 @contextmanager
 def _handled(handler: Callable[..., object]) -> Iterator[None]:
     """Handle the stop signals with `handler` until the block ends, if this is the main thread."""
-    numbers = [signal.SIGINT, signal.SIGTERM]
+    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGUSR2]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, SIGHUP must stay ignored
         numbers.append(signal.SIGHUP)
     on_main = threading.current_thread() is threading.main_thread()

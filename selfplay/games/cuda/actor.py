@@ -8,7 +8,7 @@ import numpy as np
 
 from ytrain.batch import pack
 from ytrain.boards import Board
-from ytrain.errors import YtrainError
+from ytrain.errors import Diverged
 from ytrain.network.backends import make_evaluator, uses_kernel
 from ytrain.network.cuda.checks import passes_check, require_close, trial_positions, trial_weights
 from ytrain.network.cuda.gpu import Gpu, find_obstacle
@@ -103,7 +103,7 @@ class CudaActor:
         kernels.wait()
         status = kernels.records["status"].copy()
         if (status == BROKEN).any():
-            raise YtrainError(OVERFLOW)
+            raise Diverged(OVERFLOW)
         for name, field in _COUNTERS.items():
             total = int(kernels.records[field].sum())
             self._usage[name] += total - self._counted[name]

@@ -1,0 +1,1 @@
+"""This package judges a run's health, and writes its report."""

@@ -8,7 +8,7 @@ PAGE_SOURCES := $(shell find play/web -name node_modules -prune -o -type f -prin
 # Without npm there is no page, but everything else still works.
 PAGE_IF_NPM := $(if $(shell command -v npm),$(PAGE))
 
-.PHONY: install train play test test-quick lint lint-python lint-page docs
+.PHONY: install train play test test-quick test-hosts lint lint-python lint-page docs
 
 # Training and playing need only ytrain's own requirements. This adds the tools for its checks.
 install: $(INSTALLED_DEV)
@@ -49,6 +49,10 @@ QUICK := analysis/test_review.py boards eval/test_statistics.py options/test_opt
 
 test-quick: install
 	$(BIN)/pytest -n 2 --dist loadfile $(addprefix tests/,$(QUICK)) $(ARGS)
+
+# These tests make separate hosts from namespaces. They need Linux and iproute2.
+test-hosts: install
+	$(BIN)/pytest -rs tests/cluster/test_separate_hosts.py $(ARGS)
 
 lint: lint-python lint-page
 

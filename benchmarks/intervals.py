@@ -4,14 +4,16 @@ python benchmarks/intervals.py
 """
 
 import argparse
+from itertools import pairwise
 
 import numpy as np
 from scipy.stats import multinomial
 
-from ytrain.eval.ladder.pairings import next_pairings
+from ytrain.eval.ladder.equal_compute import comparable_models, head_start
+from ytrain.eval.ladder.pairings import Hints, next_pairings
 from ytrain.eval.ratings.bradley_terry import fit
 from ytrain.eval.ratings.elo import PairCounts, Sprt
-from ytrain.eval.ratings.seeds import common_scale, recipe_gap
+from ytrain.eval.ratings.seeds import measured_gap
 
 
 def pair_chances(gap: float, lopsided: float) -> list[float]:
@@ -55,13 +57,14 @@ def simulated_ladder(
     pairs: int,
     rng: np.random.Generator,
     most: int = 1,
+    hints: Hints | None = None,
 ) -> np.ndarray:
     """Simulate a ladder of players whose true ratings are `truth`, and return its tallies.
 
     The tallies count the pairs of games that each player lost, split and won against each other.
     """
     tallies = np.zeros((len(truth), len(truth), 3), int)
-    while pairings := next_pairings(tallies, anchor, pairs, most):
+    while pairings := next_pairings(tallies, anchor, pairs, most, hints=hints):
         for a, b, count in pairings:
             result = rng.multinomial(count, pair_chances(truth[a] - truth[b], lopsided))
             tallies[a, b] += result
@@ -83,34 +86,45 @@ def ladder_hits(
 
 
 def recipe_hit(
-    seeds: int, noises: tuple[float, float], pairs: int, lopsided: float, rng: np.random.Generator
-) -> bool:
+    seeds: int, noise: float, snapshots: int, slower: float, rng: np.random.Generator
+) -> bool | None:
     """Simulate comparing two recipes 100 Elo apart, and return whether the interval contains 100.
 
-    A recipe is a set of training options, and gets one run for each seed. The recipes are compared
-    at one amount of compute. Each run has one saved model from before that point and one from after
-    it, and is rated as the mean of the two.
+    A recipe is a set of training options, and gets one run for each seed. A run has an untrained
+    model and `snapshots` others, and gains 200 Elo from each doubling of its compute. The second
+    recipe's runs get `slower` times the compute of the first's, and each run's compute also varies
+    by about 4%. The result is None if the ladder gives no verdict.
     """
-    recipes = [rng.normal(mean, noise, seeds) for mean, noise in zip((0, 100), noises, strict=True)]
-    truth = np.append(np.concatenate(recipes)[:, None] + [-60, 60], 0)
-    tallies = simulated_ladder(truth, len(truth) - 1, lopsided, pairs, rng, most=8)
-    mixes = np.kron(np.eye(2 * seeds), [0.5, 0.5])
-    mixes = np.pad(mixes, [(0, 0), (0, 1)])
-    gap = recipe_gap(*common_scale(tallies, len(truth) - 1), mixes[seeds:], mixes[:seeds])
+    totals = np.repeat([1, slower], seeds) * rng.lognormal(0, 0.04, 2 * seeds)
+    computes = np.outer(totals, np.arange(snapshots + 1) / snapshots)
+    if (picks := comparable_models(computes.tolist())) is None:
+        return None
+    levels = np.repeat([200, 300], seeds) + rng.normal(0, noise, 2 * seeds)
+    elos = levels[:, None] + 200 * np.log2(computes.clip(0.01))
+    truth, places = np.append(elos, 0), np.arange(elos.size).reshape(elos.shape)
+    chosen = places[np.arange(2 * seeds), picks]
+    theirs, ours = np.split(np.eye(len(truth))[chosen], 2)
+    successive = [pair for run in places.tolist() for pair in pairwise(run)]
+    hints = Hints(successive, [ours.mean(axis=0) - theirs.mean(axis=0)])
+    tallies = simulated_ladder(truth, len(truth) - 1, 0.5, 20, rng, 8, hints)
+    spent = computes.ravel()[chosen].tolist()
+    gap = measured_gap(tallies, ours, theirs, head_start(spent[seeds:], spent[:seeds]))
     return gap.low <= 100 <= gap.high
 
 
 def report_recipes(trials: int, rng: np.random.Generator) -> None:
-    for seeds, noises, pairs, lopsided in (
-        (3, (10, 10), 30, 0.0),
-        (3, (40, 40), 30, 0.7),
-        (3, (20, 80), 30, 0.0),
-        (5, (40, 40), 20, 0.7),
-        (2, (40, 40), 30, 0.0),
+    for seeds, noise, snapshots, slower in (
+        (3, 10, 1, 1.0),
+        (3, 40, 1, 0.9),
+        (3, 10, 2, 0.5),
+        (5, 40, 1, 1.1),
+        (2, 40, 2, 1.0),
     ):
-        hits = [recipe_hit(seeds, noises, pairs, lopsided, rng) for _ in range(trials)]
+        results = [recipe_hit(seeds, noise, snapshots, slower, rng) for _ in range(trials)]
+        hits = [hit for hit in results if hit is not None]
         print(
-            f"{seeds} seeds, noise {noises}, {lopsided:.0%} lopsided: coverage {np.mean(hits):.1%}",
+            f"{seeds} seeds, noise {noise}, {snapshots} snapshots, {slower:g} times the compute:"
+            f" {len(hits)} verdicts in {trials}, with coverage {np.mean(hits):.1%}",
             flush=True,
         )
 

@@ -18,6 +18,14 @@ settings.load_profile("quick")
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_run_reports():
+    """Drawing a report takes longer than a tiny run, so only the tests of reports put it back."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ytrain.selfplay.training.reporter.write_report", lambda *_, **__: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public test files, which are not part of the project."""

@@ -81,9 +81,9 @@ class Training(psutil.Popen):
 
 
 @contextmanager
-def training(run, popen=None, **options):
+def training(run, popen=None, prefix=(), **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    command = [YTRAIN, "train", *tiny_arguments(run, **{"minutes": 60, **options})]
+    command = [*prefix, YTRAIN, "train", *tiny_arguments(run, **{"minutes": 60, **options})]
     with Training(command, process_group=0, **pipes, **(popen or {})) as process:
         process.folder = run
         try:

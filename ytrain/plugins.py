@@ -7,6 +7,8 @@ causes an import.
 import importlib
 import importlib.metadata
 import importlib.util
+import io
+import marshal
 import os
 import re
 import site
@@ -16,7 +18,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Generic, TypeVar
 
 from ytrain.errors import Diverged, YtrainError, first_line
@@ -216,8 +218,17 @@ def pack_plugins() -> bytes:
         for module in map(sys.modules.get, (name.partition(".")[0], name)):
             if module and _is_user_file(getattr(module, "__file__", None) or "<none>"):
                 cloudpickle.register_pickle_by_value(module)
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            # cloudpickle would drop the name of the code's file, which errors on a worker need.
+            if isinstance(value, CodeType):
+                return marshal.loads, (marshal.dumps(value),)
+            return super().reducer_override(value)
+
     with users_code("sending the plug-ins to Ray"):
-        return bytes(cloudpickle.dumps(_ADDED))
+        Pickler(file := io.BytesIO()).dump(_ADDED)
+    return file.getvalue()
 
 
 def unpack_plugins(packed: bytes) -> None:

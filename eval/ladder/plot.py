@@ -105,7 +105,7 @@ def _search(standings: Standings) -> str:
 def _by_compute(axes: "Axes", snapshots: Sequence[Rating]) -> None:
     """Plot the Elo of one run's snapshots against their training compute."""
     if curve := [
-        (r.compute, r.elo, r.elo_low, r.elo_high) for r in snapshots if math.isfinite(r.elo)
+        (r.compute or 0, r.elo, r.elo_low, r.elo_high) for r in snapshots if math.isfinite(r.elo)
     ]:
         times, elos, lows, highs = zip(*curve, strict=True)
         axes.fill_between(times, lows, highs, color=_MODEL, alpha=0.12, linewidth=0)

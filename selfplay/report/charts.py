@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _COLOUR, _OPPONENT = "#1f6fb5", "#b3591a"
 _WIDTH, _ROW_HEIGHT = 8, 2.3  # inches
-_MOST_POINTS = 300  # a longer series is drawn as the means of this many runs of rows
+_MOST_POINTS = 50  # a longer series is drawn as the means of this many runs of rows
 _HEALTH = ("gradient_norm", "policy_entropy", "search_kl", "black_share")
 _THROUGHPUT = ("games_per_second", "positions_per_second", "mean_cells", "learner_waits")
 
@@ -40,6 +40,7 @@ def strength_chart(rows: Sequence[Row], axis: Axis, scale: Scale, options: Row) 
     places, ratings = [row[key] for row in readings], list(map(rating_of, readings))
 
     def draw(figure: "Figure") -> None:
+        _lay_out(figure, top=0.4)
         axes = figure.subplots()
         axes.axhline(0, color=_OPPONENT, linestyle="--", linewidth=1)
         axes.plot(places, [rating.elo for rating in ratings], color=_COLOUR, linewidth=1)
@@ -53,7 +54,7 @@ def strength_chart(rows: Sequence[Row], axis: Axis, scale: Scale, options: Row) 
             face = _COLOUR if marker == "o" else "white"
             axes.plot(*zip(*own, strict=True), marker, color=_COLOUR, markerfacecolor=face)
         title = f"Strength on {options['board']}, at {options['simulations']} simulations"
-        axes.set_title(title, loc="left")
+        axes.set_title(title, loc="left", y=1)
         axes.set_ylabel(f"Elo against {options['opponent']}")
         axes.grid(axis="y")
         label_compute(axes, axis, scale)
@@ -65,6 +66,16 @@ def strength_chart(rows: Sequence[Row], axis: Axis, scale: Scale, options: Row) 
     return Chart("strength", "Strength, with 95% intervals", (_WIDTH, 3.6), draw, data)
 
 
+def _lay_out(figure: "Figure", top: float) -> None:
+    """Give a figure fixed margins, with `top` inches above its panels.
+
+    An automatic layout would double the time that a run spends on its report.
+    """
+    height = figure.get_figheight()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.1, 0.55 / height, 0.98, 1 - top / height, wspace=0.22, hspace=0.6)
+
+
 def _panels(
     title: str, search: str, keys: list[str], rows: Sequence[Row], axis: Axis, scale: Scale
 ) -> Chart:
@@ -72,7 +83,8 @@ def _panels(
     compute, lines = AXES[axis].key, math.ceil(len(keys) / 2)
 
     def draw(figure: "Figure") -> None:
-        figure.suptitle(f"{title}, in {search}", x=0.01, ha="left")
+        _lay_out(figure, top=0.7)
+        figure.suptitle(f"{title}, in {search}", x=0.1, ha="left")
         for number, key in enumerate(keys):
             points = np.array([(row[compute], row[key]) for row in rows if key in row], float)
             parts = np.array_split(points, min(len(points), _MOST_POINTS))
@@ -80,7 +92,7 @@ def _panels(
             axes.plot(
                 *np.transpose([part.mean(0) for part in parts]), ".-", color=_COLOUR, ms=2, lw=1
             )
-            axes.set_title(key, loc="left", fontsize=10)
+            axes.set_title(key, loc="left", fontsize=10, y=1)
             axes.locator_params(nbins=4)
             axes.grid(axis="y")
             label_compute(axes, axis, scale)

@@ -37,9 +37,9 @@ class _Strength:
     pairs: int
 
 
-def run_verdict(run: RunDirectory) -> Verdict:
-    """Return the verdict on a run as it now stands on disk."""
-    losses = (run.saved_config() or {}).get("learner", {}).get("losses", {})
+def run_verdict(run: RunDirectory, options: dict[str, Any] | None = None) -> Verdict:
+    """Return the verdict on a run as it stands on disk. `options` are its saved ones, if known."""
+    losses = (options or run.saved_config() or {}).get("learner", {}).get("losses", {})
     return judge(read_metrics(run.path), bool(losses.get("value", 1)), run.has_overflowed)
 
 
@@ -67,13 +67,14 @@ def write_report(
         axis = "minutes"
     charts = [strength_chart(rows, axis, scale, vars(strength))]
     charts += metric_charts(rows, axis, scale, _source_of_games(options))
+    no_map = None
     try:
-        charts.append(_first_moves(model or load_model(run.model), strength.board))
-        no_map = None
+        if rows:
+            charts.append(_first_moves(model or load_model(run.model), strength.board))
     except YtrainError as error:  # The model may need a plug-in, or its board's file may have gone.
         no_map = str(error)
     drawn = [chart for chart in charts if chart]
-    verdict, best = run_verdict(run), best_snapshot(run.path)
+    verdict, best = run_verdict(run, options), best_snapshot(run.path)
     games = [
         position_svg(game.position, width=270, caption=_result(game.board.name, game.winner))
         for file in run.game_files()[-1:]

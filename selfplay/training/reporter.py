@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any, Self
 
 from ytrain.boards import make_board
+from ytrain.compiled import clock
 from ytrain.drawing.picture import position_svg
 from ytrain.errors import Diverged, YtrainError
 from ytrain.eval.tracking import tracking
@@ -62,6 +63,7 @@ class Reporter(ExitStack):
         self._games_saved, self.stop_requested = replay.totals.games, False
         self.usage = Usage()  # the work done since the last row
         self._rows, self._report_has_failed = read_metrics(run.path), False
+        self._drawing_seconds, self._has_finished = 0.0, False
         self._losses: list[dict[str, float]] = []
         # For each game since the last row, this holds its number of positions, its board's number
         # of cells, the age in training steps of the oldest weights that played it, and its winner.
@@ -78,6 +80,8 @@ class Reporter(ExitStack):
         for file in run.game_files()[-_RESTORED_SNAPSHOTS:]:
             ends = [game.position for game in sample_games(file, _PICTURES)]
             self._events.log_pictures(int(file.stem.removeprefix("step-")), _pictures(ends))
+        self._write_report(None, live=True)
+        self.take_drawing_seconds()
         self.push(self._finish)
         self.enter_context(self._progress)
         return self
@@ -92,13 +96,20 @@ class Reporter(ExitStack):
 
     def _write_report(self, model: Model | None, live: bool) -> None:
         """Write the run's report. The first failure is mentioned, and none stops the run."""
+        began = clock()
         try:
             out = self._run.path / REPORT_NAME
-            write_report(self._run, out, live=live, with_files=not live, model=model)
+            write_report(self._run, out, live=live, with_files=self._has_finished, model=model)
         except (YtrainError, OSError) as error:
             if not self._report_has_failed:
                 say(f"The run's report was not written: {error}")
             self._report_has_failed = True
+        self._drawing_seconds += clock() - began
+
+    def take_drawing_seconds(self) -> float:
+        """Return the time spent on the report since the last call, which is not training time."""
+        seconds, self._drawing_seconds = self._drawing_seconds, 0.0
+        return seconds
 
     @property
     def has_news(self) -> bool:
@@ -149,6 +160,7 @@ class Reporter(ExitStack):
         With `rate`, the snapshot's strength is measured and added to the row. `last` says that the
         run is about to end, and so to write its last report.
         """
+        self._has_finished = last and rate
         row = self._row(step, seconds, figures)
         if snapshot:
             self._snapshot_at = seconds

@@ -194,7 +194,7 @@ class Trainer:
                 if learning:
                     self._step(source, reporter)
                 if learning or source.playing:
-                    self.seconds += clock() - began
+                    self.seconds += clock() - began - reporter.take_drawing_seconds()
                 reporter.tick(self.seconds, self.learner.step)
         except ClusterError as error:  # the learner is unharmed, so its work is saved first
             # Losing the cluster after a stop signal is no error: the machine is shutting down.

@@ -28,7 +28,10 @@ def stored_games(run):
     return games
 
 
-def test_training_outlives_lost_actors_and_nodes_and_resumes_after_the_head(tmp_path):
+def test_training_outlives_lost_actors_and_nodes_and_resumes_after_the_head(
+    tmp_path, tmp_path_factory
+):
+    idle = tmp_path_factory.mktemp("idle")
     with ray_cluster() as cluster:
         head, first, second = cluster.start_head(), cluster.add_node(), cluster.add_node()
         options = {"cluster": cluster.address, **KEEP_ALL}
@@ -53,6 +56,7 @@ def test_training_outlives_lost_actors_and_nodes_and_resumes_after_the_head(tmp_
             code, _, errors = run.finish()
 
     assert code == 1 and "lost the Ray cluster" in errors.splitlines()[-1]
+    assert errors.count(" joined, with ") == 3 and "127.0.0.1 was lost" in errors
     assert "Traceback" not in errors and not any(map(is_alive, family))
     last, games = read_metrics(tmp_path)[-1], stored_games(tmp_path)
     assert last["games_received"] == last["games"] == len(games) == len(set(games))
@@ -63,6 +67,12 @@ def test_training_outlives_lost_actors_and_nodes_and_resumes_after_the_head(tmp_
         result = tiny_train(tmp_path, minutes=60, steps=last["step"] + 100, **options)
         wait_for(lambda: not actors_under(head))
 
+        with pytest.raises(
+            YtrainError, match=r"no room for an actor, which needs 1 CPU and 0\.5 GPU"
+        ):
+            tiny_train(idle, cluster="auto", actors={"gpus": 0.5, "wait_minutes": 0.02})
+
+    assert load_newest_checkpoint(idle / "checkpoints")[0].facts["seconds"] == 0
     steps, games = steps_logged(tmp_path), stored_games(tmp_path)
     assert steps == sorted(set(steps)) and last["step"] in steps
     assert last["games"] < result.games == len(games) == len(set(games))
@@ -79,23 +89,14 @@ def broken_cluster(tmp_path_factory):
         yield cluster
 
 
-def test_an_actor_that_always_fails_ends_the_run_with_its_error(broken_cluster, tmp_path):
+def test_a_run_whose_only_node_fails_its_check_ends_with_the_cause(broken_cluster, tmp_path):
     with (
         environment(**broken_cluster.environment),
-        pytest.raises(YtrainError, match=r"127.0.0.1 failed 4 times .* this Numba is broken"),
+        pytest.raises(
+            YtrainError, match=r"no usable node is left; on 127.0.0.1, this Numba is broken"
+        ),
     ):
         tiny_train(tmp_path, cluster=broken_cluster.address)
-
-
-def test_a_cluster_with_no_room_ends_the_run_with_its_clock_unspent(broken_cluster, tmp_path):
-    actors = {"gpus": 0.5, "wait_minutes": 0.02}
-    with (
-        environment(**broken_cluster.environment),
-        pytest.raises(YtrainError, match=r"no room for an actor, which needs 1 CPU and 0\.5 GPU"),
-    ):
-        tiny_train(tmp_path, cluster="auto", actors=actors)
-
-    assert load_newest_checkpoint(tmp_path / "checkpoints")[0].facts["seconds"] == 0
 
 
 def test_a_wrong_token_is_named(broken_cluster, tmp_path):

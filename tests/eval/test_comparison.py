@@ -1,19 +1,24 @@
 """Several runs on one ladder, and where games start."""
 
+import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import ttest_ind
+from tiny import tiny_model
 from tiny_runs import tiny_arguments
 
 from ytrain import Ginny, YtrainError, load_model, play_ladder, read_metrics
 from ytrain.eval.ladder import command
+from ytrain.eval.ladder.equal_compute import comparable_models
 from ytrain.eval.match.openings import Openings
-from ytrain.eval.ratings.seeds import common_scale, recipe_gap
+from ytrain.eval.ratings.seeds import common_scale, measured_gap, recipe_gap
 from ytrain.selfplay import cli
+from ytrain.snapshots import snapshot_path
 
 QUICK = {"board": "triangle:6", "sims": 0, "anchor": "random", "openings": "random"}
 
@@ -49,6 +54,12 @@ def test_a_sweep_is_grouped_by_its_options_and_a_recipe_that_learns_nothing_lose
     )
     page = (sweep / "ladder/report.html").read_text()
     assert "FLOPs" in page and "learner.rate=0.0" in page
+    assert "inutes" not in page and "triangle:6, at 0 simulations" in page
+    assert idle["models"] == [f"{run}/step-240" for run in idle["runs"]]
+    with (sweep / "ladder/figures/1-elo-triangle-6.csv").open() as file:
+        elos = {row["player"]: row["elo"] for row in csv.DictReader(file)}
+    means = [np.mean([float(elos[name]) for name in group["models"]]) for group in (idle, good)]
+    assert idle["elo"] == pytest.approx(means[0] - means[1], abs=0.2)
     assert "<td>weaker</td>" in page and "same player" not in page
 
 
@@ -85,9 +96,46 @@ def test_an_older_run_uses_what_it_has_and_a_listed_model_keeps_its_minutes(
     by_flops, by_positions = (play_ladder(**options, axis=axis) for axis in ("flops", "positions"))
 
     assert by_flops.as_dict()["axis"] == "minutes" and "did not record" in capsys.readouterr().err
-    assert by_positions.as_dict()["compared_at"] == read_metrics(old)[-1]["positions"]
+    computes = {rating.compute for rating in by_positions.ratings() if "old/" in rating.player}
+    assert read_metrics(old)[-1]["positions"] in computes
     (shipped,) = (rating for rating in by_flops.ratings() if rating.player == "ginny-1:0")
     assert round(shipped.minutes) == 243 and shipped.step
+
+
+@pytest.mark.parametrize(
+    ("runs", "picks"),
+    [
+        ([[0, 5, 10], [0, 5.2, 10.9]], [2, 2]),
+        ([[0, 5, 10], [0, 4.6, 7]], [1, 1]),
+        ([[0, 10], [0, 4]], None),  # Only the untrained models have had equal compute.
+        ([[0, 10], [0]], None),
+    ],
+)
+def test_runs_are_compared_by_their_latest_trained_models_of_about_equal_compute(runs, picks):
+    assert comparable_models(runs) == picks
+
+
+def test_runs_with_no_comparable_models_get_no_verdict_even_from_one_long_trained_parent(tmp_path):
+    for name, minutes in (("short", 1), ("long", 3)):
+        for step in (0, minutes):
+            training = {"step": step, "minutes": step, "total_minutes": 1000 + step}
+            replace(tiny_model(step), training=training).save(snapshot_path(tmp_path / name, step))
+
+    ladder = play_ladder(tmp_path, pairs=2, **QUICK)
+
+    assert ladder.as_dict()["compared_at"] is ladder.as_dict()["groups"][1]["elo"] is None
+    assert "There is no verdict" in str(ladder)
+
+
+def test_a_gap_that_rests_on_clean_sweeps_is_a_bound_and_unequal_compute_widens_it():
+    tallies, runs = np.zeros((4, 4, 3), int), np.eye(4)
+    tallies[[0, 1, 2, 3], [1, 0, 3, 2]] = [25, 50, 25]
+    tallies[1, 2], tallies[2, 1] = [0, 0, 40], [40, 0, 0]
+
+    gap, with_less = (measured_gap(tallies, runs[2:], runs[:2], lead) for lead in (0, -30))
+
+    assert gap.low == -np.inf < gap.elo < gap.high < 0
+    assert with_less.high == pytest.approx(gap.high + 30)
 
 
 def test_without_the_games_luck_the_interval_is_welchs():

@@ -157,6 +157,21 @@ def test_the_command_writes_reports_in_which_names_stay_text(run, model_file):
     assert not any(part in page for part in ("<i>", "<script", "src=", 'href="http'))
 
 
+def test_several_boards_give_a_figure_of_elo_by_size_and_a_users_figure_is_kept(run, tmp_path):
+    options = {"anchor": "random", "sims": 0, "pairs": 2, "scale": "log", "out": tmp_path}
+    play_ladder(run, board=["hex:4", "triangle:4"], **options)
+
+    with (tmp_path / "figures/board-sizes.csv").open() as file:
+        sizes = {row["board"]: row["cells"] for row in csv.DictReader(file)}
+    assert sizes == {"triangle:4": "10", "hex:4": "16"}
+    assert (tmp_path / "figures/board-sizes.pdf").read_bytes().startswith(b"%PDF")
+
+    (mine := tmp_path / "figures/1-elo-hex-3.png").write_text("mine")
+    with pytest.raises(YtrainError, match="did not write"):
+        play_ladder(run, board="hex:3", **options)
+    assert mine.read_text() == "mine"
+
+
 def test_two_ladders_cannot_share_a_folder(tmp_path):
     with open_store(tmp_path):
         assert "another ladder" in refusal(

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ytrain.eval.ladder.pairings import next_pairings
+from ytrain.eval.ladder.pairings import Hints, next_pairings
 from ytrain.eval.ratings.bradley_terry import fit
 from ytrain.eval.ratings.elo import PairCounts, Sprt
 
@@ -122,3 +122,18 @@ def test_a_player_that_never_wins_gets_no_more_than_its_share():
         tallies[b, a, 2 - wins] += count
 
     assert 30 <= tallies[4].sum() <= 60
+
+
+def test_a_small_ladder_connects_a_runs_snapshots_before_it_refines_their_ratings():
+    truth, rated = np.array([-1100, 150, 300, 380, 420, 450, 470, 0]), []
+    hints, rng = Hints([(step, step + 1) for step in range(6)]), np.random.default_rng(0)
+    for _ in range(20):
+        tallies = np.zeros((8, 8, 3), int)
+        while pairings := next_pairings(tallies, anchor=7, pairs=4, hints=hints):
+            ((a, b, count),) = pairings
+            for wins in rng.binomial(2, 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400)), count):
+                tallies[a, b, wins] += 1
+                tallies[b, a, 2 - wins] += 1
+        rated.append(np.isfinite(fit(tallies, 7).elo[1:7]))
+
+    assert np.mean(rated) > 0.85

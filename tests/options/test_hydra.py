@@ -101,6 +101,16 @@ def test_joblib_launches_a_sweep(tmp_path):
     assert [read_metrics(f"sweep/seed={seed}")[-1]["step"] for seed in (1, 2)] == [2, 2]
 
 
+def test_submitit_launches_a_sweep_and_a_failed_job_gets_one_line(tmp_path):
+    words = ["hydra/launcher=submitit_local", *tiny_arguments("sweep", steps=2)]
+
+    result = ytrain("train", "-m", *words, "learner.rate=0.01,1e12", "learner.warmup_steps=1")
+
+    assert "sweep/learner.rate=0.01 finished at step 2." in result.stdout
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert "1 of 2 jobs failed" in result.stderr and "not finite" in result.stderr
+
+
 def test_optuna_maximises_the_last_strength_reading(tmp_path):
     strength = {"strength.pairs": 8, "strength.board": "triangle:6"}
     sweeper = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.sampler.seed=0")

@@ -37,7 +37,7 @@ def at_step(monkeypatch, step, action):
     monkeypatch.setattr(Learner, "train", watched)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR2])
 def test_a_signal_saves_and_stops(tmp_path, monkeypatch, number):
     handler = signal.getsignal(number)
     at_step(monkeypatch, 7, lambda _: [signal.raise_signal(number) for _ in range(2)])
@@ -48,6 +48,18 @@ def test_a_signal_saves_and_stops(tmp_path, monkeypatch, number):
     assert load_newest_checkpoint(tmp_path / "checkpoints")[0].step == 7
     assert load_model(tmp_path).training["step"] == 7
     assert signal.getsignal(number) == handler
+
+
+def test_slurms_warning_reaches_the_launchers_handler_once_the_run_is_saved(tmp_path, monkeypatch):
+    saved = []
+    at_step(monkeypatch, 7, lambda _: signal.raise_signal(signal.SIGUSR2))
+    before = signal.signal(signal.SIGUSR2, lambda *_: saved.append(load_model(tmp_path).training))
+    try:
+        tiny_train(tmp_path)
+    finally:
+        signal.signal(signal.SIGUSR2, before)
+
+    assert [training["step"] for training in saved] == [7]
 
 
 def test_a_signal_before_training_begins_stops_at_once_and_starts_no_run(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from ytrain.eval.tracking import WandbConfig, tracking
 from ytrain.metrics import read_metrics
 from ytrain.records import parse_record
 from ytrain.selfplay import cli
+from ytrain.selfplay.report.verdict import Verdict
 from ytrain.selfplay.training.progress import Progress
 
 ROW = {
@@ -28,7 +29,10 @@ ROW = {
     "strength_wins": 15,
     "strength_games": 20,
     "strength_elo": 191.0,
+    "strength_elo_low": 20.0,
+    "strength_elo_high": 360.0,
 }
+EARLY = Verdict("too early", "")
 
 
 def wandb_records(path, kind):
@@ -113,16 +117,29 @@ def test_games_on_a_users_own_board_are_saved_with_that_board(tmp_path):
 
 def test_progress_is_plain_lines_off_a_terminal(capsys):
     with Progress(10, "random on triangle:5") as progress:
-        progress.show(ROW)
+        progress.show(ROW, EARLY)
 
     assert capsys.readouterr().err == (
         "0:07:30 left, step 1,200, 3,400 games (21.0 games/s), loss 3.250 (policy 2.000,"
-        " value 0.500), won 15/20 against random on triangle:5 (+191 Elo)\n"
+        " value 0.500), won 15/20 against random on triangle:5, Elo +191 (95%: +20 to +360)\n"
     )
 
 
+def test_a_stalled_run_does_not_show_its_old_speed(capsys, monkeypatch):
+    monkeypatch.setattr("time.monotonic", lambda: now)
+    now = 0
+    progress = Progress(10, "random")
+    progress.show(ROW, EARLY)
+
+    for now in (1, 16):  # noqa: B007
+        progress.tick(150, 1200, 3400)
+
+    line = capsys.readouterr().err.splitlines()[-1]
+    assert "no new game or step for 15 s" in line and "games/s" not in line
+
+
 def test_time_left_follows_a_limit_on_steps_that_comes_first(capsys):
-    Progress(10, "random", steps=2400).show(ROW)
+    Progress(10, "random", steps=2400).show(ROW, EARLY)
 
     assert capsys.readouterr().err.startswith("0:02:30 left")
 
@@ -134,7 +151,7 @@ def test_progress_redraws_in_place_on_a_terminal(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
 
     with Progress(10, "random") as progress:
-        progress.show(ROW)
+        progress.show(ROW, EARLY)
         progress.show({**ROW, "minutes": 3})
 
     before, _, after = terminal.getvalue().rpartition("\x1b[1A")  # the cursor moves up

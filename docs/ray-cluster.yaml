@@ -1,5 +1,6 @@
 # A Ray cluster on machines that you can reach by SSH: `ray up ray-cluster.yaml`.
-# Build the wheel first (`pip wheel --no-deps -w dist .`), and put in your addresses and user.
+# Put in your addresses and user, and build the wheel first, after each change to ytrain too:
+#     rm -rf dist && pip wheel --no-deps -w dist . && cp constraints.txt dist
 cluster_name: ytrain
 
 provider:
@@ -16,7 +17,12 @@ file_mounts:
 
 setup_commands:
   - python3 -m venv ~/ytrain-venv
-  - ~/ytrain-venv/bin/pip install ~/ytrain-wheel/ytrain-*.whl
+  # The newest wheel is forced in, since an edit need not change its version. The constraints give
+  # every machine the same libraries.
+  - >-
+    cd ~/ytrain-wheel && wheel=$(ls -t ytrain-*.whl | head -n 1) &&
+    ~/ytrain-venv/bin/pip install --force-reinstall --no-deps "$wheel" &&
+    ~/ytrain-venv/bin/pip install -c constraints.txt "$wheel" "ray[default]"
   # Ray's launcher runs `ray` in an interactive shell.
   - grep -q ytrain-venv ~/.bashrc || echo 'source ~/ytrain-venv/bin/activate' >> ~/.bashrc
 

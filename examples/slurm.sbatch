@@ -17,7 +17,12 @@ set -euo pipefail
 # Ray's token is shared through a folder that only you can read, and is new for each allocation.
 shared=$(mktemp -d "$PWD/.ytrain-ray-XXXXXX")
 children=()
-trap 'kill "${children[@]}" 2> /dev/null || true; wait; rm -rf "$shared"' EXIT
+stop_ray() {  # The workers go first, since they would wait for a head that has gone.
+    for child in "${children[@]}"; do kill "$child" 2> /dev/null && wait "$child" || true; done
+    children=()
+    rm -rf "$shared"
+}
+trap stop_ray EXIT
 python -c 'import secrets; print(secrets.token_hex(32), end="")' > "$shared/token"
 export RAY_AUTH_TOKEN_PATH=$shared/token RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0
 # Ray would otherwise send one usage report, and query cloud providers' metadata addresses.
@@ -45,28 +50,30 @@ if ((SLURM_JOB_NUM_NODES > 1)); then
     srun --nodes="$workers" --ntasks="$workers" --exclude="$SLURMD_NODENAME" --no-kill bash -c '
         while true; do
             ray start --block --address="$1" --node-ip-address="$(python -c "$2")" \
-                --num-cpus="$SLURM_CPUS_ON_NODE" > /dev/null
+                --num-cpus="$SLURM_CPUS_ON_NODE" 2>&1 | tail -n 5
             sleep 10
         done' worker "$head:$port" "$find_address" &
-    children+=($!)
+    children=($! "${children[@]}")
 fi
 
 ytrain train cluster="$head:$port" "$@" json=true > "$shared/result" &
 run=$!
 stopped_by=
-trap 'stopped_by=warning; kill -TERM "$run" || true' USR2
-trap 'stopped_by=${stopped_by:-SIGTERM}; kill -TERM "$run" || true' TERM
+trap 'stopped_by=warning; kill "$run" 2> /dev/null || true' USR2
+trap 'stopped_by=${stopped_by:-SIGTERM}; kill "$run" 2> /dev/null || true' TERM
 # A signal ends `wait` early, so it is repeated until the run has saved and ended.
 while kill -0 "$run" 2> /dev/null; do wait "$run" || true; done
 status=0
 wait "$run" || status=$?
-cat "$shared/result"
+result=$(< "$shared/result")
+echo "$result"
+stop_ray
 
 # SIGTERM comes from pre-emption and also from scancel, after which the job must not come back.
 if [[ $stopped_by == SIGTERM && $(scontrol show job "$SLURM_JOB_ID") == *" PreemptTime="[0-9]* ]]; then
     stopped_by=warning
 fi
-if [[ $stopped_by == warning && $(< "$shared/result") != *'"finished": true'* ]]; then
+if [[ $stopped_by == warning && $result != *'"finished": true'* ]]; then
     scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

@@ -5,6 +5,7 @@ python benchmarks/cluster.py [train options, such as network.width=64]
 It takes a minute, and needs two idle cores.
 """
 
+import os
 import pickle
 import sys
 import time
@@ -12,15 +13,19 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 
+from ytrain.cluster.driver import Driver
 from ytrain.model import Model
 from ytrain.network.backends import initial_weights
 from ytrain.network.learner import Learner
+from ytrain.plugins import pack_plugins
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.games.actor import Actor
 from ytrain.selfplay.games.examples import make_examples
@@ -29,7 +34,7 @@ from ytrain.selfplay.games.trajectory import Trajectory
 from ytrain.selfplay.run.settings import read_settings
 from ytrain.selfplay.training.placement import make_recipe, open_source
 from ytrain.system.allocator import reuse_large_blocks
-from ytrain.system.process import usable_cores
+from ytrain.system.process import environment, usable_cores
 
 # All games are on one board, so that every move costs about the same.
 OPTIONS = ["run=unused", "cluster=local", "boards.named=[triangle:11]", "boards.named_share=1"]
@@ -85,6 +90,30 @@ def on_ray(config: TrainConfig, model: Model, actors: int) -> Measured:
         return Measured(rate, source.take_usage()["playing_seconds"] / total, pool / passed / rate)
 
 
+def time_the_check(inbox: SimpleQueue[Any], outbox: SimpleQueue[Any]) -> None:
+    """Run as a driver's job, and send the seconds that the check of a node takes.
+
+    An embedded Ray's node is normally trusted, so this asks for the check that a cluster's get.
+    """
+    from ytrain.cluster.nodes import Nodes
+
+    plugins, start = inbox.get(), time.perf_counter()
+    nodes = Nodes("local", plugins, lambda _: None, every=True)
+    while not nodes.good:
+        nodes.update()
+        nodes.require_some()
+        time.sleep(0.01)
+    outbox.put(time.perf_counter() - start)
+
+
+def check_seconds() -> float:
+    """Return the time that checking the nodes adds to a start. All nodes are checked at once."""
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parent)]))
+    with environment(PYTHONPATH=path), closing(Driver("cluster:time_the_check", "local")) as driver:
+        driver.send(pack_plugins())
+        return float(driver.result())
+
+
 def typical_seconds(job: Callable[[], object]) -> float:
     seconds: list[float] = []
     while len(seconds) < 5 or sum(seconds[2:]) < 1:
@@ -136,6 +165,7 @@ def main() -> None:
     # An actor times its play by the wall clock. A single actor has a core to itself, so that time
     # equals its CPU time.
     print(f"Ray's cost, as all CPU time outside play with one actor: {1 - one.playing_share:.1%}")
+    print(f"Checking the nodes adds {check_seconds():.1f} s to a start on a cluster")
     print(f"The pool's process would fill a core at {1 / two.pool_seconds:,.0f} positions/s\n")
     report_learner(config, model, games, one.positions)
 

@@ -152,7 +152,7 @@ def test_progress_redraws_in_place_on_a_terminal(monkeypatch):
 
     with Progress(10, "random") as progress:
         progress.show(ROW, EARLY)
-        progress.show({**ROW, "minutes": 3})
+        progress.show({**ROW, "minutes": 3}, EARLY)
 
     before, _, after = terminal.getvalue().rpartition("\x1b[1A")  # the cursor moves up
     assert "0:07:30 left" in before and "0:07:00 left" in after

@@ -143,7 +143,8 @@ def build_graph(model: Model) -> GraphProto:
     """
     op, w, design = _Builder(), model.weights, model.architecture.ginny_shape()
     width, shared = design.width, design.group_channels
-    state = op.dense(op("Transpose", "features", perm=[1, 0, 2]), w["embed"], w["embed_bias"])
+    # If the features were transposed first, onnxruntime would crash on a float16 copy of the graph.
+    state = op("Transpose", op.dense("features", w["embed"], w["embed_bias"]), perm=[1, 0, 2])
     groups = _Groups(op, shared)
     kinds = [(slice(shared), _Messages(op, state, shared, ["neighbours"]))]
     if shared < width:

@@ -96,7 +96,12 @@ def test_new_games_are_rated_apart_from_those_of_the_old_search_which_are_still_
     models = [rating for rating in now["ratings"] if rating["step"] is not None]
     assert 0 < sum(rating["games"] for rating in models) <= 2 * ladder.new_games
     assert not {r["identity"] for r in models} & {r["identity"] for r in before["ratings"]}
-    assert_same_ratings(earlier, before)
+    # New games between players that do not use the search count in both tables.
+    old, kept = (
+        {r["identity"]: (r["wins"], r["games"]) for r in table["ratings"] if r["step"] is not None}
+        for table in (before, earlier)
+    )
+    assert kept == old
     assert "triangle:5 (search version 1)" in Path("ladder/report.html").read_text()
     assert stored_ladder(pairs=4).new_games == 0
 

@@ -78,13 +78,11 @@ class RaySource:
         # With no report since the last call, the figures cover the same time as they did then.
         if report is not before:
             seconds = report.seconds - before.seconds
-            self._rates = {
-                "actors_busy": round((report.busy_seconds - before.busy_seconds) / seconds, 3)
-            }
-            for node in (
-                sorted({*report.nodes, *self._by_node}) if self._setup.cluster != "local" else ()
-            ):
-                self._rates[f"positions_per_second/{node}"] = self._by_node[node] / seconds
+            busy = report.busy_seconds - before.busy_seconds
+            self._rates = {"actors_busy": round(busy / seconds, 3)}
+            if self._setup.cluster != "local":
+                for node in sorted({*report.nodes, *self._by_node}):
+                    self._rates[f"positions_per_second/{node}"] = self._by_node[node] / seconds
             self._last_counted, self._by_node = report, Counter()
         counts = {
             "actors": report.actors,

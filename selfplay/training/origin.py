@@ -11,6 +11,7 @@ from typing import Any
 from ytrain.boards.families import is_builtin
 from ytrain.model import Model
 from ytrain.selfplay.games.trajectory import Trajectory
+from ytrain.snapshots import NEWEST, SNAPSHOTS
 from ytrain.version import commit, version
 
 _MOST_PARENTS = 200
@@ -25,17 +26,22 @@ class Origin:
         self._boards: dict[str, list[int]] = saved.get("boards", {})
         self._parents: list[dict[str, Any]] = saved.get("parents", [])
 
-    def add_model(self, role: str, name: str, model: Model) -> None:
-        """Add a model that the run learns from as its `init` or `teacher`, with its own parents."""
+    def add_model(self, role: str, name: str, model: Model | None) -> None:
+        """Add a model that the run learns from as its `init` or `teacher`, with its own parents.
+
+        `model` is None if only its name is known.
+        """
         path = Path(name)
         # Every run has files of the same names, so the run's own name is kept too.
-        parts = path.parts[-3:] if path.parent.name == "models" else path.parts[-1:]
-        parts = path.parts[-2:] if path.name == "model.safetensors" else parts
-        steps = model.training.get("total_steps", model.training.get("step"))
-        own = {"role": role, "name": "/".join(parts), "digest": model.digest, "steps": steps}
-        older = [p | {"generation": p["generation"] + 1} for p in model.origin.get("parents", [])]
-        if (own := own | {"generation": 1}) not in self._parents:
-            self._parents += [own, *older]
+        parts = path.parts[-3:] if path.parent.name == SNAPSHOTS else path.parts[-1:]
+        parts = path.parts[-2:] if path.name == NEWEST else parts
+        own: dict[str, Any] = {"role": role, "name": "/".join(parts), "generation": 1}
+        older = model.origin.get("parents", []) if model else []
+        if model:
+            steps = model.training.get("total_steps", model.training.get("step"))
+            own |= {"digest": model.digest, "steps": steps}
+        if own not in self._parents:
+            self._parents += [own, *(p | {"generation": p["generation"] + 1} for p in older)]
 
     def add_data(self, source: str, makers: Sequence[str]) -> None:
         """Add a source of stored games. `makers` has the digests of the models that played them."""

@@ -39,7 +39,7 @@ def take_reading(model: Model, config: TrainConfig, run: Path, rows: Sequence[Ro
     )
     scale = zlib.crc32(f"{options.opponent} {options.board} {options.simulations}".encode()) % 10**6
     reading = {"strength_scale": scale, **_metrics(fixed, "strength")}
-    estimates = [_estimate(fixed)]
+    rating = _estimate(fixed)
     earlier = [r for r in rows if r.get("strength_scale") == scale and r["step"] < step]
     earlier = [row for row in earlier if snapshot_path(run, row["step"]).is_file()]
     if rival := min(earlier, key=lambda row: abs(row["step"] - step / 2), default=None):
@@ -49,8 +49,8 @@ def take_reading(model: Model, config: TrainConfig, run: Path, rows: Sequence[Ro
             # Each reading has its own openings, so that the games of several can be pooled.
             own = play_match(player, opponent, options.board, options.pairs, seed=step)
             reading |= {"earlier_step": rival["step"], **_metrics(own, "earlier")}
-            estimates.append(chained(rating_of(rival), _estimate(own)))
-    return reading | combined(estimates).as_metrics("rating")
+            rating = combined(rating, chained(rating_of(rival), _estimate(own)))
+    return reading | rating.as_metrics("rating")
 
 
 def chained(rival: Estimate, gap: Estimate) -> Estimate:
@@ -61,19 +61,23 @@ def chained(rival: Estimate, gap: Estimate) -> Estimate:
     return Estimate(elo, elo - below, elo + above)
 
 
-def combined(estimates: Sequence[Estimate]) -> Estimate:
-    """Return the mean of independent estimates of one rating, weighted by their precision.
+def combined(direct: Estimate, indirect: Estimate) -> Estimate:
+    """Return the mean of two independent estimates of a rating, weighted by their precision.
 
-    A clean sweep gives only a bound, and would pull the mean towards it. Such estimates count only
-    if there is no other, and the one with the strongest claim is then returned.
+    A clean sweep gives only a bound, which would pull the mean towards it, and so counts only if
+    the other estimate is a bound too. If both are bounds on the same side, the indirect one is
+    returned, since only that one moves as the run improves.
     """
-    finite = [one for one in estimates if math.isfinite(one.high - one.low)]
+    finite = [one for one in (direct, indirect) if math.isfinite(one.high - one.low)]
+    if len(finite) == 1:
+        return finite[0]
     if not finite:
-        return max(estimates, key=lambda one: max(one.low, -one.high))
+        sides = [(math.isinf(one.low), math.isinf(one.high)) for one in (direct, indirect)]
+        return indirect if sides[0] == sides[1] else direct
     weights = [(2 / (one.high - one.low)) ** 2 for one in finite]
     elo = sum(w * one.elo for w, one in zip(weights, finite, strict=True)) / sum(weights)
     margin = sum(weights) ** -0.5
-    return finite[0] if len(finite) == 1 else Estimate(elo, elo - margin, elo + margin)
+    return Estimate(elo, elo - margin, elo + margin)
 
 
 def _estimate(match: Match) -> Estimate:

@@ -62,6 +62,8 @@ class Trainer:
     ) -> None:
         self._config, self._run, self._resumed = config, run, checkpoint is not None
         self._origin = Origin(checkpoint.facts.get("origin") if checkpoint else None)
+        if checkpoint and "origin" not in checkpoint.facts and config.init:
+            self._origin.add_model("init", config.init, None)  # An older ytrain began this run.
         init = None if checkpoint else config.init
         start, self._start_notice = _first_model(config, init, self._origin)
         # These are the totals of the training behind the starting model. The schedules of board

@@ -45,7 +45,10 @@ def test_a_local_run_stays_private_outlives_a_hung_actor_and_stops_cleanly(tmp_p
     assert json.loads(out)["step"] == rows[-1]["step"]
     wait_for(lambda: not any(map(is_alive, [hung, *family])))
     assert used and all(address.is_loopback for address in used)
-    assert {path.name for path in home.iterdir()} <= {".cache", ".config"}  # Matplotlib makes the second.
+    assert {path.name for path in home.iterdir()} <= {
+        ".cache",
+        ".config",
+    }  # Matplotlib makes the second.
     # The learner never passes the cap, and self-play is never more than its queues ahead: five
     # tasks, and the unfinished games that a task may bring to an end.
     for row in rows:

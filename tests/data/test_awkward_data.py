@@ -30,13 +30,17 @@ def games_in(source, board=None):
 
 
 def test_a_folder_gives_each_game_once_through_links_and_skips_hidden_folders(tmp_path):
-    for name in ("all/a.sgf", "all/.ipynb_checkpoints/a.sgf", "elsewhere/b.sgf"):
+    for name, cell in {
+        "all/a.sgf": "a1",
+        "all/.hidden/a.sgf": "a2",
+        "elsewhere/b.sgf": "a3",
+    }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(HEX.format("B+R"))
+        (tmp_path / name).write_text(HEX.format("B+R").replace("c3", cell))
     for name, target in {"linked": "elsewhere", "twice": "elsewhere", "loop": "all"}.items():
         (tmp_path / "all" / name).symlink_to(tmp_path / target)
 
-    assert len(games_in(tmp_path / "all")) == 2
+    assert sorted(game.moves[0] for game in Dataset([tmp_path / "all"]).games()) == [0, 10]
 
 
 @pytest.mark.parametrize(("result", "rate"), [("B+R", 0), ("B+T", None), ("W+Forfeit", None)])

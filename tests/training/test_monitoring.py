@@ -127,9 +127,9 @@ def test_ratings_add_in_quadrature_and_a_clean_sweep_does_not_drag_them_down():
     sweep = Estimate(636, 280, math.inf)
 
     assert through_rival == (800, 750, 850)
-    assert combined([sweep, through_rival]) == through_rival
-    assert combined([Estimate(0, -30, 30), Estimate(100, 60, 140)]) == pytest.approx((36, 12, 60))
-    assert combined([sweep, Estimate(900, 700, math.inf)]).low == 700
+    assert combined(sweep, through_rival) == through_rival
+    assert combined(Estimate(0, -30, 30), Estimate(100, 60, 140)) == pytest.approx((36, 12, 60))
+    assert combined(sweep, chained(sweep, Estimate(40, -110, 190))).elo == 676
 
 
 def test_the_health_metrics_follow_their_definitions(healthy):

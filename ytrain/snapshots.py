@@ -1,6 +1,7 @@
 """This module finds the snapshots of a run, and the one that `RUN@best` or `RUN@STEP` names."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -75,8 +76,15 @@ def best_snapshot(run: Path) -> Best | None:
     readings = [row for row in comparable_readings(read_metrics(run)) if row["step"] in files]
     if not readings:
         return None
-    best = max(readings, key=lambda row: (rating_of(row).elo, row["step"]))
-    return Best(best["step"], "the run's strength readings, as it has no ladder")
+    # The highest of many noisy ratings is partly luck, and later snapshots tend to be stronger. So
+    # the latest one that is within about a standard error of the highest is chosen.
+    ratings = {row["step"]: rating_of(row) for row in readings}
+    errors = {
+        s: (r.high - r.low) / 4 if math.isfinite(r.high - r.low) else 0 for s, r in ratings.items()
+    }
+    highest = max(rating.elo for rating in ratings.values())
+    step = max(s for s, rating in ratings.items() if rating.elo + errors[s] >= highest)
+    return Best(step, "the run's strength readings, as it has no ladder")
 
 
 _say_once = cache(say)

@@ -43,6 +43,21 @@ def test_best_comes_from_the_readings_until_a_ladder_has_rated_the_same_weights(
     assert step_of("run@best") != 100
 
 
+def test_a_later_snapshot_is_best_if_only_luck_puts_an_earlier_one_ahead():
+    rows = (
+        {
+            "step": step,
+            "strength_elo": elo,
+            "strength_elo_low": elo - 100,
+            "strength_elo_high": elo + 100,
+        }
+        for step, elo in ((100, 140), (200, 120), (300, 40))
+    )
+    Path("run/metrics.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    assert step_of("run@best") == 200
+
+
 def test_a_step_names_a_snapshot_for_a_player_and_a_real_file_of_that_name_wins():
     assert ytrain.play_match("run@300:0", "run@best:0", "hex:3", pairs=1).a == "run@300:0"
 

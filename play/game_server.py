@@ -16,7 +16,7 @@ from ytrain.play.client import Client
 from ytrain.play.game import OnlineGame, Seat, key_of
 from ytrain.play.game_boards import settle, unseeded
 from ytrain.play.lobby import Lobby
-from ytrain.play.messages import Create, Join, Message, Move, Refusal, clean_name, encode
+from ytrain.play.messages import Create, Join, Look, Message, Move, Refusal, clean_name, encode
 from ytrain.play.room import Room
 from ytrain.play.store import Store, restore
 from ytrain.rules import COLOUR_NAMES, Position
@@ -44,6 +44,8 @@ class GameServer:
             await self._create(client, message)
         elif isinstance(message, Join):
             await self._join(client, message)
+        elif isinstance(message, Look):
+            await self._look(client, message)
         elif message.type == "ping":
             client.send(encode("pong"))
         elif message.type == "lobby":
@@ -84,8 +86,8 @@ class GameServer:
     async def _join(self, client: Client, message: Join) -> None:
         """Return a client to its own seat, or else give it the free seat, or else let it watch."""
         seat = Seat(clean_name(message.name), key_of(message.token))
-        room = self._rooms.get(message.game) or await self._load(client, message.game)
-        room.check_flag(self._store.now())
+        if (room := await self._find(client, message.game)) is None:
+            raise Refusal("no_game", "there is no such game: it was withdrawn, or has expired")
         game, colour = room.game, room.game.colour_of(seat.key)
         if colour is not None and "name" not in message.model_fields_set:
             seat = game.seats[colour] or seat
@@ -103,13 +105,28 @@ class GameServer:
         if colour is None:
             raise Refusal("seat_taken", "both seats are taken, so you are watching")
 
-    async def _load(self, client: Client, game_id: str) -> Room:
+    async def _look(self, client: Client, message: Look) -> None:
+        """Tell a client how a game stands, and which seat its token holds there."""
+        found = None
+        if room := await self._find(client, message.game):
+            colour = room.game.colour_of(key_of(message.token))
+            found = {"joined": room.introduction(colour), "state": room.state()}
+        client.send(encode("seen", game=message.game, found=found))
+
+    async def _find(self, client: Client, game_id: str) -> Room | None:
+        """Return a game's room, with any loss on time declared, or None for an unknown game."""
+        room = self._rooms.get(game_id) or await self._load(client, game_id)
+        if room:
+            room.check_flag(self._store.now())
+        return room
+
+    async def _load(self, client: Client, game_id: str) -> Room | None:
         client.spend(_BOARD_COST)
         async with self._loading:  # Without the lock, two clients could each get a separate room.
             if room := self._rooms.get(game_id):
                 return room
             if (row := self._store.load(game_id)) is None:
-                raise Refusal("no_game", "there is no such game: it was withdrawn, or has expired")
+                return None
             return Room(await asyncio.to_thread(restore, *row), self._store)
 
     async def _act(self, client: Client, message: Message) -> None:

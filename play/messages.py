@@ -41,10 +41,13 @@ class Control(_Strict):
     increment: float = Field(ge=0, le=limits.CLOCK_INCREMENT)  # in seconds
 
 
-class _Seated(_Strict):
+class _Signed(_Strict):
     # The token is the secret that proves who holds a seat. The client makes it, and so can return
     # to its seat even if the server's reply never arrives.
     token: str = Field(pattern=r"^[A-Za-z0-9_-]{32,128}$")
+
+
+class _Seated(_Signed):
     name: str = ""
 
 
@@ -62,6 +65,13 @@ class Join(_Seated):
     game: str = Field(max_length=64)
 
 
+class Look(_Signed):
+    """A look asks how a game stands, without joining it."""
+
+    type: Literal["look"]
+    game: str = Field(max_length=64)
+
+
 class Move(_Strict):
     type: Literal["move"]
     ply: int  # the number of earlier moves, so that a resent move is not played on a later turn
@@ -74,7 +84,7 @@ class Signal(_Strict):
     type: Literal["lobby", "withdraw", "resign", "abort", "rematch", "decline", "ping"]
 
 
-Message = Create | Join | Move | Signal
+Message = Create | Join | Look | Move | Signal
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from typing import Any
 
 from ytrain.play.client import Client
 from ytrain.play.game import OnlineGame
@@ -27,11 +28,20 @@ class Room:
     def on_offer(self) -> bool:
         return self.game.listed and self.game.waiting and bool(self.colours)
 
+    def introduction(self, colour: int | None) -> dict[str, Any]:
+        """Return the fields of the `joined` message, for the client that plays `colour`."""
+        game = self.game
+        return game.terms() | {"board": game.board, "listed": game.listed, "colour": colour}
+
+    def state(self) -> dict[str, Any]:
+        """Return the fields of the `state` message."""
+        present = [colour in self.colours.values() for colour in (BLACK, WHITE)]
+        others = {"present": present, "watchers": self.watchers}
+        return self.game.view(self._store.now()) | others | {"held": round(self._store.held(), 3)}
+
     def admit(self, client: Client, colour: int | None) -> None:
         self.colours[client] = colour
-        game = self.game
-        terms = game.terms() | {"board": game.board, "listed": game.listed}
-        client.send(encode("joined", colour=colour, **terms))
+        client.send(encode("joined", **self.introduction(colour)))
         self.publish()
 
     def release(self, client: Client) -> None:
@@ -48,10 +58,7 @@ class Room:
 
     def publish(self) -> None:
         """Send everyone the whole state, and set the alarm for the running clock."""
-        now, held = self._store.now(), self._store.held()
-        present = [colour in self.colours.values() for colour in (BLACK, WHITE)]
-        view = self.game.view(now) | {"present": present, "watchers": self.watchers}
-        text = encode("state", held=round(held, 3), **view)
+        text = encode("state", **self.state())
         for client in self.colours:
             client.send(text)
         self._set_alarm()

@@ -55,6 +55,7 @@ def make_app(
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        store.start_clocks()
         chores = asyncio.create_task(_maintain(games, store))
         yield
         chores.cancel()

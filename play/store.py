@@ -86,8 +86,16 @@ class Store:
             ((saved, deadline),) = database.execute("SELECT max(saved), max(deadline) FROM games")
             self._start_time = max(beat, saved or 0.0)
             if deadline is not None and deadline > self._start_time:
-                self._start, self._last_deadline = time.monotonic() + RESTART_GRACE, deadline
+                self._last_deadline = deadline
         return self._database
+
+    def start_clocks(self) -> None:
+        """Start server time. Call it when the server can answer, which may be long after `open`.
+
+        If a game's clock is running, time stands still for a little longer, as players reconnect.
+        """
+        grace = RESTART_GRACE if self._last_deadline > self._start_time else 0.0
+        self._start = time.monotonic() + grace
 
     def close(self) -> None:
         if self._database is not None:

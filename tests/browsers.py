@@ -62,11 +62,29 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
+def wait_for_start(page):
+    """Wait until the page has read its storage, which it does after the browser's load event."""
+    page.locator("#unstarted").wait_for(state="detached")
+    return page
+
+
+def open_tab(context, url):
+    page = context.new_page()
+    page.goto(url)
+    return wait_for_start(page)
+
+
+def reload(page):
+    page.reload()
+    wait_for_start(page)
+
+
 @pytest.fixture
 def open_page(browser):
     """Opens an address in a new context, where `script` runs before the page's own.
 
-    An uncaught error or a blocked resource fails the test.
+    An uncaught error or a blocked resource fails the test. The service worker is blocked unless a
+    test asks for it, since it copies the whole site.
     """
     contexts, errors = [], []
 
@@ -75,14 +93,12 @@ def open_page(browser):
             errors.append(message.text)
 
     def open_one(url, script="", **options):
-        contexts.append(browser.new_context(**options))
+        contexts.append(browser.new_context(**{"service_workers": "block"} | options))
         contexts[-1].set_default_timeout(_PATIENCE_MS)
-        contexts[-1].add_init_script(script or ";")
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: errors.append(error.stack))
-        page.on("console", note_policy)
-        page.goto(url)
-        return page
+        contexts[-1].add_init_script(f"if (location.protocol !== 'about:') {{\n{script}\n}}")
+        contexts[-1].on("weberror", lambda failure: errors.append(failure.error.stack))
+        contexts[-1].on("console", note_policy)
+        return open_tab(contexts[-1], url)
 
     yield open_one
     for context in contexts:

@@ -100,6 +100,7 @@ REFUSED = {
     "empty": (" \n", None, "the record is empty"),
     "prose": ("Dear all", None, "this is not SGF"),
     "list": ("a1 b2 c3", None, "does not name its board"),
+    "long list": ("a1 b2 " * 4000, "hex:5", "limit of 20,000 characters"),
     "chess": ("(;GM[3])", None, "GM[3] is neither Hex"),
     "go": ("(;GM[1]SZ[19];B[pd])", None, "GM[1] is Go"),
     "taken": ("(;SZ[5];B[a1];W[b2];B[B2])", None, "move 3 (black b2) is illegal: cell b2 is taken"),

@@ -142,7 +142,7 @@ def test_an_abort_ends_a_running_and_a_queued_search_and_the_next_gets_its_own_a
     assert outcomes == ["AbortError"] * 3 + [[7, 36], [9, 685]]
 
 
-def test_more_cores_give_the_same_search_and_so_does_a_helper_that_cannot_start(host, page):
+def test_more_cores_give_the_same_search_and_so_do_helpers_that_fail_or_fall_silent(host, page):
     search = """async () => {
       const position = play(startPosition(makeBoard("bent:5")), 7);
       const { move, winRate, candidates } = await engine.analyse(position, 250, 1e6, never);
@@ -158,9 +158,13 @@ def test_more_cores_give_the_same_search_and_so_does_a_helper_that_cannot_start(
     assert host.requests.count(FOLDER + helper) == 2
     assert page.evaluate(search) == alone
 
+    # The helper is missing, or never starts, or starts and then never answers.
+    starts = b"onmessage = ({ data }) => data.type === 'open' && postMessage({ evaluations: [] });"
     del host.files[helper]
-    page.evaluate(LOAD, 2)
-    assert page.evaluate(search) == alone
+    for script in ({}, {helper: b""}, {helper: starts}):
+        host.files |= script
+        page.evaluate(f"() => {{ window.found = ({LOAD})(2).then({search}); }}")
+        assert page.wait_for_function("() => found").json_value() == alone
 
 
 def with_metadata(content, **entries):

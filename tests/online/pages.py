@@ -47,6 +47,11 @@ def offers(page):
     return page.get_by_role("list", name="Games on offer").get_by_role("button")
 
 
+def take_seat(page):
+    button(page, "Take the seat").click()
+    return page
+
+
 def invite(page):
     """The link to a new game in which this page is Black."""
     page.get_by_label("Your colour").select_option("black")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from browsers import click_cell, require_page, stones
-from online.pages import all_read, button, invite, offers, play
+from browsers import click_cell, reload, require_page, stones
+from online.pages import all_read, button, invite, offers, play, take_seat
 from online_clients import play_process
 from playwright.sync_api import expect
 from tiny import tiny_model
@@ -20,7 +20,7 @@ def test_friends_play_to_a_win_through_a_swap_a_reload_and_a_crash(arrive, tmp_p
     options = ["model=tiny.safetensors", "database=games"]
     with play_process(*options, cwd=tmp_path) as (_, url):
         ann = arrive(f"{url}?board=triangle:4&clock=30|0", "Ann")
-        bob = arrive(invite(ann), "Bob")
+        bob = take_seat(arrive(invite(ann), "Bob"))
         expect(ann.locator("#name-white")).to_have_text("Bob")
         play(ann, bob, 0, 0)
         all_read([ann, bob], "White took the stone")
@@ -56,7 +56,7 @@ def test_a_watcher_sees_a_mudcrack_game_its_resignation_and_its_rematch(arrive, 
     link = invite(ann)
     drawing = ann.locator("#board .grid").get_attribute("d")
     assert drawing != local
-    bob = arrive(link, "Bob")
+    bob = take_seat(arrive(link, "Bob"))
     expect(ann.locator("#name-white")).to_have_text("Bob")
     eve = arrive(link)
     expect(eve.get_by_text("you are watching")).to_be_visible()
@@ -110,7 +110,7 @@ def test_an_offer_is_played_on_its_terms_to_a_loss_on_time(arrive, page_url):
 def test_the_page_connects_only_when_asked_and_explains_refusals(open_page, page_url):
     page, sockets = open_page(f"{page_url}?board=triangle:4&white=human"), []
     page.on("websocket", lambda socket: sockets.append(socket.url))
-    page.reload()
+    reload(page)
     click_cell(page, 4)
     expect(page.locator("#loading")).to_be_hidden()
     assert sockets == []

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
-from browsers import click_cell, freeze, stones
+from browsers import click_cell, freeze, open_tab, reload, stones, wait_for_start
 from online.pages import all_read, button, invite, offers
 from playwright.sync_api import expect
 from waiting import wait_for
@@ -44,6 +44,12 @@ def tab(page, name):
 def kept_games(page):
     tab(page, "My games")
     return page.get_by_role("list", name="My games").get_by_role("listitem")
+
+
+def come_back(page, url):
+    """Opens the page afresh, outside any online game."""
+    page.goto(url)
+    return wait_for_start(page)
 
 
 def answer(page, name):
@@ -102,7 +108,7 @@ def test_how_to_play_warns_of_the_clock_and_leads_back_to_the_game(ann, sit_down
 def test_a_second_online_game_leaves_the_first_in_my_games(ann, sit_down, page_url):
     bob = sit_down(ann)
     open_game(ann, bob)
-    ann.goto(page_url)
+    come_back(ann, page_url)
     tab(ann, "Online")
     sit_down(ann, "Eve")
     expect(kept_games(ann)).to_contain_text(["Ann against Eve", "Ann against Bob"])
@@ -132,7 +138,7 @@ def test_reviewing_an_online_game_leaves_the_next_games_terms_alone(arrive, page
     ann.get_by_role("button", name="New game").click()
 
     expect(ann.get_by_role("button", name=re.compile("^Cell"))).to_have_count(25)
-    expect(ann.locator("#name-white")).to_have_text("Ginny, skill 7")
+    expect(ann.locator("#name-white")).to_have_text("Ginny (Very strong)")
     expect(ann.get_by_role("timer")).to_have_text(["10:00", "10:00"])
 
 
@@ -145,7 +151,7 @@ def test_the_clocks_stand_still_while_the_server_cannot_be_reached(arrive, page_
             socket.connect_to_server()
 
     ann.route_web_socket(re.compile(urlsplit(page_url).netloc), connect_once)
-    ann.reload()
+    reload(ann)
     freeze(ann)
     tab(ann, "Online")
     open_game(ann, sit_down(ann))
@@ -199,12 +205,107 @@ def test_a_game_is_aborted_by_agreement_and_kept_with_no_winner(ann, sit_down):
     expect(ann.locator(".seat.winner")).to_have_count(0)
     expect(kept_games(ann)).to_contain_text(["Aborted · 2 moves"])
 
+    freeze(ann)
+    for name in ("Review", re.compile("Open|Resume")):
+        kept_games(ann).get_by_role("button", name=name).click()
+        ann.clock.fast_forward(3_600_000)
+    expect(kept_games(ann)).to_contain_text(["Aborted · 2 moves"])
+    assert "wins" not in ann.get_by_role("status").inner_text()
+
 
 def test_a_second_tab_knows_your_own_offer(ann, page_url):
-    second = ann.context.new_page()
-    second.goto(page_url)
+    second = open_tab(ann.context, page_url)
     tab(second, "Online")
 
     button(ann, "Offer a game").click()
 
     expect(offers(second)).to_contain_text(["Your own offer"])
+
+
+def test_a_game_that_ended_while_the_player_was_away_has_its_result(ann, sit_down, page_url):
+    bob = sit_down(ann)
+    open_game(ann, bob)
+    come_back(ann, page_url)
+
+    bob.send("resign")
+    bob.state()
+
+    expect(kept_games(ann)).to_contain_text(["Black wins by resignation · 2 moves"])
+    assert bob.state()["present"] == [False, True]
+
+
+def test_a_rematch_that_is_accepted_after_its_proposer_has_gone_is_kept(ann, sit_down, page_url):
+    bob = sit_down(ann)
+    bob.send("resign")
+    button(ann, "Rematch").click()
+    bob.expect("state", rematch=0)
+    come_back(ann, page_url)
+
+    bob.send("rematch")
+    bob.join(bob.expect("state", rematch=None)["sequel"])
+
+    expect(kept_games(ann)).to_contain_text(["Bob against Ann", "Ann against Bob"])
+    kept_games(ann).get_by_role("button", name="Resume").click()
+    expect(ann.locator("#name-white")).to_have_text("Ann (you)")
+
+
+def test_a_host_who_opens_the_link_at_another_address_takes_no_seat(ann, visit, page_url):
+    link = invite(ann)
+
+    elsewhere = open_tab(ann.context, link.replace("127.0.0.1", "localhost"))
+
+    expect(elsewhere.get_by_text("Ann invites you to play White")).to_be_visible()
+    button(elsewhere, "Not now").click()
+    assert visit(page_url).join(link.partition("game=")[2]) == 1
+
+
+def test_rejoining_a_game_keeps_the_name_of_its_seat(ann, sit_down, page_url):
+    bob, link = sit_down(ann), ann.url
+    tab(come_back(ann, page_url), "Online")
+    ann.get_by_label("Your name").fill("Zed")
+    invite(ann)
+
+    come_back(ann, link)
+
+    expect(ann.locator("#name-black")).to_have_text("Ann (you)")
+    assert bob.state()["names"] == ["Ann", "Bob"]
+
+
+def test_a_move_that_the_network_lost_is_sent_again_or_said_not_to_be_played(ann, sit_down):
+    bob = sit_down(ann)
+    # The next message is lost with the connection, and the page stays off line while `down` is set.
+    drop = """() => {
+      const { send } = WebSocket.prototype;
+      WebSocket.prototype.send = function () {
+        if (!window.down) WebSocket.prototype.send = send;
+        this.close();
+      };
+    }"""
+
+    ann.evaluate(drop)
+    open_game(ann, bob)
+
+    ann.evaluate(f"window.down = true; ({drop})()")
+    click_cell(ann, 5)
+    bob.send("resign")
+    bob.state()
+    ann.evaluate("window.down = false")
+    expect(ann.locator("#notice")).to_contain_text("was not played")
+    assert stones(ann) == {4: "black", 0: "white"}
+
+
+def test_a_double_click_on_play_a_friend_makes_one_game(ann):
+    expect(button(ann, "Play a friend")).to_be_enabled()
+    count_requests = """button => {
+      const [types, { send }] = [[], WebSocket.prototype];
+      WebSocket.prototype.send = function (text) {
+        types.push(JSON.parse(text).type);
+        send.call(this, text);
+      };
+      button.click();
+      button.click();
+      return types;
+    }"""
+
+    assert button(ann, "Play a friend").evaluate(count_requests) == ["create"]
+    expect(kept_games(ann)).to_contain_text(["Waiting for a friend"])

@@ -38,7 +38,7 @@ def test_a_finished_game_and_its_rematch_request_outlive_the_server(tmp_path, vi
         assert back.state() == before | {"present": [False, True]}
 
 
-def test_after_a_crash_time_used_stays_used_and_the_downtime_is_free(tmp_path, visit, monkeypatch):
+def test_after_a_crash_time_used_stays_used_and_the_restart_is_free(tmp_path, visit, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(store, "time", SimpleNamespace(monotonic=lambda: now[0], time=time.time))
     (tmp_path / "live").mkdir()
@@ -55,7 +55,12 @@ def test_after_a_crash_time_used_stays_used_and_the_downtime_is_free(tmp_path, v
             time.sleep(0.05)
         shutil.copytree(tmp_path / "live", tmp_path / "crashed")  # as `kill -9` would leave it
 
+    def start_slowly(app):
+        now[0] += 30  # The database is open, but no player can reach the server yet.
+        return server.make_server(app)
+
     now[0] = 5000
+    monkeypatch.setattr("online_clients.make_server", start_slowly)
     with running(tmp_path / "crashed" / "games") as url:
         back = visit(url, black.token)
         back.join(game)
@@ -182,6 +187,21 @@ def test_a_full_server_makes_room_from_long_abandoned_games_alone(url, visit, ta
     assert black.refused("join", token=black.token, game=abandoned) == "no_game"
     assert black.refused("create", **asked) == "full"
     assert play(*table[:2], 0)["moves"] == [0]
+
+
+def test_a_look_reports_a_game_and_takes_no_seat(url, visit):
+    owner, stranger = visit(url), visit(url)
+    game = owner.create()
+
+    def look(token, game):
+        stranger.send("look", token=token, game=game)
+        return stranger.expect("seen", game=game)["found"]
+
+    assert look(stranger.token, game)["joined"]["colour"] is None
+    assert look(owner.token, game)["joined"]["colour"] == BLACK
+    assert look(owner.token, game)["state"] | {"type": "state"} == owner.state()
+    assert (owner.state()["names"], owner.state()["watchers"]) == (["Ann", None], 0)
+    assert look(owner.token, "none") is None
 
 
 def test_rejoining_without_a_name_keeps_the_name(url, visit, table):

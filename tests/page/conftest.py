@@ -2,7 +2,17 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from browsers import browser, click_cell, open_page, require_page, site, static_host, stones  # noqa: F401
+from browsers import (  # noqa: F401
+    browser,
+    click_cell,
+    open_page,
+    open_tab,
+    reload,
+    require_page,
+    site,
+    static_host,
+    stones,
+)
 from commands import ytrain
 from playwright.sync_api import expect
 from tiny import tiny_model
@@ -13,6 +23,30 @@ from ytrain.rules import Position
 
 # Most of a page's cost is in loading Ginny, whom two humans can do without.
 _NO_GINNY = "window.Worker = class { postMessage() {} };"
+
+# This stand-in for Ginny's worker loads at once, plays the last empty cell, and thinks every game
+# even. A test changes its answers by defining `think`, which is given the worker's job.
+_SCRIPTED_GINNY = """
+window.Worker = class extends EventTarget {
+  constructor() {
+    super();
+    queueMicrotask(() => this.addEventListener("message", (event) => this.onmessage(event)));
+  }
+  postMessage({ type, job }) {
+    const reply = (data) => this.dispatchEvent(new MessageEvent("message", { data }));
+    if (type !== "abort") queueMicrotask(() => reply(job ? this.answer(job) : { type: "ready" }));
+  }
+  answer(job) {
+    const { id, openings, position: { stones }, simulations: visits } = job;
+    if (openings) return { type: "rates", id, rates: openings.map(() => 0.5) };
+    const usual = { move: stones.lastIndexOf(2), winRate: 0.5, proven: job.seat === "live" };
+    const { move, winRate, proven, line = [move] } = { ...usual, ...window.think?.(job) };
+    const shares = Float32Array.from(stones, (_, cell) => cell === move);
+    const rest = { shares, visits, second: null, candidates: [{ line, winRate, visits }] };
+    return { type: "thought", id, thought: { move, winRate, proven, ...rest } };
+  }
+};
+"""
 
 # Between hold() and release(), what the worker says is kept from the page.
 _HOLDABLE_GINNY = """
@@ -45,6 +79,36 @@ class Visitor:
         """Follows a link to this page, which does not load it again."""
         self.page.evaluate("hash => { location.hash = hash; }", parameters)
         self.page.wait_for_function("() => !location.hash")
+
+    def reload(self):
+        reload(self.page)
+
+    def second_tab(self):
+        """Opens the page in another tab of the same browser."""
+        return Visitor(open_tab(self.page.context, self.page.url))
+
+    def start_again(self):
+        """Starts a new game, and agrees to leave the present one if the page asks."""
+        self.button("New game").click()
+        if self.page.get_by_role("dialog").count():
+            self.answer("Start a new game")
+
+    def lesson(self, name):
+        self.tab("Learn")
+        self.button(name).click()
+
+    def stop_time(self):
+        """Stops the time in all of this browser's tabs, until `wait` moves it on."""
+        self.page.clock.install(time=0)
+        self.page.clock.pause_at(3600)
+
+    def wait(self, seconds):
+        self.page.clock.fast_forward(1000 * seconds)
+
+    def listed(self, *texts):
+        """Checks that My games has one row for each text, in this order."""
+        self.tab("My games")
+        expect(self.games).to_have_text([re.compile(re.escape(text)) for text in texts])
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -133,10 +197,11 @@ def static_site(exported):
 
 @pytest.fixture
 def visit(open_page, site):  # noqa: F811
-    """Opens the page with these parameters, and waits for Ginny unless told to do without."""
+    """Opens the page with these parameters. `ginny` is True, False or "scripted"."""
 
     def visit_one(parameters="", *, ginny=True, url=None, script="", **options):
-        script = (_HOLDABLE_GINNY if ginny else _NO_GINNY) + script
+        workers = {True: "", False: _NO_GINNY, "scripted": _SCRIPTED_GINNY}
+        script = workers[ginny] + _HOLDABLE_GINNY * bool(ginny) + script
         visitor = Visitor(open_page(f"{url or site}?{parameters}", script, **options))
         if ginny:
             visitor.wait_for_ginny()

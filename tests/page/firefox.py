@@ -81,7 +81,9 @@ class Firefox:
         owner = self.send("browser.createUserContext")["userContext"]
         context = self.send("browsingContext.create", type="window", userContext=owner)["context"]
         self.send("browsingContext.navigate", context=context, url=url, wait="complete")
-        return Window(self, context)
+        window = Window(self, context)
+        _until(lambda: window.text("#unstarted") is None, "a page that had started")
+        return window
 
 
 class Window:
@@ -104,7 +106,11 @@ class Window:
 
     def wait_for(self, selector, pattern):
         script = "([at, pattern]) => RegExp(pattern).test(document.querySelector(at)?.textContent)"
-        _until(lambda: self.evaluate(script, [selector, pattern]), f"{pattern} in {selector}")
+        try:
+            _until(lambda: self.evaluate(script, [selector, pattern]), f"{pattern} in {selector}")
+        except AssertionError as error:
+            error.add_note(f"The scoreboard read: {' '.join(self.text('.scoreboard').split())}")
+            raise
 
     def press(self, text):
         self._click(_until(lambda: self.evaluate(_CENTRE_OF, ["button", text]), text))

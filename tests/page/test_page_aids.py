@@ -39,8 +39,36 @@ def test_the_heat_map_is_a_swap_map_until_the_pie_is_decided_and_agrees_with_the
     assert shares and all(re.fullmatch(r"\d+%", share) for share in shares)
 
 
+def test_no_aid_or_lesson_changes_the_advice_on_a_first_stone_or_paints_over_it(visit):
+    # As in a real search, the answer depends on the budget and on what the tree already holds.
+    think = """
+    const trees = {};
+    window.think = ({ seat, simulations }) => {
+      const earlier = seat === null ? 0 : (trees[seat] = (trees[seat] ?? -1) + 1);
+      const fresh = simulations === 256 && !earlier;
+      return fresh ? { move: -1, winRate: 0.56 } : { line: [-1], winRate: 0.47 };
+    };
+    """
+    visitor = visit("board=triangle:5&moves=b2", ginny="scripted", script=think)
+    page, judged = visitor.page, visitor.page.locator("#board .opening[data-cell='6']")
+    visitor.tab("Learn")
+    visitor.switch("Win-rate graph").check()
+    expect(page.locator("#graph-caption")).to_contain_text("%")
+    caption = page.locator("#graph-caption").inner_text()
+
+    visitor.switch("Heat map").check()
+    expect(judged).to_have_text("56%")
+    for control in ("Analysis board", "Close analysis", "Hint"):
+        visitor.button(control).click()
+
+    expect(judged).to_have_text("56%")
+    expect(page.locator("#hint-text")).to_have_text("Ginny would take the stone")
+    expect(page.locator("#graph-caption")).to_have_text(caption)
+    expect(judged.locator("path")).to_have_css("fill", "none")
+
+
 def test_a_hint_names_a_number_only_when_the_board_shows_it(visit):
-    visitor = visit("board=bent:4&moves=1,2")
+    visitor = visit("board=bent:4&moves=1,2", ginny="scripted")
     hint = visitor.page.locator("#hint-text")
     visitor.button("Hint").click()
     expect(hint).to_have_text("Ginny would play the ringed cell")
@@ -56,8 +84,9 @@ def test_the_aids_follow_ginny_as_it_plays_itself(visit):
     visitor = visit("board=triangle:5&moves=a1,b2,c1,b3&skill=1")
     page = visitor.page
     page.evaluate("hold()")
-    for colour in ("Black", "White"):
-        visitor.seat(colour, "AI").check()
+    visitor.seat("White", "AI").check()
+    visitor.seat("Black", "AI").click()
+    visitor.answer("Let Ginny play")
     visitor.tab("Learn")
     visitor.switch("Heat map").check()
     visitor.switch("Win-rate graph").check()

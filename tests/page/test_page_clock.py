@@ -5,24 +5,20 @@ from playwright.sync_api import expect
 from typescript import run_typescript
 
 
-def stop_time(visitor):
-    visitor.page.clock.install(time=0)
-    visitor.page.clock.pause_at(3600)
-
-
-def wait(visitor, seconds):
-    visitor.page.clock.fast_forward(1000 * seconds)
-
-
 def assert_clocks(visitor, black, white):
     expect(visitor.dial("Black")).to_have_text(black)
     expect(visitor.dial("White")).to_have_text(white)
 
 
+def start_clock(visitor):
+    visitor.page.get_by_role("radio", name="3 | 2").click()
+    visitor.answer("Change the clock")
+
+
 @pytest.fixture
 def humans(visit):
     visitor = visit("board=triangle:7&white=human", ginny=False)
-    stop_time(visitor)
+    visitor.stop_time()
     visitor.page.get_by_role("radio", name="3 | 2").check()
     return visitor
 
@@ -30,33 +26,34 @@ def humans(visit):
 @pytest.mark.parametrize("reply", ["a1", "b1"], ids=["swap", "stone"])
 def test_the_first_stone_and_the_pie_decision_are_free_and_later_moves_earn_time(humans, reply):
     for cell in ("a1", reply):
-        wait(humans, 500)
+        humans.wait(500)
         assert_clocks(humans, "3:00", "3:00")
         humans.play(cell)
 
-    wait(humans, 10)
+    humans.wait(10)
     assert_clocks(humans, "2:50", "3:00")
     humans.play("c1")
-    wait(humans, 30)
+    humans.wait(30)
     assert_clocks(humans, "2:52", "2:30")
 
 
-def test_running_out_loses_and_undo_puts_the_clocks_back(humans):
+def test_running_out_loses_and_undo_takes_back_only_the_loss(humans):
     humans.play("a1", "b1")
-    wait(humans, 20)
+    humans.wait(20)
     humans.play("c1")
-    wait(humans, 179)
+    humans.wait(179)
     assert_clocks(humans, "2:42", "0:01.0")
 
-    wait(humans, 1)
+    humans.wait(1)
     expect(humans.status).to_have_text("Black wins on time")
     humans.play("d1")
     assert len(humans.stones()) == 3
 
     humans.button("Undo").click()
-    wait(humans, 5)
-    expect(humans.status).to_have_text("Black to move")
-    assert_clocks(humans, "2:55", "3:00")
+    humans.wait(5)
+    expect(humans.status).to_have_text("White to move")
+    assert_clocks(humans, "2:42", "2:55")
+    humans.listed("Black wins on time · 3 moves")
 
 
 def test_any_clock_can_be_typed_and_a_reload_keeps_it(humans):
@@ -69,45 +66,45 @@ def test_any_clock_can_be_typed_and_a_reload_keeps_it(humans):
     expect(field).to_have_value("7 | 15")
 
     humans.play("a1", "b1", "c1")
-    wait(humans, 60)
-    humans.page.reload()
+    humans.wait(60)
+    humans.reload()
 
     assert_clocks(humans, "7:15", "6:00")
 
 
 def test_undo_takes_back_ginnys_reply_too_and_restarts_your_clock(visit):
-    visitor = visit("board=triangle:7&moves=a1,b1&white=ai&skill=1")
-    stop_time(visitor)
-    visitor.page.get_by_role("radio", name="3 | 2").check()
-    wait(visitor, 10)
+    visitor = visit("board=triangle:7&moves=a1,b1&white=ai&skill=1", ginny="scripted")
+    visitor.stop_time()
+    start_clock(visitor)
+    visitor.wait(10)
     visitor.play("c3")
     visitor.wait_for_move(4)
 
     visitor.button("Undo").click()
     assert len(visitor.stones()) == 2
-    wait(visitor, 4)
+    visitor.wait(4)
     assert_clocks(visitor, "2:56", "3:00")
 
     visitor.page.evaluate("hold()")
     visitor.play("c3")
-    wait(visitor, 7)
+    visitor.wait(7)
     assert_clocks(visitor, "2:58", "2:53")
     visitor.button("Undo").click()  # while Ginny thinks
-    wait(visitor, 1)
+    visitor.wait(1)
     assert_clocks(visitor, "2:59", "3:00")
 
 
 def test_a_move_that_ginny_has_found_but_not_yet_shown_is_dropped_by_a_new_game(visit):
-    visitor = visit("board=triangle:7&skill=1&pie=false")
-    stop_time(visitor)  # so the short pause before Ginny's move never ends
+    visitor = visit("board=triangle:7&skill=1&pie=false", ginny="scripted")
+    visitor.stop_time()  # so the short pause before Ginny's move never ends
     visitor.page.evaluate("hold()")
     visitor.play("a1")
     while not visitor.page.evaluate("held.length"):
         visitor.page.wait_for_timeout(20)
     visitor.page.evaluate("release()")
 
-    visitor.button("New game").click()
-    wait(visitor, 5)
+    visitor.start_again()
+    visitor.wait(5)
 
     assert visitor.stones() == {}
 
@@ -128,11 +125,11 @@ def test_ginny_spends_a_tenth_of_its_time_plus_the_increment_but_never_all_of_it
 def test_nothing_chosen_after_a_loss_on_time_contradicts_it(visit):
     visitor = visit("board=triangle:7&moves=a1,b1&white=ai", ginny=False)
     page = visitor.page
-    stop_time(visitor)
-    page.get_by_role("radio", name="3 | 2").check()
-    wait(visitor, 180)
+    visitor.stop_time()
+    start_clock(visitor)
+    visitor.wait(180)
 
-    visitor.button("Swap").click()
+    visitor.button("Swap players").click()
     page.get_by_role("radio", name="10 | 5").check()
 
     expect(visitor.status).to_have_text("White wins on time")
@@ -150,7 +147,7 @@ def test_a_clock_too_short_to_play_on_is_refused_and_harms_no_game(humans):
     field.press("Enter")
     expect(humans.notice).to_contain_text("from 0.01 to 180 minutes")
 
-    humans.page.reload()
+    humans.reload()
 
     assert len(humans.stones()) == 2
     assert_clocks(humans, "3:00", "3:00")

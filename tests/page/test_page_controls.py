@@ -11,8 +11,9 @@ from ytrain.rules import SWAP
 
 def test_the_page_opens_on_93_points_against_ginny_with_the_aids_off(visit):
     visitor = visit(ginny=False)
+    visitor.tab("Game")
 
-    expect(visitor.status).to_have_text("Black to move")  # which also says there is only one
+    expect(visitor.status).to_contain_text("Black to move")  # which also says there is only one
     expect(visitor.page.get_by_role("button", name=re.compile("^Cell"))).to_have_count(93)
     expect(visitor.seat("Black", "Human")).to_be_checked()
     expect(visitor.seat("White", "AI")).to_be_checked()
@@ -24,7 +25,7 @@ def test_the_page_opens_on_93_points_against_ginny_with_the_aids_off(visit):
 
 
 def test_each_size_on_offer_has_the_cells_that_it_promises(visit):
-    visitor = visit(ginny=False)
+    visitor = visit("pie=true", ginny=False)
     size = visitor.page.get_by_role("combobox", name="Size")
 
     for family, largest in {"Triangle": 703, "Hex": 1024, "Mudcrack": 1000, "Bent": 685}.items():
@@ -40,8 +41,8 @@ def test_every_game_of_mudcrack_has_a_fresh_board(visit):
     visitor = visit("board=mudcrack:30&moves=1,2,3", ginny=False)
     boards = [visitor.position().board]
 
-    for control in (visitor.button("New game"), *[visitor.switch("Pie rule")] * 2):
-        control.click()
+    for start in (visitor.start_again, *[visitor.switch("Pie rule").click] * 2):
+        start()
         assert (visitor.position().moves, visitor.position().board.num_cells) == ((), 30)
         boards.append(visitor.position().board)
 
@@ -58,9 +59,10 @@ def test_white_takes_the_first_stone_by_clicking_it(visit, board, cell, taken):
     expect(visitor.page.locator("#board")).to_contain_text("π")
 
     visitor.play("c2", "c2")  # only the first stone can be taken
-    assert (len(visitor.position().moves), visitor.marked("pi")) == (3, [])
+    assert (len(visitor.position().moves), visitor.marked("pi")) == (3, [taken])
 
-    visitor.page.get_by_role("checkbox", name="Pie rule").uncheck()
+    visitor.switch("Pie rule").click()
+    visitor.answer("Start a new game")
     visitor.play("b1", "b1")
     assert visitor.stones() == {cell: "black"}
 
@@ -68,12 +70,14 @@ def test_white_takes_the_first_stone_by_clicking_it(visit, board, cell, taken):
 def test_swap_exchanges_the_players_and_each_keeps_its_skill(visit):
     visitor = visit("board=hex:5&moves=a1,b2&white=ai&white_skill=7", ginny=False)
     page, before = visitor.page, visitor.stones()
-    visitor.seat("Black", "AI").check()
+    visitor.seat("Black", "AI").click()
+    visitor.answer("Let Ginny play")
     page.get_by_role("slider", name="Black skill").fill("10")
-    expect(page.get_by_text("Skill 10: 4,096 positions")).to_be_visible()
+    expect(page.get_by_text("Strongest 4,096 positions")).to_be_visible()
     visitor.seat("Black", "Human").check()
 
-    visitor.button("Swap").click()
+    visitor.button("Swap players").click()
+    visitor.answer("Swap players")
 
     expect(visitor.seat("Black", "AI")).to_be_checked()
     expect(visitor.seat("White", "Human")).to_be_checked()
@@ -167,7 +171,7 @@ def test_the_aids_show_the_winning_move_and_step_through_the_game(visit):
     expect(page.get_by_text("Move 6: Black’s chance is 100%")).to_be_visible()
     visitor.button("Previous move").click()
     assert len(visitor.stones()) == 5
-    expect(visitor.status).to_have_text("Black wins")
+    expect(visitor.status).to_have_text("Looking back at move 5")
 
     visitor.button("Play on from here").click()
     expect(visitor.status).to_have_text("White to move")

@@ -1,9 +1,12 @@
 """Whole games against Ginny, and what may happen while it thinks."""
 
+import json
 import re
+import struct
 
 import numpy as np
 import pytest
+from browsers import static_host
 from playwright.sync_api import expect
 
 from ytrain.rules import BLACK, EMPTY, SWAP, WHITE, winning_group
@@ -30,21 +33,22 @@ def assert_shows_a_finished_game(visitor):
     )
 
 
-@pytest.mark.parametrize("board", ["bent:5", "triangle:6", "hex:5", "mudcrack:25"])
-def test_a_person_plays_a_whole_game_and_no_request_leaves(visit, board):
-    visitor, rng = visit(f"board={board}&skill=2"), np.random.default_rng(0)
+def test_a_person_plays_a_whole_game_on_each_family_and_no_request_leaves(visit):
+    visitor, rng = visit(), np.random.default_rng(0)
     traffic = record_traffic(visitor.page)
 
-    while (position := visitor.position()).winner is None:
-        visitor.play(position.board.cell_names[rng.choice(position.legal)])
-        expect(visitor.status).to_have_text(re.compile("Black to move|wins"))
-        assert len(visitor.position().moves) > len(position.moves)
+    for board in ["bent:4", "triangle:5", "hex:4", "mudcrack:16"]:
+        visitor.go(f"board={board}&skill=2")
+        while (position := visitor.position()).winner is None:
+            visitor.play(position.board.cell_names[rng.choice(position.legal)])
+            expect(visitor.status).to_have_text(re.compile("Black to move|wins"))
+            assert len(visitor.position().moves) > len(position.moves)
+        assert_shows_a_finished_game(visitor)
 
-    assert_shows_a_finished_game(visitor)
     assert traffic == []
 
 
-def test_ginny_plays_itself_from_the_address(visit):
+def test_ginny_plays_itself_from_the_address_and_never_loses_on_a_short_clock(visit):
     visitor = visit("board=bent:9&black=ai&white=ai&skill=1&clock=10|0")
     visitor.wait_for_the_end()
 
@@ -54,11 +58,9 @@ def test_ginny_plays_itself_from_the_address(visit):
     visitor.button("Undo").click()
     expect(visitor.status).to_have_text("Black to move: Ginny is thinking")
 
-
-def test_ginny_at_its_slowest_does_not_lose_on_a_short_clock(visit):
-    visitor = visit("board=triangle:9&black=ai&white=ai&skill=10&clock=0.03|0")
+    visitor.go("board=triangle:9&black=ai&white=ai&skill=10&clock=0.03|0")
+    visitor.page.evaluate("release()")
     visitor.wait_for_the_end()
-
     assert_shows_a_finished_game(visitor)
 
 
@@ -86,14 +88,14 @@ def test_input_is_answered_while_ginny_thinks(visit):
     visitor.play(200)  # not our turn
     assert visitor.stones() == {100: "black"}
     visitor.button("Undo").click()
-    expect(visitor.status).to_have_text("Black to move")
+    expect(visitor.status).to_contain_text("Black to move")
     assert visitor.stones() == {}
     assert visitor.page.evaluate("held.length") == 0, "the search was meant to be still running"
 
 
 @pytest.mark.parametrize("interruption", ["New game", "Undo", "Hex", "Human"])
 def test_a_stale_answer_never_lands(visit, interruption):
-    visitor = visit("board=triangle:7&skill=1&pie=false&clock=60|0")
+    visitor = visit("board=triangle:7&skill=1&pie=false&clock=60|0", ginny="scripted")
     page = visitor.page
     page.evaluate("hold()")
     visitor.play("a1")
@@ -102,9 +104,11 @@ def test_a_stale_answer_never_lands(visit, interruption):
     if interruption == "Human":
         visitor.seat("White", "Human").check()
     elif interruption == "Hex":
-        page.get_by_role("radio", name="Hex").check()
+        page.get_by_role("radio", name="Hex").click()
     else:
         visitor.button(interruption).click()
+    if interruption in ("New game", "Hex"):
+        visitor.answer("Start a new game")
     page.evaluate("release()")  # under a clock, Ginny's move is made as soon as it arrives
 
     assert visitor.stones() == ({0: "black"} if interruption == "Human" else {})
@@ -113,16 +117,16 @@ def test_a_stale_answer_never_lands(visit, interruption):
 
 
 def test_a_reload_keeps_the_game_and_ginny_goes_on(visit):
-    visitor = visit("board=mudcrack:40&white_skill=2&pie=false")
+    visitor = visit("board=mudcrack:40&white_skill=2&pie=false", ginny="scripted")
     visitor.page.evaluate("hold()")
     visitor.play(7)
     board = visitor.position().board.name
 
-    visitor.page.reload()
+    visitor.reload()
 
     visitor.wait_for_move(2)
     assert (visitor.position().board.name, visitor.position().moves[0]) == (board, 7)
-    expect(visitor.page.get_by_text("Ginny, skill 2")).to_be_visible()
+    expect(visitor.page.get_by_text("Ginny (Novice)")).to_be_visible()
 
 
 def test_loading_shows_progress_and_a_failure_says_why(visit, site):
@@ -134,7 +138,7 @@ def test_loading_shows_progress_and_a_failure_says_why(visit, site):
     visitor.play(0 if visitor.position().moves != (0,) else 1)
 
     page.context.route("**/model.onnx", lambda route: route.fulfill(status=404))
-    page.reload()
+    visitor.reload()
     expect(page.get_by_text("Ginny cannot play:")).to_contain_text("model.onnx answered 404")
 
     page.context.unroute("**/model.onnx")
@@ -149,7 +153,7 @@ def test_the_static_export_plays_under_any_path(visit, static_site, exported):
     visitor = visit("board=hex:4&black=ai&white=ai&skill=2", url=static_site)
     visitor.wait_for_the_end()
     traffic = record_traffic(visitor.page)
-    visitor.page.reload()
+    visitor.reload()
     visitor.wait_for_ginny()
     assert_shows_a_finished_game(visitor)
     visitor.tab("Online")
@@ -163,3 +167,27 @@ def test_the_static_export_plays_under_any_path(visit, static_site, exported):
     unserved = visitor.page.context.new_page()
     unserved.goto((exported / "a" / "b" / "index.html").as_uri())
     expect(unserved.get_by_text("must come from a web server")).to_be_visible()
+
+
+def test_the_page_can_be_installed_and_plays_with_its_host_gone(visit, exported):
+    with static_host(exported) as host:
+        visitor = visit("board=hex:4&skill=1", url=f"{host}a/b/", service_workers="allow")
+        page = visitor.page
+        page.wait_for_function("() => navigator.serviceWorker.controller")
+        manifest = page.context.new_cdp_session(page).send("Page.getAppManifest")
+    described = json.loads(manifest["data"])
+    assert (manifest["errors"], described["display"]) == ([], "standalone")
+    for icon in described["icons"]:
+        size = struct.unpack(">II", (exported / "a" / "b" / icon["src"]).read_bytes()[16:24])
+        assert icon["sizes"] == "{}x{}".format(*size)
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+
+    page.goto(f"{host}a/b/?board=hex:3&skill=1&pie=false")
+    visitor.wait_for_ginny()
+    visitor.play("a1")
+
+    visitor.wait_for_move(2)
+    visitor.lesson("Puzzles")
+    expect(page.locator("#puzzle-text")).to_contain_text("to play and win")
+    page.get_by_role("link", name="How to play").click()
+    expect(page.locator("figure svg").first).to_be_visible()

@@ -68,6 +68,33 @@ def test_cells_large_enough_for_a_finger_need_one_tap(visit, size, board):
     assert list(visitor.position().moves) == cells
 
 
+def test_no_single_tap_ends_or_upsets_a_game_on_a_sideways_phone(visit):
+    visitor = visit("board=triangle:5&moves=a1,b1&white=ai", ginny=False, **phone(844, 390))
+    page = visitor.page
+    visitor.switch("Confirm moves").check()
+    page.get_by_role("radio", name="Hex").evaluate("at => at.scrollIntoView({ block: 'end' })")
+    page.evaluate("scrollBy(0, 40)")  # The boards to choose from are now just above Confirm move.
+    tap(visitor, 2)
+    box = visitor.button("Confirm move").bounding_box()
+
+    page.touchscreen.tap(box["x"] + 30, box["y"] - 18)
+
+    assert (visitor.position().moves, visitor.marked("pending")) == ((0, 1), [2])
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    visitor.button("Cancel").tap()
+    radios = [page.get_by_role("radio", name=name) for name in ("Hex", "1 | 1")]
+    buttons = [visitor.button(name) for name in ("New game", "Resign", "Swap players")]
+    for control in (*radios, *buttons, visitor.switch("Pie rule"), visitor.seat("Black", "AI")):
+        page.mouse.move(0, 0)
+        control.tap()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        page.keyboard.press("Escape")
+    assert visitor.position().moves == (0, 1)
+    expect(visitor.status).to_have_text("Black to move")
+    for control in (page.get_by_role("radio", name="Triangle"), visitor.seat("Black", "Human")):
+        expect(control).to_be_checked()
+
+
 def test_a_move_can_wait_to_be_confirmed(visit):
     visitor = visit("board=triangle:5&white=human", ginny=False)
     visitor.switch("Confirm moves").check()
@@ -96,7 +123,7 @@ def test_the_board_turns_and_flips_and_still_plays_the_cell_pointed_at(visit, bo
     turned = shape()
     np.testing.assert_allclose(turned, before * np.exp(1j * np.radians(degrees)), atol=0.01)
     visitor.button("Flip board").click()
-    visitor.page.reload()
+    visitor.reload()
     np.testing.assert_allclose(shape(), -turned.conj(), atol=0.01)
 
     names = visitor.position().board.cell_names
@@ -129,7 +156,7 @@ def test_the_second_half_of_a_double_click_misses_the_button_that_takes_the_firs
     visitor.button("Previous move").click()
     freeze(visitor.page)
 
-    visitor.button("Play on from here").dblclick(position={"x": 20, "y": 10})
+    visitor.button("Play on from here").dblclick()
 
     assert len(visitor.position().moves) == 3
     expect(visitor.button("Undo")).to_be_hidden()

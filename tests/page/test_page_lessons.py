@@ -55,9 +55,17 @@ def winning_moves(position):
     return [cell for cell, at in after.items() if at.winner is not None or not winning_moves(at)]
 
 
-def open_lesson(visitor, name):
-    visitor.tab("Learn")
-    visitor.button(name).click()
+def open_puzzle(visitor):
+    file = {"version": 1, "puzzles": [PUZZLE]}
+    visitor.page.route("**/puzzles.json", lambda route: route.fulfill(json=file))
+    visitor.lesson("Puzzles")
+    expect(visitor.page.locator("#puzzle-text")).to_contain_text("Black to play and win")
+
+
+def click(visitor, name):
+    """Clicks a cell of a position that starts from a set-up, which `Visitor.play` cannot read."""
+    visitor.page.mouse.move(0, 0)
+    visitor.button(f"Cell {name}, empty").click()
 
 
 def test_grades_and_accuracy_are_the_librarys():
@@ -101,7 +109,7 @@ def test_a_review_grades_as_ytrain_analyse_does_and_a_mistake_can_be_tried_again
     page, verdict = visitor.page, visitor.page.locator("#verdict")
     mistakes = [move for move in review.moves if move.cost >= grades.MISTAKE]
     visitor.paste(BLUNDERS)
-    open_lesson(visitor, "Review game")
+    visitor.lesson("Review game")
 
     for colour, row in enumerate(["#review-black", "#review-white"]):
         expect(page.locator(f"{row} td").first).to_have_text(f"{review.accuracy(colour):.0%}")
@@ -136,7 +144,7 @@ def test_analysis_deepens_and_its_variations_leave_the_game_as_it_was(visit):
     visitor = visit("board=triangle:7&moves=a1,b2&white=ai")
     page = visitor.page
     searched = "() => +/after ([\\d,]+)/.exec(outlook.textContent)?.[1].replace(',', '')"
-    open_lesson(visitor, "Analysis board")
+    visitor.lesson("Analysis board")
 
     first = page.wait_for_function(searched).json_value()
     page.wait_for_function(f"() => ({searched})() > {first}")
@@ -158,7 +166,7 @@ def test_analysis_deepens_and_its_variations_leave_the_game_as_it_was(visit):
 def test_any_position_is_set_up_analysed_and_kept(visit):
     visitor = visit("board=triangle:4")
     page = visitor.page
-    open_lesson(visitor, "Analysis board")
+    visitor.lesson("Analysis board")
     visitor.button("Set up").click()
 
     for brush, cells in {"White stone": "a1 a2 a3", "Black stone": "b3 d1", "Erase": "d1"}.items():
@@ -167,7 +175,7 @@ def test_any_position_is_set_up_analysed_and_kept(visit):
             page.get_by_role("button", name=f"Cell {cell},").click()
     page.get_by_role("radio", name="White to move").check()
     visitor.button("Analyse").click()
-    page.reload()
+    visitor.reload()
 
     expect(page.locator("#outlook")).to_have_text("White wins with best play.")
     assert visitor.stones() == {0: "white", 4: "white", 7: "white", 8: "black"}
@@ -180,10 +188,7 @@ def test_a_puzzle_refuses_a_wrong_move_and_is_won_against_ginnys_defence(visit):
     assert [names[cell] for cell in winning_moves(start)] == [PUZZLE["solution"]]
     visitor = visit("board=hex:5&moves=a1,b2")
     page, text = visitor.page, visitor.page.locator("#puzzle-text")
-    file = {"version": 1, "puzzles": [PUZZLE]}
-    page.route("**/puzzles.json", lambda route: route.fulfill(json=file))
-    open_lesson(visitor, "Puzzles")
-    expect(text).to_contain_text("Black to play and win")
+    open_puzzle(visitor)
 
     visitor.button("Cell d1, empty").click()
     expect(text).to_contain_text("White can force a win")
@@ -199,21 +204,111 @@ def test_a_puzzle_refuses_a_wrong_move_and_is_won_against_ginnys_defence(visit):
     assert len(colours[1]) > len(PUZZLE["white"])
     expect(text).to_have_text("Solved.")
 
-    page.reload()
-    assert visitor.position().moves == (0, 6)
-    open_lesson(visitor, "Puzzles")
+    visitor.reload()
     expect(page.get_by_text("1 of 1 solved")).to_be_visible()
+    visitor.button("Close puzzles").click()
+    assert visitor.position().moves == (0, 6)
 
 
-def test_every_puzzle_that_comes_with_the_page_is_shown_with_its_answer(visit):
+def test_every_puzzle_that_comes_with_the_page_is_set_up_with_its_answer():
     puzzles = json.loads((WEB / "public" / "puzzles.json").read_text())["puzzles"]
-    visitor = visit(ginny=False)
-    open_lesson(visitor, "Puzzles")
-    choice = visitor.page.get_by_role("combobox", name="Puzzle")
+    source = """
+    import { setUp } from "@/learn/puzzle-set";
+    export default (all) => all.map(setUp).map(({ start, solution }) => [start.stones, solution]);
+    """
 
-    for index, puzzle in enumerate(puzzles):
-        cell = make_board(puzzle["board"]).cell_names.index
-        choice.select_option(index=index)
-        visitor.button("Answer").dispatch_event("click")
-        colours = {cell(name): colour for colour in ("black", "white") for name in puzzle[colour]}
-        assert (visitor.stones(), visitor.marked("hint")) == (colours, [cell(puzzle["solution"])])
+    for puzzle, found in zip(puzzles, run_typescript(source, puzzles), strict=True):
+        start = Position.setup(make_board(puzzle["board"]), puzzle["black"], puzzle["white"])
+        assert found == [start.stones.tolist(), start.board.cell(puzzle["solution"])]
+
+
+@pytest.fixture
+def student(visit):
+    """A visitor who is Black in a game against Ginny, after a1, b1, c1 and a2."""
+    return visit("board=triangle:5&moves=a1,b1,c1,a2&white=ai", ginny="scripted")
+
+
+def retry_the_third_move(visitor):
+    visitor.lesson("Review game")
+    for control in ("Previous move", "Retry"):
+        visitor.button(control).click()
+    visitor.play("c2")
+    expect(visitor.page.locator("#verdict")).to_contain_text("Your try is")
+
+
+def test_playing_on_after_a_retry_continues_from_the_new_move(student):
+    retry_the_third_move(student)
+
+    student.button("Play on from here").click()
+
+    student.wait_for_move(4)
+    assert student.position().moves == (0, 1, 7, 14)
+    student.listed("4 moves · Played on from move 3", "Unfinished · 4 moves · Triangle")
+
+
+def test_a_reload_keeps_a_review_with_its_grades_and_its_retry(student):
+    retry_the_third_move(student)
+    verdict = student.page.locator("#verdict").inner_text()
+    student.page.add_init_script("hold()")  # Ginny never loads, so nothing can be graded again.
+
+    student.reload()
+
+    expect(student.page.locator("#verdict")).to_have_text(verdict)
+    expect(student.page.locator("#review-black td").first).to_have_text("100%")
+    assert student.position().moves == (0, 1, 7)
+
+
+@pytest.mark.parametrize("interruption", ["reload", "new game"])
+def test_ginny_still_plays_a_game_that_was_left_on_the_analysis_board(student, interruption):
+    student.lesson("Analysis board")
+    student.play("e1", "d1")
+
+    if interruption == "reload":
+        student.reload()
+        expect(student.page.locator("#name-white")).to_contain_text("Ginny")
+        student.button("Close analysis").click()
+    else:
+        student.start_again()
+        student.tab("My games")
+        student.button("Resume").click()
+
+    assert student.position().moves == (0, 1, 2, 5)
+    student.play("b2")
+    student.wait_for_move(6)
+
+
+def test_analysing_a_puzzle_keeps_the_game_and_adds_nothing_to_my_games(student):
+    open_puzzle(student)
+    student.button("Analyse").click()
+    click(student, "c1")
+
+    student.listed("Unfinished · 4 moves · Triangle")
+    for control in ("Close analysis", "Close puzzles"):
+        student.button(control).click()
+    assert student.position().moves == (0, 1, 2, 5)
+
+
+def test_a_puzzle_does_not_praise_a_later_move_that_loses_and_can_be_restarted(student):
+    text = student.page.locator("#puzzle-text")
+    open_puzzle(student)
+    click(student, "a3")
+    expect(student.status).to_have_text("Black to move")
+    expect(text).to_contain_text("That is the winning move")
+
+    student.page.evaluate("() => { window.think = () => ({ winRate: 0.9 }); }")
+    click(student, "d1")
+
+    expect(text).to_contain_text("Ginny now expects White to win")
+    student.button("Restart").click()
+    expect(text).to_contain_text("Black to play and win")
+    assert student.stones() == {0: "black", 1: "white"}
+
+
+def test_the_focus_stays_in_a_lesson_when_its_button_is_disabled(student):
+    open_puzzle(student)
+    click(student, "d1")
+
+    student.button("Take back").press("Enter")
+
+    expect(student.button("Take back")).to_be_disabled()
+    expect(student.page.get_by_role("region", name="Puzzles")).to_be_focused()

@@ -2,12 +2,14 @@
 
 import io
 import json
+import re
 
 import pytest
 from browsers import freeze, phone
 from online_clients import running
 from playwright.sync_api import expect
 from pypdf import PdfReader
+from typescript import WEB
 
 from ytrain.boards import make_board
 from ytrain.export.site import page_files
@@ -130,6 +132,8 @@ def test_a_phone_prints_solid_stones_though_paper_turns_its_hex_board(visit):
     looks = "all => all.map(body => getComputedStyle(body)).map(is => [is.opacity, is.fill])"
     bodies = page.locator("#board .stone .body")
     assert bodies.evaluate_all(looks) == [["1", "rgb(0, 0, 0)"], ["1", "rgb(255, 255, 255)"]]
+    width = "line => parseFloat(getComputedStyle(line).strokeWidth)"
+    assert bodies.last.evaluate(width) > 2 * page.locator("#board .grid").evaluate(width)
 
 
 def test_a_link_has_the_public_address_and_the_resignation_and_can_be_pasted(visit, tmp_path):
@@ -156,12 +160,49 @@ def test_pasted_moves_are_played_on_the_present_board(sharer):
     lists = ["a1 b2 k11", "1. a1\n2. b2\n3. k11\n", "a1b2k11", "a1\nb2\nk11", "1.A1, 2.B2, 3.K11"]
 
     for moves in lists:
-        sharer.button("New game").click()
+        sharer.start_again()
         sharer.paste(moves)
         sharer.wait_for_move(3)
         assert sharer.stones() == {0: "black", 12: "white", 120: "black"}, moves
     sharer.paste("a1 z30")
     expect(sharer.notice).to_contain_text("and on hex:11: move 2 (white z30) is illegal")
+
+
+def test_the_paste_box_keeps_text_that_it_refused(sharer):
+    field = sharer.page.get_by_role("textbox", name="link to open")
+
+    sharer.paste("(;SZ[5];B[a1];W[a1])")
+    expect(sharer.notice).to_contain_text("cell a1 is taken")
+    expect(field).to_have_value("(;SZ[5];B[a1];W[a1])")
+
+    sharer.paste("(;SZ[5];B[a1];W[a2])")
+    expect(field).to_be_empty()
+
+
+def test_a_record_keeps_the_moves_before_a_swap_of_sides_or_a_pass(sharer):
+    sharer.paste("(;GM[11]SZ[5];B[a1];W[swap-sides];W[b1];B[pass];W[c1];B[d1])")
+
+    sharer.wait_for_move(6)
+    sharer.reload()
+    moves = sharer.page.get_by_role("group", name="List of moves").get_by_role("button")
+    expect(moves.nth(3)).to_have_accessible_name("Move 4: Black pass")
+    moves.first.click()
+    assert sharer.stones() == {0: "black"}
+    sharer.tab("Share")
+    names = [move.name for move in sharer.download(sharer.button("Save record")).moves]
+    assert names == ["a1", "swap-sides", "b1", "pass", "c1", "d1"]
+
+    sharer.paste("(;GM[11]SZ[5];B[a1];W[b1];AB[e5];B[c1])")
+    expect(sharer.notice).to_contain_text("starts from the position after 2 moves")
+
+
+def test_the_moves_in_the_manuals_example_can_be_played_as_they_are(sharer):
+    manual = (WEB.parents[1] / "docs" / "playing.md").read_text()
+    example = re.search(r"^\| `moves` .*`(?:moves=)?(\S+,\S+)`", manual, re.MULTILINE)[1]
+
+    sharer.go(f"moves={example}")
+
+    sharer.wait_for_move(3)
 
 
 def test_a_record_that_names_the_wrong_game_is_offered_as_the_right_one(sharer):

@@ -1,7 +1,6 @@
 """One visit to every part of the page, by each means of input alone, served and static."""
 
 import json
-import re
 
 import pytest
 from browsers import cell_centre, click_cell, phone
@@ -113,6 +112,7 @@ def test_a_game_is_played_reviewed_analysed_and_kept_and_a_puzzle_tried(
     press("Retry")
     play("b2")
     expect(page.locator("#verdict")).to_contain_text("Your try is")
+    tried = visitor.position().moves
     press("Play on from here")
     play("d1")
 
@@ -130,9 +130,9 @@ def test_a_game_is_played_reviewed_analysed_and_kept_and_a_puzzle_tried(
     expect(page.locator("#puzzle-text")).to_contain_text("That is the winning move")
 
     press("My games", role="tab")
-    expect(visitor.games).to_have_text([re.compile("Analysis"), re.compile("1 variation")])
-    press("Open", within=visitor.games.last)
-    assert visitor.position().moves[-1] == 3
+    expect(visitor.games).to_contain_text(["Analysis", "Played on", "Black wins"])
+    press("Resume", within=visitor.games)
+    assert visitor.position().moves == (*tried, 3)
     press("Delete", within=visitor.games.filter(has_text="Analysis"))
     press("Delete", within=page.get_by_role("dialog"))
-    expect(visitor.games).to_have_count(1)
+    expect(visitor.games).to_have_count(2)

@@ -11,7 +11,7 @@ from ytrain.boards import board_from_json, board_to_json, make_board
 from ytrain.errors import YtrainError
 from ytrain.records import game_sgf, parse_record, read_record
 from ytrain.records.reader import stored_games
-from ytrain.rules import WHITE, Position
+from ytrain.rules import BLACK, WHITE, Position
 
 # Reads each input, then gives the position at its end and the page's own SGF of it.
 PAGE = """
@@ -19,7 +19,7 @@ import { makeBoard } from "@/boards";
 import { YtrainError } from "@/errors";
 import { readRecord, writeSgf } from "@/records";
 import { decode } from "@/records/decode";
-import { replay } from "@/rules";
+import { placesStone, replay } from "@/rules";
 
 export default (inputs: [string | number[], string | null][]) =>
   inputs.map(([input, board]) => {
@@ -27,7 +27,9 @@ export default (inputs: [string | number[], string | null][]) =>
       const content = typeof input === "string" ? input : decode(Uint8Array.from(input));
       const record = readRecord(content, board ? makeBoard(board) : undefined);
       const { stones, toMove, moves, pie } = replay(record.start, record.moves).at(-1);
-      return { state: [stones, toMove, moves, pie], sgf: writeSgf(record) };
+      // Python's position has only the moves since the last pass or swap of sides.
+      const cut = moves.findLastIndex((move) => !placesStone(move)) + 1;
+      return { state: [stones, toMove, moves.slice(cut), pie && !cut], sgf: writeSgf(record) };
     } catch (error) {
       if (error instanceof YtrainError) return { error: error.message };
       throw error;
@@ -165,3 +167,27 @@ def test_the_page_finds_the_same_games_in_a_collection(tmp_path):
         (tmp_path / "games").write_text(text)
         assert games == list(map(moves_of, stored_games(tmp_path / "games"))), text
         assert None in games and any(games)
+
+
+def test_the_page_tells_a_game_on_each_line_from_one_game_on_several():
+    source = """
+    import { makeBoard } from "@/boards";
+    import { storedGames } from "@/records";
+    const board = makeBoard("hex:3");
+    export default (texts) => texts.map((text) => [...storedGames(text, board)].map((game) => {
+      const { moves, result } = game(board);
+      return [moves.map((move) => board.cellNames[move]).join(" "), result?.winner ?? null];
+    }));
+    """
+    two = [["a1 b1 a2 b2 a3", BLACK], ["c3 a2 c1 b2 a1 c2", WHITE]]
+    expected = {
+        "a1 b1 a2 b2 a3\n\nc3 a2 c1 b2 a1 c2\n": two,
+        "b a1,w b1,b a2,w b2,b a3,B\r\nb c3,w a2,b c1,w b2,b a1,w c2,W\r\n": two,
+        "1. a1 b1 2. a2 b2 3. a3 black\n1. c3 a2 2. c1 b2 3. a1 c2 white": two,
+        "a1 b1 a2\nb1 a1 c3": [["a1 b1 a2", None], ["b1 a1 c3", None]],
+        "a1 b1 W\nc1 c2 B": [["a1 b1", WHITE], ["c1 c2", BLACK]],
+        "1. a1 b1\n2. a2 b2\n3. a3\n": two[:1],
+    }
+
+    assert run_typescript(source, list(expected)) == list(expected.values())
+    assert compare([(text, "hex:3") for text in [*expected, "b a1,W b2,w c3,B"]]) == []

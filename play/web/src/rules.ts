@@ -16,6 +16,17 @@ export const COLOURS = [BLACK, WHITE] as const;
 export const COLOUR_NAMES = ["Black", "White"] as const;
 /** The move by which White takes Black's first stone. */
 export const SWAP = -1;
+/**
+ * These two moves place no stone, and occur only in opened records. After a pass the opponent
+ * moves. After SWAP_SIDES the players have exchanged colours, so the same colour is still to move.
+ */
+export const [PASS, SWAP_SIDES] = [-2, -3];
+
+const MOVE_NAMES = new Map([
+  [SWAP, "swap-pieces"],
+  [PASS, "pass"],
+  [SWAP_SIDES, "swap-sides"],
+]);
 
 /**
  * A position is one moment in a game, held as plain data. `play` returns a new position and leaves
@@ -27,7 +38,7 @@ export interface Position {
   readonly stones: Int8Array;
   readonly toMove: Colour;
   readonly winner: Colour | null;
-  /** The moves since the empty board or the set-up position, each a cell or SWAP. */
+  /** The moves since the empty board or the set-up position, each a cell or a move such as SWAP. */
   readonly moves: readonly number[];
   /** Whether the game is played under the pie rule. */
   readonly pie: boolean;
@@ -58,7 +69,12 @@ export function setupPosition(
 
 /** Returns whether White may take Black's first stone in this position, under the pie rule. */
 export function canSwap({ board, moves, pie, winner }: Position): boolean {
-  return pie && moves.length === 1 && winner === null && swapped(board, moves[0]) !== null;
+  const opened = moves.length === 1 && placesStone(moves[0]);
+  return pie && opened && winner === null && swapped(board, moves[0]) !== null;
+}
+
+export function placesStone(move: number): boolean {
+  return move !== PASS && move !== SWAP_SIDES;
 }
 
 /** Returns whether the next move is a first stone that White will be allowed to take. */
@@ -76,14 +92,19 @@ export function cellsOf({ stones }: Position, content: Colour | typeof EMPTY): n
 }
 
 /**
- * Returns the position after a move, which is a cell's index or name, or the swap. Throws if the
- * move is illegal.
+ * Returns the position after a move, which is given by its number or its name. Throws if the move
+ * is illegal.
  */
 export function play(position: Position, move: number | string): Position {
   const { board, moves, toMove: mover, winner } = position;
   if (winner !== null) throw new YtrainError(`the game is over: ${COLOUR_NAMES[winner]} has won`);
+  const special = typeof move === "number" ? move : specialMoveNamed(move);
+  if (special !== undefined && !placesStone(special)) {
+    const toMove = special === PASS ? opponent(mover) : mover;
+    return { ...position, toMove, moves: [...moves, special] };
+  }
   const stones = position.stones.slice();
-  if (move === SWAP || /^swap(-pieces)?$/i.test(String(move))) {
+  if (special === SWAP) {
     const cell = canSwap(position) ? swapped(board, moves[0]) : null;
     if (cell === null) {
       throw new YtrainError(
@@ -109,7 +130,17 @@ export function replay(start: Position, moves: readonly (number | string)[]): Po
 }
 
 export function moveName(board: Board, move: number): string {
-  return move === SWAP ? "swap-pieces" : board.cellNames[move];
+  return MOVE_NAMES.get(move) ?? board.cellNames[move];
+}
+
+/** Returns a move's name for a link or a list of moves, where SWAP is plain "swap". */
+export function shortMoveName(board: Board, move: number): string {
+  return move === SWAP ? "swap" : moveName(board, move);
+}
+
+function specialMoveNamed(name: string): number | undefined {
+  const wanted = name.toLowerCase();
+  return wanted === "swap" ? SWAP : [...MOVE_NAMES].find(([, each]) => each === wanted)?.[0];
 }
 
 /** Returns the group that touches all three of `colour`'s sides, or an empty list. */

@@ -5,9 +5,10 @@
 
 import type { Board } from "./boards/board";
 import type { Clock, TimeControl } from "./game/clock";
+import type { Game } from "./game/game";
 import type { Outcome } from "./game/outcome";
-import type { GameTree } from "./game/variations";
-import type { Study } from "./learn/coach";
+import type { Line } from "./game/variations";
+import type { Aim, Study } from "./learn/coach";
 import type { Colour, Position } from "./rules";
 import type { Library } from "./storage/library";
 import type { Mark } from "./view/marks";
@@ -36,23 +37,31 @@ export interface Scene {
   readonly editor?: { readonly colour: Colour | null; readonly paint: (cell: number) => void };
 }
 
-/** A lesson is a review, the analysis board or a puzzle. It pauses the local game while open. */
+/**
+ * A lesson is a review, the analysis board or a puzzle. It pauses the tab's game while it is open,
+ * and cannot change that game or any other.
+ */
 export interface Lesson {
   /**
-   * Whether the lesson shows a position outside the local game. If so, the game's controls and the
-   * learning aids are off.
+   * Whether the lesson shows a position that cannot be stepped through. If so, the game's controls
+   * and the learning aids are off.
    */
   readonly apart: boolean;
+  /** The game that the lesson studies, as it stood when the lesson opened. */
+  readonly subject?: Game;
+  /** The line to step through, if it may differ from the subject. */
+  readonly line?: Game;
+  /** The subject's variations, if they may differ from those in My games. */
+  readonly variations?: readonly Line[];
+  /** The kind of search on which the lesson bases what it says. */
+  readonly aim: Aim;
   scene(): Scene;
   /** Returns the marks that the lesson draws on the board. */
   marks(): Mark[];
-  /** Returns the searches that the lesson needs from Ginny (the AI), the most urgent first. */
+  /** Returns the searches that the lesson and the aids need from Ginny, the most urgent first. */
   studies(): Study[];
-  /**
-   * Returns the game to resume after the lesson. The lesson may have switched that game to another
-   * of its variations.
-   */
-  close?(): GameTree;
+  /** Returns the JSON data from which the lesson is opened again after a reload. */
+  saved(): object;
 }
 
 /** This interface is the part of the page that online play may use. */
@@ -70,7 +79,7 @@ export interface OnlineHost {
   /** Goes back to the local game. */
   leave(): void;
   /** Opens a review of this game. Call it only after `leave`. */
-  review(tree: GameTree): void;
+  review(game: Game): void;
   /** Downloads the record of the game that the board shows. */
   saveRecord(): void;
 }

@@ -25,12 +25,16 @@ export interface Engine {
     seconds: number | undefined,
     signal: AbortSignal,
   ): Promise<Thought>;
-  /** Finds Ginny's best move, with no randomness in the choice. */
+  /**
+   * Finds Ginny's best move, with no randomness in the choice. The search goes on from the last one
+   * that had the same `tree` name, or starts afresh if the name is null.
+   */
   analyse(
     position: Position,
     simulations: number,
     seconds: number,
     signal: AbortSignal,
+    tree?: string | null,
   ): Promise<Thought>;
   /**
    * Searches this position further, continuing from the last call to `deepen`. It has a search tree
@@ -92,17 +96,17 @@ class WorkerEngine implements Engine {
     return this.search(seat, position, { ...usual, seconds: seconds ?? usual.seconds }, signal);
   };
 
-  analyse: Engine["analyse"] = (position, simulations, seconds, signal) =>
-    this.search("analysis", position, { simulations, seconds, temperature: 0 }, signal);
+  analyse: Engine["analyse"] = (position, simulations, seconds, signal, tree = "analysis") =>
+    this.search(tree, position, { simulations, seconds, temperature: 0 }, signal);
 
   deepen: Engine["deepen"] = (position, simulations, signal) =>
     this.search("live", position, { simulations, seconds: Infinity, temperature: 0 }, signal);
 
   rateOpenings: Engine["rateOpenings"] = (start, openings, signal) =>
-    this.search("analysis", start, { ...SKILLS[0], openings }, signal);
+    this.search(null, start, { ...SKILLS[0], openings }, signal);
 
   private async search<Answer>(
-    seat: string,
+    seat: string | null,
     { board, ...position }: Position,
     task: Skill & Pick<Job, "openings">,
     signal: AbortSignal,

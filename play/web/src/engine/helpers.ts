@@ -7,6 +7,7 @@
 import type { Board } from "../boards/board";
 import { type Evaluation, Evaluator, type Network, now } from "./evaluator";
 import type { Setting } from "./features";
+import { openNetwork } from "./network";
 import type { HelperOrder, HelperReport } from "./protocol";
 
 /**
@@ -14,6 +15,11 @@ import type { HelperOrder, HelperReport } from "./protocol";
  * little time.
  */
 const MAX_CORES = 4;
+/**
+ * A worker that is this far behind the search's own thread is given up. The browser reports nothing
+ * if it kills a worker, and Ginny would otherwise wait for it for ever.
+ */
+const PATIENCE_MS = 5000;
 
 /** This class controls one extra worker, which takes one request at a time. */
 export class Helper {
@@ -21,18 +27,17 @@ export class Helper {
     type: "module",
   });
   private board: Board | null = null;
+  private answer?: (evaluations: null) => void;
 
-  async open(model: Uint8Array, runtime: Uint8Array): Promise<this> {
-    try {
-      await this.ask({ type: "open", model, runtime });
-      return this;
-    } catch (error) {
-      this.worker.terminate();
-      throw error;
-    }
+  /** Whether the worker has failed or been given up. */
+  lost = false;
+
+  open(model: Uint8Array, runtime: Uint8Array): Promise<Evaluation[] | null> {
+    return this.ask({ type: "open", model, runtime });
   }
 
-  evaluate(board: Board, settings: readonly Setting[]): Promise<Evaluation[]> {
+  /** Returns the evaluations, or null if the worker is lost. */
+  evaluate(board: Board, settings: readonly Setting[]): Promise<Evaluation[] | null> {
     const changed = board === this.board ? null : board;
     this.board = board;
     // A setting may be a leaf of the search, which refers to its node. Posting it as it is would
@@ -41,34 +46,50 @@ export class Helper {
     return this.ask({ type: "evaluate", board: changed, settings: bare });
   }
 
-  private ask(order: HelperOrder): Promise<Evaluation[]> {
-    return new Promise((resolve, reject) => {
+  /** Waits for an answer from this worker, and gives the worker up if none comes in time. */
+  waitFor<Answer>(answer: Promise<Answer>): Promise<Answer> {
+    const timer = setTimeout(() => this.giveUp(), PATIENCE_MS);
+    return answer.finally(() => clearTimeout(timer));
+  }
+
+  private ask(order: HelperOrder): Promise<Evaluation[] | null> {
+    return new Promise((resolve) => {
+      this.answer = resolve;
       this.worker.onmessage = ({ data }: MessageEvent<HelperReport>) => {
-        if ("failure" in data) reject(new Error(data.failure));
+        if ("failure" in data) this.giveUp();
         else resolve(data.evaluations);
       };
       this.worker.onerror = (event) => {
         event.preventDefault();
-        reject(new Error(event.message));
+        this.giveUp();
       };
       this.worker.postMessage(order);
     });
   }
+
+  private giveUp(): void {
+    this.lost = true;
+    this.worker.terminate();
+    this.answer?.(null);
+  }
 }
 
 /**
- * Starts a worker for each core but the caller's, using at most MAX_CORES cores in all. A worker
- * that cannot start is left out, which only makes the search slower.
+ * Opens the network on this thread, and starts a worker for each other core, using at most MAX_CORES
+ * cores in all. A worker that is lost, now or later, only makes the search slower.
  */
-export async function startHelpers(
+export async function openWithHelpers(
   cores: number,
   model: Uint8Array,
   runtime: Uint8Array,
-): Promise<Helper[]> {
-  const length = Math.min(cores, MAX_CORES) - 1;
-  const starts = Array.from({ length }, async () => new Helper().open(model, runtime));
-  const outcomes = await Promise.allSettled(starts);
-  return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
+): Promise<{ network: Network; helpers: Helper[] }> {
+  // Some older browsers do not let a worker start other workers.
+  const length = typeof Worker === "undefined" ? 0 : Math.min(cores, MAX_CORES) - 1;
+  const helpers = Array.from({ length }, () => new Helper());
+  const openings = helpers.map((helper) => helper.open(model, runtime));
+  const network = await openNetwork(model, runtime);
+  await Promise.all(helpers.map((helper, index) => helper.waitFor(openings[index])));
+  return { network, helpers };
 }
 
 /**
@@ -85,15 +106,19 @@ export class SharedEvaluator extends Evaluator {
   }
 
   override async evaluate(settings: readonly Setting[]): Promise<Evaluation[]> {
-    const cores = Math.min(this.helpers.length + 1, settings.length);
+    const working = this.helpers.filter(({ lost }) => !lost);
+    const cores = Math.min(working.length + 1, settings.length);
     if (cores < 2) return super.evaluate(settings);
     const edge = (core: number): number => Math.ceil((core * settings.length) / cores);
     const share = (core: number): Setting[] => settings.slice(edge(core), edge(core + 1));
     const start = now();
-    const theirs = this.helpers
-      .slice(0, cores - 1)
-      .map((helper, index) => helper.evaluate(this.board, share(index + 1)));
-    const evaluations = (await Promise.all([super.evaluate(share(0)), ...theirs])).flat();
+    const helpers = working.slice(0, cores - 1);
+    const asked = helpers.map((helper, index) => helper.evaluate(this.board, share(index + 1)));
+    const evaluations = await super.evaluate(share(0));
+    for (const [index, helper] of helpers.entries()) {
+      const theirs = await helper.waitFor(asked[index]);
+      evaluations.push(...(theirs ?? (await super.evaluate(share(index + 1)))));
+    }
     const runs = evaluations.filter(({ proof }) => !proof).length;
     if (runs) this.secondsPerPosition = (now() - start) / runs;
     return evaluations;

@@ -16,9 +16,9 @@ export interface Job extends Skill {
   readonly id: number;
   /**
    * The name of the search tree to use. Each player has its own, so that neither profits from the
-   * other's search.
+   * other's search. If it is null, the search starts afresh and its tree is not kept.
    */
-  readonly seat: string;
+  readonly seat: string | null;
   readonly position: Omit<Position, "board">;
   /**
    * The board, or null if it is unchanged. A tree is reused only on the same `Board` object, and

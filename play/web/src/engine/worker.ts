@@ -10,16 +10,15 @@ import { messageOf } from "../errors";
 import { startPosition } from "../rules";
 import { download } from "./download";
 import { type Evaluator, type Network, now } from "./evaluator";
-import { type Helper, SharedEvaluator, startHelpers } from "./helpers";
-import { openNetwork } from "./network";
+import { type Helper, openWithHelpers, SharedEvaluator } from "./helpers";
 import { rateOpenings } from "./opening";
 import { Ginny } from "./player";
 import type { Job, Order, Report } from "./protocol";
 import { remoteNetwork } from "./remote";
 
 /**
- * The most search trees that are kept. There is room for one for each player, one for the learning
- * aids such as hints, and one for the analysis board.
+ * The most search trees that are kept. There is room for one for each player, and two for the
+ * win-rate graph or a lesson.
  */
 const MAX_SEATS = 4;
 
@@ -47,10 +46,9 @@ async function downloadNetwork(modelUrl: string, cores: number): Promise<Network
     ],
     (loaded, total) => report({ type: "progress", loaded, total }),
   );
-  const starting = startHelpers(cores, model, runtime);
-  const network = await openNetwork(model, runtime);
-  helpers = await starting;
-  return interruptible(network);
+  const opened = await openWithHelpers(cores, model, runtime);
+  helpers = opened.helpers;
+  return interruptible(opened.network);
 }
 
 async function load(url: string, remote: boolean, cores: number): Promise<Network> {
@@ -94,7 +92,8 @@ function evaluatorFor(network: Network): Evaluator {
 }
 
 /** Returns the player that holds the search tree named `seat`, and creates one if there is none. */
-function seated(seat: string, evaluator: Evaluator): Ginny {
+function seated(seat: string | null, evaluator: Evaluator): Ginny {
+  if (seat === null) return new Ginny(evaluator);
   const ginny = seats.get(seat) ?? new Ginny(evaluator);
   seats.delete(seat);
   if (seats.size === MAX_SEATS) seats.delete([...seats.keys()][0]); // the least recently used

@@ -3,11 +3,18 @@
 import { makeBoard } from "../boards";
 import { messageOf, YtrainError } from "../errors";
 import { readRecord, writeSgf } from "../records";
-import { BLACK, play, type Position, startPosition, SWAP, WHITE } from "../rules";
+import { BLACK, play, type Position, shortMoveName, startPosition, WHITE } from "../rules";
 import type { Outcome } from "./outcome";
 import { parseControl } from "./clock";
-import { DEFAULT_SKILL, type Game, gameOf, MAX_SKILL, type Player, positionsOf } from "./game";
-import { isEmptyBoard } from "./variations";
+import {
+  DEFAULT_SKILL,
+  type Game,
+  gameOf,
+  isEmptyBoard,
+  MAX_SKILL,
+  type Player,
+  positionsOf,
+} from "./game";
 
 export const SEAT_PARAMETERS = ["black", "white", "skill", "black_skill", "white_skill"];
 export const PARAMETERS = ["board", "moves", "record", "winner", "by", "pie", "clock", ...SEAT_PARAMETERS]; // prettier-ignore
@@ -34,6 +41,7 @@ export function isShared(parameters: URLSearchParams): boolean {
 export function readGame(parameters: URLSearchParams): Game {
   const { start, moves, result } = readPlay(parameters);
   const game = gameOf(
+    isShared(parameters) ? "opened" : "local",
     positionsOf(start, moves),
     [
       readPlayer(parameters, "black", "human"),
@@ -53,7 +61,7 @@ export function positionParameters(
   { board, moves, pie, winner }: Position = start,
   outcome: Outcome | null = null,
 ): URLSearchParams {
-  const names = moves.map((move) => (move === SWAP ? "swap" : board.cellNames[move]));
+  const names = moves.map((move) => shortMoveName(board, move));
   const parameters = new URLSearchParams(
     board.family === "file" || !isEmptyBoard(start)
       ? { record: writeSgf({ start, moves, names: ["", ""], result: null }) }

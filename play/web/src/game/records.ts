@@ -2,21 +2,28 @@
 
 import type { GameRecord } from "../records";
 import type { Scene } from "../scene";
-import { current, gameOf, HUMANS, outcomeOf, playerName, positionsOf } from "./game";
-import { type GameTree, treeOf } from "./variations";
+import {
+  current,
+  type Game,
+  gameOf,
+  HUMANS,
+  outcomeOf,
+  type Player,
+  playerName,
+  positionsOf,
+} from "./game";
+import type { Line } from "./variations";
 
-/**
- * Returns a record whose main line is `lines[rank]`, with the other lines as variations. Other
- * programs read only the main line.
- */
-export function recordOfTree({ lines }: GameTree, rank: number): GameRecord {
-  const line = lines[rank];
+export function recordOfGame(game: Game, variations: readonly Line[]): GameRecord {
+  // Other programs know Ginny's levels by their numbers.
+  const nameOf = (player: Player): string =>
+    player.ai ? `Ginny, skill ${player.skill}` : playerName(player);
   return {
-    start: line.positions[0],
-    moves: current(line).moves,
-    variations: lines.toSpliced(rank, 1).map((other) => current(other).moves),
-    names: [playerName(line.players[0]), playerName(line.players[1])],
-    result: outcomeOf(line),
+    start: game.positions[0],
+    moves: current(game).moves,
+    variations,
+    names: [nameOf(game.players[0]), nameOf(game.players[1])],
+    result: outcomeOf(game),
   };
 }
 
@@ -25,19 +32,10 @@ export function recordOfScene({ start, position, names, outcome }: Scene): GameR
 }
 
 /**
- * Returns a record as a game tree. Both players are set to human, so that Ginny does not add moves
- * to someone else's game.
+ * Returns a record's main line as a game. Both players are set to human, so that Ginny does not add
+ * moves to someone else's game.
  */
-export function treeOfRecord({
-  start,
-  moves,
-  variations = [],
-  names,
-  result,
-}: GameRecord): GameTree {
+export function gameOfRecord({ start, moves, names, result }: GameRecord): Game {
   const [black, white] = HUMANS.map((player, colour) => ({ ...player, name: names[colour] }));
-  const [main, ...others] = [moves, ...variations].map((line) =>
-    gameOf(positionsOf(start, line), [black, white], null),
-  );
-  return treeOf("opened", { ...main, ending: result }, ...others);
+  return { ...gameOf("opened", positionsOf(start, moves), [black, white], null), ending: result };
 }

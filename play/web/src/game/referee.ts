@@ -3,7 +3,7 @@
 import type { Engine } from "../engine/client";
 import { legalCells, opponent } from "../rules";
 import { type Clock, now, thinkingTime, timeLeft } from "./clock";
-import { added, current, type Game, onTheClock, outcomeOf, withMove } from "./game";
+import { added, current, type Game, isPlayable, onTheClock, withMove } from "./game";
 
 /** Without a clock, Ginny's move takes at least this long, so that a person can follow the game. */
 const PACE_MS = 220;
@@ -40,7 +40,7 @@ export class Referee {
   }
 
   get ginnyToMove(): boolean {
-    return !outcomeOf(this.state) && this.state.players[current(this.state).toMove].ai;
+    return isPlayable(this.state) && this.state.players[current(this.state).toMove].ai;
   }
 
   /** Replaces the game, restarts the clock, and starts Ginny's search if it is Ginny's turn. */
@@ -49,7 +49,8 @@ export class Referee {
     this.turn.abort();
     this.turn = new AbortController();
     this.state = game;
-    const waiting = this.paused || (this.ginnyToMove && (!this.engine || this.held));
+    const waiting =
+      this.paused || !isPlayable(game) || (this.ginnyToMove && (!this.engine || this.held));
     [this.running, this.since] = [waiting ? null : onTheClock(game), now()];
     if (!waiting && this.engine && this.ginnyToMove) {
       void this.askGinny(this.engine, this.turn.signal);
@@ -59,9 +60,9 @@ export class Referee {
     this.onChange();
   }
 
-  /** Plays a human's move, unless that player's time has run out. */
-  move(move: number): void {
-    if (!this.callFlag()) this.set(withMove(this.game, move));
+  /** Changes the game, unless it has ended or the running clock has just run out. */
+  amend(change: (game: Game) => Game): void {
+    if (isPlayable(this.state) && !this.callFlag()) this.set(change(this.game));
   }
 
   setEngine(engine: Engine | null): void {

@@ -7,7 +7,7 @@ import { makeBoard } from "../boards";
 import type { Board } from "../boards/board";
 import { startPosition } from "../rules";
 import type { TimeControl } from "./clock";
-import { type Game, gameOf, type Players } from "./game";
+import { type Game, gameOf, nameless, type Players } from "./game";
 
 export interface Terms {
   /**
@@ -25,12 +25,6 @@ export function termsOf({ positions, players, control }: Game): Terms {
   return { board, pie, players: nameless(players), control };
 }
 
-/** Returns the players without any names that a record gave them. */
-export function nameless(players: Players): Players {
-  const [black, white] = players.map(({ ai, skill }) => ({ ai, skill }));
-  return [black, white];
-}
-
 /** Returns the board's name without a Mudcrack seed. */
 export function sizeName(board: Board): string {
   return board.family === "mudcrack" ? `mudcrack:${board.points.length}` : board.name;
@@ -45,5 +39,10 @@ export function freshBoard({ board }: Terms): Board {
 }
 
 export function newGame(terms: Terms): Game {
-  return gameOf([startPosition(freshBoard(terms), terms.pie)], terms.players, terms.control);
+  return gameOf(
+    "local",
+    [startPosition(freshBoard(terms), terms.pie)],
+    terms.players,
+    terms.control,
+  );
 }

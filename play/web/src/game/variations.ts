@@ -1,92 +1,68 @@
-/** This module describes a game and its variations as an immutable value. */
+/**
+ * This module describes variations, which are lines of play that are studied beside a game. A
+ * variation has no players, clocks or result, and is no part of the game's record.
+ */
 
-import { BLACK, EMPTY, type Position } from "../rules";
-import { current, type Game, outcomeOf } from "./game";
+import type { Position } from "../rules";
+import {
+  current,
+  fullClocks,
+  type Game,
+  gameOf,
+  nameless,
+  type Players,
+  positionsOf,
+} from "./game";
 
-export type Origin = "local" | "opened" | "online" | "analysis";
+/** A line holds every move from a game's start. */
+export type Line = readonly number[];
 
-/** A seat holds what is needed to rejoin an online game: its id and the player's token. */
-export interface OnlineSeat {
-  readonly game: string;
-  readonly token: string;
+/** Returns the number of moves that two lines share before they part. */
+export function sharedLength(one: Line, other: Line): number {
+  const index = one.findIndex((move, at) => move !== other[at]);
+  return index < 0 ? one.length : index;
 }
 
-export interface GameTree {
-  readonly id: string;
-  readonly origin: Origin;
-  /**
-   * The main line, then its variations. Where lines agree, they share the same `Position` objects.
-   */
-  readonly lines: readonly Game[];
-  /** The index of the line that is on the board. */
-  readonly active: number;
-  /** The player's seat, if this is an online game that is not over. */
-  readonly seat?: OnlineSeat;
-  /**
-   * A status such as "Aborted", which the list of saved games shows when the game has no result but
-   * "Unfinished" would be misleading.
-   */
-  readonly note?: string;
+export function startsWith(line: Line, beginning: Line): boolean {
+  return sharedLength(beginning, line) === beginning.length;
 }
 
-export function newId(): string {
-  return crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+export function isSameLine(one: Line, other: Line): boolean {
+  return one.length === other.length && startsWith(one, other);
 }
 
-export function treeOf(origin: Origin, ...lines: Game[]): GameTree {
-  return { id: newId(), origin, lines, active: 0 };
+/** Returns the variations with `line` among them. It replaces a variation that it extends. */
+export function withVariation(variations: readonly Line[], line: Line): readonly Line[] {
+  if (variations.some((each) => startsWith(each, line))) return variations;
+  const extended = variations.findIndex((each) => startsWith(line, each));
+  return extended < 0 ? [...variations, line] : variations.with(extended, line);
 }
 
-export function isEmptyBoard({ stones, toMove }: Position): boolean {
-  return toMove === BLACK && stones.every((stone) => stone === EMPTY);
+export function withoutVariation(variations: readonly Line[], line: Line): readonly Line[] {
+  return variations.filter((each) => !isSameLine(each, line));
 }
 
-/** Returns whether a game has nothing worth saving. An online game is never blank. */
-export function isBlank({ lines, origin }: GameTree): boolean {
-  return origin !== "online" && lines.every((line) => !line.ending && isEmptyBoard(current(line)));
-}
-
-/** Returns the tree with `line` in place of its active line. */
-export function withLine(tree: GameTree, line: Game): GameTree {
-  return { ...tree, lines: tree.lines.with(tree.active, line) };
-}
-
-/** Returns the tree with `line` added as a variation and made active. */
-export function branched(tree: GameTree, line: Game): GameTree {
-  return switched({ ...tree, lines: [...tree.lines, line] }, tree.lines.length);
+/** Returns what a game would have been if it had followed this line. The result is for display. */
+export function alongLine(game: Game, line: Line): Game {
+  if (isSameLine(current(game).moves, line)) return game;
+  const positions = positionsOf(game.positions[0], line);
+  return { ...game, positions, ...fullClocks(positions, null), ending: null, note: undefined };
 }
 
 /**
- * Returns the tree with another line active. The variation that was active before is dropped if it
- * adds nothing. That is the case if it has no `ending`, and another line holds all its moves and
- * has Ginny playing the same colours.
+ * Returns a new game that starts at a position of `game`, or of one of its variations. The clocks
+ * stand as they did at the last move that the two games share.
  */
-export function switched(tree: GameTree, active: number): GameTree {
-  const left = tree.lines[tree.active];
-  const repeats = (other: Game): boolean =>
-    other !== left &&
-    other.positions.includes(current(left)) &&
-    other.players.every(({ ai }, colour) => ai === left.players[colour].ai);
-  if (!tree.active || active === tree.active || left.ending || !tree.lines.some(repeats)) {
-    return { ...tree, active };
-  }
-  const lines = tree.lines.toSpliced(tree.active, 1);
-  return { ...tree, lines, active: lines.indexOf(tree.lines[active]) };
-}
-
-/**
- * Returns whether the active line must be preserved, so that Undo starts a variation instead of
- * shortening it. That holds for a finished line, and for the main line of an opened or online game.
- */
-export function isOnRecord({ origin, lines, active }: GameTree): boolean {
-  const given = active === 0 && (origin === "opened" || origin === "online");
-  return given || outcomeOf(lines[active]) !== null;
-}
-
-/** Returns the number of the first move that `lines[rank]` shares with no earlier line. */
-export function forkOf({ lines }: GameTree, rank: number): number {
-  const shared = lines[rank].positions.findLastIndex((position, index) =>
-    lines.slice(0, rank).some(({ positions }) => positions[index] === position),
-  );
-  return shared + 1;
+export function continuation(
+  game: Game,
+  position: Position,
+  players: Players = game.players,
+): Game {
+  const positions = positionsOf(game.positions[0], position.moves);
+  // The page does not know the clocks at each move of an online game.
+  const control = game.origin === "online" ? null : game.control;
+  const shared = sharedLength(position.moves, current(game).moves);
+  const times = positions.map((_, index) => game.times[Math.min(index, shared)]);
+  const fresh = gameOf("local", positions, nameless(players), control);
+  return { ...fresh, times, left: times[shared], inherited: position.moves.length };
 }

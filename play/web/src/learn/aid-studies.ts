@@ -1,7 +1,7 @@
 /** This module lists the searches that the hint, the heat map and the win-rate graph need. */
 
 import { canSwap, opensUnderPieRule, type Position } from "../rules";
-import type { Study } from "./coach";
+import type { Aim, Study } from "./coach";
 
 /**
  * This is the part of `Table` that the aids read. Importing `Table` would make a cycle, since it
@@ -10,9 +10,10 @@ import type { Study } from "./coach";
 interface TableState {
   readonly apart: boolean;
   readonly hinting: boolean;
+  readonly adviceAim: Aim;
   readonly preferences: { readonly heat: boolean; readonly graph: boolean };
   readonly scene: { readonly position: Position };
-  readonly game: { readonly positions: readonly Position[] };
+  readonly shown: { readonly positions: readonly Position[] };
 }
 
 /**
@@ -25,15 +26,17 @@ export function showsSwapMap(position: Position): boolean {
 
 /**
  * Returns the searches that the aids need, the most urgent first. The graph is first sketched from
- * the network's values alone, and then refined by searches.
+ * the network's values alone, and then refined by searches. Every aid takes its figure for the
+ * position shown from one search, so that they agree.
  */
 export function aidStudies(table: TableState): Study[] {
   if (table.apart) return [];
   const [{ heat, graph }, { position }] = [table.preferences, table.scene];
-  const studies: Study[] = heat || table.hinting ? [{ position, aim: "advice" }] : [];
+  const advising = heat || graph || table.hinting;
+  const studies: Study[] = advising ? [{ position, aim: table.adviceAim }] : [];
   if (heat && showsSwapMap(position)) studies.push({ position, aim: "openings" });
   for (const aim of graph ? (["glance", "graph"] as const) : []) {
-    studies.push(...table.game.positions.map((each) => ({ position: each, aim })));
+    studies.push(...table.shown.positions.map((each) => ({ position: each, aim })));
   }
   return studies;
 }

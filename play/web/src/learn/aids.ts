@@ -10,7 +10,7 @@ const FAIR = 0.05;
 
 export function aidMarks(table: Table): Mark[] {
   const { position } = table.scene;
-  const advice = table.apart ? undefined : table.coach.advice(position);
+  const advice = table.apart ? undefined : table.coach.thought(position, table.adviceAim);
   if (!advice) return [];
   const hint = table.hinting ? [{ cell: cellOf(position, advice.move), kind: "hint" }] : [];
   if (!table.preferences.heat) return hint;
@@ -26,7 +26,12 @@ export function aidMarks(table: Table): Mark[] {
     const decided = canSwap(position) && cell === position.moves[0];
     const kind = Math.abs(rate - 0.5) < FAIR && !decided ? "fair" : rate > 0.5 ? "take" : "leave";
     const strength = decided ? 1 : 0.45 + Math.abs(rate - 0.5);
-    return { cell, kind: `opening ${kind}`, text: percent(rate), strength };
+    return {
+      cell,
+      kind: `opening ${kind}${decided ? " judged" : ""}`,
+      text: percent(rate),
+      strength,
+    };
   });
   return [...marks, ...hint];
 }

@@ -11,10 +11,15 @@ import { percent } from "../view/marks";
 import { shownName } from "./aids";
 import { analyse, Analysis, LETTERS } from "./analysis";
 import { mountCard } from "./card";
+import { Attempt } from "./puzzle";
 
 export function mountAnalysis(table: Table): void {
   const analysis = (): Analysis | null => (table.lesson instanceof Analysis ? table.lesson : null);
-  mountCard(table, "analysis", analysis, () => table.setLesson(new Analysis(table)));
+  const close = (): void => {
+    const saved = analysis()?.puzzle;
+    table.setLesson(saved ? new Attempt(table, saved.puzzle, saved) : null);
+  };
+  mountCard(table, "analysis", analysis, () => analyse(table, table.subject), close);
   mountEditor(table, analysis);
   const [bar, outlook] = [byId("chance", HTMLProgressElement), byId("outlook", HTMLElement)];
   const rows = LETTERS.map((letter, rank) => {
@@ -33,7 +38,7 @@ export function mountAnalysis(table: Table): void {
     const open = analysis();
     if (!open || open.draft) return;
     const { position, candidates } = open;
-    bar.value = table.coach.blackWinRate(position) ?? 0.5;
+    bar.value = table.coach.blackWinRate(position, "live") ?? 0.5;
     setText(outlook, outlookOf(table, open));
     rows.forEach(({ row, rate, line, effort }, rank) => {
       const candidate = candidates.at(rank);
@@ -44,11 +49,10 @@ export function mountAnalysis(table: Table): void {
       setText(effort, candidate ? counted(candidate.visits, "position") : "");
     });
   });
-  if (table.tree.origin === "analysis") table.setLesson(new Analysis(table));
 }
 
 function outlookOf({ coach }: Table, { position }: Analysis): string {
-  const [thought, rate] = [coach.thought(position, "live"), coach.blackWinRate(position)];
+  const [thought, rate] = [coach.thought(position, "live"), coach.blackWinRate(position, "live")];
   if (position.winner !== null) return `${COLOUR_NAMES[position.winner]} has won.`;
   if (!thought || rate === undefined) return "Ginny is looking…";
   if (thought.proven) return `${COLOUR_NAMES[rate > 0.5 ? BLACK : WHITE]} wins with best play.`;
@@ -75,8 +79,7 @@ function mountEditor(table: Table, analysis: () => Analysis | null): void {
     start.focus();
   });
   const done = button("finish-set-up", () => {
-    const draft = analysis()?.draft;
-    if (draft) analyse(table, [draft]);
+    analysis()?.finishSetUp();
     start.focus();
   });
   const brushes = ([BLACK, WHITE, EMPTY] as const).map((brush) => {

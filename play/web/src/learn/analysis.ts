@@ -5,33 +5,73 @@
  */
 
 import type { Candidate } from "../engine/candidates";
-import { after, current, type Game, gameOf, HUMANS, withMove } from "../game/game";
-import { branched, type GameTree, isBlank, switched, treeOf, withLine } from "../game/variations";
+import { after, current, type Game, gameOf, HUMANS } from "../game/game";
+import {
+  alongLine,
+  type Line,
+  startsWith,
+  withoutVariation,
+  withVariation,
+} from "../game/variations";
 import { BLACK, cellsOf, type Colour, EMPTY, type Position, setupPosition, WHITE } from "../rules";
 import type { Lesson, Scene } from "../scene";
+import { entryOf, type SavedGame, savedOf } from "../storage/saved-game";
 import type { Table } from "../table";
 import { type Mark, percent } from "../view/marks";
 import { aidStudies } from "./aid-studies";
 import { cellOf } from "./aids";
 import type { Study } from "./coach";
+import type { SavedAttempt } from "./puzzle";
 
 export const LETTERS = ["A", "B", "C", "D", "E"];
 
-/** Opens the analysis board on a new game that consists of these positions. */
-export function analyse(table: Table, positions: readonly Position[]): void {
-  table.open(treeOf("analysis", gameOf(positions, HUMANS, null)), new Analysis(table));
+export interface SavedAnalysis {
+  readonly kind: "analysis";
+  readonly subject: SavedGame;
+  readonly line: Line;
+  /** The variations of a subject that is not in My games. */
+  readonly unkept: readonly Line[];
+  /** The puzzle that is being analysed, if any, to which closing the analysis board goes back. */
+  readonly puzzle?: SavedAttempt;
+}
+
+/** Returns a subject for the analysis board that starts at a position, and was never played. */
+export function studyOf(position: Position): Game {
+  return gameOf("analysis", [position], HUMANS, null);
 }
 
 export class Analysis implements Lesson {
+  readonly aim = "live";
+  readonly puzzle?: SavedAttempt;
+  line: Game;
   /** The position that is being set up, while the editor is open. */
   draft: Position | null = null;
   /** The stone that a click puts on the draft, or EMPTY to erase. */
   brush: Colour | typeof EMPTY = BLACK;
-  /** The last position of the line that was being played, which `close` goes back to. */
-  private readonly home: Position;
+  private unkept: readonly Line[];
 
-  constructor(private readonly table: Table) {
-    this.home = current(table.game);
+  constructor(
+    private readonly table: Table,
+    public subject: Game,
+    { line, unkept = [], puzzle }: Partial<SavedAnalysis> = {},
+  ) {
+    this.line = line ? alongLine(subject, line) : subject;
+    [this.unkept, this.puzzle] = [unkept, puzzle];
+  }
+
+  saved(): SavedAnalysis {
+    const { subject, line, unkept, puzzle } = this;
+    return {
+      kind: "analysis",
+      subject: savedOf(subject),
+      line: current(line).moves,
+      unkept,
+      puzzle,
+    };
+  }
+
+  get variations(): readonly Line[] {
+    return this.puzzle ? this.unkept : this.table.library.variations(this.subject.id);
   }
 
   get apart(): boolean {
@@ -45,25 +85,38 @@ export class Analysis implements Lesson {
   }
 
   get position(): Position {
-    return this.draft ?? this.table.gameScene.position;
+    return this.draft ?? this.table.stillScene.position;
   }
 
-  /**
-   * Plays a move, by following a line that already has it, or else by extending or starting a
-   * variation. If the analysis board was opened during a game, moves are never added to that game's
-   * own line.
-   */
+  /** Plays a move, by following a line that already has it, or else by adding to the variations. */
   play(move: number): void {
-    const { table } = this;
-    const { tree, game, index } = table;
-    const next = after(this.position, move);
-    const holds = ({ positions }: Game): boolean => positions.includes(next);
-    const rank = holds(game) ? tree.active : tree.lines.findIndex(holds);
-    const grown = withMove(gameOf(game.positions.slice(0, index + 1), HUMANS, null), move);
-    if (rank >= 0) table.change(switched(tree, rank), next);
-    else if (isBlank(tree)) table.change(treeOf("analysis", grown));
-    else if (!table.steppedBack && this.mayGrow(tree)) table.change(withLine(tree, grown));
-    else table.change(branched(tree, grown));
+    const { moves } = after(this.position, move);
+    const lines = [current(this.line).moves, current(this.subject).moves, ...this.variations];
+    const known = lines.find((line) => startsWith(line, moves));
+    if (!known) this.addVariation(moves);
+    this.follow(known ?? moves, moves.length);
+  }
+
+  /** Shows the position with this index in a line. */
+  follow(line: Line, index = Infinity): void {
+    this.line = alongLine(this.subject, line);
+    this.table.stepTo(index);
+  }
+
+  /** Deletes the variation that is shown, and goes back to the game's own line. */
+  removeVariation(): void {
+    const { moves } = current(this.line);
+    this.unkept = withoutVariation(this.unkept, moves);
+    this.table.library.removeVariation(this.subject.id, moves);
+    this.follow(current(this.subject).moves);
+  }
+
+  /** Starts to analyse the position that has been set up, and keeps it in My games. */
+  finishSetUp(): void {
+    if (!this.draft) return;
+    const subject = studyOf(this.draft);
+    this.table.library.add(entryOf(subject));
+    this.table.setLesson(new Analysis(this.table, subject));
   }
 
   /** Replaces the position that is being set up. Null cancels the set-up. */
@@ -78,15 +131,9 @@ export class Analysis implements Lesson {
     this.table.refresh();
   }
 
-  close(): GameTree {
-    const { tree } = this.table;
-    const rank = tree.lines.findIndex((line) => current(line) === this.home);
-    return rank < 0 || tree.origin === "analysis" ? tree : switched(tree, rank);
-  }
-
   scene(): Scene {
     const { draft, position, brush } = this;
-    const scene = { ...this.table.gameScene, latest: undefined };
+    const scene = { ...this.table.stillScene, latest: undefined, status: undefined };
     if (draft) {
       const paint = (cell: number): void => {
         const content = draft.stones[cell] === brush ? EMPTY : brush;
@@ -122,10 +169,23 @@ export class Analysis implements Lesson {
     return [...quick, { position: this.position, aim: "live" }];
   }
 
-  /** Returns whether a move may extend the active line, instead of starting a variation. */
-  private mayGrow({ origin, active, lines }: GameTree): boolean {
-    const line = lines[active];
-    const idle = !line.control && !line.ending && line.players.every(({ ai }) => !ai);
-    return idle && (origin === "analysis" || (active > 0 && current(line) !== this.home));
+  private addVariation(line: Line): void {
+    const { library } = this.table;
+    if (this.puzzle) {
+      this.unkept = withVariation(this.unkept, line);
+      return;
+    }
+    // A game in which nothing has happened is not in My games, so the analysis is kept by itself.
+    if (library.entry(this.subject.id) === "missing") {
+      this.subject = gameOf("analysis", this.subject.positions, HUMANS, null);
+      library.add(entryOf(this.subject));
+    }
+    library.addVariation(this.subject.id, line);
   }
+}
+
+/** Opens the analysis board on a game. An analysis that was saved opens at its latest variation. */
+export function analyse(table: Table, subject: Game): void {
+  const resumed = subject.origin === "analysis" ? table.library.variations(subject.id) : [];
+  table.setLesson(new Analysis(table, subject, { line: resumed.at(-1) }));
 }

@@ -17,13 +17,13 @@ export function mountCard(
   name: string,
   lesson: () => Lesson | null,
   open: () => void,
+  close = (): void => table.setLesson(null),
 ): HTMLButtonElement {
   const card = byId(`${name}-card`, HTMLElement);
-  const close = (): void => table.setLesson(null);
   const opener = button(`open-${name}`, () => (lesson() ? close() : open()));
   button(`close-${name}`, () => {
     close();
-    opener.focus({ preventScroll: true });
+    if (!table.lesson) opener.focus({ preventScroll: true });
   });
   table.listen(() => {
     const [shown, wanted] = [!card.hidden, lesson() !== null];

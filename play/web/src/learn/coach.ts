@@ -34,21 +34,19 @@ const MAX_LIVE_VISITS = 50_000;
 const MAX_OPENING_VISITS = 4096;
 const OPENINGS_TOGETHER = 32;
 
-type Effort = keyof typeof EFFORTS;
+/** An aim is the purpose of a search: `live`, which keeps deepening, or a budget in EFFORTS. */
+export type Aim = keyof typeof EFFORTS | "live";
 
 /** A study is a request to search one position for one purpose. */
 export interface Study {
   readonly position: Position;
-  /**
-   * The purpose, which is `live`, `openings` or the name of a budget in EFFORTS. `live` keeps
-   * deepening its search, and `openings` rates every first move on the position's board.
-   */
-  readonly aim: Effort | "live" | "openings";
+  /** The purpose. `openings` rates every first move on the position's board. */
+  readonly aim: Aim | "openings";
 }
 
 /** The coach runs the studies that are wanted, one at a time, and caches their results. */
 export class Coach {
-  private readonly known = new WeakMap<Position, Partial<Record<Effort | "live", Thought>>>();
+  private readonly known = new WeakMap<Position, Partial<Record<Aim, Thought>>>();
   private readonly openings = new WeakMap<Board, number[]>();
   /** The number of simulations that each position's last step of live analysis asked for. */
   private readonly asked = new WeakMap<Position, number>();
@@ -76,21 +74,15 @@ export class Coach {
     if (next) void this.work(engine, next);
   }
 
-  thought(position: Position, aim: Effort | "live"): Thought | undefined {
+  thought(position: Position, aim: Aim): Thought | undefined {
     return this.known.get(position)?.[aim];
   }
 
-  /** Returns the deepest search result for a position, if one is deep enough for a hint. */
-  advice(position: Position): Thought | undefined {
-    const { live, review, advice } = this.known.get(position) ?? {};
-    const usual = review ?? advice;
-    return live && (!usual || live.visits >= usual.visits) ? live : usual;
-  }
-
-  blackWinRate(position: Position): number | undefined {
+  /** Returns Black's chance by the search of this aim, or by a quicker one until that is done. */
+  blackWinRate(position: Position, aim: Aim): number | undefined {
     if (position.winner !== null) return position.winner === BLACK ? 1 : 0;
-    const { graph, glance } = this.known.get(position) ?? {};
-    const rate = (this.advice(position) ?? graph ?? glance)?.winRate;
+    const known = this.known.get(position) ?? {};
+    const rate = (known[aim] ?? known.advice ?? known.graph ?? known.glance)?.winRate;
     return rate === undefined || position.toMove === BLACK ? rate : 1 - rate;
   }
 
@@ -104,8 +96,7 @@ export class Coach {
     if (position.winner !== null) return true;
     if (aim === "openings") return this.openingRates(position.board).length === cells;
     const thought = this.thought(position, aim);
-    if (aim === "glance" || aim === "graph") return !!(thought ?? this.advice(position));
-    if (aim === "advice") return !!(thought ?? this.thought(position, "review"));
+    if (aim === "glance" || aim === "graph") return !!(thought ?? this.thought(position, "advice"));
     if (aim !== "live" || !thought) return !!thought;
     if (opensUnderPieRule(position)) return (this.asked.get(position) ?? 0) >= MAX_OPENING_VISITS;
     return thought.proven || thought.visits >= Math.min(MAX_LIVE_VISITS, LIVE_LIMIT / cells);
@@ -143,11 +134,14 @@ export class Coach {
       if (thought.visits >= visits || thought.proven) this.note(position, aim, thought);
     } else {
       const { simulations, seconds } = EFFORTS[aim];
-      this.note(position, aim, await engine.analyse(position, simulations, seconds, signal));
+      // Advice starts from no tree, and the other aims have a tree each, so that no result depends
+      // on which other aids are on.
+      const tree = aim === "advice" ? null : aim;
+      this.note(position, aim, await engine.analyse(position, simulations, seconds, signal, tree));
     }
   }
 
-  private note(position: Position, aim: Effort | "live", thought: Thought): void {
+  private note(position: Position, aim: Aim, thought: Thought): void {
     this.known.set(position, { ...this.known.get(position), [aim]: thought });
   }
 }

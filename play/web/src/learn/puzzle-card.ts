@@ -7,10 +7,10 @@ import { COLOUR_NAMES, opponent } from "../rules";
 import type { Table } from "../table";
 import { button, byId, setOptions, setText } from "../view/dom";
 import { notify } from "../view/notice";
-import { analyse } from "./analysis";
+import { Analysis, studyOf } from "./analysis";
 import { mountCard } from "./card";
 import { Attempt } from "./puzzle";
-import { loadPuzzles, Progress, type Puzzle } from "./puzzle-set";
+import { keyOf, loadPuzzles, Progress, type Puzzle } from "./puzzle-set";
 
 const LEVELS = ["Very easy", "Easy", "Medium", "Hard", "Very hard"];
 
@@ -22,13 +22,15 @@ export function mountPuzzles(table: Table): void {
   let puzzles: readonly Puzzle[] = [];
   let titles: string[] = [];
 
-  async function show(pick: () => number): Promise<void> {
+  /** Loads the puzzles, and opens the one whose index `pick` gives, if any. */
+  async function show(pick?: () => number): Promise<void> {
     try {
       if (!puzzles.length) {
         const loaded = await loadPuzzles();
         [puzzles, titles] = [loaded, loaded.map(({ board }) => boardTitle(makeBoard(board)))];
       }
-      if (!table.remote) table.setLesson(new Attempt(table, puzzles[pick() % puzzles.length]));
+      if (!pick || table.remote) table.refresh();
+      else table.setLesson(new Attempt(table, puzzles[pick() % puzzles.length]));
     } catch (error) {
       notify(`The puzzles could not be opened: ${messageOf(error)}`);
     }
@@ -43,10 +45,11 @@ export function mountPuzzles(table: Table): void {
   choice.addEventListener("change", () => void show(() => choice.selectedIndex));
   const next = button("next-puzzle", () => void show(() => choice.selectedIndex + 1));
   const back = button("take-back", () => attempt()?.takeBack());
+  const restart = button("restart-puzzle", () => attempt()?.restart());
   button("show-answer", () => attempt()?.reveal());
   button("analyse-puzzle", () => {
     const open = attempt();
-    if (open) analyse(table, [open.start]);
+    if (open) table.setLesson(new Analysis(table, studyOf(open.start), { puzzle: open.saved() }));
   });
 
   table.listen(() => {
@@ -59,15 +62,18 @@ export function mountPuzzles(table: Table): void {
       const label = `${index + 1}. ${LEVELS.at(each.level - 1) ?? ""} · ${titles[index]}`;
       return [String(index), progress.has(each) ? `${label} ✓` : label] as const;
     });
-    setOptions(choice, options, String(puzzles.indexOf(puzzle)));
+    setOptions(choice, options, String(puzzles.map(keyOf).indexOf(keyOf(puzzle))));
     const solved = puzzles.filter((each) => progress.has(each)).length;
     setText(count, `${solved} of ${puzzles.length} solved`);
     setText(text, adviceOf(open));
     text.className = stage;
-    back.disabled = stage === "unsolved";
-    back.classList.toggle("primary", stage === "wrong" || stage === "slipped");
+    back.disabled = restart.disabled = stage === "unsolved";
+    back.classList.toggle("primary", ["wrong", "doubtful", "slipped"].includes(stage));
     next.classList.toggle("primary", stage === "solved");
   });
+  // A reload may have restored a puzzle, or the analysis of one, without the list of puzzles.
+  const { lesson } = table;
+  if (attempt() || (lesson instanceof Analysis && lesson.puzzle)) void show();
 }
 
 function adviceOf({ stage, colour, helped }: Attempt): string {
@@ -77,7 +83,9 @@ function adviceOf({ stage, colour, helped }: Attempt): string {
       ? "The ringed cell wins. Play it, and finish the game."
       : `${us} to play and win. Only one move does it.`,
     wrong: `After that move ${them} can force a win. Take it back, and try another.`,
-    winning: "That is the winning move. Now connect, against Ginny’s defence.",
+    found: "That is the winning move. Now connect, against Ginny’s defence.",
+    playing: "Play on, and connect against Ginny’s defence.",
+    doubtful: `Ginny now expects ${them} to win. You can take the move back.`,
     slipped: `The first move was right, but the win has slipped to ${them}.`,
     solved: helped ? "You won. Solve it without the answer for its tick." : "Solved.",
   }[stage];

@@ -63,6 +63,6 @@ function stored(): { version: number; solved: string[] } | null {
  * Returns a puzzle's storage key. It is made from the board and the stones, so that a solved puzzle
  * is still marked as solved when the set of puzzles changes.
  */
-function keyOf({ board, black, white }: Puzzle): string {
+export function keyOf({ board, black, white }: Puzzle): string {
   return `${board} ${black.join()} ${white.join()}`;
 }

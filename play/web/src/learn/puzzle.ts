@@ -3,7 +3,8 @@
  * Ginny.
  */
 
-import { after } from "../game/game";
+import { after, positionsOf } from "../game/game";
+import type { Line } from "../game/variations";
 import { COLOUR_NAMES, type Colour, type Position } from "../rules";
 import type { Lesson, Scene } from "../scene";
 import type { Table } from "../table";
@@ -16,16 +17,25 @@ const PACE_MS = 300;
 
 /**
  * A stage says how an attempt stands. It is "unsolved" before the first move, and "wrong" if that
- * move was not the solution. After the solution it is "winning", until the player wins ("solved")
- * or throws the win away ("slipped").
+ * move was not the solution. After the solution it is "found". Later moves are not proven in
+ * advance, so the stage is then "playing", or "doubtful" if Ginny expects the defence to win. It ends
+ * as "solved", or as "slipped" once the defence has won or is proven to win.
  */
-export type Stage = "unsolved" | "wrong" | "winning" | "slipped" | "solved";
+export type Stage = "unsolved" | "wrong" | "found" | "playing" | "doubtful" | "slipped" | "solved";
+
+export interface SavedAttempt {
+  readonly kind: "puzzle";
+  readonly puzzle: Puzzle;
+  readonly moves: Line;
+  readonly helped: boolean;
+}
 
 export class Attempt implements Lesson {
   readonly apart = true;
+  readonly aim = "defence";
   readonly start: Position;
   /** Whether the answer has been shown, after which a win does not count as solving the puzzle. */
-  helped = false;
+  helped: boolean;
   private readonly solution: number;
   private positions: Position[];
   private defending: Position | null = null;
@@ -33,9 +43,15 @@ export class Attempt implements Lesson {
   constructor(
     private readonly table: Table,
     readonly puzzle: Puzzle,
+    saved?: SavedAttempt,
   ) {
     ({ start: this.start, solution: this.solution } = setUp(puzzle));
-    this.positions = [this.start];
+    this.positions = positionsOf(this.start, saved?.moves ?? []);
+    this.helped = saved?.helped ?? false;
+  }
+
+  saved(): SavedAttempt {
+    return { kind: "puzzle", puzzle: this.puzzle, moves: this.position.moves, helped: this.helped };
   }
 
   get position(): Position {
@@ -51,11 +67,10 @@ export class Attempt implements Lesson {
     if (!moves.length) return "unsolved";
     if (moves[0] !== this.solution) return "wrong";
     if (winner !== null) return winner === this.colour ? "solved" : "slipped";
-    const escapes = (position: Position): boolean => {
-      const thought = this.table.coach.thought(position, "defence");
-      return thought !== undefined && thought.proven && thought.winRate > 0.5;
-    };
-    return this.positions.some(escapes) ? "slipped" : "winning";
+    if (moves.length <= 2) return "found";
+    const defences = this.positions.map((each) => this.table.coach.thought(each, "defence"));
+    if (defences.some((thought) => thought?.proven && thought.winRate > 0.5)) return "slipped";
+    return (defences.findLast(Boolean)?.winRate ?? 0) > 0.5 ? "doubtful" : "playing";
   }
 
   /** Goes back to the position before the player's last move. */
@@ -66,6 +81,10 @@ export class Attempt implements Lesson {
 
   reveal(): void {
     this.helped = true;
+    this.restart();
+  }
+
+  restart(): void {
     this.show([this.start]);
   }
 
@@ -84,7 +103,6 @@ export class Attempt implements Lesson {
     const { start, position, colour, table } = this;
     const { winner, toMove } = position;
     const ours = winner === null && toMove === colour;
-    const doing = table.engine ? "is thinking" : table.failure ? "cannot play" : "is loading";
     const onMove = (move: number): void => this.show([...this.positions, after(position, move)]);
     return {
       start,
@@ -93,7 +111,9 @@ export class Attempt implements Lesson {
       clock: null,
       outcome: winner === null ? null : { winner, by: "connection" },
       status:
-        ours || winner !== null ? undefined : `${COLOUR_NAMES[toMove]} to move: Ginny ${doing}`,
+        ours || winner !== null
+          ? undefined
+          : `${COLOUR_NAMES[toMove]} to move: Ginny ${table.ginnysState}`,
       onMove: ours && this.stage !== "wrong" ? onMove : undefined,
     };
   }
@@ -105,8 +125,8 @@ export class Attempt implements Lesson {
   }
 
   studies(): Study[] {
-    const { position } = this;
-    return position.toMove === this.colour ? [] : [{ position, aim: "defence" }];
+    const defended = this.positions.findLast(({ toMove }) => toMove !== this.colour);
+    return defended ? [{ position: defended, aim: "defence" }] : [];
   }
 
   private show(positions: Position[]): void {

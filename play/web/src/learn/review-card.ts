@@ -3,10 +3,11 @@
  * the buttons that jump between mistakes, and the list of moves.
  */
 
-import { COLOUR_NAMES, COLOURS, SWAP } from "../rules";
+import { COLOUR_NAMES, COLOURS, placesStone, SWAP } from "../rules";
 import type { Table } from "../table";
-import { action, button, byId, setText } from "../view/dom";
+import { button, byId, setText } from "../view/dom";
 import { percent } from "../view/marks";
+import { showMoveButtons } from "../view/move-buttons";
 import { shownName } from "./aids";
 import { mountCard } from "./card";
 import { Review, SIGNS } from "./review";
@@ -23,7 +24,9 @@ const FAULTS = ["inaccuracy", "mistake", "blunder"] as const;
 
 export function mountReview(table: Table): void {
   const review = (): Review | null => (table.lesson instanceof Review ? table.lesson : null);
-  const opener = mountCard(table, "review", review, () => table.setLesson(new Review(table)));
+  const opener = mountCard(table, "review", review, () =>
+    table.setLesson(new Review(table, table.shown)),
+  );
   const [text, progress] = [byId("verdict", HTMLElement), byId("review-progress", HTMLElement)];
   const list = byId("review-moves", HTMLElement);
   const earlier = (): number | undefined => review()?.mistakes.findLast((n) => n < table.index);
@@ -36,7 +39,7 @@ export function mountReview(table: Table): void {
   const retry = button("retry-move", () => review()?.toggle("retry"));
 
   table.listen(() => {
-    opener.disabled = table.remote !== null || table.game.positions.length === 1;
+    opener.disabled = table.remote !== null || table.shown.positions.length === 1;
     const open = review();
     if (!open) return;
     const { verdicts, verdict, detour } = open;
@@ -71,7 +74,10 @@ function verdictText(table: Table, { verdict, detour, trial }: Review): string {
   if (trial?.verdict) return `Your try is ${gradeText(trial.verdict)}`;
   if (detour?.purpose === "retry")
     return `Choose another move for ${COLOUR_NAMES[verdict.colour]}.`;
-  if (!detour) return `Move ${table.index} is ${gradeText(verdict)}`;
+  if (!detour) {
+    const graded = placesStone(table.scene.position.moves[table.index - 1]);
+    return `Move ${table.index} ${graded ? `is ${gradeText(verdict)}` : "places no stone."}`;
+  }
   const [best] = verdict.line;
   const name = shownName(table, best) ?? "the cell marked 1";
   return `Ginny would ${best === SWAP ? "take the stone" : `play ${name}`}, and expects the numbered moves.`;
@@ -83,24 +89,12 @@ function gradeText({ grade, colour, cost, winRate }: Verdict): string {
   return `${GRADES[grade]}. ${chance}${missed}.`;
 }
 
-/**
- * Shows a button for each move. Only the button of the move shown is a tab stop, and the arrow keys
- * step from there.
- */
 function showMoves(table: Table, list: HTMLElement, verdicts: (Verdict | undefined)[]): void {
-  while (list.children.length > verdicts.length) list.lastElementChild?.remove();
-  verdicts.forEach((verdict, index) => {
-    const number = index + 1;
-    const chip =
-      list.children.item(index) ?? list.appendChild(action("", () => table.stepTo(number)));
-    const shown = number === table.index;
+  const chips = showMoveButtons(list, verdicts.length, table.index, (n) => table.stepTo(n));
+  chips.forEach((chip, index) => {
+    const [number, verdict] = [index + 1, verdicts[index]];
     setText(chip, `${number}${verdict ? SIGNS[verdict.grade] : ""}`);
     chip.className = verdict?.grade ?? "";
     chip.setAttribute("aria-label", `Move ${number}: ${verdict?.grade ?? "not yet graded"}`);
-    chip.setAttribute("tabindex", shown || (!table.index && !index) ? "0" : "-1");
-    if (shown && chip.getAttribute("aria-current") !== "true" && chip instanceof HTMLElement) {
-      list.scrollTop = chip.offsetTop - list.clientHeight / 2 + chip.offsetHeight / 2;
-    }
-    chip.setAttribute("aria-current", String(shown));
   });
 }

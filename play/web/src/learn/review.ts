@@ -1,36 +1,58 @@
 /**
- * This module reviews the game or variation that is on the board. It grades every move, shows what
- * Ginny would have played, and lets the player try another move.
+ * This module reviews a game or a variation. It grades every move, shows what Ginny would have
+ * played, and lets the player try another move.
  */
 
 import { swapped } from "../boards/board";
-import { after } from "../game/game";
-import { COLOUR_NAMES, type Colour, type Position, SWAP } from "../rules";
+import { after, type Game } from "../game/game";
+import { COLOUR_NAMES, type Colour, placesStone, type Position, SWAP } from "../rules";
 import type { Lesson, Scene } from "../scene";
+import { type SavedGame, savedOf } from "../storage/saved-game";
 import type { Table } from "../table";
 import type { Mark } from "../view/marks";
 import { aidStudies } from "./aid-studies";
 import type { Study } from "./coach";
 import { accuracy, MISTAKE, DOUBT } from "./grades";
-import { judge, type Judgement, type Verdict } from "./verdict";
+import { type Finding, judge, type Judgement, type Verdict } from "./verdict";
 
 export const SIGNS = { best: "", good: "", inaccuracy: "?!", mistake: "?", blunder: "??" };
 
 /**
  * A detour shows the position before a move, to display Ginny's line or to try another move.
- * `played` is the position after the move that was really played.
+ * `number` is the number of the move that was really played.
  */
 interface Detour {
-  readonly played: Position;
+  readonly number: number;
   readonly purpose: "line" | "retry";
   readonly tried?: number;
 }
 
+export interface SavedReview {
+  readonly kind: "review";
+  readonly subject: SavedGame;
+  readonly asked: Detour | null;
+  readonly findings: Partial<Record<string, Finding>>;
+}
+
 export class Review implements Lesson {
   readonly apart = false;
-  private asked: Detour | null = null;
+  readonly aim = "review";
+  private asked: Detour | null;
+  /** The results of the review's searches, which are saved so that a reload keeps the grades. */
+  private readonly findings: SavedReview["findings"];
 
-  constructor(private readonly table: Table) {}
+  constructor(
+    private readonly table: Table,
+    readonly subject: Game,
+    saved?: SavedReview,
+  ) {
+    [this.asked, this.findings] = [saved?.asked ?? null, saved?.findings ?? {}];
+  }
+
+  saved(): SavedReview {
+    const { subject, asked, findings } = this;
+    return { kind: "review", subject: savedOf(subject), asked, findings };
+  }
 
   /**
    * Returns each move's verdict, from move 1 on. The entry for a move that is not yet graded is
@@ -58,7 +80,7 @@ export class Review implements Lesson {
 
   /** Returns the present detour, if any. Stepping to another move ends it. */
   get detour(): Detour | null {
-    if (this.asked?.played !== this.table.gameScene.position) this.asked = null;
+    if (this.asked?.number !== this.table.index) this.asked = null;
     return this.asked;
   }
 
@@ -79,12 +101,12 @@ export class Review implements Lesson {
    */
   toggle(purpose: Detour["purpose"]): void {
     const ends = this.detour?.purpose === purpose && this.detour.tried === undefined;
-    this.asked = ends ? null : { played: this.table.gameScene.position, purpose };
+    this.asked = ends ? null : { number: this.table.index, purpose };
     this.table.refresh();
   }
 
   scene(): Scene {
-    const [scene, { detour }] = [this.table.gameScene, this];
+    const [scene, { detour }] = [this.table.stillScene, this];
     const outcome = this.table.steppedBack ? null : scene.outcome;
     if (!detour) return { ...scene, latest: undefined, outcome };
     const { before } = this;
@@ -106,8 +128,11 @@ export class Review implements Lesson {
     const graded = detour ? this.trial?.verdict : verdict;
     if (!graded) return [];
     const { position } = this.scene();
-    const cell = landing(position, position.moves[position.moves.length - 1]);
-    return [{ cell, kind: `graded ${graded.grade}`, text: SIGNS[graded.grade] }];
+    const move = position.moves[position.moves.length - 1];
+    if (!placesStone(move)) return [];
+    return [
+      { cell: landing(position, move), kind: `graded ${graded.grade}`, text: SIGNS[graded.grade] },
+    ];
   }
 
   /**
@@ -118,34 +143,47 @@ export class Review implements Lesson {
     const { table } = this;
     const needs = (judgement?: Judgement | null): Position[] =>
       judgement && !judgement.verdict ? judgement.needs : [];
-    const judgements = this.judgements();
+    const [judgements, aids] = [this.judgements(), aidStudies(table)];
     const pressing = [this.trial, table.steppedBack ? judgements[table.index - 1] : null];
     const positions = [
       ...pressing.flatMap(needs),
-      ...table.game.positions,
+      ...this.subject.positions,
       ...judgements.flatMap(needs),
-    ];
+    ].filter((position) => !this.findingOf(position));
     return [
-      ...aidStudies(table).filter(({ aim }) => aim !== "graph"),
+      ...aids.filter(({ aim }) => aim === "glance" || aim === "openings"),
       ...positions.map((position) => ({ position, aim: "review" as const })),
+      ...aids.filter(({ aim }) => aim === "review"),
     ];
   }
 
   private get before(): Position {
-    return this.table.game.positions[this.table.index - 1];
+    return this.subject.positions[this.table.index - 1];
   }
 
   private judgements(): Judgement[] {
-    return this.table.game.positions.slice(1).map((_, index) => this.judgementOf(index + 1));
+    return this.subject.positions.slice(1).map((_, index) => this.judgementOf(index + 1));
   }
 
   private judgementOf(number: number): Judgement {
-    const { positions } = this.table.game;
+    const { positions } = this.subject;
     return this.judge(positions[number - 1], positions[number].moves[number - 1]);
   }
 
   private judge(before: Position, move: number): Judgement {
-    return judge(before, move, (position) => this.table.coach.thought(position, "review"));
+    return judge(before, move, (position) => this.findingOf(position));
+  }
+
+  private findingOf(position: Position): Finding | undefined {
+    // Every position here is at most one move off the game, so this key tells them apart.
+    const key = [position.moves.length, ...position.moves.slice(-1)].join();
+    const thought = this.table.coach.thought(position, "review");
+    if (thought && !this.findings[key]) {
+      const { move, winRate, second } = thought;
+      const candidates = thought.candidates.filter(({ line }) => line[0] === move);
+      this.findings[key] = { move, winRate, second, candidates };
+    }
+    return this.findings[key];
   }
 }
 

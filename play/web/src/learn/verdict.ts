@@ -2,7 +2,7 @@
 
 import type { Thought } from "../engine/client";
 import { after } from "../game/game";
-import type { Colour, Position } from "../rules";
+import { type Colour, placesStone, type Position } from "../rules";
 import { DOUBT, type Grade, grade, score } from "./grades";
 
 export interface Verdict {
@@ -17,6 +17,11 @@ export interface Verdict {
   readonly line: readonly number[];
 }
 
+/** A finding is the part of a search's result that a verdict needs. */
+export interface Finding extends Pick<Thought, "move" | "winRate" | "second"> {
+  readonly candidates: readonly Pick<Thought["candidates"][number], "line">[];
+}
+
 /** A judgement is either a verdict, or the positions that must be searched to reach one. */
 export type Judgement = { verdict: Verdict } | { verdict?: undefined; needs: Position[] };
 
@@ -24,7 +29,7 @@ export type Judgement = { verdict: Verdict } | { verdict?: undefined; needs: Pos
 export function judge(
   before: Position,
   move: number,
-  thoughtOf: (position: Position) => Thought | undefined,
+  thoughtOf: (position: Position) => Finding | undefined,
 ): Judgement {
   const colour = before.toMove;
   const rateAfter = (position: Position): number | undefined => {
@@ -34,6 +39,10 @@ export function judge(
   };
   const played = after(before, move);
   const [thought, winRate] = [thoughtOf(before), rateAfter(played)];
+  if (thought && !placesStone(move)) {
+    const unmarked = { grade: "good", cost: 0, score: null } as const;
+    return { verdict: { colour, winRate: thought.winRate, line: lineOf(thought), ...unmarked } };
+  }
   if (!thought || winRate === undefined) return { needs: [before, played] };
 
   const isBest = move === thought.move;
@@ -52,7 +61,7 @@ export function judge(
   return { verdict: { colour, cost, winRate, line, ...marks } };
 }
 
-function lineOf(thought: Thought | undefined): readonly number[] {
+function lineOf(thought: Finding | undefined): readonly number[] {
   if (!thought) return [];
   return thought.candidates.find(({ line }) => line[0] === thought.move)?.line ?? [thought.move];
 }

@@ -1,13 +1,107 @@
 /**
- * This module converts online games to the form in which they are stored in My games, the page's
- * list of saved games.
+ * This module keeps online games in My games, the page's list of saved games. That includes asking
+ * the server what happened in them while the player was away.
  */
 
-import { gameOf, HUMANS, positionsOf } from "../game/game";
-import type { GameTree } from "../game/variations";
-import { COLOURS } from "../rules";
+import { ABORTED, type Game, gameOf, HUMANS, positionsOf } from "../game/game";
+import { COLOURS, opponent } from "../rules";
 import type { Library } from "../storage/library";
-import { isWaiting, type Table } from "./table";
+import { entryOf } from "../storage/saved-game";
+import { notify } from "../view/notice";
+import type { Identity } from "./identity";
+import type { Joined, Seen } from "./protocol";
+import { isWaiting, rematchStage, type Table, tableAt } from "./table";
+
+/** The pause between two questions, which keeps the page within the server's rate limit. */
+const LOOK_GAP_MS = 250;
+
+/** A question asks how one game stands. `rematchOf` is the game whose agreed rematch this is. */
+interface Question {
+  readonly game: string;
+  readonly token: string;
+  readonly rematchOf?: Table;
+}
+
+export class Archive {
+  /** The questions that remain. The first has been sent, or is about to be. */
+  private questions: Question[] = [];
+  private timer: number | undefined;
+
+  constructor(
+    private readonly library: Library,
+    private readonly identity: Identity,
+    private readonly look: (game: string, token: string) => void,
+  ) {}
+
+  /**
+   * Saves a game in which the holder of `token` plays. `revive` says whether to bring it back if it
+   * was deleted.
+   */
+  keep(table: Table, token: string, revive: boolean): void {
+    const { joined, state } = table;
+    if (joined.colour === null) return;
+    const offered = joined.listed && isWaiting(table);
+    // The seat is kept for as long as there may be news, which includes an answer about a rematch.
+    const open = !state.outcome || rematchStage(table) === "asked";
+    const seat = open ? { game: joined.game, token } : undefined;
+    if (!offered) this.library.follow(entryOf({ ...gameOfTable(table), seat }), revive);
+    if (token !== this.identity.saved.token) return;
+    if (offered) this.identity.noteOffer(state.game);
+    if (offered || state.outcome) this.identity.forget(state.game);
+    else this.identity.remember(state.game);
+  }
+
+  /** Returns whether My games is waiting for news of this game. */
+  isSeated(joined: Joined): boolean {
+    const entry = this.library.entry(idOf(joined.game, joined.colour));
+    return typeof entry !== "string" && entry.seat !== undefined;
+  }
+
+  /** Forgets the seats in a game that the server no longer has. */
+  giveUp(game: string | null): void {
+    this.identity.forget(game);
+    if (game !== null) for (const colour of COLOURS) this.library.unseat(idOf(game, colour));
+  }
+
+  /** Asks about every game in which this browser has a seat, except the one that is on the board. */
+  catchUp(present: string | null): void {
+    // The latest game is asked about last, so that it stays the one to return to.
+    const entries = this.library.entries().sort((a, b) => a.played - b.played);
+    this.questions = entries.flatMap(({ seat }) => (seat && seat.game !== present ? [seat] : []));
+    this.askNext(0);
+  }
+
+  receive({ game, found }: Seen): void {
+    const question = this.questions.at(0);
+    if (question?.game !== game) return;
+    this.questions.shift();
+    if (found) this.update(tableAt(found.joined, found.state, null), question);
+    else this.giveUp(game);
+    this.askNext(LOOK_GAP_MS);
+  }
+
+  private update(table: Table, { token, rematchOf }: Question): void {
+    const { joined, state } = table;
+    if (state.sequel && !rematchOf) {
+      // The old game keeps its seat until the rematch is saved, so that an interruption loses neither.
+      this.questions.unshift({ game: state.sequel, token, rematchOf: table });
+      return;
+    }
+    this.keep(table, token, false);
+    if (!rematchOf) return;
+    this.keep(rematchOf, token, false);
+    if (joined.colour !== null && !state.outcome) {
+      notify(`Your rematch with ${state.names[opponent(joined.colour)] ?? ""} is in My games.`);
+    }
+  }
+
+  private askNext(delay: number): void {
+    clearTimeout(this.timer);
+    const question = this.questions.at(0);
+    if (question)
+      this.timer = window.setTimeout(() => this.look(question.game, question.token), delay);
+  }
+}
 
 /**
  * Returns a game's id in My games. One browser can play both colours, so the id includes the
@@ -17,37 +111,20 @@ function idOf(game: string, colour: number | null): string {
   return `online-${game}-${colour ?? "watched"}`;
 }
 
-export function treeOfTable(table: Table, token: string): GameTree {
+export function gameOfTable(table: Table): Game {
   const { joined, state, start } = table;
   const [black, white] = HUMANS.map((player, colour) => ({
     ...player,
     name: state.names[colour] ?? "…",
   }));
-  const line = gameOf(positionsOf(start, state.moves), [black, white], joined.control);
+  const game = gameOf("online", positionsOf(start, state.moves), [black, white], joined.control);
   const { outcome, clock } = state;
   const aborted = outcome?.by === "abort";
-  const lasting = !outcome && joined.colour !== null;
   return {
+    ...game,
     id: idOf(joined.game, joined.colour),
-    origin: "online",
-    lines: [{ ...line, left: clock?.left ?? line.left, ending: aborted ? null : outcome }],
-    active: 0,
-    seat: lasting ? { game: joined.game, token } : undefined,
-    note: aborted ? "Aborted" : isWaiting(table) ? "Waiting for a friend" : undefined,
+    left: clock?.left ?? game.left,
+    ending: aborted ? null : outcome,
+    note: aborted ? ABORTED : isWaiting(table) ? "Waiting for a friend" : undefined,
   };
-}
-
-/** Returns the copy in My games, which may have variations, or else the server's game. */
-export function keptTree(library: Library, table: Table, token: string): GameTree {
-  const tree = treeOfTable(table, token);
-  try {
-    return { ...library.open(tree.id), active: 0 };
-  } catch {
-    return tree;
-  }
-}
-
-/** Marks Black's and White's saved copies of a game as no longer being on the server. */
-export function unseat(library: Library, game: string): void {
-  for (const colour of COLOURS) library.unseat(idOf(game, colour));
 }

@@ -7,7 +7,7 @@ import { COLOUR_NAMES, COLOURS, opponent } from "../rules";
 import type { OnlineHost } from "../scene";
 import { action, html, setText } from "../view/dom";
 import { ask } from "../view/question";
-import { keptTree } from "./archive";
+import { gameOfTable } from "./archive";
 import { Invitation } from "./invitation";
 import type { Signal } from "./protocol";
 import type { Session } from "./session";
@@ -35,9 +35,9 @@ export class GamePanel {
     const leave = action("Leave", () => session.leave());
     const save = action("Save record", () => host.saveRecord());
     const review = action("Review", () => {
-      const { table, identity } = session;
+      const { table } = session;
       session.leave();
-      if (table) host.review(keptTree(host.library, table, identity.saved.token));
+      if (table) host.review(gameOfTable(table));
     });
     const resign = (): void => {
       const game = session.game;
@@ -109,7 +109,7 @@ function summaryOf(table: Table): string {
   if (isWaiting(table)) {
     return joined.listed
       ? "Your offer is listed for as long as this page is open."
-      : "Send this link to a friend. Whoever opens it first plays you.";
+      : "Send this link to a friend. Whoever accepts it first plays you.";
   }
   const other = state.names[opponent(joined.colour)] ?? "";
   const stage = rematchStage(table);

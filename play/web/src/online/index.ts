@@ -15,6 +15,7 @@ import { GamePanel } from "./game-panel";
 import { GuideLinks } from "./guide-links";
 import { LobbyPanel } from "./lobby-panel";
 import { RequestNews } from "./requests";
+import { SeatPanel } from "./seat-panel";
 import { Session } from "./session";
 import { isPlaying, isWaiting, sceneOf } from "./table";
 
@@ -49,7 +50,7 @@ export class Online {
   private readonly news = new RequestNews();
   private readonly links = new GuideLinks();
   private readonly problem = html("p", { class: "problem", role: "alert" });
-  private readonly panels: readonly [GamePanel, LobbyPanel];
+  private readonly panels: readonly [GamePanel, LobbyPanel, SeatPanel];
   private showing = false;
   private begun: string | null = null;
   private clockStart: number | undefined;
@@ -59,13 +60,19 @@ export class Online {
     this.session = new Session(asked, host.library, () => this.update());
     const { session, name } = this;
     name.value = session.identity.saved.name;
-    this.panels = [new GamePanel(session, host), new LobbyPanel(session, host, name)];
+    this.panels = [
+      new GamePanel(session, host),
+      new LobbyPanel(session, host, name),
+      new SeatPanel(session, name),
+    ];
     name.addEventListener("change", () => {
       if (session.table) session.join(session.table.joined.game, name.value);
     });
     const field = html("label", { class: "field" }, html("span", {}, "Your name"), name);
-    const [game, lobby] = this.panels.map((panel) => panel.element);
-    host.panel.append(html("div", { class: "online stack" }, this.problem, game, field, lobby));
+    const [game, lobby, seat] = this.panels.map((panel) => panel.element);
+    host.panel.append(
+      html("div", { class: "online stack" }, this.problem, game, field, seat, lobby),
+    );
     this.update();
   }
 
@@ -73,6 +80,10 @@ export class Online {
     const { session } = this;
     const there = game === session.game && (!token || token === session.identity.saved.token);
     if (!there) this.warn(() => session.visit(game, token));
+  }
+
+  catchUp(): void {
+    this.session.catchUp();
   }
 
   leaveFor(step: () => void): void {

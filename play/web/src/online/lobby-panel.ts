@@ -18,7 +18,7 @@ export class LobbyPanel {
   private readonly terms = html("p", { class: "muted" });
   private readonly resume = action("Return to your game", () => {
     const { game } = this.session.identity.saved;
-    if (game) this.session.join(game, this.name.value);
+    if (game) this.session.join(game);
   });
   private readonly start = html(
     "fieldset",
@@ -61,10 +61,10 @@ export class LobbyPanel {
   }
 
   update(): void {
-    const { connected, game, table, offers, identity } = this.session;
+    const { connected, creating, game, table, offers, identity } = this.session;
     this.element.hidden = table ? !(isWaiting(table) && table.joined.listed) : game !== null;
     this.start.hidden = table !== null;
-    this.start.disabled = !connected;
+    this.start.disabled = !connected || creating;
     this.resume.hidden = !identity.saved.game;
     const own = new Set(identity.saved.offers);
     const others = new Map(
@@ -100,7 +100,7 @@ export class LobbyPanel {
 
   private row(offer: Offer, own: boolean): HTMLElement {
     const { game, name, colour } = offer;
-    const take = action("", () => this.session.join(game, this.name.value));
+    const take = action("", () => this.session.join(game, own ? undefined : this.name.value));
     const terms = `${termsText(offer)} · you play ${COLOUR_NAMES[own ? opponent(colour) : colour]}`;
     take.append(
       html("bdi", {}, own ? "Your own offer, from another tab" : name),

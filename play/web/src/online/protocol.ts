@@ -24,7 +24,8 @@ export type Signal = "lobby" | "withdraw" | "resign" | "abort" | "rematch" | "de
 
 export type Request =
   | ({ type: "create"; token: string; name: string } & Terms)
-  | { type: "join"; token: string; name: string; game: string }
+  | { type: "join"; token: string; name?: string; game: string }
+  | { type: "look"; token: string; game: string }
   | { type: "move"; ply: number; move: number }
   | { type: Signal };
 
@@ -65,11 +66,18 @@ export interface State {
   readonly sequel: string | null;
 }
 
+/** This is the answer to `look`. `found` is null if the server has no such game. */
+export interface Seen {
+  readonly game: string;
+  readonly found: { readonly joined: Joined; readonly state: State } | null;
+}
+
 export type Reply =
   | { type: "hello"; protocol: number; url: string | null }
   | { type: "offers"; offers: Offer[] }
   | ({ type: "joined" } & Joined)
   | ({ type: "state" } & State)
+  | ({ type: "seen" } & Seen)
   | { type: "closed"; message: string }
   | { type: "refused"; code: string; message: string }
   | { type: "pong" };

@@ -97,6 +97,7 @@ function clockOf({ state: { clock }, since, lost }: Table): Clock | null {
 function statusOf(table: Table, connected: boolean): string | undefined {
   if (table.state.outcome?.by === "abort") return "The game was aborted";
   if (table.state.outcome) return undefined;
+  if (!connected && table.sent !== null) return "Reconnecting, to send your move again…";
   if (!connected) return "Connection lost. Reconnecting…";
   if (!isWaiting(table)) return undefined;
   return table.joined.listed ? "Waiting for an opponent" : "Waiting for your friend";

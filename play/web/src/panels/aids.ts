@@ -37,7 +37,7 @@ export function mountAids(table: Table): void {
 }
 
 function hintOf(table: Table, position: Position): string {
-  const move = table.coach.advice(position)?.move;
+  const move = table.coach.thought(position, table.adviceAim)?.move;
   if (position.winner !== null) return "";
   if (move === undefined) return "Ginny is looking…";
   if (move === SWAP) return "Ginny would take the stone";
@@ -55,8 +55,8 @@ function mountGraph(table: Table): void {
   table.listen(() => {
     figure.hidden = !table.preferences.graph || table.apart;
     if (figure.hidden) return;
-    const { positions } = table.game;
-    const rates = positions.map((position) => table.coach.blackWinRate(position));
+    const { positions } = table.shown;
+    const rates = positions.map((position) => table.coach.blackWinRate(position, table.adviceAim));
     const x = (index: number): number => (WIDTH * index) / Math.max(1, rates.length - 1);
     const line = rates.flatMap((rate, index): Point[] =>
       rate === undefined ? [] : [[x(index), HEIGHT * (1 - rate)]],
@@ -72,8 +72,10 @@ function mountGraph(table: Table): void {
     mistakeDots.setAttribute("d", dots.join(""));
     slider.max = String(rates.length - 1);
     slider.valueAsNumber = table.index;
-    const rate = rates[table.index];
-    const chance = rate === undefined ? "…" : percent(rate);
+    // The caption waits for the search that the other aids use, and so never contradicts them.
+    const [rate, position] = [rates[table.index], positions[table.index]];
+    const known = position.winner !== null || table.coach.thought(position, table.adviceAim);
+    const chance = rate !== undefined && known ? percent(rate) : "…";
     const blame = mistakes.includes(table.index)
       ? ` · a sharp fall for ${COLOUR_NAMES[positions[table.index - 1].toMove]}`
       : "";

@@ -5,13 +5,13 @@
 
 import { messageOf } from "../errors";
 import { formatControl } from "../game/clock";
-import { outcomeText, playerName } from "../game/game";
-import { recordOfTree } from "../game/records";
-import { type GameTree, switched } from "../game/variations";
-import { Analysis } from "../learn/analysis";
+import { type Game, outcomeText, playerName } from "../game/game";
+import { recordOfGame } from "../game/records";
+import { analyse } from "../learn/analysis";
 import { Review } from "../learn/review";
 import { counted } from "../records/text";
-import type { Entry } from "../storage/library";
+import type { Fault } from "../storage/changes";
+import { type Entry, hasEnded } from "../storage/saved-game";
 import type { Table } from "../table";
 import { action, button, byId, html, setText } from "../view/dom";
 import { notify } from "../view/notice";
@@ -25,6 +25,7 @@ const FAULTS = {
   damaged: "This saved game is damaged.",
   newer: "A newer ytrain saved this game.",
   missing: "",
+  deleted: "",
 };
 
 export function mountMyGames(table: Table, online: OnlineTab): void {
@@ -61,7 +62,11 @@ export function mountMyGames(table: Table, online: OnlineTab): void {
     more.hidden = entries.length <= length;
   }
   library.listen(show);
-  button("games-tab", show);
+  table.listen(show);
+  button("games-tab", () => {
+    show();
+    if (library.entries().some(({ seat }) => seat)) online.catchUp();
+  });
 }
 
 class Row {
@@ -71,7 +76,9 @@ class Row {
   private readonly resume = action("Resume", () => this.open(false));
   private readonly review = action("Review", () => this.open(true));
   private readonly download = action("Download", () =>
-    this.withTree((tree) => download(recordOfTree(tree, 0), new Date(this.entry?.played ?? 0))),
+    this.withGame((game) =>
+      download(recordOfGame(game, this.entry?.variations ?? []), new Date(this.entry?.played ?? 0)),
+    ),
   );
   readonly element = html(
     "li",
@@ -94,44 +101,48 @@ class Row {
     private readonly id: string,
   ) {}
 
-  update(entry: Entry | keyof typeof FAULTS): void {
+  update(entry: Entry | Fault): void {
     this.entry = typeof entry === "string" ? null : entry;
     this.resume.hidden = this.review.hidden = this.download.hidden = !this.entry;
     if (typeof entry === "string") {
       setText(this.names, FAULTS[entry]);
       return;
     }
-    const [{ players, moves, outcome }] = entry.lines;
+    const { players, moves, origin } = entry;
     setText(this.names, `${playerName(players[0])} against ${playerName(players[1])}`);
-    setText(this.details, detailsOf(entry));
-    setText(this.resume, outcome ? "Open" : "Resume");
+    setText(this.details, detailsOf(entry, this.table.library.isUnsaved(this.id)));
+    setText(this.resume, hasEnded(entry) || origin === "analysis" ? "Open" : "Resume");
     // An online game cannot be reviewed until it is over, since that would be help from Ginny.
-    this.review.disabled = !moves.length || entry.seat !== undefined;
-    this.element.setAttribute("aria-current", String(this.onTable && !this.table.remote));
+    this.review.disabled = !moves.length || this.liveSeat !== undefined;
+    this.element.setAttribute(
+      "aria-current",
+      String(this.table.subject.id === this.id && !this.table.remote),
+    );
   }
 
-  private get onTable(): boolean {
-    return this.table.tree.id === this.id;
+  /** Returns the player's seat, if this is an online game that has not ended. */
+  private get liveSeat(): Entry["seat"] {
+    return this.entry && !hasEnded(this.entry) ? this.entry.seat : undefined;
   }
 
-  private withTree(use: (tree: GameTree) => void): void {
+  private withGame(use: (game: Game) => void): void {
+    const { game, library } = this.table;
     try {
-      use(this.table.library.open(this.id));
+      use(game.id === this.id ? game : library.open(this.id));
     } catch (error) {
       notify(`It could not be opened: ${messageOf(error)}`);
     }
   }
 
   private open(reviewing: boolean): void {
-    const { table, online } = this;
-    const seat = this.entry?.seat;
-    if (seat) online.join(seat.game, seat.token);
+    const { table, online, liveSeat } = this;
+    if (liveSeat) online.join(liveSeat.game, liveSeat.token);
     else {
       online.leaveFor(() => {
-        table.library.save(table.tree); // This saves the clocks as they stand.
-        this.withTree((tree) => {
-          if (reviewing) table.open(switched(tree, 0), new Review(table));
-          else table.open(tree, tree.origin === "analysis" ? new Analysis(table) : null);
+        this.withGame((game) => {
+          if (reviewing) table.setLesson(new Review(table, game));
+          else if (game.origin === "analysis") analyse(table, game);
+          else table.open(game);
         });
         scrollTo({ top: 0 });
       });
@@ -139,22 +150,22 @@ class Row {
   }
 
   private askToDelete(): void {
-    const goesOn = this.entry?.seat
-      ? " It goes on at the server, and only its link leads back."
-      : "";
-    ask(`Delete this game from this browser?${goesOn}`, "Delete", () => {
-      if (this.onTable) this.table.newGame();
-      this.table.library.remove(this.id);
-    });
+    const goesOn = this.liveSeat ? " It goes on at the server, and only its link leads back." : "";
+    ask(`Delete this game from this browser?${goesOn}`, "Delete", () =>
+      this.table.library.remove(this.id),
+    );
   }
 }
 
-function detailsOf({ title, origin, lines, note, played }: Entry): string {
-  const [{ moves, outcome, control }] = lines;
+function detailsOf(entry: Entry, unsaved: boolean): string {
+  const { title, origin, moves, outcome, control, variations, inherited, note, played } = entry;
+  const state = outcome ? outcomeText(outcome) : (note ?? "Unfinished");
   return [
-    outcome ? outcomeText(outcome) : (note ?? (origin === "analysis" ? "" : "Unfinished")),
+    unsaved && "Not stored",
+    origin !== "analysis" && state,
     moves.length && counted(moves.length, "move"),
-    lines.length > 1 && counted(lines.length - 1, "variation"),
+    inherited && `Played on from move ${inherited}`,
+    variations.length && counted(variations.length, "variation"),
     title,
     formatControl(control),
     ORIGINS[origin],

@@ -1,17 +1,20 @@
 /** This module shows the players' names and clocks, and the status line. */
 
 import { formatTime, timeLeft } from "../game/clock";
-import { outcomeText } from "../game/game";
-import { canSwap, COLOUR_NAMES, COLOURS, type Position, SWAP } from "../rules";
+import { isEmptyBoard, outcomeText, personOf } from "../game/game";
+import { BLACK, canSwap, COLOUR_NAMES, COLOURS, type Position, SWAP } from "../rules";
 import type { Scene } from "../scene";
 import type { Table } from "../table";
 import { byId, setText } from "../view/dom";
 
 const LOW_SECONDS = 10;
 const TICK_MS = 100;
+const Y_GOAL = "Goal: join all three sides with your stones.";
+const HEX_GOAL = "Goal: join your two edges with your stones.";
+const OPENING = "Black to move: place a stone";
 
 export function mountScoreboard(table: Table): void {
-  const status = byId("status", HTMLElement);
+  const [status, goal] = [byId("status", HTMLElement), byId("goal", HTMLElement)];
   const seats = ["black", "white"].map((seat) => ({
     row: byId(`seat-${seat}`, HTMLElement),
     name: byId(`name-${seat}`, HTMLElement),
@@ -35,7 +38,9 @@ export function mountScoreboard(table: Table): void {
   table.listen(() => {
     const { scene } = table;
     const latest = scene.latest ?? scene.position;
-    setText(status, scene.status ?? statusText(latest, scene));
+    const opens = table.live && isEmptyBoard(latest) && personOf(table.game) === BLACK;
+    setText(status, scene.status ?? (opens && scene.onMove ? OPENING : statusText(latest, scene)));
+    setText(goal, latest.board.family === "hex" ? HEX_GOAL : Y_GOAL);
     status.classList.toggle("over", scene.outcome !== null);
     for (const colour of COLOURS) {
       const { row, name } = seats[colour];

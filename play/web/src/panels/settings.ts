@@ -1,19 +1,21 @@
 /** This module sets up the Game tab, which chooses the board, players, clock and pie rule. */
 
 import { type BuiltinFamily, makeBoard, SIZES } from "../boards";
-import { type Board, range } from "../boards/board";
+import { range } from "../boards/board";
 import { boardTitle } from "../boards/titles";
+import { seatingOnShow, setControl, setPlayers, settled, swapPlayers } from "../commands";
 import { SKILLS } from "../engine/client";
 import { messageOf } from "../errors";
 import { formatControl, parseControl } from "../game/clock";
-import { type Player, playerName } from "../game/game";
+import { LEVEL_NAMES, type Player, playerName } from "../game/game";
 import { sizeName } from "../game/terms";
-import { type Colour, COLOURS, startPosition } from "../rules";
-import { seatingOnShow, setControl, setPlayers, settled } from "../seating";
+import { counted } from "../records/text";
+import { type Colour, COLOURS, opponent, startPosition } from "../rules";
 import type { Table } from "../table";
 import { BoardView } from "../view/board-view";
-import { byId, input, setOptions, setText } from "../view/dom";
+import { button, byId, input, setOptions, setText } from "../view/dom";
 import { notify } from "../view/notice";
+import { askForNewGame, askToChange } from "./confirmation";
 
 const FAMILIES: Record<BuiltinFamily, { usual: number; icon: string }> = {
   bent: { usual: 9, icon: "bent:4" },
@@ -28,7 +30,11 @@ export function mountSettings(table: Table): void {
   mountBoardChoice(table);
   for (const colour of COLOURS) mountPlayer(table, colour);
   mountClockChoice(table);
-  const pie = input("pie", ({ checked }) => table.newGame({ pie: checked }));
+  const pie = input("pie", ({ checked }) => askForNewGame(table, { pie: checked }));
+  button("swap", () => {
+    const question = "Exchange the two players? Each goes on with the other’s stones.";
+    askToChange(table, question, "Swap players", () => swapPlayers(table));
+  });
   const note = byId("terms-note", HTMLElement);
   table.listen(() => {
     settings.disabled = pie.disabled = table.remote !== null;
@@ -56,7 +62,7 @@ function noteOf(table: Table): string {
 }
 
 function mountBoardChoice(table: Table): void {
-  const choose = (name: string): void => table.newGame({ board: makeBoard(name) });
+  const choose = (name: string): void => askForNewGame(table, { board: makeBoard(name) });
   const radios = Object.entries(FAMILIES).map(([family, { usual, icon }]) => {
     const radio = input(`family-${family}`, () => choose(`${family}:${usual}`));
     radio.after(new BoardView(startPosition(makeBoard(icon)), false).element);
@@ -65,11 +71,8 @@ function mountBoardChoice(table: Table): void {
   const size = byId("size", HTMLSelectElement);
   size.addEventListener("change", () => choose(size.value));
 
-  let listed: Board | undefined;
   table.listen(() => {
     const { board } = table.terms;
-    if (board === listed) return;
-    listed = board;
     for (const radio of radios) radio.checked = radio.value === board.family;
     const name = sizeName(board);
     const options = new Map(board.family === "file" ? [] : sizesOf(board.family));
@@ -101,23 +104,38 @@ function mountPlayer(table: Table, colour: Colour): void {
     setPlayers(table, [black, white]);
   };
   const human = input(`${seat}-human`, () => edit({ ai: false }));
-  const ai = input(`${seat}-ai`, () => edit({ ai: true }));
+  const ai = input(`${seat}-ai`, () => {
+    const seatGinny = (): void => edit({ ai: true });
+    if (!seatingOnShow(table).players[opponent(colour)].ai) seatGinny();
+    else askToChange(table, "Let Ginny finish this game by itself?", "Let Ginny play", seatGinny);
+  });
   const slider = input(`${seat}-skill`, ({ valueAsNumber }) => edit({ skill: valueAsNumber }));
-  const label = byId(`${seat}-skill-text`, HTMLElement);
+  const level = byId(`${seat}-level`, HTMLElement);
+  const detail = byId(`${seat}-positions`, HTMLElement);
   table.listen(() => {
     const player = seatingOnShow(table).players[colour];
     [human.checked, ai.checked, slider.disabled] = [!player.ai, player.ai, !player.ai];
     slider.valueAsNumber = player.skill;
     const { simulations } = SKILLS[player.skill - 1];
-    const looks = simulations ? `${simulations.toLocaleString("en")} positions` : "instinct";
-    setText(label, `Skill ${player.skill}: ${looks}`);
+    setText(level, LEVEL_NAMES[player.skill - 1]);
+    setText(detail, simulations ? counted(simulations, "position") : "no search");
+    slider.setAttribute("aria-valuetext", `${level.textContent}, ${detail.textContent}`);
   });
 }
 
 function mountClockChoice(table: Table): void {
   const choose = (text: string): void => {
     try {
-      setControl(table, parseControl(text));
+      const control = parseControl(text);
+      askToChange(
+        table,
+        "Change the clock? Both players’ times start again.",
+        "Change the clock",
+        () => {
+          setControl(table, control);
+          field.value = formatControl(control);
+        },
+      );
     } catch (error) {
       notify(`The clock was not changed: ${messageOf(error)}`);
     }

@@ -4,7 +4,16 @@
  */
 
 import { aidMarks } from "../learn/aids";
-import { canSwap, COLOUR_NAMES, EMPTY, opponent, type Position, SWAP } from "../rules";
+import {
+  canSwap,
+  COLOUR_NAMES,
+  EMPTY,
+  opponent,
+  PASS,
+  type Position,
+  SWAP,
+  SWAP_SIDES,
+} from "../rules";
 import type { Scene } from "../scene";
 import type { Table } from "../table";
 import { BoardInput, type Offer } from "../view/board-input";
@@ -94,6 +103,8 @@ export function mountStage(table: Table): void {
 function lastMoveText({ board, moves, toMove }: Position): string {
   const move = moves.at(-1);
   if (move === undefined) return "";
+  if (move === SWAP_SIDES) return "The players exchanged colours";
+  if (move === PASS) return `${COLOUR_NAMES[opponent(toMove)]} passed`;
   const what = move === SWAP ? "took the first stone" : `played ${board.cellNames[move]}`;
   return `${COLOUR_NAMES[opponent(toMove)]} ${what}`;
 }

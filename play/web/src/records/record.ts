@@ -1,9 +1,9 @@
 /**
  * This module builds a game from the steps in a record, which may break the rules.
  *
- * A record may pass, move out of turn, add and remove stones, and play on after a win. After any
- * such step, the builder drops the moves so far and takes the resulting position as the game's
- * start. The moves that it keeps can therefore be replayed by the rules.
+ * A move out of turn is read as a pass by the opponent, followed by that move. A record may also add
+ * and remove stones, and play on after a win. After such a step, the builder takes the resulting
+ * position as the game's start, so that the moves which it keeps can be replayed by the rules.
  */
 
 import { type Board, swapped } from "../boards/board";
@@ -16,11 +16,13 @@ import {
   COLOUR_NAMES,
   EMPTY,
   opponent,
+  PASS,
   play,
   type Position,
   setupPosition,
   startPosition,
   SWAP,
+  SWAP_SIDES,
   WHITE,
 } from "../rules";
 import { plain, thousands, withContext } from "./text";
@@ -34,6 +36,8 @@ export interface GameRecord {
   readonly moves: readonly number[];
   /** The other lines of play, each with all its moves from the start. */
   readonly variations?: readonly (readonly number[])[];
+  /** The number of the record's earlier moves that show only as stones in `start`. */
+  readonly merged?: number;
   readonly names: readonly [black: string, white: string];
   /** The result, if there is one. `by` is null if the record names only the winner. */
   readonly result: { readonly winner: Colour; readonly by: Ending | null } | null;
@@ -71,6 +75,7 @@ export class RecordBuilder {
   private start: Position;
   private played = 0;
   private steps = 0;
+  private merged = 0;
   private result: GameRecord["result"] = null;
 
   constructor(board: Board, pie: boolean) {
@@ -117,12 +122,13 @@ export class RecordBuilder {
   swapSides(colour: Colour): void {
     this.stoneToSwap(colour);
     this.move(colour);
-    this.restart(this.position);
+    this.position = play(this.position, SWAP_SIDES);
   }
 
   skip(colour: Colour): void {
     this.move(colour);
-    this.restart({ ...this.position, toMove: opponent(colour) });
+    if (this.position.winner === null) this.position = play(this.position, PASS);
+    else this.restart({ ...this.position, toMove: opponent(colour) });
   }
 
   /** Notes a result. The first result noted is kept, but a win on the board overrides it. */
@@ -133,19 +139,23 @@ export class RecordBuilder {
   record(black = "", white = ""): GameRecord {
     const { moves, winner } = this.position;
     const result = winner === null ? this.result : { winner, by: "connection" as const };
-    return { start: this.start, moves, names: [black, white], result };
+    return { start: this.start, moves, merged: this.merged, names: [black, white], result };
   }
 
   /** Counts a move, and makes it `colour`'s turn if it was not. */
   private move(colour: Colour): void {
     this.countStep();
     this.played += 1;
-    if (colour !== this.position.toMove) this.restart({ ...this.position, toMove: colour });
+    const { toMove, moves, winner } = this.position;
+    if (colour === toMove) return;
+    if (moves.length && winner === null) this.position = play(this.position, PASS);
+    else this.restart({ ...this.position, toMove: colour });
   }
 
   /** Restarts the game from a position with the same stones and player to move as `like`. */
   private restart(like: Position): void {
     const [black, white] = [cellsOf(like, BLACK), cellsOf(like, WHITE)];
+    this.merged += like.moves.length;
     this.start = this.position = setupPosition(like.board, black, white, like.toMove);
   }
 

@@ -1,7 +1,7 @@
 /** This module writes a game as SGF. */
 
 import type { Board } from "../boards/board";
-import { cellsOf, COLOURS, moveName, type Position, WHITE } from "../rules";
+import { cellsOf, COLOURS, moveName, type Position, SWAP_SIDES, WHITE } from "../rules";
 import { boardText } from "./board-file";
 import type { Ending, GameRecord } from "./record";
 import { VERSION } from "./sgf-board";
@@ -57,7 +57,8 @@ function nodesFrom(start: Position, first: number, lines: readonly Line[]): stri
       const branches = [[main, ...others.filter(stays)], ...forks];
       return text + branches.map((branch) => `(${nodesFrom(start, index, branch)})`).join("");
     }
-    const node = `;${TAGS[(start.toMove + index) % 2]}[${moveName(start.board, main[index])}]`;
+    const turns = main.slice(0, index).filter((move) => move !== SWAP_SIDES).length;
+    const node = `;${TAGS[(start.toMove + turns) % 2]}[${moveName(start.board, main[index])}]`;
     text += index % MOVES_PER_LINE ? node : `\n${node}`;
   }
   return text;

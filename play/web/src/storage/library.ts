@@ -1,33 +1,56 @@
 /**
- * This module stores the games of the My games list in localStorage. Each game has a key of its
- * own, so that browser tabs cannot overwrite each other's games, and a damaged entry harms no other
- * entry.
+ * This module keeps the games of the My games list, which all of a browser's tabs share.
+ *
+ * The library holds a copy of the database in memory. A change shows in that copy at once, and waits
+ * in a queue until a transaction has stored it. The transaction's result then replaces the copy, so
+ * if another tab changed the game first, this tab learns of it.
  */
 
 import { YtrainError } from "../errors";
-import { type GameTree, isBlank, newId } from "../game/variations";
-import { restored, type SavedGame, savedOf, VERSION } from "./saved-game";
-import { keysOf, readJson, writeJson } from "./storage-areas";
+import { type Game, newId } from "../game/game";
+import type { Line } from "../game/variations";
+import { applied, type Change, type Fault, readRow, type Row } from "./changes";
+import { Database } from "./database";
+import { leftovers, removeLeftover, writeJournal } from "./journal";
+import { type Entry, restored } from "./saved-game";
 
-const PREFIX = "ytrain.games.";
-
-export interface Entry extends SavedGame {
-  /** The time at which the game's moves or results last changed, as `Date.now()`. */
-  readonly played: number;
-}
-
-/** The library lists, saves and opens the games that this browser keeps. */
 export class Library {
-  /** Whether the last attempt to write a game failed. */
+  /** This tab's id, which marks the games that it runs. */
+  readonly tab = newId();
+  /** Whether the last attempt to store changes failed. They stay queued, and are tried again. */
   failing = false;
-  /** Each game's moves and results as this tab last saved or opened them, by id. */
-  private readonly known = new Map<string, string>();
+  private readonly database = new Database();
+  /** The tabs use this channel to tell each other the ids of the games that they have changed. */
+  private readonly channel = new BroadcastChannel("ytrain.games");
+  private readonly stored = new Map<string, Row>();
+  private queue: Change[] = [];
+  /** The changes that closed tabs left in localStorage, by key. They come before the queue. */
+  private recovered = new Map<string, readonly Change[]>();
+  /** The rows as they will be once every change is stored, where they differ from `stored`. */
+  private unstored = new Map<string, Row>();
+  private work = Promise.resolve();
   private readonly listeners: (() => void)[] = [];
 
-  constructor(private readonly onFull: () => void) {
-    addEventListener("storage", ({ key }) => {
-      if (key === null || key.startsWith(PREFIX)) this.changed();
-    });
+  constructor() {
+    this.channel.onmessage = ({ data }: MessageEvent<string[]>) => this.read(data);
+  }
+
+  /** Reads every game, including those that a closed tab or an earlier version left unstored. */
+  load(): Promise<void> {
+    this.recover();
+    this.read();
+    return this.work;
+  }
+
+  /** Stores the changes that closed tabs have left in localStorage. */
+  recover(): void {
+    this.recovered = leftovers();
+    this.submit();
+  }
+
+  /** Puts the unstored changes in localStorage, since a closing tab cannot wait for the database. */
+  close(): void {
+    if (this.queue.length) writeJournal(this.tab, this.queue);
   }
 
   listen(listener: () => void): void {
@@ -35,101 +58,159 @@ export class Library {
   }
 
   ids(): string[] {
-    return keysOf("localStorage")
-      .filter((key) => key.startsWith(PREFIX))
-      .map((key) => key.slice(PREFIX.length));
+    const ids = new Set([...this.stored.keys(), ...this.unstored.keys()]);
+    return [...ids].filter((id) => !this.row(id)?.deleted);
   }
 
-  /** Returns a game's stored entry, or the reason why it cannot be shown. */
-  entry(id: string): Entry | "missing" | "damaged" | "newer" {
-    const entry = readJson("localStorage", PREFIX + id) as Entry | null;
-    if (!entry) return this.ids().includes(id) ? "damaged" : "missing";
-    if (entry.version > VERSION) return "newer";
-    try {
-      const whole = entry.lines.every(({ moves, players }) => moves.length >= 0 && players[1]);
-      return whole && entry.lines.length && Number.isFinite(entry.played) ? entry : "damaged";
-    } catch {
-      return "damaged";
-    }
+  /** Returns the games that can be read. */
+  entries(): Entry[] {
+    return this.ids()
+      .map((id) => this.entry(id))
+      .filter((entry) => typeof entry !== "string");
   }
 
-  open(id: string): GameTree {
+  /** Returns a game's entry, or the reason why there is none. */
+  entry(id: string): Entry | Fault {
+    return readRow(this.row(id));
+  }
+
+  open(id: string): Game {
     const entry = this.entry(id);
     if (typeof entry === "string") throw new YtrainError(`the saved game is ${entry}`);
     return restored(entry);
   }
 
-  /**
-   * Notes the state of a game that this tab starts from, so that `save` can tell whether another
-   * tab has changed the stored copy.
-   */
-  adopt(tree: GameTree): void {
-    if (this.entry(tree.id) !== "missing") this.known.set(tree.id, playOf(savedOf(tree)));
+  variations(id: string): readonly Line[] {
+    const entry = this.entry(id);
+    return typeof entry === "string" ? [] : entry.variations;
+  }
+
+  /** Returns whether the browser has refused to store a game's latest state. */
+  isUnsaved(id: string): boolean {
+    return this.failing && this.unstored.has(id);
+  }
+
+  /** Saves a game that this tab runs, and says whether the tab goes on running it. */
+  play(entry: Entry, running: boolean): void {
+    const [{ tab }, { id }, last] = [this, entry, this.queue.at(-1)];
+    if (last?.type === "play" && last.id === id) this.queue.pop(); // This change supersedes it.
+    this.submit({ type: "play", id, tab, entry: { ...entry, runner: running ? tab : null } });
+  }
+
+  discard(id: string): void {
+    this.submit({ type: "discard", id, tab: this.tab });
+  }
+
+  /** Makes this the tab that runs a game. */
+  claim(id: string): void {
+    const entry = this.entry(id);
+    if (typeof entry === "string") return;
+    const seen = { runner: entry.runner, moves: entry.moves };
+    this.submit({ type: "claim", id, tab: this.tab, seen });
+  }
+
+  /** Adds a game. `revive` says whether to bring it back if it was deleted. */
+  add(entry: Entry, revive = false): void {
+    this.submit({ type: "add", id: entry.id, entry, revive });
   }
 
   /**
-   * Saves a game, and returns its id. If this tab and another have both changed the same game, this
-   * tab's copy is saved under a new id, so that neither is lost. A blank game is not kept.
+   * Adds games from a file, and returns how many of them were new. If they do not fit in the
+   * browser's storage, it adds none and throws.
    */
-  save(tree: GameTree): string {
-    const [saved, stored, known] = [savedOf(tree), this.entry(tree.id), this.known.get(tree.id)];
-    const [now, before] = [playOf(saved), typeof stored === "string" ? null : playOf(stored)];
-    if (known !== undefined && before !== known && before !== now) {
-      return now === known ? tree.id : this.save({ ...tree, id: newId() });
-    }
-    if (isBlank(tree)) {
-      if (this.known.delete(tree.id)) this.remove(tree.id);
-    } else if (this.write(saved, typeof stored !== "string" && before === now ? stored : null)) {
-      this.known.set(tree.id, now);
-    }
-    return tree.id;
+  async addAll(entries: readonly Entry[]): Promise<number> {
+    const changes = entries.map((entry): Change => ({
+      type: "add",
+      id: entry.id,
+      entry,
+      revive: true,
+    }));
+    await this.work;
+    const before = new Set(this.ids());
+    // These changes are not queued, since a file that never fits would keep later games out.
+    await this.inTurn(() => this.write(changes)).catch(() => {
+      throw new YtrainError("this browser’s storage is full or off");
+    });
+    this.changed();
+    return this.ids().filter((id) => !before.has(id)).length;
   }
 
-  /**
-   * Saves the server's latest state of an online game. If the stored copy is already over, it is
-   * not overwritten, because the player may since have added variations to it.
-   */
-  follow(tree: GameTree): void {
-    const [saved, stored] = [savedOf(tree), this.entry(tree.id)];
-    if (typeof stored === "string") this.write(saved, null);
-    else if (stored.seat) this.write(saved, playOf(stored) === playOf(saved) ? stored : null);
+  /** Saves the server's latest state of an online game. */
+  follow(entry: Entry, revive: boolean): void {
+    this.submit({ type: "follow", id: entry.id, entry, revive });
   }
 
-  /**
-   * Marks an online game as gone from the server. Its moves are kept, and a game with no moves is
-   * removed.
-   */
+  /** Marks an online game as gone from the server. A game with no moves is removed. */
   unseat(id: string): void {
-    const stored = this.entry(id);
-    if (typeof stored === "string" || !stored.seat) return;
-    if (!stored.lines[0].moves.length) this.remove(id);
-    else this.write({ ...stored, seat: undefined, note: "No longer on the server" }, stored);
+    this.submit({ type: "unseat", id });
+  }
+
+  addVariation(id: string, line: Line): void {
+    this.submit({ type: "add variation", id, line });
+  }
+
+  removeVariation(id: string, line: Line): void {
+    this.submit({ type: "remove variation", id, line });
   }
 
   remove(id: string): void {
-    writeJson("localStorage", PREFIX + id, null);
+    this.submit({ type: "delete", id });
+  }
+
+  private row(id: string): Row | undefined {
+    return this.unstored.get(id) ?? this.stored.get(id);
+  }
+
+  private get waiting(): Change[] {
+    return [...[...this.recovered.values()].flat(), ...this.queue];
+  }
+
+  private submit(...changes: Change[]): void {
+    this.queue.push(...changes);
+    void this.inTurn(() => this.flush());
     this.changed();
   }
 
-  /**
-   * Writes an entry, and returns whether that worked. If the game is already stored with the same
-   * moves and results, `unchanged` is that entry, and the new entry keeps its `played` time.
-   */
-  private write(saved: SavedGame, unchanged: Entry | null): boolean {
-    const entry: Entry = { ...saved, played: unchanged?.played ?? Date.now() };
-    const written = writeJson("localStorage", PREFIX + saved.id, entry);
-    if (!written && !this.failing) this.onFull();
-    this.failing = !written;
+  private async flush(): Promise<void> {
+    const [changes, keys] = [new Set(this.waiting), [...this.recovered.keys()]];
+    if (!changes.size && !keys.length) return;
+    try {
+      await this.write([...changes]);
+      this.queue = this.queue.filter((change) => !changes.has(change));
+      for (const key of keys) if (this.recovered.delete(key)) removeLeftover(key);
+      this.failing = false;
+    } catch {
+      this.failing = true;
+    }
     this.changed();
-    return written;
+  }
+
+  private async write(changes: readonly Change[]): Promise<void> {
+    const rows = await this.database.write(changes);
+    for (const row of rows) this.stored.set(row.id, row);
+    this.channel.postMessage(rows.map(({ id }) => id));
+  }
+
+  private read(ids?: readonly string[]): void {
+    void this.inTurn(async () => {
+      try {
+        for (const row of await this.database.read(ids)) this.stored.set(row.id, row);
+      } catch {
+        this.failing = true;
+      }
+      this.changed();
+    });
+  }
+
+  /** Runs a task after all earlier ones, so that an old result never replaces a newer one. */
+  private inTurn(task: () => Promise<void>): Promise<void> {
+    const result = this.work.then(task);
+    this.work = result.catch(() => undefined);
+    return result;
   }
 
   private changed(): void {
+    this.unstored = applied(this.waiting, (id) => this.stored.get(id));
     for (const listener of this.listeners) listener();
   }
-}
-
-/** Returns a game's moves and results as text, for comparing two copies of the game. */
-function playOf({ lines }: SavedGame): string {
-  return JSON.stringify(lines.map(({ moves, outcome }) => [moves, outcome]));
 }

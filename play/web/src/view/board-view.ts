@@ -26,7 +26,7 @@ export interface Picture {
   readonly stones: Int8Array;
   /** The cell of the last move. */
   readonly last?: number;
-  /** The stone that White has just taken under the pie rule, which is marked with a π. */
+  /** The stone that White took under the pie rule, which is marked with a π. */
   readonly pi?: number;
   /** The stone that White may take. */
   readonly offered?: number;
@@ -180,13 +180,12 @@ export class BoardView {
 
   private drawRings({ stones, last, pi, offered, named }: Picture): void {
     const marks: SVGGElement[] = [];
-    if (pi !== undefined) {
-      marks.push(this.at(pi, "pi", svg("text", {}, "π")));
-    } else if (last !== undefined) {
+    if (pi !== undefined) marks.push(this.at(pi, "pi", svg("text", {}, "π")));
+    if (last !== undefined) {
       const ring = svg("circle", { r: (named ? 0.72 : 0.4) * this.layout.radii[last] });
       marks.push(this.at(last, `last on-${STONE_CLASSES[stones[last]]}`, ring));
     }
-    const newest = pi ?? last;
+    const newest = last ?? pi;
     if (newest !== undefined && stones.length > CROWDED) marks.push(this.shape(newest, "halo"));
     if (offered !== undefined) marks.push(this.shape(offered, "offered"));
     this.layers.rings.replaceChildren(...marks);

@@ -10,8 +10,8 @@ export function pictureOf(position: Position): Picture {
   return {
     board,
     stones,
-    last: last === SWAP ? undefined : last,
-    pi: last === SWAP ? (swapped(board, moves[0]) ?? undefined) : undefined,
+    last: last !== undefined && last >= 0 ? last : undefined,
+    pi: moves[1] === SWAP && winner === null ? (swapped(board, moves[0]) ?? undefined) : undefined,
     win: winner === null ? undefined : winOf(position, winner),
   };
 }

@@ -1,0 +1,142 @@
+/**
+ * This module defines every way in which a stored game can change. A change is plain data, and is
+ * applied to whatever is stored at that moment, so a tab never writes back a copy that may be stale.
+ *
+ * No change alters the players, moves or result of a game that has ended. Applying a change a second
+ * time does no harm.
+ */
+
+import {
+  isSameLine,
+  type Line,
+  startsWith,
+  withoutVariation,
+  withVariation,
+} from "../game/variations";
+import { type Entry, hasEnded, isEntry, VERSION } from "./saved-game";
+
+/**
+ * A row is what the database holds under an id. It is usually an `Entry`. A deleted game leaves a
+ * row with only `deleted`, so that a tab which still has the game cannot bring it back.
+ */
+export interface Row {
+  readonly id: string;
+  readonly version?: number;
+  readonly deleted?: boolean;
+}
+
+export type Fault = "missing" | "deleted" | "damaged" | "newer";
+
+export type Change = { readonly id: string } & (
+  | /** Saves a game's progress, if `tab` runs it. The entry's `runner` is the next to run it. */
+    { readonly type: "play"; readonly tab: string; readonly entry: Entry }
+    /** Deletes a game whose moves were all taken back, if `tab` runs it. */
+  | { readonly type: "discard"; readonly tab: string }
+  /** Makes `tab` the runner, if the game still has the runner and the moves that it saw. */
+  | { readonly type: "claim"; readonly tab: string; readonly seen: Pick<Entry, "runner" | "moves"> }
+  /** Adds a game, or saves the server's state of an online one. `revive` undoes a deletion. */
+  | { readonly type: "add" | "follow"; readonly entry: Entry; readonly revive: boolean }
+  /** Keeps data that this version cannot read. */
+  | { readonly type: "keep"; readonly row: Row }
+  | { readonly type: "add variation" | "remove variation"; readonly line: Line }
+  /** Notes that an online game is no longer on its server. */
+  | { readonly type: "unseat" }
+  | { readonly type: "delete" }
+);
+
+/** When two different games claim one id, the later one has this mark added to its id. */
+export const COPY_MARK = "+";
+
+type Lookup = (id: string) => Row | undefined;
+
+export function readRow(row: Row | undefined): Entry | Fault {
+  if (!row) return "missing";
+  if (row.deleted) return "deleted";
+  if ((row.version ?? 0) > VERSION) return "newer";
+  return isEntry(row) ? row : "damaged";
+}
+
+/** Returns the rows that these changes write, by id. `lookup` gives the rows before the changes. */
+export function applied(changes: readonly Change[], lookup: Lookup): Map<string, Row> {
+  const written = new Map<string, Row>();
+  for (const change of changes) {
+    const row = rowAfter(change, (id) => written.get(id) ?? lookup(id));
+    if (row) written.set(row.id, row);
+  }
+  return written;
+}
+
+function rowAfter(change: Change, lookup: Lookup): Row | Entry | null {
+  const { id } = change;
+  const [stored, deleted] = [readRow(lookup(id)), { id, deleted: true }];
+  if (change.type === "delete") return deleted;
+  if (change.type === "add") return added(change.entry, change.revive, lookup);
+  if (typeof stored === "string") {
+    if (change.type === "follow" && change.revive && stored === "deleted") return change.entry;
+    if (stored !== "missing") return null;
+    return "entry" in change ? change.entry : "row" in change ? change.row : null;
+  }
+  switch (change.type) {
+    case "play": {
+      const { entry, tab } = change;
+      if (stored.runner === tab && !hasEnded(stored)) return updated(stored, entry);
+      // Another tab took the game over just as it ended here, so it is kept as a game of its own. A
+      // loss on time is not kept, because the clock was no longer this tab's to run.
+      return entry.outcome && entry.outcome.by !== "time" ? added(entry, false, lookup) : null;
+    }
+    case "discard":
+      return stored.runner === change.tab ? deleted : null;
+    case "claim": {
+      const { runner, moves } = change.seen;
+      const free = stored.runner === null || stored.runner === runner;
+      const claimed = free && isSameLine(stored.moves, moves) && !hasEnded(stored);
+      return claimed ? { ...stored, runner: change.tab } : null;
+    }
+    case "follow":
+      if (hasEnded(stored)) return { ...stored, seat: change.entry.seat };
+      return updated(stored, change.entry);
+    case "add variation":
+      return { ...stored, variations: withVariation(stored.variations, change.line) };
+    case "remove variation":
+      return { ...stored, variations: withoutVariation(stored.variations, change.line) };
+    case "unseat":
+      if (!stored.seat || hasEnded(stored)) return { ...stored, seat: undefined };
+      if (!stored.moves.length) return deleted;
+      return { ...stored, seat: undefined, note: "No longer on the server" };
+    case "keep":
+      return null;
+  }
+}
+
+/** Returns a later state of a stored game. It keeps its variations. */
+function updated(stored: Entry, entry: Entry): Entry {
+  const same = isSameLine(stored.moves, entry.moves) && !hasEnded(entry);
+  return { ...entry, variations: stored.variations, played: same ? stored.played : entry.played };
+}
+
+/**
+ * Returns the row that adds a game. If the game is already stored, the further advanced of the two
+ * states is kept. If the two disagree, both are kept.
+ */
+function added(entry: Entry, revive: boolean, lookup: Lookup): Entry | null {
+  const stored = readRow(lookup(entry.id));
+  if (stored === "missing") return entry;
+  if (stored === "deleted") return revive ? entry : null;
+  if (typeof stored !== "string") {
+    const variations = entry.variations.reduce(withVariation, stored.variations);
+    if (leadsTo(entry, stored)) return { ...stored, variations };
+    if (leadsTo(stored, entry)) return { ...entry, variations, seat: entry.seat ?? stored.seat };
+  }
+  return added({ ...entry, id: entry.id + COPY_MARK }, revive, lookup);
+}
+
+/** Returns whether `later` is the same game as `earlier`, in the same state or a later one. */
+function leadsTo(earlier: Entry, later: Entry): boolean {
+  if (earlier.start !== later.start || !startsWith(later.moves, earlier.moves)) return false;
+  const record = (entry: Entry): string => {
+    const players = entry.players.map(({ ai, skill, name = "" }) => [ai, skill, name]);
+    const { moves, outcome } = entry;
+    return JSON.stringify([players, moves, outcome?.winner, outcome?.by, hasEnded(entry)]);
+  };
+  return !hasEnded(earlier) || record(earlier) === record(later);
+}

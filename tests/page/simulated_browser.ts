@@ -124,7 +124,8 @@ prototype.transaction = function (names: string, mode?: string) {
   if (refused) throw new DOMException("", "QuotaExceededError");
   const transaction = beginTransaction.call(this, names, mode);
   transactions += 1;
-  for (const type of ["complete", "abort"]) transaction.addEventListener(type, () => transactions--);
+  for (const type of ["complete", "abort"])
+    transaction.addEventListener(type, () => transactions--);
   return transaction;
 };
 

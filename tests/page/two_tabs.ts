@@ -15,7 +15,13 @@ import { savedOf } from "@/storage/saved-game";
 import type { Table } from "@/table";
 import { advance, browser, inTab, openTab, reset, settle, storedRows } from "./simulated_browser";
 
-const PUZZLE = { board: "triangle:4", black: ["a1"], white: ["b1"], to_move: "black", solution: "a3" };
+const PUZZLE = {
+  board: "triangle:4",
+  black: ["a1"],
+  white: ["b1"],
+  to_move: "black",
+  solution: "a3",
+};
 const CLOCK = { minutes: 0.1, increment: 1 };
 
 let state = 0;
@@ -47,13 +53,18 @@ function move(table: Table): void {
 }
 
 /** Calls `use` with a random game of My games, if there is one, and returns that game's id. */
-function withListedGame({ library }: Table, use: (game: Table["game"]) => void): string | undefined {
+function withListedGame(
+  { library }: Table,
+  use: (game: Table["game"]) => void,
+): string | undefined {
   const entry = pick(library.entries());
   if (entry) use(library.open(entry.id));
   return entry?.id;
 }
 
-/** Each step does what one of the page's controls does. It may return the id of the game concerned. */
+/**
+ * Each step does what one of the page's controls does. It may return the id of the game concerned.
+ */
 const STEPS: Record<string, (table: Table) => unknown> = {
   move,
   undo: commands.undo,
@@ -121,7 +132,12 @@ async function load(session: Record<string, string>) {
 function describe(table: Table): object {
   const { game, lesson, scene } = table;
   const running = typeof scene.clock?.running === "number";
-  return { game: savedOf(game), lesson: lesson?.saved().kind, board: scene.position.moves, running };
+  return {
+    game: savedOf(game),
+    lesson: lesson?.saved().kind,
+    board: scene.position.moves,
+    running,
+  };
 }
 
 async function run(seed: number, length: number): Promise<object> {

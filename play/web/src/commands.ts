@@ -100,7 +100,9 @@ export function resign(table: Table): void {
   table.match.amend((game) => ({ ...game, ending }));
 }
 
-/** Starts a game on the last game's terms with the colours exchanged, and Ginny `step` levels up. */
+/**
+ * Starts a game on the last game's terms with the colours exchanged, and Ginny `step` levels up.
+ */
 export function rematch(table: Table, step: number): void {
   const terms = termsOf(table.game);
   const [black, white] = terms.players.map(({ ai, skill }) => ({

@@ -191,7 +191,9 @@ export class Table {
     this.listeners.push(listener);
   }
 
-  /** Closes any lesson, and switches to another game. The game that it replaces stays in My games. */
+  /**
+   * Closes any lesson, and switches to another game. The game that it replaces stays in My games.
+   */
   open(game: Game, variations: readonly Line[] = []): void {
     [this.lesson, this.hinted, this.visited] = [null, null, null];
     this.match.open(game, variations);

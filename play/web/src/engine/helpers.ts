@@ -75,8 +75,8 @@ export class Helper {
 }
 
 /**
- * Opens the network on this thread, and starts a worker for each other core, using at most MAX_CORES
- * cores in all. A worker that is lost, now or later, only makes the search slower.
+ * Opens the network on this thread, and starts a worker for each other core, using at most
+ * MAX_CORES cores in all. A worker that is lost, now or later, only makes the search slower.
  */
 export async function openWithHelpers(
   cores: number,

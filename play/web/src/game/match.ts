@@ -49,7 +49,9 @@ export class Match {
     return isPlayable(this.game) && !this.runs(this.game);
   }
 
-  /** Returns the id of the tab that runs the game, or null if none does or the game is not stored. */
+  /**
+   * Returns the id of the tab that runs the game, or null if none does or the game is not stored.
+   */
   get runner(): string | null {
     const entry = this.library.entry(this.game.id);
     return typeof entry === "string" ? null : entry.runner;

@@ -18,8 +18,8 @@ const PACE_MS = 300;
 /**
  * A stage says how an attempt stands. It is "unsolved" before the first move, and "wrong" if that
  * move was not the solution. After the solution it is "found". Later moves are not proven in
- * advance, so the stage is then "playing", or "doubtful" if Ginny expects the defence to win. It ends
- * as "solved", or as "slipped" once the defence has won or is proven to win.
+ * advance, so the stage is then "playing", or "doubtful" if Ginny expects the defence to win. It
+ * ends as "solved", or as "slipped" once the defence has won or is proven to win.
  */
 export type Stage = "unsolved" | "wrong" | "found" | "playing" | "doubtful" | "slipped" | "solved";
 
@@ -70,7 +70,8 @@ export class Attempt implements Lesson {
     if (moves.length <= 2) return "found";
     const defences = this.positions.map((each) => this.table.coach.thought(each, "defence"));
     if (defences.some((thought) => thought?.proven && thought.winRate > 0.5)) return "slipped";
-    return (defences.findLast(Boolean)?.winRate ?? 0) > 0.5 ? "doubtful" : "playing";
+    const latest = defences.at(this.position.toMove === this.colour ? -2 : -1);
+    return (latest?.winRate ?? 0) > 0.5 ? "doubtful" : "playing";
   }
 
   /** Goes back to the position before the player's last move. */

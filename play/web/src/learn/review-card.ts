@@ -3,6 +3,7 @@
  * the buttons that jump between mistakes, and the list of moves.
  */
 
+import { current, type Game, gameOf, HUMANS } from "../game/game";
 import { COLOUR_NAMES, COLOURS, placesStone, SWAP } from "../rules";
 import type { Table } from "../table";
 import { button, byId, setText } from "../view/dom";
@@ -25,7 +26,7 @@ const FAULTS = ["inaccuracy", "mistake", "blunder"] as const;
 export function mountReview(table: Table): void {
   const review = (): Review | null => (table.lesson instanceof Review ? table.lesson : null);
   const opener = mountCard(table, "review", review, () =>
-    table.setLesson(new Review(table, table.shown)),
+    table.setLesson(new Review(table, reviewed(table))),
   );
   const [text, progress] = [byId("verdict", HTMLElement), byId("review-progress", HTMLElement)];
   const list = byId("review-moves", HTMLElement);
@@ -53,6 +54,12 @@ export function mountReview(table: Table): void {
     retry.setAttribute("aria-pressed", String(detour?.purpose === "retry" && !open.trial));
     showMoves(table, list, verdicts);
   });
+}
+
+/** Returns the line on the board. If it is a variation, nobody played it, so it has no players. */
+function reviewed({ subject, shown }: Table): Game {
+  const isVariation = current(shown) !== current(subject);
+  return isVariation ? gameOf("analysis", shown.positions, HUMANS, null) : subject;
 }
 
 function showAccuracy(review: Review, complete: boolean): void {

@@ -63,7 +63,9 @@ export class Archive {
     if (game !== null) for (const colour of COLOURS) this.library.unseat(idOf(game, colour));
   }
 
-  /** Asks about every game in which this browser has a seat, except the one that is on the board. */
+  /**
+   * Asks about every game in which this browser has a seat, except the one that is on the board.
+   */
   catchUp(present: string | null): void {
     // The latest game is asked about last, so that it stays the one to return to.
     const entries = this.library.entries().sort((a, b) => a.played - b.played);
@@ -83,7 +85,8 @@ export class Archive {
   private update(table: Table, { token, rematchOf }: Question): void {
     const { joined, state } = table;
     if (state.sequel && !rematchOf) {
-      // The old game keeps its seat until the rematch is saved, so that an interruption loses neither.
+      // The old game keeps its seat until the rematch is saved, so that an interruption loses
+      // neither.
       this.questions.unshift({ game: state.sequel, token, rematchOf: table });
       return;
     }

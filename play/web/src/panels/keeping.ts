@@ -17,8 +17,8 @@ export function mountKeeping(table: Table): void {
     downloadFile("ytrain-games", "json", backupText(library.entries()), new Date()),
   );
 
-  // Firefox puts the request to the user, so it waits until there is a game to lose, and is not made
-  // in the middle of one. A page that came over plain HTTP from another computer cannot ask.
+  // Firefox puts the request to the user, so it waits until there is a game to lose, and is not
+  // made in the middle of one. A page that came over plain HTTP from another computer cannot ask.
   let asked = false;
   function askToPersist(): void {
     if (asked || !library.ids().length) return;

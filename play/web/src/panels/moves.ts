@@ -1,4 +1,6 @@
-/** This module sets up the list of moves, and the controls that step through moves and variations. */
+/**
+ * This module sets up the list of moves, and the controls that step through moves and variations.
+ */
 
 import { current, outcomeOf, outcomeText } from "../game/game";
 import { isSameLine, type Line, sharedLength } from "../game/variations";

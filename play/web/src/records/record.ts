@@ -1,9 +1,10 @@
 /**
  * This module builds a game from the steps in a record, which may break the rules.
  *
- * A move out of turn is read as a pass by the opponent, followed by that move. A record may also add
- * and remove stones, and play on after a win. After such a step, the builder takes the resulting
- * position as the game's start, so that the moves which it keeps can be replayed by the rules.
+ * A move out of turn is read as a pass by the opponent, followed by that move. A record may also
+ * add and remove stones, and play on after a win. After such a step, the builder takes the
+ * resulting position as the game's start, so that the moves which it keeps can be replayed by the
+ * rules.
  */
 
 import { type Board, swapped } from "../boards/board";

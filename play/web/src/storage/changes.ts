@@ -1,9 +1,10 @@
 /**
  * This module defines every way in which a stored game can change. A change is plain data, and is
- * applied to whatever is stored at that moment, so a tab never writes back a copy that may be stale.
+ * applied to whatever is stored at that moment, so a tab never writes back a copy that may be
+ * stale.
  *
- * No change alters the players, moves or result of a game that has ended. Applying a change a second
- * time does no harm.
+ * No change alters the players, moves or result of a game that has ended. Applying a change a
+ * second time does no harm.
  */
 
 import {
@@ -27,22 +28,24 @@ export interface Row {
 
 export type Fault = "missing" | "deleted" | "damaged" | "newer";
 
-export type Change = { readonly id: string } & (
-  | /** Saves a game's progress, if `tab` runs it. The entry's `runner` is the next to run it. */
-    { readonly type: "play"; readonly tab: string; readonly entry: Entry }
-    /** Deletes a game whose moves were all taken back, if `tab` runs it. */
-  | { readonly type: "discard"; readonly tab: string }
-  /** Makes `tab` the runner, if the game still has the runner and the moves that it saw. */
-  | { readonly type: "claim"; readonly tab: string; readonly seen: Pick<Entry, "runner" | "moves"> }
-  /** Adds a game, or saves the server's state of an online one. `revive` undoes a deletion. */
-  | { readonly type: "add" | "follow"; readonly entry: Entry; readonly revive: boolean }
-  /** Keeps data that this version cannot read. */
-  | { readonly type: "keep"; readonly row: Row }
-  | { readonly type: "add variation" | "remove variation"; readonly line: Line }
-  /** Notes that an online game is no longer on its server. */
-  | { readonly type: "unseat" }
-  | { readonly type: "delete" }
-);
+type Action =
+  // Save a game's progress, if `tab` runs it. The entry's `runner` is the next to run it.
+  | { type: "play"; tab: string; entry: Entry }
+  // Delete a game whose moves were all taken back, if `tab` runs it.
+  | { type: "discard"; tab: string }
+  // Make `tab` the runner, if the game still has the runner and the moves that it saw.
+  | { type: "claim"; tab: string; seen: Pick<Entry, "runner" | "moves"> }
+  // Add a game, or save the server's state of an online one. `revive` undoes a deletion.
+  | { type: "add" | "follow"; entry: Entry; revive: boolean }
+  // Keep data that this version cannot read.
+  | { type: "keep"; row: Row }
+  | { type: "add variation" | "remove variation"; line: Line }
+  // Note that an online game is no longer on its server.
+  | { type: "unseat" }
+  | { type: "delete" };
+
+/** A change is an action on the game with this id. */
+export type Change = Readonly<{ id: string } & Action>;
 
 /** When two different games claim one id, the later one has this mark added to its id. */
 export const COPY_MARK = "+";

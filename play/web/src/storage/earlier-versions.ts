@@ -2,7 +2,7 @@
 
 import { YtrainError } from "../errors";
 import { readGame } from "../game/address";
-import { ABORTED, type Game, type Players } from "../game/game";
+import { ABORTED, type Game, nameless } from "../game/game";
 import type { Change } from "./changes";
 import { type Entry, entryOf, isEntry, type SavedGame, VERSION } from "./saved-game";
 
@@ -51,11 +51,11 @@ export function fromSecondVersion(saved: SecondVersion): [Entry, ...(Entry | nul
   // Version 2 let the clock of an aborted game run out, and then recorded that as a loss.
   const outcome = note === ABORTED ? null : main.outcome;
   const variations = others.map(({ moves }) => moves);
-  const games = others.map((line, index): Entry | null =>
-    origin !== "analysis" && wasPlayed(line, main.players)
-      ? { ...shared, ...line, id: `${id}.${index + 1}`, origin: "local", variations: [] }
-      : null,
-  );
+  const games = others.map((line, index): Entry | null => {
+    if (!wasPlayed(line, saved)) return null;
+    const [players, own] = [nameless(line.players), `${id}.${index + 1}`];
+    return { ...shared, ...line, id: own, origin: "local", players, variations: [] };
+  });
   const first = { ...shared, ...main, id, origin, seat, note, outcome, variations };
   if (![first, ...games].every((entry) => !entry || isEntry(entry))) {
     throw new YtrainError("the saved game is damaged");
@@ -79,12 +79,12 @@ export function changesOfSecondVersion(id: string, text: string | null): Change[
   }
 }
 
-/** The analysis board gave its lines two nameless humans and no clock. */
-function wasPlayed(
-  { players, control, outcome }: SecondVersionLine,
-  mainPlayers: Players,
-): boolean {
-  const plain = (pair: Players): boolean => pair.every(({ ai, name }) => !ai && !name);
-  const opened = outcome === null && players.every(({ ai }) => !ai);
-  return control !== null || (!opened && (!plain(players) || plain(mainPlayers)));
+/**
+ * Returns whether a variation was played. Lines from the analysis board or from a record have two
+ * humans and no clock, so such a line counts only if it finishes a local game between humans.
+ */
+function wasPlayed(line: SecondVersionLine, { origin, lines: [main] }: SecondVersion): boolean {
+  const hasGinny = ({ players }: SecondVersionLine): boolean => players.some(({ ai }) => ai);
+  if (line.control !== null || hasGinny(line)) return true;
+  return origin === "local" && line.outcome !== null && !hasGinny(main);
 }

@@ -1,9 +1,9 @@
 /**
  * This module keeps the games of the My games list, which all of a browser's tabs share.
  *
- * The library holds a copy of the database in memory. A change shows in that copy at once, and waits
- * in a queue until a transaction has stored it. The transaction's result then replaces the copy, so
- * if another tab changed the game first, this tab learns of it.
+ * The library holds a copy of the database in memory. A change shows in that copy at once, and
+ * waits in a queue until a transaction has stored it. The transaction's result then replaces the
+ * copy, so if another tab changed the game first, this tab learns of it.
  */
 
 import { YtrainError } from "../errors";
@@ -48,7 +48,9 @@ export class Library {
     this.submit();
   }
 
-  /** Puts the unstored changes in localStorage, since a closing tab cannot wait for the database. */
+  /**
+   * Puts the unstored changes in localStorage, since a closing tab cannot wait for the database.
+   */
   close(): void {
     if (this.queue.length) writeJournal(this.tab, this.queue);
   }

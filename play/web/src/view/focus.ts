@@ -3,8 +3,8 @@
 const GONE = ":disabled, [hidden]";
 
 /**
- * If the focused control has just been disabled or hidden, moves the focus to the card around it, or
- * else to the board. Another button would not do, since a second Enter would press it.
+ * If the focused control has just been disabled or hidden, moves the focus to the card around it,
+ * or else to the board. Another button would not do, since a second Enter would press it.
  */
 export function rescueFocus(): void {
   const focused = document.activeElement;

@@ -70,7 +70,8 @@ def serving(model: str) -> Iterator[str]:
 
 def time_move(browser: Browser, url: str, board: str, skill: int, cores: int) -> tuple[int, float]:
     """Return the positions searched and seconds taken for Black's second move, in a new page."""
-    with browser.new_context() as context:
+    # On a first visit, the service worker would copy the site's files during the search.
+    with browser.new_context(service_workers="block") as context:
         page = context.new_page()
         page.add_init_script(STOPWATCH)
         page.add_init_script(

@@ -29,12 +29,13 @@ export const browser = {
 };
 let timers = new Set<{ tab: Tab; due: number; period?: number; run: () => void }>();
 let transactions = 0;
+let ids = 0;
 
 /** Starts a new browser. A page that came over plain HTTP has no Web Locks. */
 export function reset(hasLocks: boolean): void {
   for (const tab of browser.tabs) tab.closed = true;
   Object.assign(browser, { tabs: [], local: {}, full: false, milliseconds: 0 });
-  timers = new Set();
+  [timers, ids] = [new Set(), 0];
   const locks = {
     request: async (name: string) => running.getStore()!.locks.push(name),
     query: async () => {
@@ -130,6 +131,8 @@ prototype.transaction = function (names: string, mode?: string) {
 };
 
 const clearTimer = (timer: any) => timers.delete(timer) || clearRealTimer(timer);
+// Ids decide the order of My games, so they must not vary between runs.
+crypto.getRandomValues = (array: any) => array.fill(BigInt(++ids));
 performance.now = Date.now = () => browser.milliseconds;
 Object.assign(globalThis, {
   setTimeout: fakeTimer("setTimeout", false),

@@ -47,6 +47,7 @@ def test_a_whole_game_is_played_online(firefox, site):
     ann.press("Play a friend")
     ann.wait_for("#status", "Waiting for your friend")
     bob = firefox.open(ann.text("[aria-label='Link to this game']"))
+    bob.press("Take the seat")
     bob.wait_for(".scoreboard", r"\(you\)")
     players = [bob, ann] if "(you)" in bob.text("#name-black") else [ann, bob]
 

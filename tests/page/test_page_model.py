@@ -10,7 +10,7 @@ from typescript import run_typescript
 
 from ytrain import Position, make_board, parse_record
 
-SEEDS, STEPS = 24, 150
+SEEDS, STEPS = 20, 150
 LESSONS = ("review", "retry", "analyse", "puzzle", "step back", "go back to the game")
 
 

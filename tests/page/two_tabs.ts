@@ -65,7 +65,7 @@ function withListedGame(
 /**
  * Each step does what one of the page's controls does. It may return the id of the game concerned.
  */
-const STEPS: Record<string, (table: Table) => unknown> = {
+const STEPS: Record<string, (table: Table, other: Table) => unknown> = {
   move,
   undo: commands.undo,
   "swap players": commands.swapPlayers,
@@ -78,12 +78,15 @@ const STEPS: Record<string, (table: Table) => unknown> = {
   resign: (table) => (commands.resign(table), table.game.id),
   "new game": (table) => {
     const players = [false, below(2) === 0].map((ai) => ({ ai, skill: 1 + below(10) }));
-    table.newGame({ board: makeBoard("triangle:3"), players, control: pick([CLOCK, null]) });
+    table.newGame({ board: makeBoard("triangle:3"), players, control: pick([CLOCK, CLOCK, null]) });
   },
   resume: (table) =>
     withListedGame(table, (game) =>
       game.origin === "analysis" ? analyse(table, game) : table.open(game),
     ),
+  "resume the other tab's game": (table, { game: { id } }) => {
+    if (typeof table.library.entry(id) !== "string") table.open(table.library.open(id));
+  },
   review: (table) => withListedGame(table, (game) => table.setLesson(new Review(table, game))),
   retry: (table) => {
     if (table.shown.positions.length < 2) return;
@@ -109,7 +112,13 @@ const STEPS: Record<string, (table: Table) => unknown> = {
   delete: (table) => withListedGame(table, ({ id }) => table.library.remove(id)),
 };
 const EVENTS = ["wait", "reload", "reopen", "crash", "freeze", "fill storage"];
-const COMMON = { move: 14, wait: 5, "go back to the game": 4, "play here": 2, reload: 1 };
+const COMMON = {
+  move: 14,
+  wait: 5,
+  "go back to the game": 4,
+  "play here": 2,
+  "resume the other tab's game": 3,
+};
 const CHOICES = [
   ...Object.keys(STEPS),
   ...EVENTS,
@@ -144,7 +153,7 @@ async function run(seed: number, length: number): Promise<object> {
   state = Math.imul(seed + 1, 2654435761);
   reset(seed % 4 > 0);
   const pages = [await load({})];
-  inTab(pages[0].tab, () => STEPS["new game"](pages[0].table));
+  inTab(pages[0].tab, () => STEPS["new game"](pages[0].table, pages[0].table));
   pages.push(await load({}));
   const reports = [];
   let index = 0;
@@ -154,7 +163,7 @@ async function run(seed: number, length: number): Promise<object> {
     const step = count < length ? pick(CHOICES) : "end";
     tab.frozen = false;
     let id;
-    if (step in STEPS) id = inTab(tab, () => STEPS[step](table));
+    if (step in STEPS) id = inTab(tab, () => STEPS[step](table, pages[1 - index].table));
     else if (step === "wait") advance(pick([300, 300, 2000, 7000]));
     else if (step === "freeze") pages[1 - index].tab.frozen = true;
     else if (step === "fill storage") browser.full = !browser.full && below(2) === 0;

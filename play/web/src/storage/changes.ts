@@ -18,12 +18,14 @@ import { type Entry, hasEnded, isEntry, VERSION } from "./saved-game";
 
 /**
  * A row is what the database holds under an id. It is usually an `Entry`. A deleted game leaves a
- * row with only `deleted`, so that a tab which still has the game cannot bring it back.
+ * row marked `deleted`, so that a tab which still has the game cannot bring it back.
  */
 export interface Row {
   readonly id: string;
   readonly version?: number;
   readonly deleted?: boolean;
+  /** Whether the game was deleted because its moves were all taken back, and not by the user. */
+  readonly discarded?: boolean;
 }
 
 export type Fault = "missing" | "deleted" | "damaged" | "newer";
@@ -75,6 +77,9 @@ function rowAfter(change: Change, lookup: Lookup): Row | Entry | null {
   if (change.type === "delete") return deleted;
   if (change.type === "add") return added(change.entry, change.revive, lookup);
   if (typeof stored === "string") {
+    if (change.type === "play" && lookup(id)?.discarded) {
+      return rescued({ ...change.entry, id: id + COPY_MARK }, lookup);
+    }
     if (change.type === "follow" && change.revive && stored === "deleted") return change.entry;
     if (stored !== "missing") return null;
     return "entry" in change ? change.entry : "row" in change ? change.row : null;
@@ -83,12 +88,10 @@ function rowAfter(change: Change, lookup: Lookup): Row | Entry | null {
     case "play": {
       const { entry, tab } = change;
       if (stored.runner === tab && !hasEnded(stored)) return updated(stored, entry);
-      // Another tab took the game over just as it ended here, so it is kept as a game of its own. A
-      // loss on time is not kept, because the clock was no longer this tab's to run.
-      return entry.outcome && entry.outcome.by !== "time" ? added(entry, false, lookup) : null;
+      return rescued(entry, lookup);
     }
     case "discard":
-      return stored.runner === change.tab ? deleted : null;
+      return stored.runner === change.tab ? { ...deleted, discarded: true } : null;
     case "claim": {
       const { runner, moves } = change.seen;
       const free = stored.runner === null || stored.runner === runner;
@@ -109,6 +112,14 @@ function rowAfter(change: Change, lookup: Lookup): Row | Entry | null {
     case "keep":
       return null;
   }
+}
+
+/**
+ * Returns the row for a game that ended in one tab after another tab had taken it over, so that it
+ * is kept as a game of its own. A loss on time is not kept, as the clock was not that tab's to run.
+ */
+function rescued(entry: Entry, lookup: Lookup): Entry | null {
+  return entry.outcome && entry.outcome.by !== "time" ? added(entry, false, lookup) : null;
 }
 
 /** Returns a later state of a stored game. It keeps its variations. */

@@ -15,7 +15,7 @@ from ytrain.model import DamagedModel, load_model
 from ytrain.selfplay.config import TrainConfig
 from ytrain.selfplay.run.directory import RunDirectory
 from ytrain.selfplay.run.settings import read_settings, require_unchanged
-from ytrain.selfplay.training.compiling import compiling_gradient
+from ytrain.selfplay.training.compiling import second_compiler
 from ytrain.selfplay.training.placement import open_source, place_learner
 from ytrain.selfplay.training.reporter import check_callbacks
 from ytrain.system.allocator import reuse_large_blocks
@@ -109,7 +109,7 @@ def run_training(config: TrainConfig, callbacks: Sequence[object] = ()) -> Train
         done = checkpoint and config.is_finished(checkpoint.step, checkpoint.facts["seconds"])
         if checkpoint and done:
             require_unchanged(config, run, checkpoint.step, checkpoint.facts["seconds"])
-        compiled = (lambda: None) if done else stack.enter_context(compiling_gradient(config))
+        compiled = (lambda: None) if done else stack.enter_context(second_compiler(config))
         # The source is opened first, so that Ray starts up during the seconds that JAX takes to
         # load.
         source = (

@@ -41,6 +41,9 @@ _EMBEDDED = {
     "RAY_raylet_check_gc_period_milliseconds": "1000",
     "RAY_local_fs_monitor_interval_ms": "1000",
     "RAY_memory_monitor_refresh_ms": "1000",
+    "RAY_kill_idle_workers_interval_ms": "2000",
+    "RAY_gcs_pull_resource_loads_period_milliseconds": "5000",
+    "RAY_event_stats": "0",
 }
 
 
@@ -80,6 +83,12 @@ def _embed(stack: ExitStack, cpus: int) -> None:
             )
     finally:
         started += [child for child in psutil.Process().children() if child not in others]
+    # Ray always starts a process that polls its logs, and nothing here reads what that one finds.
+    for child in started:
+        with suppress(psutil.Error):
+            if any(word.endswith("log_monitor.py") for word in child.cmdline()):
+                child.kill()
+                child.wait()
 
 
 def _shut_down(started: list[psutil.Process]) -> None:

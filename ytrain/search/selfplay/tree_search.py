@@ -79,6 +79,10 @@ class TreeSearch:
 
         return finish
 
+    def compile_ahead(self) -> None:
+        """Compile the search without the network. This object is unusable afterwards."""
+        find_leaves(self._forest, self._batch, self._rule)
+
     def play(self, game: int, move: int, cheap: bool = False) -> None:
         """Play a move in one game. With `cheap`, its next search gets `cheap_simulations`."""
         forest = self._forest

@@ -66,15 +66,17 @@ def size_chart(boards: Sequence[Standings]) -> Chart:
 
     def draw(figure: "Figure") -> None:
         axes, keys = figure.subplots(), []
-        for name, colour in zip(names, _GROUP_COLOURS, strict=False):
+        for number, (name, colour) in enumerate(zip(names, _GROUP_COLOURS, strict=False)):
+            # Each player is shifted a little, so that the intervals do not hide each other.
+            shift = (number - (len(names) - 1) / 2) * (boards[-1].cells - boards[0].cells) / 90
             own = [next(r for r in standings.ratings if r.player == name) for standings in boards]
             points = list(zip(boards, own, families, strict=True))
             for family in set(families):
-                line = [(s.cells, rating.elo) for s, rating, f in points if f == family]
+                line = [(s.cells + shift, rating.elo) for s, rating, f in points if f == family]
                 axes.plot(*zip(*line, strict=True), color=colour)
             for standings, rating, _ in points:
                 if rating.status != "disconnected":
-                    _mark(axes, rating, standings.cells, colour, upright=True)
+                    _mark(axes, rating, standings.cells + shift, colour, upright=True)
             keys += axes.plot([], [], "o-", color=colour)
         axes.axhline(0, color=_OTHER, linestyle="--", linewidth=1)
         figure.legend(keys, map(short, names), loc="outside right upper", frameon=False)

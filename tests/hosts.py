@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -76,15 +76,9 @@ class Host:
         self._nodes.append(node)
         return node
 
-    def process_titles(self):
-        """Return the command line of each process that runs on this host."""
-        titles = []
-        for process in (
-            p for node in self._nodes if node.poll() is None for p in node.children(True)
-        ):
-            with suppress(psutil.Error):
-                titles.append(" ".join(process.cmdline()))
-        return titles
+    @property
+    def runs_ray(self):
+        return any(node.poll() is None for node in self._nodes)
 
     def _start(self, command, **options):
         process = psutil.Popen(command, **options)

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -108,21 +109,45 @@ def test_training_goes_on_past_other_code_no_ytrain_a_failing_plugin_and_a_cut(h
     assert rows[-1]["games"] > before["games"] and max(row["actors_busy"] for row in rows) <= 2
 
 
+MATCH = """
+import json, sys, time
+from pathlib import Path
+import ytrain
+
+cluster, victim, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+
+class Waiter:
+    # No game can end before the victim has begun one and has then been cut off.
+    def choose(self, position):
+        if cluster != "inline":
+            import ray
+            if ray.util.get_node_ip_address() == victim:
+                (folder / "begun").touch()
+            while not (folder / "cut").exists():
+                time.sleep(0.1)
+        return int(position.legal[0])
+
+match = ytrain.play_match(Waiter(), "random", "hex:4", 6, openings="random", cluster=cluster)
+print(json.dumps(match.as_dict() | {"seconds_per_move": None}))
+"""
+
+
 def test_a_match_gives_the_same_games_when_a_link_is_cut(hosts, tmp_path):
     head, _, bad = hosts
-    options = {"a": "rollout:200", "b": "rollout:100", "board": "triangle:7", "pairs": 240}
-    words = [f"{key}={value}" for key, value in options.items()]
 
-    def is_playing():
-        """Say whether a worker is in the middle of a task on the host that will be cut off."""
-        return any("TaskRunner.run" in title for title in bad.process_titles())
+    def play(cluster):
+        words = [*head.prefix, sys.executable, "-c", MATCH, cluster, bad.address, tmp_path]
+        return subprocess.Popen(words, env=head.environment, stdout=subprocess.PIPE)
 
-    if not any("raylet" in title for title in bad.process_titles()):
+    if not bad.runs_ray:
         bad.start_ray(1)
-    with command(head, "match", *words, "openings=random", "cluster=auto", "json=true") as match:
-        wait_for(is_playing)
+    match = play("auto")
+    try:
+        wait_for(lambda: (tmp_path / "begun").exists() or match.poll() is not None)
         bad.set_link("down")
-        out, errors = match.communicate(timeout=PATIENCE_SECONDS)
+        (tmp_path / "cut").touch()
+        result = json.loads(match.communicate(timeout=PATIENCE_SECONDS)[0])
+    finally:
+        match.kill()
 
-    assert match.returncode == 0, errors
-    assert json.loads(out) == ytrain.play_match(**options, openings="random").as_dict()
+    assert result["games"] == 12 and result == json.loads(play("inline").communicate()[0])

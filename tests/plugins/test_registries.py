@@ -5,6 +5,7 @@ import re
 import sys
 import textwrap
 
+import cloudpickle
 import numpy as np
 import pytest
 import safetensors
@@ -102,10 +103,13 @@ def test_a_design_that_does_not_convert_is_pointed_to_the_helpers(design):
 def test_a_field_with_a_default_factory_is_an_option_with_that_default():
     @dataclasses.dataclass
     class Design:
+        width: int
         hops: list[int] = dataclasses.field(default_factory=lambda: [1, 2])
 
-    assert typed_options("mine", Design, {}) == {"hops": [1, 2]}
-    assert typed_options("mine", Design, {"hops": [3]}) == {"hops": [3]}
+    sent = cloudpickle.loads(cloudpickle.dumps(Design))  # as to a Ray worker
+
+    assert typed_options("mine", sent, {"width": 4}) == {"width": 4, "hops": [1, 2]}
+    assert typed_options("mine", sent, {"width": 4, "hops": [3]}) == {"width": 4, "hops": [3]}
 
 
 def test_a_converter_that_cannot_be_imported_is_blamed_and_not_the_design(design, monkeypatch):

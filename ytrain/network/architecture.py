@@ -119,9 +119,9 @@ def typed_options(name: str, design: type, options: dict[str, Any]) -> dict[str,
         hints = typing.get_type_hints(design, include_extras=True)
     fields: list[Any] = []
     for field in dataclasses.fields(design):
-        factory = field.default_factory
-        default = field.default if factory is dataclasses.MISSING else factory()
-        if default is dataclasses.MISSING:
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        # A design that was sent to a Ray worker has its own copy of `MISSING`.
+        if isinstance(default, type(dataclasses.MISSING)):
             fields.append((field.name, hints[field.name]))
         elif field.name not in ("parent", "name") and _is_json(default):
             copied = dataclasses.field(default_factory=partial(copy, default))

@@ -38,6 +38,9 @@ def test_a_notebook_runs_at_small_size_and_draws_the_pictures_that_it_was_saved_
         cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())
     ]
     parameters.source += f"\n{SMALL}"
+    if "ytrain.train(" in path.read_text():  # As in conftest.py, the runs draw no reports.
+        parameters.source += "\nfrom ytrain.selfplay.training import reporter"
+        parameters.source += "\nreporter.write_report = lambda *_, **__: None"
 
     NotebookClient(notebook, timeout=600, startup_timeout=300).execute(cwd=str(tmp_path))
 

@@ -16,7 +16,8 @@ from ytrain.eval.ladder.participants import Participants
 from ytrain.eval.ladder.runs import Run, group_runs
 from ytrain.eval.ratings.bradley_terry import Tallies
 from ytrain.eval.ratings.elo import rounded
-from ytrain.eval.ratings.seeds import Gap, Models, common_scale, measured_gap
+from ytrain.eval.ratings.seeds import Models, common_scale, measured_gap
+from ytrain.metrics import Estimate
 
 Groups = list[tuple[dict[str, Any], list[Run]]]
 
@@ -121,7 +122,7 @@ def compare(groups: Groups, participants: Participants, tallies: Tallies, axis: 
 
     chosen = [[run.compared for run in runs if run.compared] for _, runs in groups]
     computes = [[one.compute for one in own] for own in chosen]
-    gaps = [Gap(0, 0, 0), *[Gap(math.nan, -math.inf, math.inf)] * (len(groups) - 1)]
+    gaps = [Estimate(0, 0, 0), *[Estimate(math.nan, -math.inf, math.inf)] * (len(groups) - 1)]
     if models := compared_models(groups, participants):
         for number in range(1, len(groups)):
             lead = head_start(computes[number], computes[0])

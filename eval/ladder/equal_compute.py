@@ -6,8 +6,7 @@ from statistics import fmean
 
 # Models are comparable if none has had more than this many times the compute of another.
 MOST_RATIO = 1.25
-# Doubling the compute is taken to gain at most this much. Runs gain more than half of it only in
-# their first minutes.
+# Doubling the compute is taken to gain at most this much, which is a generous allowance.
 _ELO_PER_DOUBLING = 300
 
 

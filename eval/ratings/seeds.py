@@ -4,7 +4,6 @@ A recipe is a training run's options, apart from its seed.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -13,18 +12,11 @@ from scipy.stats import t as student
 
 from ytrain.eval.ratings.bradley_terry import Square, Tallies, fit, wins_of
 from ytrain.eval.ratings.elo import Z_95
+from ytrain.metrics import Estimate
 
 # Each run is represented by one of the players. Its row has 1 for that player, and 0 for the
 # others.
 Models = Float[np.ndarray, "run player"]
-
-
-class Gap(NamedTuple):
-    """This is an Elo gap with its 95% interval, which is infinite if a recipe has only one seed."""
-
-    elo: float
-    low: float
-    high: float
 
 
 def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " player"], Square]:
@@ -42,7 +34,7 @@ def common_scale(tallies: Tallies, anchor: int) -> tuple[Float[np.ndarray, " pla
     return fitted.elo, fitted.covariance
 
 
-def measured_gap(tallies: Tallies, ours: Models, theirs: Models, head_start: float = 0) -> Gap:
+def measured_gap(tallies: Tallies, ours: Models, theirs: Models, head_start: float = 0) -> Estimate:
     """Return the gap between two recipes, from the games of a ladder that includes their models.
 
     `head_start` is the most Elo that `ours` can owe to having had more compute, and is negative if
@@ -61,24 +53,24 @@ def measured_gap(tallies: Tallies, ours: Models, theirs: Models, head_start: flo
         # less. The gap then moves towards the side on which it has no bound.
         drift = recipe_gap(*common_scale(100 * tallies, players[0]), ours, theirs).elo - gap
         low, high = (-math.inf, high) if drift < 0 else (low, math.inf)
-    return Gap(gap, low - max(head_start, 0), high - min(head_start, 0))
+    return Estimate(gap, low - max(head_start, 0), high - min(head_start, 0))
 
 
-def recipe_gap(elo: np.ndarray, covariance: Square, ours: Models, theirs: Models) -> Gap:
+def recipe_gap(elo: np.ndarray, covariance: Square, ours: Models, theirs: Models) -> Estimate:
     """Return the mean rating of the runs `ours` minus that of `theirs`, with its 95% interval.
 
-    The interval is Welch's, with each seed as one observation. The spread of a recipe's runs
-    already includes the sampling error of each run's own games. The spread leaves out any error
-    that the runs share, such as the error in a common opponent's rating. That shared error is
-    computed from `covariance`, and widens the interval.
+    The interval is Welch's, with each seed as one observation, so one seed makes it infinite. The
+    spread of a recipe's runs already includes the sampling error of each run's own games. The
+    spread leaves out any error that the runs share, such as the error in a common opponent's
+    rating. That shared error is computed from `covariance`, and widens the interval.
     """
     contrast = ours.mean(axis=0) - theirs.mean(axis=0)
     if np.isnan(elo[ours.any(axis=0) | theirs.any(axis=0)]).any():
-        return Gap(math.nan, -math.inf, math.inf)
+        return Estimate(math.nan, -math.inf, math.inf)
     elo = np.nan_to_num(elo)
     gap = float(contrast @ elo)
     if min(len(ours), len(theirs)) < 2:
-        return Gap(gap, -math.inf, math.inf)
+        return Estimate(gap, -math.inf, math.inf)
     shared, spreads, welch_denominator = float(contrast @ covariance @ contrast), 0.0, 0.0
     for models in (ours, theirs):
         seeds, apart = len(models), models - models.mean(axis=0)
@@ -87,4 +79,4 @@ def recipe_gap(elo: np.ndarray, covariance: Square, ours: Models, theirs: Models
         spreads, welch_denominator = spreads + spread, welch_denominator + spread**2 / (seeds - 1)
     degrees = spreads**2 / welch_denominator if welch_denominator else math.inf
     margin = math.sqrt(student.ppf(0.975, degrees) ** 2 * spreads + Z_95**2 * max(shared, 0))
-    return Gap(gap, gap - margin, gap + margin)
+    return Estimate(gap, gap - margin, gap + margin)

@@ -1,6 +1,5 @@
 """This module writes a run's report, from nothing but the files in the run's folder."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,10 @@ from ytrain.errors import YtrainError
 from ytrain.eval.figures import Chart, write_charts
 from ytrain.eval.ladder.axes import AXES, Axis, Scale
 from ytrain.eval.reports import render
-from ytrain.metrics import read_metrics
+from ytrain.metrics import Row, read_metrics
 from ytrain.model import Model, load_model
 from ytrain.rules import COLOUR_NAMES
+from ytrain.selfplay.config import StrengthConfig
 from ytrain.selfplay.report.charts import metric_charts, strength_chart
 from ytrain.selfplay.report.verdict import Verdict, judge
 from ytrain.selfplay.run.directory import RunDirectory, sample_games
@@ -29,18 +29,14 @@ _RELOAD_SECONDS = 20
 _GAMES_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class _Strength:
-    opponent: str
-    board: str
-    simulations: int
-    pairs: int
+def run_verdict(run: RunDirectory) -> Verdict:
+    """Return the verdict on a run as it stands on disk."""
+    return _verdict(run, run.saved_config() or {}, read_metrics(run.path))
 
 
-def run_verdict(run: RunDirectory, options: dict[str, Any] | None = None) -> Verdict:
-    """Return the verdict on a run as it stands on disk. `options` are its saved ones, if known."""
-    losses = (options or run.saved_config() or {}).get("learner", {}).get("losses", {})
-    return judge(read_metrics(run.path), bool(losses.get("value", 1)), run.has_overflowed)
+def _verdict(run: RunDirectory, options: dict[str, Any], rows: list[Row]) -> Verdict:
+    losses = options.get("learner", {}).get("losses", {})
+    return judge(rows, bool(losses.get("value", 1)), run.has_overflowed)
 
 
 def write_report(
@@ -61,7 +57,10 @@ def write_report(
     if (options := run.saved_config()) is None:
         raise YtrainError(f"{run.path} is not a run directory")
     require_replaceable(out, _MARK)
-    rows, strength = read_metrics(run.path), build(_Strength, options.get("strength"), "strength")
+    rows, strength = (
+        read_metrics(run.path),
+        build(StrengthConfig, options.get("strength"), "strength"),
+    )
     if not all(AXES[axis].key in row for row in rows):
         say(f"The run did not record its {axis}, so the axis is minutes.")
         axis = "minutes"
@@ -74,7 +73,7 @@ def write_report(
     except YtrainError as error:  # The model may need a plug-in, or its board's file may have gone.
         no_map = str(error)
     drawn = [chart for chart in charts if chart]
-    verdict, best = run_verdict(run, options), best_snapshot(run.path)
+    verdict, best = _verdict(run, options, rows), best_snapshot(run.path)
     games = [
         position_svg(game.position, width=270, caption=_result(game.board.name, game.winner))
         for file in run.game_files()[-1:]

@@ -5,7 +5,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -117,11 +117,12 @@ class RunDirectory:
 
     def is_locked(self) -> bool:
         """Say whether a run is training in this folder now."""
-        lock = filelock.FileLock(self.path / ".lock")
+        if not (path := self.path / ".lock").exists():
+            return False
         try:
-            with lock.acquire(blocking=False) if Path(lock.lock_file).exists() else nullcontext():
+            with filelock.FileLock(path, blocking=False):
                 return False
-        except OSError as error:
+        except OSError as error:  # Any error but a timeout means that the folder is read-only.
             return isinstance(error, filelock.Timeout)
 
     @property

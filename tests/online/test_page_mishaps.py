@@ -1,5 +1,6 @@
 """Slips, second games, outages and unanswered requests, against a client of the protocol."""
 
+import json
 import re
 from urllib.parse import urlsplit
 
@@ -235,10 +236,19 @@ def test_a_game_that_ended_while_the_player_was_away_has_its_result(ann, sit_dow
 
 
 def test_a_rematch_that_is_accepted_after_its_proposer_has_gone_is_kept(ann, sit_down, page_url):
+    def relay(socket):
+        """The page is closed before it hears that the server has its request."""
+        server = socket.connect_to_server()
+        server.on_message(lambda text: json.loads(text).get("rematch") == 0 or socket.send(text))
+
+    ann.route_web_socket(re.compile(urlsplit(page_url).netloc), relay)
+    reload(ann)
+    tab(ann, "Online")
+    ann.get_by_label("Your name").fill("Ann")
     bob = sit_down(ann)
     bob.send("resign")
     button(ann, "Rematch").click()
-    bob.expect("state", rematch=0)
+    wait_for(lambda: ann.title() and bob.state()["rematch"] == 0)
     come_back(ann, page_url)
 
     bob.send("rematch")

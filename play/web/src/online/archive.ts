@@ -23,8 +23,10 @@ interface Question {
 }
 
 export class Archive {
-  /** The questions that remain. The first has been sent, or is about to be. */
+  /** The questions that have yet to be sent. */
   private questions: Question[] = [];
+  /** The question that the server has yet to answer. Only one is asked at a time. */
+  private asked: Question | undefined;
   private timer: number | undefined;
 
   constructor(
@@ -51,6 +53,14 @@ export class Archive {
     else this.identity.remember(state.game);
   }
 
+  /**
+   * Keeps the seat in a game whose rematch is about to be requested or accepted. The page may be
+   * closed before the server answers, and the rematch must still be found afterwards.
+   */
+  awaitRematch(table: Table, token: string): void {
+    this.keep({ ...table, state: { ...table.state, rematch: table.joined.colour } }, token, false);
+  }
+
   /** Returns whether My games is waiting for news of this game. */
   isSeated(joined: Joined): boolean {
     const entry = this.library.entry(idOf(joined.game, joined.colour));
@@ -70,13 +80,19 @@ export class Archive {
     // The latest game is asked about last, so that it stays the one to return to.
     const entries = this.library.entries().sort((a, b) => a.played - b.played);
     this.questions = entries.flatMap(({ seat }) => (seat && seat.game !== present ? [seat] : []));
-    this.askNext(0);
+    if (!this.asked) this.askNext(0);
+  }
+
+  /** Drops all the questions, as a lost connection will bring no answers. */
+  stop(): void {
+    clearTimeout(this.timer);
+    [this.questions, this.asked] = [[], undefined];
   }
 
   receive({ game, found }: Seen): void {
-    const question = this.questions.at(0);
+    const question = this.asked;
     if (question?.game !== game) return;
-    this.questions.shift();
+    this.asked = undefined;
     if (found) this.update(tableAt(found.joined, found.state, null), question);
     else this.giveUp(game);
     this.askNext(LOOK_GAP_MS);
@@ -100,9 +116,10 @@ export class Archive {
 
   private askNext(delay: number): void {
     clearTimeout(this.timer);
-    const question = this.questions.at(0);
-    if (question)
-      this.timer = window.setTimeout(() => this.look(question.game, question.token), delay);
+    this.timer = window.setTimeout(() => {
+      this.asked = this.questions.shift();
+      if (this.asked) this.look(this.asked.game, this.asked.token);
+    }, delay);
   }
 }
 

@@ -109,6 +109,8 @@ export class Session {
   signal(type: Signal): void {
     this.problem = "";
     this.declined = type === "decline";
+    if (type === "rematch" && this.table)
+      this.archive.awaitRematch(this.table, this.identity.saved.token);
     this.connection.send({ type });
   }
 
@@ -215,6 +217,7 @@ export class Session {
   private lose(reason: string): void {
     this.connected = this.creating = false;
     this.joined = null;
+    this.archive.stop();
     this.offers = [];
     this.problem = reason || "the server cannot be reached; trying again";
     this.table &&= { ...this.table, lost: this.table.lost ?? now() };

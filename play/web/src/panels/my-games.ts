@@ -61,11 +61,22 @@ export function mountMyGames(table: Table, online: OnlineTab): void {
     none.hidden = entries.length > 0;
     more.hidden = entries.length <= length;
   }
+  /** The online games that the server has been asked about since the list was last opened. */
+  const asked = new Set<string>();
+  /** Asks for news of online games. One may appear late, if a closing tab has only just saved it. */
+  function catchUp(): void {
+    if (panel.hidden) return;
+    const before = asked.size;
+    for (const { seat } of library.entries()) if (seat) asked.add(seat.game);
+    if (asked.size > before) online.catchUp();
+  }
   library.listen(show);
+  library.listen(catchUp);
   table.listen(show);
   button("games-tab", () => {
     show();
-    if (library.entries().some(({ seat }) => seat)) online.catchUp();
+    asked.clear();
+    catchUp();
   });
 }
 

@@ -90,7 +90,7 @@ replay:
 
 learner:
   batch: 128              # the positions in a batch
-  optimiser: muon         # any of Optax's optimisers, such as adamw
+  optimiser: shampoo      # shampoo, or any of Optax's optimisers, such as muon or adamw
   optimiser_options: {}   # the optimiser's arguments, as in learner.optimiser_options.b1=0.8
   rate: 0.008             # the peak learning rate
   schedule: inverse_sqrt  # the learning rate's schedule: inverse_sqrt, constant, linear or cosine

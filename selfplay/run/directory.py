@@ -29,7 +29,11 @@ RUN_FORMAT = 4
 # These are the options that each version of RUN_FORMAT added. A run that was saved in an earlier
 # format gets the values given here, which keep its behaviour unchanged.
 _ADDED_OPTIONS: dict[int, dict[str, dict[str, Any]]] = {
-    2: {"selfplay": {"fair_share": 0, "leaning": 1}, "replay": {"evenness": 0}},
+    2: {
+        "selfplay": {"fair_share": 0, "leaning": 1},
+        "replay": {"evenness": 0},
+        "learner": {"optimiser": "muon"},
+    },
     3: {"network": {"outputs": {}}, "search": {"method": "gumbel"}},
     4: {},  # Format 4 added only data_board, whose default suits older runs.
 }

@@ -80,7 +80,11 @@ def test_the_optimiser_and_its_arguments_come_from_the_options(config, shard):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"optimiser": "clip"}, "one of Optax's"), ({"optimiser_options": {"bta": 1}}, "bta")],
+    [
+        ({"optimiser": "clip"}, "one of Optax's"),
+        ({"optimiser_options": {"bta": 1}}, "bta"),
+        ({"optimiser_options": {"refresh_steps": 0}}, "refresh_steps at least 1"),
+    ],
 )
 def test_an_optimiser_that_optax_lacks_is_named(config, change, cause):
     with pytest.raises(YtrainError, match=cause):

@@ -38,6 +38,8 @@ class Host:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER",
         ):  # The second forbids workers.
             self.environment.pop(name, None)
+        # Without this, `cluster=auto` scans all processes, and may find another test's Ray.
+        self.environment["RAY_ADDRESS"] = f"{self.head.address}:{_PORT}"
         # Ray never gives up on a silent node, so only ytrain can work around a cut link.
         self.environment["RAY_health_check_failure_threshold"] = "100000"
         new = [*head.prefix, "unshare", "--net", "--mount"] if head else _NEW_HEAD

@@ -50,6 +50,8 @@ def healthy(tmp_path_factory):
     run = tmp_path_factory.mktemp("runs") / "<b>&mine"
     options = {"steps": 450, "learner.batch": 32, "log_steps": 25, **READINGS}
     options["saving"] = {"snapshot_steps": 150, "data": True}
+    # With the default rate, so small a network has almost stopped improving by its first snapshot.
+    options["learner.warmup_steps"] = 600
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("ytrain.selfplay.training.reporter.write_report", write_report)
         tiny_train(run, callbacks=[watcher := Watcher(run)], **options)

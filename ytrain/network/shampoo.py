@@ -38,7 +38,7 @@ class _Sides(NamedTuple):
 
 
 class _Whitening(NamedTuple):
-    count: Array
+    steps: Array
     covariances: Any  # a `_Sides` for each weight
     roots: Any  # the inverse square roots of the covariances, as of the last refresh
 
@@ -82,23 +82,23 @@ def _whitened_momentum(b1: float, b2: float, refresh_steps: int) -> optax.Gradie
 
     def init(weights: Any) -> Any:
         roots = jax.tree.map(_identities, weights)
-        count = jnp.zeros((), jnp.int32)
-        return momentum.init(weights), _Whitening(count, optax.tree.zeros_like(roots), roots)
+        steps = jnp.zeros((), jnp.int32)
+        return momentum.init(weights), _Whitening(steps, optax.tree.zeros_like(roots), roots)
 
     def update(gradient: Any, state: Any, _: Any = None) -> tuple[Any, Any]:
         moving, trace = momentum.update(gradient, state[0])
-        count, covariances, roots = state[1]
-        count = optax.safe_increment(count)
+        steps, covariances, roots = state[1]
+        steps = optax.safe_increment(steps)
         newest = jax.tree.map(_covariances, gradient, roots)
         covariances = optax.tree.add_scale(newest, b2, covariances)
         # A few gradients do not span every direction, so the damping starts high.
-        damping = jnp.maximum(_DAMPING, count.astype(jnp.float32) ** -2)
+        damping = jnp.maximum(_DAMPING, steps.astype(jnp.float32) ** -2)
         roots = jax.lax.cond(
-            (count < _EARLY_STEPS) | (count % refresh_steps == 0),
+            (steps < _EARLY_STEPS) | (steps % refresh_steps == 0),
             lambda: _inverse_roots(covariances, damping),
             lambda: roots,
         )
-        return jax.tree.map(_whiten, moving, roots), (trace, _Whitening(count, covariances, roots))
+        return jax.tree.map(_whiten, moving, roots), (trace, _Whitening(steps, covariances, roots))
 
     return optax.GradientTransformation(init, update)
 

@@ -2,8 +2,8 @@
 
     pip install pgx
     python benchmarks/peers.py train hex:7 pgx --minutes 60
-    python benchmarks/peers.py train hex:7 ytrain --minutes 60
-    python benchmarks/peers.py train hex:7 ytrain --name no-features 'network.features=[]'
+    python benchmarks/peers.py train hex:7 ytrain 'boards.named=["hex:7"]' --minutes 3
+    python benchmarks/peers.py train hex:7 ytrain 'network.features=[]' --name no-features
     python benchmarks/peers.py rate hex:7
     python benchmarks/peers.py plot hex:7 hex:11
 

@@ -83,7 +83,7 @@ export class Archive {
     if (!this.asked) this.askNext(0);
   }
 
-  /** Drops all the questions, as a lost connection will bring no answers. */
+  /** Drops all the questions, since no answer may follow a lost connection or a refusal. */
   stop(): void {
     clearTimeout(this.timer);
     [this.questions, this.asked] = [[], undefined];

@@ -160,6 +160,7 @@ export class Session {
         break;
       case "refused":
         this.creating = false;
+        this.archive.stop();
         // A move that was sent again may have been played the first time.
         if (reply.code === "wrong_ply" && this.table?.sent === null) return;
         this.takeBack(reply.message);

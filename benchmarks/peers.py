@@ -2,8 +2,10 @@
 
     pip install pgx
     python benchmarks/peers.py train hex:7 pgx --minutes 60
-    python benchmarks/peers.py train hex:7 ytrain 'boards.named=["hex:7"]' --minutes 3
-    python benchmarks/peers.py train hex:7 ytrain 'network.features=[]' --name no-features
+    options='boards.named=["hex:7"] boards.named_share=0.9'
+    python benchmarks/peers.py train hex:7 ytrain $options --minutes 3
+    python benchmarks/peers.py train hex:7 ytrain $options 'network.features=[]' \\
+        --minutes 3 --name no-features
     python benchmarks/peers.py rate hex:7
     python benchmarks/peers.py plot hex:7 hex:11
 

@@ -248,6 +248,7 @@ def test_a_rematch_that_is_accepted_after_its_proposer_has_gone_is_kept(ann, sit
     bob = sit_down(ann)
     bob.send("resign")
     button(ann, "Rematch").click()
+    # As in `open_game`, the call to Playwright lets the routed socket pass messages on.
     wait_for(lambda: ann.title() and bob.state()["rematch"] == 0)
     come_back(ann, page_url)
 

@@ -42,7 +42,9 @@ def test_a_sharded_step_equals_the_single_device_step(tmp_path):
     assert (saved.pop("single/shards"), saved.pop("sharded/shards")) == (1, 4)
     for name in [name for name in saved if name.startswith("single/")]:
         sharded = saved[name.replace("single/", "sharded/")]
-        np.testing.assert_allclose(sharded, saved[name], rtol=1e-4, atol=2e-5, err_msg=name)
+        # Rounding errors follow an array's largest entries, even where its terms nearly cancel.
+        rounding = 2e-5 * max(1, np.abs(saved[name]).max())
+        np.testing.assert_allclose(sharded, saved[name], rtol=1e-4, atol=rounding, err_msg=name)
     moved = saved["sharded/weights/update"] - tiny_model(depth=1).weights["update"]
     assert np.abs(moved).max() > 1e-3
 

@@ -13,6 +13,8 @@ from ytrain.config.ranges import Positive, Share, within
 from ytrain.errors import require_range
 from ytrain.selfplay.games.trajectory import Trajectory
 
+_REJECTED = -1
+
 
 @dataclass(frozen=True)
 class ReplayConfig:
@@ -51,9 +53,9 @@ class ReplayBuffer:
         self._config, self.totals = config, Totals()
         self.games: list[Trajectory] = []
         self._ends = np.zeros(0, np.int64)  # the running total of positions at each game's end
-        # This table has a row for each position: its sampling weight, and its chance (see
-        # `sample`). The window's rows begin at `_first` and have spare rows after them, so that
-        # adding a game seldom copies the rest.
+        # This table has a row for each position: its sampling weight, and its chance of being drawn
+        # before any draw is rejected (see `sample`). The window's rows begin at `_first` and have
+        # spare rows after them, so that adding a game seldom copies the rest.
         self._table, self._first = np.zeros((0, 2)), 0
         self._sums = np.zeros(0)  # the sum of the chances in each game
 
@@ -87,6 +89,7 @@ class ReplayBuffer:
             self._table, self._first = np.pad(self._window(), [(0, ends[-1]), (0, 0)]), 0
         new = self._table[self._first + self.size : self._first + ends[-1]]
         new.T[:] = np.concatenate([game.weights for game in games]), np.concatenate(chances)
+        new[:, 1] /= self._kept_share(new[:, 0])
         sums = np.append(self._sums, _sum_by_game(new[:, 1], ends[len(self.games) :] - self.size))
         self.games += games
         # Early games are weak, so the window starts small and widens with the run.
@@ -124,20 +127,30 @@ class ReplayBuffer:
 
         Uniform draws would leave some positions unseen, and would return to a growing window's
         oldest games until the network had memorised them. So each position has a "chance", an
-        unnormalised probability that starts at its sampling weight and falls with use. Each draw
-        multiplies it by `exp(-evenness / (reuse * weight))`. After its fair share of `reuse *
-        weight` draws, a position is therefore `exp(evenness)` times less likely than when it was
-        new. An evenness of 0 samples by the sampling weights alone.
+        unnormalised probability that starts at its sampling weight and falls with use. After its
+        fair share of `reuse * weight` uses, a position is `exp(evenness)` times less likely than
+        when it was new. An evenness of 0 samples by the sampling weights alone.
+
+        If chances fell only with use, every position would soon be used once, however small its
+        weight. A position whose weight is below 1 is therefore drawn, and loses chance, as if its
+        weight were 1. Each such draw is then kept with a probability equal to the weight.
 
         A draw takes two stages, so that it need not scan every position: it picks a game by the sum
         of its chances, and then a position within that game.
         """
         rate, totals = self._config.evenness / self._config.reuse, self._sums.cumsum()
-        numbers = totals.searchsorted(rng.random(count) * totals[-1], side="right")
-        numbers = np.minimum(numbers, len(totals) - 1)
-        indices = _draw(self._window(), self._ends, self._sums, numbers, rng.random(count), rate)
-        pairs = zip(numbers.tolist(), indices.tolist(), strict=True)
-        return [(self.games[number], index) for number, index in pairs]
+        picks: list[tuple[Trajectory, int]] = []
+        while missing := count - len(picks):
+            numbers = totals.searchsorted(rng.random(missing) * totals[-1], side="right")
+            numbers, uniform = np.minimum(numbers, len(totals) - 1), rng.random((2, missing))
+            indices = _draw(self._window(), self._ends, self._sums, numbers, uniform, rate)
+            pairs = zip(numbers.tolist(), indices.tolist(), strict=True)
+            picks += [(self.games[number], index) for number, index in pairs if index != _REJECTED]
+        return picks
+
+    def _kept_share(self, weights: np.ndarray) -> np.ndarray:
+        """Return the share of each position's draws that `sample` keeps."""
+        return np.where((weights > 0) & (weights < 1) & (self._config.evenness > 0), weights, 1)
 
     def to_arrays(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Return the buffer's state for a checkpoint, as arrays and a JSON index.
@@ -162,9 +175,8 @@ class ReplayBuffer:
         }
         visits = [game.visits for game in kept if game.visits is not None]
         arrays["visits"] = np.concatenate([np.zeros(0, np.int16), *visits], axis=None)
-        arrays["chances"] = self._window()[
-            np.repeat(np.array(keep, bool), np.diff(self._ends, prepend=0)), 1
-        ]
+        rows = self._window()[np.repeat(np.array(keep, bool), np.diff(self._ends, prepend=0))]
+        arrays["chances"] = rows[:, 1] * self._kept_share(rows[:, 0])
         index = {
             "boards": [[name, *game.neighbours.shape] for name, game in boards.items()],
             "games": [[g.board, len(g.moves), g.positions, g.winner, g.step] for g in kept],
@@ -225,18 +237,24 @@ def _draw(
     uniform: np.ndarray,
     rate: float,
 ) -> np.ndarray:
-    """Draw a position in each of `games`, lower its chance, and return the positions' indices."""
+    """Draw a position in each of `games`, lower its chance, and return the positions' indices.
+
+    `uniform` has two random numbers for each draw. The first picks the position, and the second
+    decides whether the draw is kept. A draw that is not kept gets the index `_REJECTED`.
+    """
     indices = np.zeros(len(games), np.int64)
     for pick, game in enumerate(games):
         own = table[ends[game - 1] if game else 0 : ends[game]]
         weights, chances = own[:, 0], own[:, 1]
-        index, left = 0, uniform[pick] * sums[game]
+        index, left = 0, uniform[0, pick] * sums[game]
         while index + 1 < len(chances) and left >= chances[index]:
             index, left = index + 1, left - chances[index]
-        if rate and chances[index]:
-            chances[index] *= math.exp(-rate / weights[index])
-            sums[game] = chances.sum()
         indices[pick] = index
+        if rate and chances[index]:
+            chances[index] *= math.exp(-rate / max(weights[index], 1))
+            sums[game] = chances.sum()
+            if uniform[1, pick] >= weights[index]:
+                indices[pick] = _REJECTED
     return indices
 
 

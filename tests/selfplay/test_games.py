@@ -236,10 +236,28 @@ def test_evenness_gives_each_position_about_its_share_of_uses(games):
     assert even.std() < 0.7
 
 
+@pytest.mark.parametrize("weight", [0, 0.25, 2])
+@pytest.mark.parametrize(
+    ("reuse", "evenness", "passes"), [(1, 3, 0.5), (1, 3, 1.6), (3, 3, 3), (3, 0, 3)]
+)
+def test_positions_are_used_in_proportion_to_their_weights(games, weight, reuse, evenness, passes):
+    game = max(games, key=lambda game: game.positions)
+    weights = np.resize(np.float32([1, weight]), game.positions)
+    replay = ReplayBuffer(ReplayConfig(reuse, 1, 10**6, 1.0, 1000, evenness))
+    replay.add([replace(game, weights=weights)] * (30_000 // game.positions), 0)
+    rng, uses = np.random.default_rng(0), Counter()
+
+    while uses.total() < passes * len(replay.games) * weights.sum():
+        uses.update(index % 2 for _, index in replay.sample(128, rng))
+
+    assert uses[1] / uses[0] == pytest.approx(weights[1::2].sum() / weights[::2].sum(), rel=0.2)
+
+
 def test_a_restored_window_gives_the_same_batches(games):
     settings = ReplayConfig(2.0, 100, 500, 1.0, 1000, evenness=3)
     replay, restored = ReplayBuffer(settings), ReplayBuffer(settings)
-    replay.add(games, 0)
+    weights = np.float32([1, 0.25, 0.3])
+    replay.add([replace(game, weights=np.resize(weights, game.positions)) for game in games], 0)
     replay.sample(200, np.random.default_rng(1))
     restored.restore(*replay.to_arrays())
 

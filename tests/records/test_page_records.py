@@ -69,12 +69,12 @@ def compare(cases):
 def test_games_round_trip_between_python_and_the_page():
     names = ["triangle:6", "triangle:30", "bent:5", "hex:6", "hex:4x7", "mudcrack:40:9"]
     files = [wheel(12), stacked(25, 1), board_to_json(make_board("mudcrack:20:1"))]
-    texts = []
+    texts, white = [], "<b>é B[2"
     for board in [*map(make_board, names), *map(board_from_json, files)]:
         starts = [None] * 4 + [Position.setup(board, [0], [1, 2], WHITE)]
         for seed, start in enumerate(starts):
             position = random_game(board, seed, start)
-            texts.append(game_sgf(position, black="a]\\ é", white="<b>", winner=1, ending="resign"))
+            texts.append(game_sgf(position, black="a]\\ é", white=white, winner=1, ending="resign"))
 
     assert compare([(text, None) for text in texts]) == []
 

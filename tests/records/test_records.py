@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from record_cases import CHARSETS, COMMENTS, READ, REFUSED, RESULTS
 from sample_boards import boards, random_game, seeds, wheel
@@ -83,6 +83,8 @@ def test_a_game_from_a_set_up_round_trips(board, seed, to_move, count):
     assert_same(parse_record(game_sgf(position)).position, position)
 
 
+@example(name="a]PW[x")
+@example(name="José B[2")
 @given(name=st.text("[]\\();: aé名", max_size=12).map(lambda text: " ".join(text.split())))
 def test_names_and_results_round_trip(name):
     position = Position.start(make_board("hex:5")).play("a1")

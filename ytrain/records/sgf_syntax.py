@@ -52,7 +52,8 @@ class SgfError(YtrainError):
 
 
 def escape(value: str) -> str:
-    return value.replace("\\", "\\\\").replace("]", "\\]")
+    """Escape what SGF requires, and any [ that `_HIDDEN_END` could take for a property's start."""
+    return re.sub(r"[\\\]]|(?<=[A-Z])\[", r"\\\g<0>", value)
 
 
 def find_game(text: str, offset: int = 0) -> int | None:

@@ -33,8 +33,9 @@ class BadSgf extends YtrainError {
   }
 }
 
+/** Escape what SGF requires, and any [ that the parser could take for the start of a property. */
 export function escapeValue(value: string): string {
-  return value.replace(/[\\\]]/g, "\\$&");
+  return value.replace(/[\\\]]|(?<=[A-Z])\[/g, "\\$&");
 }
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
